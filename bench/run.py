@@ -1,0 +1,1 @@
+"""Times Ridgeback beside its peers."""

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ridgeback/array.hpp"
+#include "ridgeback/execution.hpp"
+#include "ridgeback/model.hpp"
+
+namespace ridgeback {
+
+/// Borrowed, never written to and never copied whole.
+struct Data {
+  MatrixView x;        ///< rows × features
+  MatrixView y;        ///< rows × targets
+  MatrixView weights;  ///< rows × 1, none negative; empty for equal weights
+};
+
+/// The objective is  (1/W) Σ wᵢ (yᵢ − b − φᵢᵀθ)² + λ‖θ‖²  with W = Σ wᵢ; b is never penalised.
+struct Objective {
+  bool fit_intercept = true;
+  /// Penalise the coefficients of terms scaled to unit weighted deviation.
+  bool standardize = false;
+  /// φ holds the powers 1 to `degree` of each feature.
+  int degree = 1;
+};
+
+/// Values of the penalty, as λ or as scikit-learn's alpha = Wλ. 0 is least squares.
+struct Penalties {
+  enum class Unit { lambda, alpha };
+  Unit unit = Unit::lambda;
+  std::vector<double> values;
+
+  static Penalties lambda(std::vector<double> values) { return {Unit::lambda, std::move(values)}; }
+  static Penalties alpha(std::vector<double> values) { return {Unit::alpha, std::move(values)}; }
+};
+
+enum class Criterion {
+  leave_one_out,  ///< Σ wᵢeᵢ²/W, eᵢ being row i's error after a refit without it.
+  gcv,            ///< The same with every leverage replaced by their mean.
+  evidence,       ///< A falling function of the marginal likelihood, in y's units squared.
+};
+
+/// How to choose the penalty.
+struct Tuning {
+  Criterion criterion = Criterion::leave_one_out;
+  /// The candidates. With none, the search spans the spectrum and finds the optimum.
+  Penalties grid;
+  /// Choose for each target on its own.
+  bool per_target = false;
+  /// Take the largest penalty whose score is within one standard error of the best.
+  bool one_standard_error = false;
+};
+
+struct Options {
+  Objective objective;
+  /// One value, or one for each target. With none, `tuning` chooses.
+  Penalties penalty;
+  Tuning tuning;
+  Execution execution;
+};
+
+/// A criterion along the penalty; lower is better. A user's grid keeps its order, and the points
+/// of a search rise.
+struct Curve {
+  Criterion criterion = Criterion::leave_one_out;
+  Eigen::VectorXd lambdas;
+  Eigen::VectorXd alphas;
+  Eigen::MatrixXd scores;           ///< penalties × targets
+  Eigen::MatrixXd standard_errors;  ///< penalties × targets
+
+  /// The score that a shared penalty minimises: the targets' mean (geometric, for evidence).
+  [[nodiscard]] Eigen::VectorXd joint_scores() const;
+  /// Its standard error, taking the targets' noise as independent.
+  [[nodiscard]] Eigen::VectorXd joint_standard_errors() const;
+};
+
+/// Where the best penalty lies among those tried.
+enum class Edge { inside, lowest, highest };
+
+/// What tuning found. The vectors have one entry a target.
+struct Selection {
+  Curve curve;
+  Eigen::VectorXd scores;  ///< At the model's penalty.
+  Eigen::VectorXd standard_errors;
+  Eigen::VectorXd best_lambdas;    ///< Where the score is least.
+  Eigen::VectorXd one_se_lambdas;  ///< The choice of the one-standard-error rule.
+  /// Not `inside` when the best penalty is at an end of the user's grid of two or more, other
+  /// than 0: a wider grid may do better.
+  std::vector<Edge> edges;
+};
+
+/// What ran.
+struct Report {
+  std::string side;    ///< "columns" (d × d, for tall data) or "rows" (n × n, for wide data).
+  std::string method;  ///< "cholesky", "eigen", "svd" or "jacobi".
+  Scalar precision = Scalar::float64;  ///< Of the Gram matrix.
+  int refinement_steps = 0;
+  Device device = Device::cpu;
+  int threads = 1;
+  /// Empty when the promised accuracy was reached; otherwise what fell short. Show it to the user.
+  std::string accuracy_warning;
+};
+
+struct Fit {
+  Model model;
+  Index rows = 0;  ///< Of positive weight.
+  double total_weight = 0;
+  Index rank = 0;  ///< Of the terms, centred if there is an intercept, which is not counted.
+  Eigen::VectorXd term_deviations;  ///< Weighted, with divisor W.
+  /// The error of the model without terms: about the mean, or about 0 without an intercept.
+  Eigen::VectorXd target_variances;
+  /// df₁ with the intercept, one a target. Empty if the fit needed no spectrum; see Path::fit.
+  Eigen::VectorXd degrees_of_freedom;
+  std::optional<Selection> selection;  ///< Absent if the penalty was given.
+  Report report;
+};
+
+/// Least squares or ridge regression, by the fastest route that keeps the accuracy promise.
+/// Where the solution is not unique, returns the one of least norm.
+/// Throws InvalidInput for shapes that disagree, non-finite values and unusable weights.
+[[nodiscard]] Fit fit(const Data& data, const Options& options = {});
+
+}  // namespace ridgeback

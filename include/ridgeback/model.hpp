@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ridgeback/array.hpp"
+#include "ridgeback/execution.hpp"
+
+namespace ridgeback {
+
+/// All that prediction needs: ŷₖ = intercepts[k] + Σⱼ coefficients(j, k) φⱼ(x).
+struct Model {
+  /// terms × targets, in the user's units, in the scalar type and on the device of the fitted X.
+  /// Term j·degree + (p − 1) is the p-th power of feature j.
+  Array coefficients;
+  Eigen::VectorXd intercepts;  ///< One a target, as are the next two.
+  Eigen::VectorXd lambdas;     ///< The penalty beside the mean squared error.
+  Eigen::VectorXd alphas;      ///< scikit-learn's: lambda times the total weight.
+  int degree = 1;
+  /// Empty where the data had no names. A fit leaves them to its caller.
+  std::vector<std::string> feature_names;
+  std::vector<std::string> target_names;
+
+  [[nodiscard]] Index features() const { return coefficients.rows / degree; }
+  [[nodiscard]] Index targets() const { return coefficients.cols; }
+
+  /// rows × targets, row-major, on x's device; float if both x and the coefficients are.
+  /// Throws InvalidInput if x has another number of features or a non-finite value.
+  [[nodiscard]] Array predict(const MatrixView& x, const Execution& execution = {}) const;
+
+  /// Writes the model whole or not at all, in the safetensors layout.
+  void save(const std::filesystem::path& file) const;
+  /// Throws InvalidInput if the file is damaged or comes from a newer version.
+  [[nodiscard]] static Model load(const std::filesystem::path& file);
+};
+
+}  // namespace ridgeback

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "ridgeback/fit.hpp"
+
+namespace ridgeback {
+
+/// Each row's prediction by the model fitted without it, and its leverage.
+struct HeldOut {
+  /// rows × (penalties · targets), in y's units; penalty l and target k are in column l·targets +
+  /// k.
+  Eigen::MatrixXd predictions;
+  Eigen::MatrixXd leverages;  ///< rows × penalties, with the intercept's share.
+};
+
+/// One factorisation of the data, which then answers for every penalty.
+///
+/// Φ below is the design as the penalty sees it: centred and scaled as the objective says, with
+/// row i multiplied by √wᵢ; y is centred and weighted alike. Φ = U S Vᵀ, cut at the rank.
+/// The data stays borrowed while the path lives. Use a path from one thread at a time.
+class Path {
+ public:
+  explicit Path(const Data& data, const Objective& objective = {}, const Execution& execution = {});
+  Path(Path&&) noexcept;
+  Path& operator=(Path&&) noexcept;
+  ~Path();
+
+  /// The model at one penalty, or at one for each target.
+  [[nodiscard]] Fit fit(const Penalties& penalty) const;
+  /// The model at the penalty that tuning chooses.
+  [[nodiscard]] Fit tune(const Tuning& tuning = {}) const;
+  /// The criterion at each of the penalties.
+  [[nodiscard]] Curve validate(Criterion criterion, const Penalties& grid) const;
+  /// Exact leave-one-out, row by row, at each of the penalties.
+  [[nodiscard]] HeldOut held_out(const Penalties& grid) const;
+  /// The same with target k at penalty k: rows × targets predictions.
+  [[nodiscard]] Eigen::MatrixXd held_out_per_target(const Penalties& penalty) const;
+
+  [[nodiscard]] Index rows() const;  ///< Of positive weight.
+  [[nodiscard]] Index rank() const;
+  [[nodiscard]] double total_weight() const;
+  /// μⱼ = sⱼ²/W, the eigenvalues of Σ̂ = ΦᵀΦ/W: `rank` of them, falling.
+  [[nodiscard]] Eigen::VectorXd eigenvalues() const;
+  /// V: terms × rank.
+  [[nodiscard]] Eigen::MatrixXd directions() const;
+  /// uⱼᵀy/√W: rank × targets. Ridge's coefficient along vⱼ is that times √μⱼ/(μⱼ + λ).
+  [[nodiscard]] Eigen::MatrixXd projections() const;
+  /// Least squares' training error Σ wᵢrᵢ²/W, one a target. A penalty λ adds
+  /// Σⱼ (projectionⱼ · λ/(μⱼ + λ))² to it.
+  [[nodiscard]] Eigen::VectorXd least_squares_errors() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ridgeback

@@ -1,0 +1,1 @@
+"""Fast, accurate least squares and ridge regression."""

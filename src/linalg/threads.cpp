@@ -1,0 +1,123 @@
+#include "linalg/threads.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "linalg/lapack.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::linalg {
+namespace {
+
+struct BlasGate {
+  std::mutex mutex;
+  std::condition_variable released;
+  int holders = 0;
+  int count = 0;       // What the holders asked for.
+  int user_count = 0;  // What they found.
+};
+
+BlasGate* shared_gate = nullptr;
+thread_local bool inside_gate = false;
+
+BlasGate& gate() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    shared_gate = new BlasGate;
+    // libgomp hangs in a forked child unless its pool was released first. The child has none of
+    // the gate's holders, so it starts with a new one.
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr,
+                   [] { shared_gate = new BlasGate; });
+  });
+  return *shared_gate;
+}
+
+void poll(const std::function<bool()>& interrupted) {
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point next;
+  if (!interrupted || Clock::now() < next) return;
+  if (interrupted()) throw Interrupted("interrupted");
+  next = Clock::now() + std::chrono::milliseconds(50);
+}
+
+}  // namespace
+
+int thread_count(const Execution& execution) {
+  constexpr int most = 1024;
+  if (execution.threads < 0 || execution.threads > most) {
+    throw InvalidInput("threads is ", execution.threads, "; give 1 to ", most,
+                       ", or 0 for every core");
+  }
+  if (execution.threads > 0) return execution.threads;
+  BlasGate& blas = gate();
+  const std::lock_guard lock(blas.mutex);
+  const int blas_limit = blas.holders > 0 ? blas.user_count : library().get_threads();
+  return std::max(1, std::min(omp_get_max_threads(), blas_limit));
+}
+
+BlasThreads::BlasThreads(int count) : outermost_(!inside_gate) {
+  if (!outermost_) return;
+  BlasGate& blas = gate();
+  std::unique_lock lock(blas.mutex);
+  blas.released.wait(lock, [&] { return blas.holders == 0 || blas.count == count; });
+  if (blas.holders == 0) {
+    blas.user_count = library().get_threads();
+    if (count != blas.user_count) library().set_threads(count);
+    blas.count = count;
+  }
+  ++blas.holders;
+  inside_gate = true;
+}
+
+BlasThreads::~BlasThreads() {
+  if (!outermost_) return;
+  inside_gate = false;
+  BlasGate& blas = gate();
+  const std::lock_guard lock(blas.mutex);
+  if (--blas.holders > 0) return;
+  if (blas.count != blas.user_count) library().set_threads(blas.user_count);
+  blas.released.notify_all();
+}
+
+void parallel_for(Index tasks, int workers, const std::function<void(Index, int)>& body,
+                  const std::function<bool()>& interrupted) {
+  const BlasThreads single(1);
+  if (workers <= 1 || tasks <= 1) {
+    for (Index task = 0; task < tasks; ++task) {
+      poll(interrupted);
+      body(task, 0);
+    }
+    return;
+  }
+  workers = static_cast<int>(std::min<Index>(workers, tasks));
+  std::vector<std::exception_ptr> failures(workers);
+  std::atomic<int> first_failed = workers;
+#pragma omp parallel for schedule(static, 1) num_threads(workers)
+  for (int worker = 0; worker < workers; ++worker) {
+    const bool was_inside = std::exchange(inside_gate, true);
+    try {
+      const Index end = tasks * (worker + 1) / workers;
+      for (Index task = tasks * worker / workers; task < end && worker < first_failed; ++task) {
+        if (omp_get_thread_num() == 0) poll(interrupted);
+        body(task, worker);
+      }
+    } catch (...) {
+      failures[worker] = std::current_exception();
+#pragma omp critical
+      first_failed = std::min(first_failed.load(), worker);
+    }
+    inside_gate = was_inside;
+  }
+  if (first_failed < workers) std::rethrow_exception(failures[first_failed]);
+}
+
+}  // namespace ridgeback::linalg

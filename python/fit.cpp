@@ -1,0 +1,120 @@
+// ridgeback/fit.hpp and ridgeback/path.hpp in Python, under the same names.
+
+#include "ridgeback/fit.hpp"
+
+#include <algorithm>
+
+#include "bindings.hpp"
+#include "ridgeback/path.hpp"
+
+namespace ridgeback::python {
+namespace {
+
+void bind_options(nb::module_& module) {
+  nb::enum_<Criterion>(module, "Criterion")
+      .value("loo", Criterion::leave_one_out)
+      .value("gcv", Criterion::gcv)
+      .value("evidence", Criterion::evidence);
+  nb::class_<Data>(module, "Data")
+      .def(nb::init<MatrixView, MatrixView, MatrixView>(), "x"_a, "y"_a, "weights"_a.none(),
+           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
+  nb::class_<Objective>(module, "Objective")
+      .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a);
+  nb::class_<Penalties>(module, "Penalties")
+      .def(nb::init<>())
+      .def_static("lambdas", &Penalties::lambda)
+      .def_static("alphas", &Penalties::alpha);
+  nb::class_<Tuning>(module, "Tuning")
+      .def(nb::init<Criterion, Penalties, bool, bool>(), "criterion"_a, "grid"_a, "per_target"_a,
+           "one_standard_error"_a);
+}
+
+double joint_score(const Selection& selection) {
+  const Curve point{.criterion = selection.curve.criterion, .scores = selection.scores.transpose()};
+  return point.joint_scores()[0];
+}
+
+template <Edge edge>
+auto targets_at(const Selection& selection) {
+  return std::ranges::count(selection.edges, edge);
+}
+
+void bind_results(nb::module_& module) {
+  nb::class_<Curve>(module, "Curve")
+      .def_ro("lambdas", &Curve::lambdas)
+      .def_ro("alphas", &Curve::alphas)
+      .def_ro("scores", &Curve::scores)
+      .def_ro("standard_errors", &Curve::standard_errors);
+  nb::class_<Selection>(module, "Selection")
+      .def_ro("curve", &Selection::curve)
+      .def_ro("scores", &Selection::scores)
+      .def_prop_ro("joint_score", joint_score)
+      .def_prop_ro("targets_at_lowest", targets_at<Edge::lowest>)
+      .def_prop_ro("targets_at_highest", targets_at<Edge::highest>);
+  nb::class_<Report>(module, "Report")
+      .def_ro("side", &Report::side)
+      .def_ro("method", &Report::method)
+      .def_prop_ro("precision",
+                   [](const Report& report) {
+                     return report.precision == Scalar::float32 ? "float32" : "float64";
+                   })
+      .def_ro("refinement_steps", &Report::refinement_steps)
+      .def_ro("threads", &Report::threads)
+      .def_ro("accuracy_warning", &Report::accuracy_warning);
+  nb::class_<Fit>(module, "Fit")
+      .def_ro("model", &Fit::model)
+      .def_ro("total_weight", &Fit::total_weight)
+      .def_ro("rank", &Fit::rank)
+      .def_ro("degrees_of_freedom", &Fit::degrees_of_freedom)
+      .def_ro("selection", &Fit::selection)
+      .def_ro("report", &Fit::report);
+  nb::class_<HeldOut>(module, "HeldOut")
+      .def_rw("predictions", &HeldOut::predictions)
+      .def_rw("leverages", &HeldOut::leverages);
+}
+
+template <class Result, class... Arguments>
+auto released(Result (Path::*method)(Arguments...) const) {
+  return [method](const Path& path, Arguments... arguments) {
+    return without_gil([&] { return (path.*method)(arguments...); });
+  };
+}
+
+void bind_path(nb::module_& module) {
+  nb::class_<Path>(module, "Path")
+      .def(
+          "__init__",
+          [](Path* path, const Data& data, const Objective& objective) {
+            new (path) Path(without_gil([&] { return Path(data, objective, execution()); }));
+          },
+          nb::keep_alive<1, 2>())
+      .def("fit", released(&Path::fit))
+      .def("tune", released(&Path::tune))
+      .def("validate", released(&Path::validate))
+      .def("held_out", released(&Path::held_out))
+      .def("held_out_per_target", released(&Path::held_out_per_target))
+      .def("rank", released(&Path::rank))
+      .def("total_weight", released(&Path::total_weight))
+      .def("eigenvalues", released(&Path::eigenvalues));
+}
+
+Fit fit_once(const Data& data, Options options) {
+  options.execution = execution();
+  return without_gil([&] { return fit(data, options); });
+}
+
+}  // namespace
+
+void bind_fit(nb::module_& module) {
+  bind_options(module);
+  bind_results(module);
+  bind_path(module);
+  module.def("fit", [](const Data& data, const Objective& objective, const Penalties& penalty) {
+    return fit_once(data, {.objective = objective, .penalty = penalty});
+  });
+  module.def("tune", [](const Data& data, const Objective& objective, const Tuning& tuning) {
+    return fit_once(data, {.objective = objective, .tuning = tuning});
+  });
+}
+
+}  // namespace ridgeback::python

@@ -1,0 +1,60 @@
+// ridgeback/model.hpp in Python.
+
+#include "ridgeback/model.hpp"
+
+#include <nanobind/stl/filesystem.h>
+
+#include "bindings.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::python {
+namespace {
+
+/// The user may have set any of these, so their shapes are checked. One value serves all targets.
+Eigen::VectorXd for_each_target(const MatrixView& values, Index targets, const char* name) {
+  if (values.empty()) return Eigen::VectorXd::Zero(targets);
+  if (values.rows != 1 && values.rows != targets) {
+    throw InvalidInput(name, " has ", values.rows, " values, but coef_ is for ", targets,
+                       " target(s); give one value, or one for each target");
+  }
+  return values.to_eigen().replicate(targets / values.rows, 1);
+}
+
+void construct(Model* model, const Array& coefficients, int degree, const MatrixView& intercepts,
+               const MatrixView& lambdas, const MatrixView& alphas) {
+  const Index targets = coefficients.cols;
+  new (model) Model{.coefficients = coefficients,
+                    .intercepts = for_each_target(intercepts, targets, "intercept_"),
+                    .lambdas = for_each_target(lambdas, targets, "lambda_"),
+                    .alphas = for_each_target(alphas, targets, "alpha_"),
+                    .degree = degree};
+}
+
+}  // namespace
+
+void bind_model(nb::module_& module) {
+  nb::class_<Model>(module, "Model")
+      .def("__init__", construct, "coefficients"_a, "degree"_a, "intercepts"_a,
+           "lambdas"_a = nb::none(), "alphas"_a = nb::none())
+      .def_ro("coefficients", &Model::coefficients)
+      .def_ro("intercepts", &Model::intercepts)
+      .def_ro("lambdas", &Model::lambdas)
+      .def_ro("alphas", &Model::alphas)
+      .def_ro("degree", &Model::degree)
+      .def_rw("feature_names", &Model::feature_names)
+      .def_rw("target_names", &Model::target_names)
+      .def_prop_ro("features", &Model::features)
+      .def("predict",
+           [](const Model& model, const MatrixView& x) {
+             return without_gil([&] { return model.predict(x, execution()); });
+           })
+      .def("save",
+           [](const Model& model, const std::filesystem::path& file) {
+             run_without_gil([&] { model.save(file); });
+           })
+      .def_static("load", [](const std::filesystem::path& file) {
+        return without_gil([&] { return Model::load(file); });
+      });
+}
+
+}  // namespace ridgeback::python

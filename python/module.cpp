@@ -1,0 +1,27 @@
+#include "bindings.hpp"
+#include "ridgeback/error.hpp"
+
+namespace {
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  // "%s" tolerates bytes that are not UTF-8, which a message may quote from a damaged file.
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const ridgeback::InvalidInput& error) {
+    PyErr_Format(PyExc_ValueError, "%s", error.what());
+  } catch (const ridgeback::FileError& error) {
+    PyErr_Format(PyExc_OSError, "%s", error.what());
+  }
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  using namespace ridgeback::python;
+  module.attr("__version__") = RIDGEBACK_VERSION;
+  nb::register_exception_translator(translate);
+  nb::set_leak_warnings(false);  // A result may well live until the interpreter ends.
+  borrow_scipy_library();
+  bind_model(module);
+  bind_fit(module);
+}

@@ -1,0 +1,139 @@
+"""What the linear estimators share: fitted attributes, prediction and saved models."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from ridgeback import _core
+from ridgeback._inputs import Problem, as_floats, check_problem, check_rows_to_predict
+from ridgeback._parameters import check_parameters
+from ridgeback._results import AccuracyWarning, Report, warn
+
+
+def by_target(values: np.ndarray, apart: bool) -> Any:
+    """An array if each target has its own value, else the shared number."""
+    return values.copy() if apart else values.item(0)
+
+
+def _vector(values: ArrayLike) -> np.ndarray:
+    return np.array(values, dtype=np.float64).ravel()
+
+
+def _model_attributes(model: _core.Model, *, flat: bool, apart: bool) -> dict[str, Any]:
+    coefficients = model.coefficients
+    intercepts = model.intercepts.astype(coefficients.dtype)
+    return {
+        "coef_": coefficients[:, 0] if flat else coefficients.T,
+        "intercept_": intercepts[0] if flat else intercepts,
+        "lambda_": by_target(model.lambdas, apart),
+        "alpha_": by_target(model.alphas, apart),
+        "n_features_in_": model.features,
+    }
+
+
+class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Predicts from `coef_` and `intercept_`, whoever set them."""
+
+    fit_intercept: bool
+    standardize: bool
+    coef_: np.ndarray
+    intercept_: Any
+    lambda_: Any
+    alpha_: Any
+    n_features_in_: int
+    rank_: int
+    report_: Report
+
+    # Above 1 only in a loaded model, whose coef_ then holds each feature's powers in turn.
+    _degree = 1
+    # scikit-learn's ridge classes drop the targets' axis of coef_ for a y of one column.
+    _flattens_one_column = True
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Predictions for the rows of X. The columns of a data frame are matched by name."""
+        coefficients = self._coefficients()
+        rows, order = check_rows_to_predict(self, X)
+        terms = len(coefficients)
+        if rows.shape[1] * self._degree != terms:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{terms // self._degree} features as input."
+            )
+        if order is not None:
+            # Reordering the coefficients spares a copy of X.
+            coefficients = coefficients[np.arange(terms).reshape(-1, self._degree)[order].ravel()]
+        model = _core.Model(coefficients, self._degree, _vector(self.intercept_))
+        predictions = model.predict(rows)
+        return predictions[:, 0] if coefficients.ndim == 1 else predictions
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        """Writes the model, whole or not at all, for `load`, the command line and C++."""
+        model = _core.Model(
+            self._coefficients(),
+            self._degree,
+            _vector(self.intercept_),
+            _vector(getattr(self, "lambda_", 0)),
+            _vector(getattr(self, "alpha_", 0)),
+        )
+        model.feature_names = list(getattr(self, "feature_names_in_", ()))
+        model.target_names = list(getattr(self, "target_names_", ()))
+        model.save(file)
+
+    @classmethod
+    def load(cls, file: str | os.PathLike[str]) -> Self:
+        """Reads a model that any interface saved: all that prediction needs, and its penalty."""
+        model = _core.Model.load(file)
+        alphas = model.alphas
+        attributes = _model_attributes(model, flat=len(alphas) == 1, apart=len(set(alphas)) > 1)
+        attributes["_degree"] = model.degree
+        if model.feature_names:
+            attributes["feature_names_in_"] = np.array(model.feature_names, dtype=object)
+        if model.target_names:
+            attributes["target_names_"] = np.array(model.target_names, dtype=object)
+        return cls()._replace_fit(attributes)
+
+    def _coefficients(self) -> np.ndarray:
+        """terms × targets, or a vector."""
+        if not hasattr(self, "coef_"):
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+            )
+        return as_floats(self.coef_, "coef_").T
+
+    def _check(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
+        check_parameters(self, self.__dict__)
+        return check_problem(X, y, sample_weight)
+
+    def _objective(self) -> _core.Objective:
+        return _core.Objective(bool(self.fit_intercept), bool(self.standardize))
+
+    def _adopt(self, fit: _core.Fit, problem: Problem, *, apart: bool, **more: Any) -> Self:
+        """Sets the fitted attributes from `fit` and `more`; `apart` if targets differ in alpha."""
+        attributes = _model_attributes(fit.model, flat=problem.y.ndim == 1, apart=apart)
+        if problem.y.shape[1:] == (1,) and self._flattens_one_column:
+            attributes["coef_"] = attributes["coef_"][0]
+        if not self.fit_intercept:
+            attributes["intercept_"] = 0.0
+        if len(degrees_of_freedom := fit.degrees_of_freedom):
+            attributes["degrees_of_freedom_"] = by_target(degrees_of_freedom, apart)
+        if problem.feature_names is not None:
+            attributes["feature_names_in_"] = problem.feature_names
+        if problem.target_names is not None:
+            attributes["target_names_"] = problem.target_names
+        report = Report.of(fit.report)
+        attributes.update(more, rank_=fit.rank, report_=report)
+        if report.accuracy_warning:
+            warn(report.accuracy_warning, AccuracyWarning)
+        return self._replace_fit(attributes)
+
+    def _replace_fit(self, attributes: dict[str, Any]) -> Self:
+        """The one step that changes the estimator, so a failed fit leaves the last one whole."""
+        state = self.__dict__
+        for name in state.get("_fitted_names", ()):
+            state.pop(name, None)
+        state.update(attributes, _fitted_names=tuple(attributes))
+        return self

@@ -1,0 +1,149 @@
+"""Turns what a user passes into arrays that the engine can borrow.
+
+Values are not looked at here: the engine finds non-finite values and unusable weights in the pass
+that it makes anyway. Plain NumPy input skips scikit-learn's checks, which outlast a small fit.
+"""
+
+import difflib
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from ridgeback import _core
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+class Problem(NamedTuple):
+    """Checked training data."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray | None
+    feature_names: np.ndarray | None
+    target_names: np.ndarray | None
+
+    @property
+    def data(self) -> _core.Data:
+        return _core.Data(self.X, self.y, self.weights)
+
+    @property
+    def targets(self) -> int:
+        return 1 if self.y.ndim == 1 else self.y.shape[1]
+
+
+def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
+    """A non-empty float32 or float64 matrix, or vector if allowed; copied only if it is not one."""
+    if (
+        type(values) is np.ndarray
+        and values.dtype in _FLOATS
+        and (values.ndim == 2 or (values.ndim == 1 and not matrix))
+        and values.size
+        and values.flags.aligned
+    ):
+        return values
+    if sparse.issparse(values):
+        raise TypeError(
+            f"{name} is sparse, and only dense data is supported; pass {name}.toarray()"
+        )
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values; drop those rows or fill them in")
+    try:
+        array = check_array(
+            values, dtype=_FLOATS, ensure_2d=matrix, ensure_all_finite=False, input_name=name
+        )
+    except ValueError as error:
+        if "could not convert" in str(error):
+            _refuse_first_text(values, name)
+        raise
+    return np.require(array, requirements="A")
+
+
+def _refuse_first_text(values: Any, name: str) -> None:
+    for place, cell in np.ndenumerate(np.asarray(values, dtype=object)):
+        try:
+            float(cell if isinstance(cell, str | bytes) else 0)
+        except ValueError as error:
+            names = column_names(values)
+            column = "" if names is None else f" (column {names[place[-1]]!r})"
+            raise ValueError(
+                f"{name}{list(place)}{column}: {error}; encode it as a number or leave it out"
+            ) from None
+
+
+def column_names(table: Any) -> np.ndarray | None:
+    """The names that scikit-learn would record for a data frame."""
+    if isinstance(table, np.ndarray):
+        return None
+    recorder = BaseEstimator()
+    validate_data(recorder, table, skip_check_array=True, ensure_2d=False)
+    return getattr(recorder, "feature_names_in_", None)
+
+
+def _target_names(y: Any, array: np.ndarray) -> np.ndarray | None:
+    if array.ndim == 2:
+        return column_names(y)
+    name = getattr(y, "name", None)
+    return np.array([name], dtype=object) if isinstance(name, str) and name else None
+
+
+def check_problem(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
+    if y is None:
+        raise ValueError("A fit requires y to be passed, but the target y is None")
+    features = as_floats(X, "X", matrix=True)
+    targets = as_floats(y, "y")
+    rows = len(features)
+    if len(targets) != rows:
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: X has {rows} rows and y "
+            f"has {len(targets)}; give one row of y for each row of X"
+        )
+    weights = None
+    if isinstance(sample_weight, Real):
+        weights = np.full(rows, sample_weight, dtype=np.float64)
+    elif sample_weight is not None:
+        weights = as_floats(sample_weight, "sample_weight")
+        if weights.shape != (rows,):
+            raise ValueError(
+                f"sample_weight has shape {weights.shape}; give one weight for each row of X, "
+                f"in shape {(rows,)}"
+            )
+    return Problem(features, targets, weights, column_names(X), _target_names(y, targets))
+
+
+def check_rows_to_predict(
+    estimator: BaseEstimator, X: ArrayLike
+) -> tuple[np.ndarray, list[int] | None]:
+    """X as an array and, if its named columns are in another order, the feature that each is."""
+    fitted = getattr(estimator, "feature_names_in_", None)
+    order = None
+    if fitted is not None or not isinstance(X, np.ndarray):
+        order = _match_names(estimator, X, fitted)
+    return as_floats(X, "X", matrix=True), order
+
+
+def _match_names(
+    estimator: BaseEstimator, X: ArrayLike, fitted: np.ndarray | None
+) -> list[int] | None:
+    given = column_names(X)
+    hint = ""
+    if fitted is not None and given is not None:
+        if np.array_equal(fitted, given):
+            return None
+        position = {name: index for index, name in enumerate(fitted)}
+        if len(given) == len(fitted) == len(position) and set(given) == set(position):
+            return [position[name] for name in given]
+        missing = sorted(set(fitted) - set(given))
+        for unknown in sorted(set(given) - set(fitted))[:5]:
+            for nearest in difflib.get_close_matches(unknown, missing, n=1):
+                hint += f"Did you mean {nearest!r} for {unknown!r}?\n"
+    try:
+        validate_data(estimator, X, reset=False, skip_check_array=True, ensure_2d=False)
+    except ValueError as error:
+        raise ValueError(f"{error}{hint}") from None
+    return None

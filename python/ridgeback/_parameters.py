@@ -1,0 +1,104 @@
+"""What each parameter may be. A name means the same in every estimator."""
+
+import math
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ridgeback import _core
+
+CRITERIA = dict(_core.Criterion.__members__)
+
+_Rule = tuple[Callable[[Any], bool], str]
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """Both kinds of error, as scikit-learn's is."""
+
+
+def _one_of(*choices: str | None) -> _Rule:
+    return (
+        lambda value: (value is None or isinstance(value, str)) and value in choices,
+        "one of " + ", ".join(map(repr, choices)),
+    )
+
+
+_FLAGS = (bool, np.bool_)
+_FLAG: _Rule = (lambda value: isinstance(value, _FLAGS), "True or False")
+_RULES: dict[str, _Rule] = {
+    "alpha_per_target": _FLAG,
+    "copy_X": _FLAG,
+    "criterion": _one_of(*CRITERIA),
+    "cv": (
+        lambda value: (
+            value is None
+            or (isinstance(value, Integral) and int(value) >= 2)
+            or (
+                not isinstance(value, str)
+                and (hasattr(value, "split") or isinstance(value, Iterable))
+            )
+        ),
+        "None, a number of folds from 2, a splitter or an iterable of splits",
+    ),
+    "fit_intercept": _FLAG,
+    "gcv_mode": _one_of(None, "auto", "svd", "eigen"),
+    "max_iter": (
+        lambda value: value is None or (isinstance(value, Integral) and int(value) >= 1),
+        "None or a whole number from 1",
+    ),
+    "n_jobs": (lambda value: value is None or isinstance(value, Integral), "None or an integer"),
+    "one_standard_error": _FLAG,
+    "positive": (
+        lambda value: isinstance(value, _FLAGS) and not value,
+        "False (constrained coefficients are not supported; scikit-learn's class has them)",
+    ),
+    "random_state": (
+        lambda value: value is None or isinstance(value, Integral | np.random.RandomState),
+        "None, an integer or a RandomState",
+    ),
+    "scoring": (
+        lambda value: value is None or isinstance(value, str) or callable(value),
+        "None, a scorer's name or a callable",
+    ),
+    "solver": _one_of("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs"),
+    "standardize": _FLAG,
+    "store_cv_results": _FLAG,
+    "store_held_out": _FLAG,
+    "tol": (
+        lambda value: isinstance(value, (float, Real)) and 0 <= float(value) < math.inf,
+        "a finite number, 0 or more",
+    ),
+    "unit": _one_of("alpha", "lambda"),
+}
+
+
+def _refusal(owner: object, name: str, expected: str, value: Any) -> InvalidParameterError:
+    return InvalidParameterError(
+        f"The {name!r} parameter of {type(owner).__name__} must be {expected}. "
+        f"Got {value!r} instead."
+    )
+
+
+def check_parameters(owner: object, values: dict[str, Any]) -> None:
+    """Checks those of `values` that have a rule."""
+    for name, value in values.items():
+        rule = _RULES.get(name)
+        if rule and not rule[0](value):
+            raise _refusal(owner, name, rule[1], value)
+
+
+def check_penalties(owner: object, name: str, penalties: ArrayLike) -> list[float]:
+    expected = "one or more finite numbers, each 0 or more"
+    try:
+        array = np.asarray(penalties)
+    except ValueError:
+        raise _refusal(owner, name, expected, penalties) from None
+    numeric = array.dtype.kind in "fiu" or all(isinstance(value, Real) for value in array.flat)
+    values = array.astype(np.float64, copy=False).ravel().tolist() if numeric else []
+    # The sum carries any NaN or infinity.
+    if not values or min(values) < 0 or not math.isfinite(sum(values)):
+        raise _refusal(owner, name, expected, penalties)
+    return values

@@ -1,0 +1,76 @@
+"""One factorisation that answers for every penalty."""
+
+import threading
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ridgeback import _core
+from ridgeback._inputs import check_problem
+from ridgeback._parameters import CRITERIA, check_parameters, check_penalties
+from ridgeback._results import HeldOut, ValidationCurve
+from ridgeback._ridge import Ridge
+
+
+class RidgePath:
+    """Factors the data once, then gives the exact fit or validation error at any penalty.
+
+    The data stays borrowed: do not change it while the path is in use. Penalties are
+    scikit-learn's alphas or, with `unit="lambda"`, alphas over the total weight.
+
+    Attributes
+    ----------
+    rank : int
+        Of X, centred if there is an intercept.
+    total_weight : float
+    eigenvalues : ndarray of shape (rank,)
+        Of the weighted covariance of the columns as the penalty sees them, falling.
+    """
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        fit_intercept: bool = True,
+        standardize: bool = False,
+    ) -> None:
+        self._settings = {"fit_intercept": fit_intercept, "standardize": standardize}
+        check_parameters(self, self._settings)
+        self._problem = check_problem(X, y, sample_weight)
+        objective = _core.Objective(bool(fit_intercept), bool(standardize))
+        self._path = _core.Path(self._problem.data, objective)
+        self._lock = threading.Lock()  # The engine's path serves one thread at a time.
+        self.rank: int = self._path.rank()
+        self.total_weight: float = self._path.total_weight()
+        self.eigenvalues: np.ndarray = self._path.eigenvalues()
+
+    def fit(self, penalty: ArrayLike, *, unit: str = "alpha") -> Ridge:
+        """The fitted estimator at one penalty, or at one for each target."""
+        with self._lock:
+            fit = self._path.fit(self._penalties("penalty", penalty, unit))
+        ridge = Ridge(**self._settings)  # type: ignore[arg-type]
+        ridge._adopt_solve(fit, self._problem, apart=np.size(penalty) > 1)
+        return ridge.set_params(alpha=ridge.alpha_)
+
+    def validate(
+        self, penalties: ArrayLike, criterion: str = "loo", *, unit: str = "alpha"
+    ) -> ValidationCurve:
+        """The criterion ("loo", "gcv" or "evidence") at each of the penalties."""
+        check_parameters(self, {"criterion": criterion})
+        grid = self._penalties("penalties", penalties, unit)
+        with self._lock:
+            curve = self._path.validate(CRITERIA[criterion], grid)
+        return ValidationCurve.of(curve, criterion, self._problem.y)
+
+    def held_out(self, penalties: ArrayLike, *, unit: str = "alpha") -> HeldOut:
+        """Exact leave-one-out, row by row, at each of the penalties."""
+        with self._lock:
+            held_out = self._path.held_out(self._penalties("penalties", penalties, unit))
+        return HeldOut.of(held_out, self._problem.y)
+
+    def _penalties(self, name: str, penalties: ArrayLike, unit: str) -> _core.Penalties:
+        check_parameters(self, {"unit": unit})
+        make = _core.Penalties.alphas if unit == "alpha" else _core.Penalties.lambdas
+        return make(check_penalties(self, name, penalties))

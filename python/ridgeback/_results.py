@@ -1,0 +1,75 @@
+"""What a fit reports beside its model."""
+
+import os
+import sys
+import warnings
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ridgeback import _core
+
+
+class AccuracyWarning(UserWarning):
+    """The fit could not reach the promised accuracy."""
+
+
+class GridEdgeWarning(UserWarning):
+    """The best alpha is at an end of the given grid, so a wider grid may do better."""
+
+
+class Report(NamedTuple):
+    """What ran."""
+
+    side: str  # "columns" (d × d, for tall data) or "rows" (n × n, for wide data).
+    method: str
+    precision: str  # Of the Gram matrix.
+    refinement_steps: int
+    threads: int
+    accuracy_warning: str  # Empty when the promised accuracy was reached.
+
+    @classmethod
+    def of(cls, report: _core.Report) -> Self:
+        return cls._make([getattr(report, name) for name in cls._fields])
+
+
+class ValidationCurve(NamedTuple):
+    """A criterion along the penalty. Lower is better, so a scorer's values are negated.
+
+    `scores` and `standard_errors` have a row for each penalty and, where the targets of a 2-D y
+    were scored apart, a column for each target.
+    """
+
+    criterion: str  # "loo", "gcv", "evidence", "scoring" or "cv".
+    alphas: np.ndarray
+    lambdas: np.ndarray
+    scores: np.ndarray
+    standard_errors: np.ndarray | None  # A scorer of leave-one-out predictions has none.
+
+    @classmethod
+    def of(cls, curve: _core.Curve, criterion: str, y: np.ndarray) -> Self:
+        scores, errors = curve.scores, curve.standard_errors
+        if y.ndim == 1:
+            scores, errors = scores[:, 0], errors[:, 0]
+        return cls(criterion, curve.alphas, curve.lambdas, scores, errors)
+
+
+class HeldOut(NamedTuple):
+    """Each row's prediction by the model fitted without it, and its leverage."""
+
+    predictions: np.ndarray  # y's shape, then one axis for the penalties.
+    leverages: np.ndarray  # rows × penalties, with the intercept's share.
+
+    @classmethod
+    def of(cls, held_out: _core.HeldOut, y: np.ndarray) -> Self:
+        by_penalty = held_out.predictions.T.reshape(-1, *y.shape[::-1])
+        return cls(by_penalty.T, held_out.leverages)
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns at the line that called the package."""
+    package = os.path.dirname(__file__)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and os.path.dirname(frame.f_code.co_filename) == package:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,139 @@
+"""Least squares, and ridge regression at a given penalty."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ridgeback import _core
+from ridgeback._base import LinearModel
+from ridgeback._inputs import Problem
+from ridgeback._parameters import check_penalties
+
+
+class LinearRegression(LinearModel):
+    """Least squares, in place of scikit-learn's class of this name.
+
+    Where the solution is not unique, it is the one of least norm.
+
+    Parameters
+    ----------
+    fit_intercept : bool
+    standardize : bool
+        Measure that norm, and `singular_`, on columns scaled to unit deviation.
+    copy_X, tol, n_jobs
+        Accepted and without effect: X is never written to, the rank follows from the input's
+        precision, and threadpoolctl limits the threads.
+    positive : False
+
+    Attributes
+    ----------
+    coef_, intercept_, n_features_in_, feature_names_in_
+        As in scikit-learn.
+    rank_ : int
+        Of X, centred if there is an intercept.
+    singular_ : ndarray of shape (min(X.shape),)
+        Its singular values; 0 beyond the rank.
+    degrees_of_freedom_ : float
+    report_ : Report
+    """
+
+    _flattens_one_column = False
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float = 1e-6,
+        n_jobs: int | None = None,
+        positive: bool = False,
+        standardize: bool = False,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.positive = positive
+        self.standardize = standardize
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits y, a vector or one column for each target, on the rows of X."""
+        problem = self._check(X, y, sample_weight)
+        path = _core.Path(problem.data, self._objective())
+        fit = path.fit(_core.Penalties.alphas([0.0]))
+        singular = np.zeros(min(problem.X.shape), dtype=problem.X.dtype)
+        singular[: fit.rank] = np.sqrt(path.eigenvalues() * fit.total_weight)
+        return self._adopt(fit, problem, apart=False, singular_=singular)
+
+
+class Ridge(LinearModel):
+    """Minimises Σ wᵢ(yᵢ − b − xᵢᵀθ)² + alpha‖θ‖², in place of scikit-learn's class of this name.
+
+    Parameters
+    ----------
+    alpha : float, or one for each target
+    fit_intercept : bool
+    standardize : bool
+        Penalise the coefficients of columns scaled to unit weighted deviation. `coef_` stays in
+        the units of X.
+    copy_X, max_iter, tol, solver, random_state
+        Accepted and without effect: X is never written to, and every solve is direct.
+    positive : False
+
+    Attributes
+    ----------
+    coef_, intercept_, n_features_in_, feature_names_in_
+        As in scikit-learn.
+    lambda_ : float or ndarray of shape (n_targets,)
+        alpha over the total weight: the penalty beside the mean squared error.
+    rank_ : int
+        Of X, centred if there is an intercept.
+    solver_ : str
+        The factorisation that ran.
+    n_iter_ : ndarray of shape (n_targets,)
+        1 for the solve, and 1 for each step of refinement.
+    report_ : Report
+    """
+
+    def __init__(
+        self,
+        alpha: ArrayLike = 1.0,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        max_iter: int | None = None,
+        tol: float = 1e-4,
+        solver: str = "auto",
+        positive: bool = False,
+        random_state: Any = None,
+        standardize: bool = False,
+    ) -> None:
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.max_iter = max_iter
+        self.tol = tol
+        self.solver = solver
+        self.positive = positive
+        self.random_state = random_state
+        self.standardize = standardize
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits y, a vector or one column for each target, on the rows of X."""
+        problem = self._check(X, y, sample_weight)
+        alphas = check_penalties(self, "alpha", self.alpha)
+        fit = _core.fit(problem.data, self._objective(), _core.Penalties.alphas(alphas))
+        return self._adopt_solve(fit, problem, apart=len(alphas) > 1)
+
+    @classmethod
+    def load(cls, file: str | os.PathLike[str]) -> Self:
+        """Reads a model that any interface saved: all that prediction needs, and its penalty."""
+        ridge = super().load(file)
+        return ridge.set_params(alpha=ridge.alpha_)
+
+    def _adopt_solve(self, fit: _core.Fit, problem: Problem, *, apart: bool) -> Self:
+        report = fit.report
+        solves = np.array([1 + report.refinement_steps] * problem.targets)
+        return self._adopt(fit, problem, apart=apart, solver_=report.method, n_iter_=solves)

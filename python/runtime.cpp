@@ -1,0 +1,68 @@
+// The engine's ties to the interpreter: SciPy's BLAS and LAPACK, the GIL and signals.
+
+#include <exception>
+#include <utility>
+
+#include "bindings.hpp"
+#include "linalg/lapack.hpp"
+
+ridgeback::linalg::Library& ridgeback::linalg::library() {
+  static Library scipy;
+  return scipy;
+}
+
+namespace ridgeback::python {
+namespace {
+
+/// What Python raised during this thread's call into the engine.
+thread_local std::exception_ptr raised;
+
+bool interrupted() {
+  const nb::gil_scoped_acquire gil;
+  if (!raised && PyErr_CheckSignals() != 0) raised = std::make_exception_ptr(nb::python_error());
+  return raised != nullptr;
+}
+
+/// Calls a function of ridgeback._threads. Ctrl-C can surface in any Python code, and the engine
+/// restores the thread limit in a destructor, so the exception is kept and the call made again.
+template <class... Arguments>
+int call_thread_control(const char* name, Arguments... arguments) {
+  const nb::gil_scoped_acquire gil;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      return nb::cast<int>(nb::module_::import_("ridgeback._threads").attr(name)(arguments...));
+    } catch (const nb::python_error&) {
+      raised = std::current_exception();
+    }
+  }
+  return 1;
+}
+
+}  // namespace
+
+void borrow_scipy_library() {
+  nb::dict routines;
+  for (const char* name : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
+    routines.update(nb::module_::import_(name).attr("__pyx_capi__"));
+  }
+  linalg::Library& library = linalg::library();
+#define RIDGEBACK_BORROW(name) library.name = nb::cast<nb::capsule>(routines[#name]).data();
+  RIDGEBACK_ROUTINES(RIDGEBACK_BORROW)
+#undef RIDGEBACK_BORROW
+  library.get_threads = [] { return call_thread_control("blas_threads"); };
+  library.set_threads = [](int count) { call_thread_control("limit_blas_threads", count); };
+}
+
+Execution execution() { return {.interrupted = interrupted}; }
+
+void run_without_gil(const std::function<void()>& work) {
+  try {
+    const nb::gil_scoped_release released;
+    work();
+  } catch (...) {
+    if (!raised) throw;
+  }
+  if (raised) std::rethrow_exception(std::exchange(raised, nullptr));
+}
+
+}  // namespace ridgeback::python

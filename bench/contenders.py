@@ -1,0 +1,124 @@
+"""How Ridgeback and each peer do each job, through the interface that a user would call.
+
+A contender takes the workload and its data's folder and does all set-up. It returns the call to
+time, and a function that reads the answer from that call's result. Each imports its own library,
+so that no process holds another's.
+"""
+
+import importlib
+import json
+import pickle
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from workloads import FASTRIDGE, INTELEX, SKLEARN, Workload
+
+OURS = "ridgeback"
+
+
+class Answer(NamedTuple):
+    values: np.ndarray  # Coefficients or predictions.
+    alpha: float | None = None  # Where it was chosen.
+    score: float | None = None  # Of that choice.
+
+
+Prepared = tuple[Callable[[], Any], Callable[[Any], Answer]]
+Contender = Callable[[Workload, Path], Prepared]
+
+
+def result_file(folder: Path, contender: str) -> Path:
+    return folder / f"{contender}.pickle"
+
+
+def fitting(estimator: Any, workload: Workload, folder: Path) -> Callable[[], Any]:
+    names = ["X", "y", "weights"] if workload.weighted else ["X", "y"]
+    return partial(estimator.fit, *(np.load(folder / f"{name}.npy") for name in names))
+
+
+def estimator_fit(
+    module: str, name: str, workload: Workload, folder: Path, **parameters: Any
+) -> Prepared:
+    estimator = getattr(importlib.import_module(module), name)(**parameters)
+    return fitting(estimator, workload, folder), lambda fitted: Answer(fitted.coef_)
+
+
+def leave_one_out(module: str, workload: Workload, folder: Path) -> Prepared:
+    fit, _ = estimator_fit(module, "RidgeCV", workload, folder, alphas=workload.alphas)
+    return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
+
+
+def fastridge_leave_one_out(workload: Workload, folder: Path) -> Prepared:
+    fit, _ = estimator_fit(
+        "fastridge", "RidgeLOOCV", workload, folder, alphas=workload.alphas, normalize=False
+    )
+    # Its leverages lack the intercept's share of 1/n.
+    correction = (workload.rows / (workload.rows - 1)) ** 2
+    return fit, lambda fitted: Answer(
+        fitted.coef_, fitted.alpha_, fitted.sigma_square_ * correction
+    )
+
+
+def command_line(_: Workload, folder: Path) -> Prepared:
+    def read(output: bytes) -> Answer:
+        (target,) = json.loads(output)["targets"]
+        return Answer(np.array(list(target["coefficients"].values())), target["alpha"])
+
+    command = ["ridgeback", "fit", str(folder / "table.csv"), "--target", "y", "--json"]
+    return partial(subprocess.check_output, command), read
+
+
+def polars_reading(_: Workload, folder: Path) -> Prepared:
+    import polars
+
+    def refit(table: polars.DataFrame) -> Answer:
+        """Untimed: scikit-learn's fit of what Polars read, at the alpha that we chose."""
+        from sklearn.linear_model import Ridge
+
+        alpha = pickle.loads(result_file(folder, OURS).read_bytes()).answer.alpha
+        X = table.drop("y").to_numpy()
+        scales = X.std(axis=0)
+        return Answer(Ridge(alpha).fit(X / scales, table["y"].to_numpy()).coef_ / scales, alpha)
+
+    return partial(polars.read_csv, folder / "table.csv"), refit
+
+
+def prediction(module: str | None, _: Workload, folder: Path) -> Prepared:
+    X, coefficients = np.load(folder / "X.npy"), np.load(folder / "coefficients.npy")
+    intercept = X.dtype.type(3)
+    if module is None:
+        return lambda: X @ coefficients + intercept, Answer
+    estimator = importlib.import_module(module).Ridge()
+    estimator.coef_, estimator.intercept_ = coefficients.T, intercept
+    return partial(estimator.predict, X), Answer
+
+
+MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
+
+
+def by_class(name: str) -> dict[str, Contender]:
+    return {who: partial(estimator_fit, module, name) for who, module in MODULES.items()}
+
+
+JOBS: dict[str, dict[str, Contender]] = {
+    "ridge": by_class("Ridge"),
+    "least-squares": by_class("LinearRegression"),
+    "loo": {
+        OURS: partial(leave_one_out, MODULES[OURS]),
+        SKLEARN: partial(leave_one_out, MODULES[SKLEARN]),
+        FASTRIDGE: fastridge_leave_one_out,
+    },
+    "evidence": {
+        OURS: partial(estimator_fit, MODULES[OURS], "RidgeCV", criterion="evidence"),
+        SKLEARN: partial(estimator_fit, MODULES[SKLEARN], "BayesianRidge"),
+    },
+    "csv": {OURS: command_line, "polars": polars_reading},
+    "predict": {
+        OURS: partial(prediction, MODULES[OURS]),
+        SKLEARN: partial(prediction, MODULES[SKLEARN]),
+        "numpy": partial(prediction, None),
+    },
+}

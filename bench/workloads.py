@@ -1,0 +1,125 @@
+"""The workloads and the data that they run on."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+SKLEARN = "scikit-learn"
+INTELEX = "scikit-learn-intelex"
+FASTRIDGE = "fastridge"
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    job: str  # A key of contenders.JOBS.
+    rows: int
+    columns: int
+    peers: tuple[str, ...] = (SKLEARN,)
+    target: float | None = None  # The fastest peer's time over ours.
+    memory_limit_mb: float | None = None
+    penalties: int = 1
+    targets: int = 1
+    dtype: str = "float64"
+    order: Literal["C", "F"] = "C"
+    weighted: bool = False
+    decay: float = 0.5  # Column j is scaled by j to the minus this.
+
+    @property
+    def alphas(self) -> np.ndarray:
+        return np.logspace(-2, 5, self.penalties)
+
+    @property
+    def tolerance(self) -> float:
+        """How far two answers may differ. It allows for the peers' own rounding and stopping."""
+        return 1e-3 if self.dtype == "float32" else 1e-5 if self.job == "evidence" else 1e-6
+
+    def describe(self) -> str:
+        notes = {
+            f"{self.rows}×{self.columns} {self.dtype}": True,
+            "column-major": self.order == "F",
+            "weighted": self.weighted,
+            f"decay {self.decay}": self.decay != Workload.decay,
+            f"{self.targets} targets": self.targets > 1,
+            f"{self.penalties} penalties": self.penalties > 1,
+        }
+        return ", ".join(note for note, applies in notes.items() if applies)
+
+    def shrunk(self, factor: float) -> Self:
+        """The same workload with about `factor` times fewer cells, and no targets to reach."""
+        if factor == 1:
+            return self
+        # A very tall table loses only rows; a squarer one keeps its proportions.
+        across = 1 if self.columns <= 100 else factor**0.5
+        rows = max(round(self.rows * across / factor), min(self.rows, 100))
+        columns = max(1, round(self.columns / across))
+        return replace(self, rows=rows, columns=columns, target=None, memory_limit_mb=None)
+
+
+LOO_PEERS = (SKLEARN, FASTRIDGE)
+RIDGE_PEERS = (SKLEARN, INTELEX)
+M = 1_000_000
+
+# fmt: off
+TARGETS = [
+    Workload("loo-tiny", "loo", 100, 10, LOO_PEERS, target=20, penalties=50),
+    Workload("loo-narrow", "loo", 2 * M, 20, LOO_PEERS, target=60, penalties=50),
+    Workload("loo-tall", "loo", M, 100, LOO_PEERS, target=45, penalties=50, memory_limit_mb=100),
+    Workload("loo-embeddings", "loo", 100_000, 768, target=15, penalties=10, targets=10,
+             dtype="float32"),
+    Workload("loo-large", "loo", 30_000, 2000, target=8, penalties=10),
+    Workload("loo-wide", "loo", 2000, 30_000, target=2, penalties=50),
+    Workload("ridge-narrow", "ridge", 2 * M, 20, RIDGE_PEERS, target=4),
+    Workload("ridge-tall", "ridge", M, 100, RIDGE_PEERS, target=2.5, memory_limit_mb=100),
+    Workload("ridge-large", "ridge", 30_000, 2000, RIDGE_PEERS, target=2),
+    Workload("ridge-wide", "ridge", 2000, 30_000, target=2),
+    Workload("evidence-tall", "evidence", M, 100, target=50, memory_limit_mb=100),
+    Workload("csv-tall", "csv", 500_000, 100, ("polars",), target=1),
+    Workload("predict-narrow", "predict", 2 * M, 20, ("numpy",), target=1),
+    Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),
+    Workload("predict-embeddings", "predict", 100_000, 768, ("numpy",), target=1, targets=10,
+             dtype="float32"),
+]
+
+# Shapes, orders, types and spectra that the engine was not tuned on.
+UNTUNED = [
+    Workload("untuned-loo-small", "loo", 1500, 37, penalties=13),
+    Workload("untuned-loo-columns", "loo", 310_000, 53, penalties=25, order="F"),
+    Workload("untuned-loo-weights", "loo", 700_000, 7, penalties=30, weighted=True),
+    Workload("untuned-loo-float", "loo", 45_000, 333, penalties=20, dtype="float32", order="F"),
+    Workload("untuned-loo-square", "loo", 1100, 1300, penalties=15, targets=40),
+    Workload("untuned-loo-steep", "loo", 90_000, 150, penalties=20, decay=2.5),
+    Workload("untuned-ridge-small", "ridge", 400, 23, RIDGE_PEERS),
+    Workload("untuned-ridge-columns", "ridge", 640_000, 45, RIDGE_PEERS, order="F"),
+    Workload("untuned-ridge-float", "ridge", 150_000, 290, RIDGE_PEERS, dtype="float32", decay=0),
+    Workload("untuned-ridge-wide", "ridge", 650, 21_000, targets=6, order="F", weighted=True),
+    Workload("untuned-least-squares", "least-squares", 250_000, 64, RIDGE_PEERS),
+    Workload("untuned-predict-columns", "predict", 800_000, 33, ("numpy",), order="F"),
+    Workload("untuned-predict-row", "predict", 1, 30, ("numpy", SKLEARN)),
+]
+# fmt: on
+
+
+def write_data(workload: Workload, folder: Path) -> None:
+    """Writes X, y, the weights and the true coefficients, or for the job "csv" the table."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((workload.rows, workload.columns))
+    X *= np.arange(1.0, workload.columns + 1) ** -workload.decay
+    X[:, 1:] += 0.5 * X[:, :-1]
+    X += 1
+    shape = () if workload.targets == 1 else (workload.targets,)
+    coefficients = rng.standard_normal((workload.columns, *shape))
+    y = X @ coefficients + 2 * rng.standard_normal((workload.rows, *shape))
+    if workload.job == "csv":
+        import polars
+
+        table = polars.DataFrame(X).with_columns(y=polars.Series(y))
+        table.write_csv(folder / "table.csv", float_precision=6)
+        return
+    arrays = {"X": X, "y": y, "coefficients": coefficients}
+    if workload.weighted:
+        arrays["weights"] = rng.uniform(0.2, 5, workload.rows)
+    for name, array in arrays.items():
+        np.save(folder / name, np.asarray(array, workload.dtype, order=workload.order))

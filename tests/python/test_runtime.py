@@ -1,0 +1,115 @@
+"""A fit among Python's threads, signals and processes."""
+
+import multiprocessing
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from refitting import problem
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from ridgeback import Ridge, RidgeCV, RidgePath, _threads
+
+X, y = problem(40_000, 40)  # Large enough for the engine's threads.
+
+
+def limits():
+    return [library["num_threads"] for library in threadpool_info()]
+
+
+def test_a_fit_releases_the_gil():
+    started = threading.Event()
+    estimator = RidgeCV(np.logspace(-2, 5, 300), criterion="loo")
+    small = problem(300, 8)  # A large fit would also give up the GIL inside threadpoolctl.
+
+    def fit_repeatedly():
+        started.set()
+        for _ in range(2000):
+            if noticed:
+                return True
+            estimator.fit(*small)
+        return False
+
+    noticed = False
+    estimator.fit(*small)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Python itself never takes the GIL from the fitting thread.
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            fitting = pool.submit(fit_repeatedly)
+            started.wait()
+            noticed = True
+            assert fitting.result()
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_ctrl_c_stops_a_fit_before_it_ends():
+    endless = np.broadcast_to(X[0], (10**11, X.shape[1]))  # Hours of work, and no memory.
+    before = limits()
+    ridge = Ridge()
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        ridge.fit(endless, endless[:, 0])
+    assert not hasattr(ridge, "coef_")
+    assert limits() == before
+    ridge.fit(X, y)
+
+
+@pytest.mark.parametrize("failing_call", [0, 1])
+def test_ctrl_c_while_a_thread_limit_changes_still_restores_it(monkeypatch, failing_call):
+    limit, calls = _threads.limit_blas_threads, []
+
+    def interrupted_once(count):
+        calls.append(count)
+        if len(calls) == failing_call + 1:
+            raise KeyboardInterrupt
+        return limit(count)
+
+    monkeypatch.setattr(_threads, "limit_blas_threads", interrupted_once)
+    with threadpool_limits(2):
+        with pytest.raises(KeyboardInterrupt):
+            Ridge().fit(X, y)
+        assert set(limits()) == {2}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_fits_after_its_parent_did():
+    with threadpool_limits(2):
+        parent = RidgeCV().fit(X, y)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            child = pool.apply_async(RidgeCV().fit, (X, y)).get(timeout=60)
+        assert child.report_.threads == 2
+        np.testing.assert_array_equal(child.coef_, parent.coef_)
+        np.testing.assert_array_equal(RidgeCV().fit(X, y).coef_, parent.coef_)
+
+
+@pytest.mark.parametrize("user_api", [None, "blas", "openmp"])
+def test_threadpoolctl_limits_a_fit(user_api):
+    with threadpool_limits(2):
+        assert Ridge().fit(X, y).report_.threads == 2
+        with threadpool_limits(1, user_api):
+            before = limits()
+            assert Ridge().fit(X, y).report_.threads == 1
+            assert limits() == before
+        assert set(limits()) == {2}
+
+
+def test_fits_from_several_threads_give_the_same_bits():
+    path = RidgePath(X, y)
+    wide, small = problem(300, 900), problem()
+    jobs = [
+        lambda: RidgeCV().fit(X, y).predict(X),
+        lambda: Ridge().fit(X, y).coef_,
+        lambda: RidgeCV().fit(*wide).coef_,
+        lambda: RidgeCV().fit(*small).coef_,
+        lambda: path.validate([1, 10]).scores,
+    ]
+    alone, before = [job() for job in jobs], limits()
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda job: job(), jobs * 4))
+    np.testing.assert_equal(together, alone * 4)
+    assert limits() == before

@@ -22,7 +22,7 @@ def limits():
 
 def test_a_fit_releases_the_gil():
     started = threading.Event()
-    estimator = RidgeCV(np.logspace(-2, 5, 300), criterion="loo")
+    estimator = RidgeCV(np.logspace(-2, 5, 300))
     small = problem(300, 8)  # A large fit would also give up the GIL inside threadpoolctl.
 
     def fit_repeatedly():

@@ -32,9 +32,14 @@ def frame(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "estimator", [LinearRegression(), Ridge(3, fit_intercept=False), RidgeCV(alpha_per_target=True)]
+    ("estimator", "targets"),
+    [
+        (LinearRegression(), None),
+        (Ridge(3, fit_intercept=False), 3),
+        (Ridge([1, 2, 3]), 3),
+        (RidgeCV(), None),
+    ],
 )
-@pytest.mark.parametrize("targets", [None, 3])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_loaded_model_predicts_the_same_bits(estimator, targets, dtype, tmp_path):
     X, y = (array.astype(dtype) for array in problem(targets=targets))

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace ridgeback::store {
+
+/// Writes a file whole or not at all: the bytes go to a hidden neighbour, which commit() renames.
+///
+/// A symbolic link is followed and kept, and a replaced file keeps its permissions. A pipe, a
+/// device or the process's own standard output cannot be replaced, and is written to directly.
+/// Every failure throws FileError.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::filesystem::path file);
+  /// Without a commit, leaves the destination as it was.
+  ~AtomicFile();
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+
+  /// Unbuffered, so pass large pieces.
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  void open_neighbour();
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path file_;         // As the user spelled it.
+  std::filesystem::path destination_;  // With links followed.
+  std::filesystem::path neighbour_;    // Empty when writing directly.
+  int descriptor_ = -1;
+};
+
+void write_whole(const std::filesystem::path& file, std::string_view content);
+
+/// Removes the neighbour of the file being written, for a signal handler that ends the process.
+void discard_unfinished_file() noexcept;
+
+}  // namespace ridgeback::store

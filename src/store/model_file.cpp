@@ -1,0 +1,117 @@
+// Model::save and Model::load. docs/model-format.md describes the file.
+
+#include <algorithm>
+#include <cmath>
+
+#include "ridgeback/model.hpp"
+#include "store/safetensors.hpp"
+
+namespace ridgeback {
+namespace {
+
+using store::Archive;
+using store::Damaged;
+using store::Tensor;
+
+constexpr store::Format model_format{"ridgeback-model", 1};
+
+template <Real T>
+bool all_finite(const Array& packed) {
+  const auto* first = static_cast<const T*>(packed.data);
+  return std::all_of(first, first + packed.rows * packed.cols,
+                     [](T value) { return std::isfinite(value); });
+}
+
+/// What save and load both demand, so that whatever is saved can be loaded.
+void check(const Model& model, const Array& packed_coefficients) {
+  const Index targets = model.targets();
+  if (targets == 0) throw Damaged("it has no targets");
+  if (model.degree < 1 || model.coefficients.rows % model.degree != 0) {
+    throw Damaged("its ", model.coefficients.rows, " terms do not fit degree ", model.degree);
+  }
+  for (const Eigen::VectorXd* values : {&model.intercepts, &model.lambdas, &model.alphas}) {
+    if (values->size() != targets) {
+      throw Damaged("it lacks one intercept, lambda and alpha for each of ", targets, " targets");
+    }
+  }
+  const auto check_names = [](const std::vector<std::string>& names, Index count, auto what) {
+    if (!names.empty() && std::ssize(names) != count) {
+      throw Damaged("it has ", names.size(), " names for ", count, what);
+    }
+  };
+  check_names(model.feature_names, model.features(), " features");
+  check_names(model.target_names, targets, " targets");
+  const auto finite =
+      packed_coefficients.scalar == Scalar::float32 ? all_finite<float> : all_finite<double>;
+  if (!finite(packed_coefficients) || !model.intercepts.allFinite()) {
+    throw Damaged("a coefficient or an intercept is not finite");
+  }
+  if (!(model.lambdas.array() >= 0 && model.alphas.array() >= 0).all()) {
+    throw Damaged("a penalty is negative or not a number");
+  }
+}
+
+Tensor borrow(const Eigen::VectorXd& values) {
+  return {Scalar::float64, {values.size()}, values.data()};
+}
+
+const Tensor& tensor_at(const Archive& archive, const char* name, std::size_t dimensions) {
+  const auto found = archive.tensors.find(name);
+  if (found == archive.tensors.end() || found->second.shape.size() != dimensions) {
+    throw Damaged("it has no ", dimensions, "-dimensional tensor of ", name);
+  }
+  return found->second;
+}
+
+Eigen::VectorXd vector_at(const Archive& archive, const char* name) {
+  const Tensor& tensor = tensor_at(archive, name, 1);
+  if (tensor.scalar != Scalar::float64) throw Damaged("its ", name, " are not F64");
+  return Eigen::VectorXd::Map(static_cast<const double*>(tensor.data), tensor.shape[0]);
+}
+
+/// The file's row-major targets × terms is the model's column-major terms × targets.
+Array coefficients_in(const Archive& archive) {
+  const Tensor& tensor = tensor_at(archive, "coefficients", 2);
+  MatrixView view;
+  view.data = tensor.data;
+  view.scalar = tensor.scalar;
+  view.cols = tensor.shape[0];
+  view.rows = view.col_stride = tensor.shape[1];
+  return {view, tensor.owner};
+}
+
+}  // namespace
+
+void Model::save(const std::filesystem::path& file) const try {
+  const Array packed = Array::copy_of(coefficients);
+  check(*this, packed);
+  store::write_archive(
+      file, model_format,
+      {.metadata = {{"degree", std::to_string(degree)},
+                    {"feature_names", store::encode_names(feature_names)},
+                    {"target_names", store::encode_names(target_names)}},
+       .tensors = {{"coefficients", {packed.scalar, {packed.cols, packed.rows}, packed.data}},
+                   {"intercepts", borrow(intercepts)},
+                   {"lambdas", borrow(lambdas)},
+                   {"alphas", borrow(alphas)}}});
+} catch (const Damaged& fault) {
+  throw InvalidInput("cannot save the model as ", file.string(), ": ", fault.what());
+}
+
+Model Model::load(const std::filesystem::path& file) try {
+  const Archive archive = store::read_archive(file, model_format);
+  Model model{.coefficients = coefficients_in(archive),
+              .intercepts = vector_at(archive, "intercepts"),
+              .lambdas = vector_at(archive, "lambdas"),
+              .alphas = vector_at(archive, "alphas"),
+              .degree = store::positive_integer_at(archive, "degree"),
+              .feature_names = store::names_at(archive, "feature_names"),
+              .target_names = store::names_at(archive, "target_names")};
+  check(model, model.coefficients);
+  return model;
+} catch (const Damaged& fault) {
+  throw InvalidInput(file.string(), " is damaged or is not a Ridgeback model: ", fault.what(),
+                     "; copy the model again, or fit and save a new one");
+}
+
+}  // namespace ridgeback

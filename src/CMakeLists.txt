@@ -12,6 +12,27 @@ target_compile_definitions(ridgeback_core PUBLIC RIDGEBACK_VERSION="${PROJECT_VE
                            PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(ridgeback_core PUBLIC Eigen3::Eigen
                       PRIVATE OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json)
+target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp linalg/cuda/absent.cpp)
+# Double-double arithmetic relies on each operation being rounded as written.
+target_compile_options(ridgeback_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+
+# The vector kernels, once for each instruction set; one is chosen at run time.
+function(add_kernels set)
+  set(kernels products transforms reductions extended)
+  list(TRANSFORM kernels REPLACE ".+" "linalg/kernels/\\0.cpp")
+  add_library(ridgeback_${set} OBJECT ${kernels})
+  target_include_directories(ridgeback_${set} PRIVATE .)
+  target_compile_definitions(ridgeback_${set} PRIVATE RIDGEBACK_SET=${set})
+  target_compile_options(ridgeback_${set} PRIVATE
+                         -O3 -fno-math-errno -ffp-contract=fast -Wno-psabi ${ARGN})
+  target_sources(ridgeback_core PRIVATE $<TARGET_OBJECTS:ridgeback_${set}>)
+endfunction()
+set_source_files_properties(linalg/kernels/extended.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+add_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(avx2 -march=x86-64-v3)
+  add_kernels(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+endif()
 
 # What C++ programs link: the core and OpenBLAS.
 set(BLA_VENDOR OpenBLAS)

@@ -1,0 +1,17 @@
+find_package(doctest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
+add_executable(ridgeback_tests ${sources})
+target_include_directories(ridgeback_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(ridgeback_tests PRIVATE -O1)
+target_link_libraries(ridgeback_tests PRIVATE ridgeback::ridgeback doctest::doctest)
+add_test(NAME cpp COMMAND ridgeback_tests)
+foreach(set baseline avx2)
+  add_test(NAME cpp_${set} COMMAND ridgeback_tests --test-suite=kernels)
+  set_tests_properties(cpp_${set} PROPERTIES ENVIRONMENT RIDGEBACK_SIMD=${set})
+endforeach()
+
+add_executable(ridgeback_example ${PROJECT_SOURCE_DIR}/examples/fit.cpp)
+target_link_libraries(ridgeback_example PRIVATE ridgeback::ridgeback)
+add_test(NAME example COMMAND ridgeback_example)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "slopes +2\\.0 +-1\\.0 +0\\.5")

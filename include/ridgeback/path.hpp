@@ -33,7 +33,9 @@ class Path {
   /// The criterion at each of the penalties.
   [[nodiscard]] Curve validate(Criterion criterion, const Penalties& grid) const;
   /// Exact leave-one-out, row by row, at each of the penalties.
-  [[nodiscard]] HeldOut held_out(const Penalties& grid) const;
+  [[nodiscard]] HeldOut held_out(const Penalties& grid) const { return held_out_rows(grid, {}); }
+  /// The same for the given rows alone, in their order; for all if there are none.
+  [[nodiscard]] HeldOut held_out_rows(const Penalties& grid, const std::vector<Index>& rows) const;
   /// The same with target k at penalty k: rows × targets predictions.
   [[nodiscard]] Eigen::MatrixXd held_out_per_target(const Penalties& penalty) const;
 

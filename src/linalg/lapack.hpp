@@ -8,6 +8,9 @@ namespace ridgeback::linalg {
 #define RIDGEBACK_ROUTINES(X) \
   X(sgemm)                    \
   X(dgemm)                    \
+  X(sgemv)                    \
+  X(dgemv)                    \
+  X(dtrsv)                    \
   X(ssyrk)                    \
   X(dsyrk)                    \
   X(dtrsm)                    \

@@ -28,6 +28,7 @@ struct BlasGate {
 
 BlasGate* shared_gate = nullptr;
 thread_local bool inside_gate = false;
+thread_local bool inside_team = false;
 
 BlasGate& gate() {
   static std::once_flag once;
@@ -64,7 +65,7 @@ int thread_count(const Execution& execution) {
   return std::max(1, std::min(omp_get_max_threads(), blas_limit));
 }
 
-BlasThreads::BlasThreads(int count) : outermost_(!inside_gate) {
+BlasThreads::BlasThreads(int count) : outermost_(!inside_gate && !inside_team) {
   if (!outermost_) return;
   BlasGate& blas = gate();
   std::unique_lock lock(blas.mutex);
@@ -88,6 +89,8 @@ BlasThreads::~BlasThreads() {
   blas.released.notify_all();
 }
 
+bool is_worker() { return inside_team; }
+
 void parallel_for(Index tasks, int workers, const std::function<void(Index, int)>& body,
                   const std::function<bool()>& interrupted) {
   const BlasThreads single(1);
@@ -103,7 +106,7 @@ void parallel_for(Index tasks, int workers, const std::function<void(Index, int)
   std::atomic<int> first_failed = workers;
 #pragma omp parallel for schedule(static, 1) num_threads(workers)
   for (int worker = 0; worker < workers; ++worker) {
-    const bool was_inside = std::exchange(inside_gate, true);
+    const bool was_inside = std::exchange(inside_team, true);
     try {
       const Index end = tasks * (worker + 1) / workers;
       for (Index task = tasks * worker / workers; task < end && worker < first_failed; ++task) {
@@ -115,7 +118,7 @@ void parallel_for(Index tasks, int workers, const std::function<void(Index, int)
 #pragma omp critical
       first_failed = std::min(first_failed.load(), worker);
     }
-    inside_gate = was_inside;
+    inside_team = was_inside;
   }
   if (first_failed < workers) std::rethrow_exception(failures[first_failed]);
 }

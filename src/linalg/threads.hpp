@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "ridgeback/execution.hpp"
 
@@ -17,6 +18,9 @@ int thread_count(const Execution& execution);
 void parallel_for(Index tasks, int workers, const std::function<void(Index, int)>& body,
                   const std::function<bool()>& interrupted = {});
 
+/// Whether this thread is one of several workers of a parallel_for.
+bool is_worker();
+
 /// Holds BLAS at a thread count while it lives. The limit is process-wide and changes the bits of
 /// a result, so scopes that want different counts take turns. An inner scope does nothing.
 class BlasThreads {
@@ -28,6 +32,18 @@ class BlasThreads {
 
  private:
   bool outermost_;
+};
+
+/// The BLAS threads that suit the factorisation of a matrix of the given order. BLAS never spreads
+/// the smallest ones, so for them the limit is left alone.
+class LapackThreads {
+ public:
+  LapackThreads(Index order, int threads) {
+    if (order > 32) scope_.emplace(order >= 400 ? threads : 1);
+  }
+
+ private:
+  std::optional<BlasThreads> scope_;
 };
 
 }  // namespace ridgeback::linalg

@@ -1,0 +1,68 @@
+#include "data/row_source.hpp"
+
+namespace ridgeback::data {
+namespace {
+
+/// The caller's arrays, or some of their rows.
+class ArrayRows final : public RowSource {
+ public:
+  explicit ArrayRows(const Data& data) : data_(data) {}
+  ArrayRows(const Data& data, std::vector<Index> rows) : data_(data), chosen_(std::move(rows)) {}
+
+  [[nodiscard]] Shape shape() const override {
+    return {.rows = chosen_ ? std::ssize(*chosen_) : data_.x.rows,
+            .terms = data_.x.cols,
+            .targets = data_.y.cols,
+            .weighted = !data_.weights.empty(),
+            .scalar = data_.x.scalar,
+            .order = linalg::order_of(data_.x),
+            .target_order = linalg::order_of(data_.y)};
+  }
+
+  linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
+    return {take(data_.x.middle_cols(terms.first, terms.size), rows, buffers.features), {}};
+  }
+  MatrixView targets(Range rows, Range targets, Buffers& buffers) const override {
+    return take(data_.y.middle_cols(targets.first, targets.size), rows, buffers.targets);
+  }
+  MatrixView weights(Range rows, Buffers& buffers) const override {
+    return take(data_.weights, rows, buffers.weights);
+  }
+
+  [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
+    for (Index& row : rows) row = original_row(row);
+    return std::make_shared<ArrayRows>(data_, std::move(rows));
+  }
+
+  [[nodiscard]] std::string name_term(Index row, Index term) const override {
+    return "X[" + std::to_string(original_row(row)) + ", " + std::to_string(term) + "]";
+  }
+  [[nodiscard]] Index original_row(Index row) const override {
+    return chosen_ ? (*chosen_)[row] : row;
+  }
+
+ private:
+  MatrixView take(const MatrixView& matrix, Range rows, linalg::Scratch& scratch) const {
+    if (!chosen_) return matrix.middle_rows(rows.first, rows.size);
+    const Index* indices = chosen_->data() + rows.first;
+    Index run = 1;
+    while (run < rows.size && indices[run] == indices[0] + run) ++run;
+    if (run == rows.size) return matrix.middle_rows(indices[0], rows.size);
+    const linalg::Backend& owner = linalg::plain_backend(matrix.device);
+    const MatrixView block =
+        scratch.get(owner, rows.size, matrix.cols, matrix.scalar, linalg::order_of(matrix));
+    owner.gather(matrix, indices, block);
+    return block;
+  }
+
+  Data data_;
+  std::optional<std::vector<Index>> chosen_;
+};
+
+}  // namespace
+
+std::shared_ptr<const RowSource> array_rows(const Data& data) {
+  return std::make_shared<ArrayRows>(data);
+}
+
+}  // namespace ridgeback::data

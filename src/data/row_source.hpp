@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "linalg/backend.hpp"
+#include "ridgeback/fit.hpp"
+
+namespace ridgeback::data {
+
+using linalg::Range;
+
+/// One worker's memory for the blocks that a source has to make.
+struct Buffers {
+  linalg::Scratch features, terms, low_terms, targets, weights;
+};
+
+/// Rows with their targets and weights, read in blocks, in any order and from several threads.
+/// Layout and feature maps end here. A block is valid until its buffers are used for another.
+class RowSource {
+ public:
+  struct Shape {
+    Index rows = 0;
+    Index terms = 0;
+    Index targets = 0;
+    bool weighted = false;
+    Scalar scalar = Scalar::float64;  ///< What the input was rounded to.
+    linalg::Order order = linalg::Order::column_major;
+    linalg::Order target_order = linalg::Order::column_major;
+    bool has_low_parts = false;  ///< The terms have more digits than a double holds.
+  };
+
+  virtual ~RowSource() = default;
+  [[nodiscard]] virtual Shape shape() const = 0;
+  virtual linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const = 0;
+  virtual MatrixView targets(Range rows, Range targets, Buffers& buffers) const = 0;
+  virtual MatrixView weights(Range rows, Buffers& buffers) const = 0;
+  /// The given rows, in the given order.
+  [[nodiscard]] virtual std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const = 0;
+  /// Names a term for the user, as in "X[7, 2]".
+  [[nodiscard]] virtual std::string name_term(Index row, Index term) const = 0;
+  /// The row's position in the user's data.
+  [[nodiscard]] virtual Index original_row(Index row) const = 0;
+};
+
+std::shared_ptr<const RowSource> array_rows(const Data& data);
+
+/// The powers 1 to `degree` of each of the source's terms, to 32 digits.
+std::shared_ptr<const RowSource> power_rows(std::shared_ptr<const RowSource> source, int degree);
+
+}  // namespace ridgeback::data

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "fit/rows.hpp"
+
+namespace ridgeback::engine {
+
+/// A filter G (directions × penalties) as band-wise products of low rank.
+///
+/// Every penalty's fitted values are U·diag(G[:, l])·C, a full product each. Within a band of
+/// neighbouring eigenvalues G ≈ profiles · mixing with a few profiles, so a few products and a
+/// cheap mixture give all penalties.
+struct Bands {
+  struct Band {
+    Range directions;
+    Range terms;  ///< Its rows of `mixing`.
+  };
+  std::vector<Band> bands;
+  /// directions × the largest rank; a band's profiles are the first columns of its rows.
+  MatrixXd profiles;
+  /// terms × penalties. Empty where compressing gains nothing: then the profiles are G itself.
+  MatrixXd mixing;
+};
+
+/// Keeps each entry within `tolerance` of the largest in its band and column.
+Bands compress(const MatrixXd& filter, double tolerance);
+
+/// One band, with no mixing.
+Bands uncompressed(const MatrixXd& filter);
+
+}  // namespace ridgeback::engine

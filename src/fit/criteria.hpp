@@ -1,0 +1,14 @@
+#pragma once
+
+#include "fit/decomposition.hpp"
+#include "fit/scorer.hpp"
+
+namespace ridgeback::engine {
+
+/// A criterion at the user's alphas, in y's units squared. The curve's lambdas are left empty.
+Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas);
+
+/// Throws InvalidInput unless there is a row to hold out and another to fit.
+void require_two_rows(const Rows& rows);
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,188 @@
+#include "fit/decomposition.hpp"
+
+#include <cmath>
+#include <unordered_map>
+
+#include "fit/cholesky.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+VectorXd total_squares(const System& system) {
+  return system.y.spread.cwiseAbs2() * system.rows.total_weight;
+}
+
+double least_share(const VectorXd& part, const VectorXd& whole) {
+  return (whole.array() > 0).select(part.array() / whole.array(), 1).minCoeff();
+}
+
+}  // namespace
+
+Decomposition::Decomposition(const Rows& rows, const Objective& objective)
+    : Decomposition(System(rows, objective, plan(rows, objective.fit_intercept, Purpose::path))) {}
+
+Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor)
+    : system(std::move(summarised)), spectrum(system, std::move(factor), settle_precision()) {
+  project();
+  if (working == float32 && !system.wide() &&
+      residual_is_lost(float32, system.rows.scalar, unexplained_share_)) {
+    working = float64;
+    project();
+  }
+}
+
+double Decomposition::settle_precision() {
+  const Scalar input = system.rows.scalar;
+  if (input == float64 && system.plan.gram == float64) {
+    return std::numeric_limits<double>::infinity();
+  }
+  const Cholesky cholesky(system, 0);
+  const double condition = cholesky.condition();
+  if (system.plan.gram == float32) {
+    const Eigen::ArrayXd sizes = system.gram_diagonal.array() * system.metric.array().square();
+    const double spread =
+        condition * sizes.maxCoeff() / (sizes > 0).select(sizes, 1e300).minCoeff();
+    bool suffices = float_gram_suffices(Purpose::path, input, condition) &&
+                    cholesky.proves_full_rank() &&
+                    100 * spread * gram_noise(float64) < promise(input).validation;
+    if (suffices && !system.wide()) {
+      const MatrixXd explained =
+          backend()
+              .download(system.right)
+              .cwiseProduct(backend().download(cholesky.solve(system.right)));
+      const VectorXd total = total_squares(system);
+      suffices = !residual_is_lost(
+          float32, input, least_share(total - explained.colwise().sum().transpose(), total));
+    }
+    if (!suffices) {
+      system.raise_precision();
+      return settle_precision();
+    }
+  }
+  working = many_target_scalar(system.rows, condition);
+  return condition;
+}
+
+void Decomposition::project() {
+  const Backend& device = backend();
+  const Index targets = system.rows.targets;
+  const Index size = spectrum.values.size();
+  working_basis = working == float64 ? spectrum.basis : device.clone(spectrum.basis, working);
+  if (system.plan.few_targets) {
+    projections = device.product(spectrum.basis.transposed(), system.right);
+  } else {
+    // Rotating the rows first keeps the product with Y well conditioned, so that float will do.
+    projections = {};
+    projections = device.zeros(size, targets, working);
+    const linalg::Granularity grain = device.granularity(system.order());
+    const Index rows = system.wide() ? system.order() : system.rows.rows;
+    const Index slab = std::max<Index>(grain.slab_bytes / (8 * system.order()), 960);
+    Reader slab_reader(system.rows);
+    Scratch packed, rotated, rounded;
+    Pass(device, rows, slab, 1).run([&](Range block, int) {
+      MatrixView u = working_basis.middle_rows(system.wide() ? block.first : 0, block.size);
+      if (!system.wide()) {
+        const MatrixView a = system.room_for(packed, block.size, float64);
+        system.read(slab_reader, block, a);
+        u = rotated.get(device, block.size, size);
+        device.multiply(a, spectrum.basis, u, false);
+        if (working == float32) {
+          const MatrixView exact = std::exchange(u, rounded.get(device, block.size, size, float32));
+          device.copy(exact, u);
+        }
+      }
+      const Pass tiles(device, targets, std::max<Index>(grain.slab_bytes / (16 * block.size), 48));
+      std::vector<Reader> readers(tiles.workers(), Reader(system.rows));
+      std::vector<Scratch> scratch(tiles.workers());
+      tiles.run([&](Range tile, int worker) {
+        const MatrixView y =
+            scratch[worker].get(device, block.size, tile.size, working, system.rows.target_order);
+        system.read_targets(readers[worker], block, tile, y);
+        device.multiply(u.transposed(), y, projections.middle_cols(tile.first, tile.size), true);
+      });
+    });
+  }
+  const VectorXd total = total_squares(system);
+  const Index rank = spectrum.rank;
+  if (system.wide()) {
+    residual_squares_ = column_sums(device, projections.middle_rows(rank, size - rank)).col(1);
+  } else {
+    residual_squares_ = (total - column_sums(device, projections).col(1)).cwiseMax(0);
+    unexplained_share_ = least_share(residual_squares_, total);
+  }
+}
+
+Estimate Decomposition::estimate(const VectorXd& alphas) const {
+  const Backend& device = backend();
+  const Array alphas_there = device.clone(alphas);
+  const Array z = device.matrix(system.order(), alphas.size(), projections.scalar);
+  const Index tile = device.granularity(z.rows).slab_bytes / (8 * z.rows) + 1;
+  Scratch scratch;
+  Pass(device, z.cols, tile, 1).run([&](Range targets, int) {
+    spectrum.solve(z.scalar == float64 ? spectrum.basis : working_basis,
+                   projections.middle_cols(targets.first, targets.size),
+                   doubles(alphas_there) + targets.first, scratch,
+                   z.middle_cols(targets.first, targets.size));
+  });
+  const double least = alphas.minCoeff();
+  const auto solve = [this, alphas_there](const MatrixView& right, Range targets) {
+    Scratch shrunk;
+    Array correction = backend().matrix(right.rows, right.cols);
+    spectrum.solve(spectrum.basis, backend().product(spectrum.kept().transposed(), right),
+                   doubles(alphas_there) + targets.first, shrunk, correction);
+    return correction;
+  };
+  return {z,     alphas,         spectrum.coefficient_error(least), spectrum.condition(least),
+          solve, spectrum.method};
+}
+
+Fit Decomposition::fit(const VectorXd& user_alphas) const {
+  const VectorXd alphas = system.internal_alphas(user_alphas);
+  Fit result = finish(system, estimate(alphas), spectrum.rank);
+  const auto values = spectrum.values.head(spectrum.rank).array();
+  std::unordered_map<double, double> known;
+  result.degrees_of_freedom = alphas.unaryExpr([&](double alpha) {
+    const auto [place, is_new] = known.try_emplace(alpha, double(system.objective.fit_intercept));
+    if (is_new) place->second += (values / (values + alpha)).sum();
+    return place->second;
+  });
+  return result;
+}
+
+const Refined* Decomposition::exact_fit() const {
+  // The Gram matrix's error reaches the residuals through the fitted values.
+  const double amplification = std::sqrt(spectrum.condition(0));
+  const double share = unexplained_share_ / std::min(amplification, 1e4);
+  if (spectrum.rank == 0 || !residual_is_lost(float64, system.rows.scalar, share)) return nullptr;
+  if (!exact_) {
+    const Estimate start = estimate(VectorXd::Zero(system.rows.targets));
+    exact_ = refine(system, start.z, start.alphas, start.solve, Refinement::extended, start.error);
+  }
+  return &*exact_;
+}
+
+const VectorXd& Decomposition::residual_squares() const {
+  const Refined* exact = system.wide() ? nullptr : exact_fit();
+  return exact != nullptr ? exact->residual_squares : residual_squares_;
+}
+
+VectorXd Decomposition::user_eigenvalues() const {
+  return spectrum.values.head(spectrum.rank) * system.alpha_unit;
+}
+
+MatrixXd Decomposition::directions() const {
+  const VectorXd roots = spectrum.values.head(spectrum.rank).cwiseSqrt();
+  if (system.wide()) {
+    return backend().download(terms_from_rows(system, spectrum.kept(), false)) *
+           roots.cwiseInverse().asDiagonal();
+  }
+  const VectorXd inverse = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
+  return inverse.asDiagonal() * backend().download(spectrum.basis) * roots.asDiagonal();
+}
+
+MatrixXd Decomposition::user_projections() const {
+  return backend().download(projections.middle_rows(0, spectrum.rank)) *
+         (std::sqrt(system.rows.weight_unit) * system.y.unit).asDiagonal();
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,194 @@
+#include "fit/factor.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "fit/cholesky.hpp"
+#include "fit/gram_sum.hpp"
+#include "linalg/products.hpp"
+#include "linalg/threads.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+namespace blas = linalg::blas;
+using Indices = std::vector<Index>;
+
+/// A pivot this far below the squared norm of its column has lost five digits to cancellation.
+constexpr double trusted_pivot = 1e-5;
+
+/// Pivoted Cholesky in rounds. Each keeps the pivots that it can trust. The remaining columns are
+/// replaced by their residuals Z = A_rest − A_kept·B, computed from the rows, and the next round
+/// starts from ZᵀZ, in which the cancellation has already happened.
+class Elimination {
+ public:
+  Elimination(const System& system, const MatrixView& gram, const Packing* terms,
+              const VectorXd& noise)
+      : system_(system), backend_(system.backend()), terms_(terms) {
+    MatrixXd scaled = backend_.download(gram);
+    norms_ = scaled.diagonal().cwiseMax(0).cwiseSqrt();
+    for (Index j = 0; j < norms_.size(); ++j) {
+      if (system.metric[j] > 0 && norms_[j] > noise[j]) open_.push_back(j);
+    }
+    const VectorXd inverse = norms_(open_).cwiseInverse();
+    scaled = inverse.asDiagonal() * scaled(open_, open_).eval() * inverse.asDiagonal();
+    lower_.setZero(norms_.size(), 0);
+    keep_pivots(std::move(scaled), trusted_pivot);
+    first_round_ = std::ssize(kept_);
+    for (int round = 0; round < 12 && !open_.empty(); ++round) resolve_open_columns();
+  }
+
+  /// Rᵀ in A's own scale: order × kept.
+  [[nodiscard]] MatrixXd transposed_factor() const { return norms_.asDiagonal() * lower_; }
+  [[nodiscard]] const Indices& kept() const { return kept_; }
+  [[nodiscard]] const VectorXd& norms() const { return norms_; }
+  [[nodiscard]] Index first_round() const { return first_round_; }
+
+  /// The smallest eigenvalue of the Gram matrix of the first kept columns, each of norm `sizes`.
+  [[nodiscard]] double smallest_eigenvalue(const VectorXd& sizes) const {
+    const Index count = sizes.size();
+    if (count == 0) return 1;
+    const MatrixXd triangle =
+        sizes.asDiagonal() * lower_(kept_, Eigen::indexing::all).topLeftCorner(count, count);
+    const Backend& host = linalg::plain_backend(Device::cpu);
+    return 1 / largest_eigenvalue(host, count, [&](const MatrixView& vector) {
+             host.cholesky_solve(triangle, vector);
+           });
+  }
+
+ private:
+  /// Takes the pivots above `tolerance` from the Gram matrix of the open columns' residuals.
+  void keep_pivots(MatrixXd gram, double tolerance) {
+    Indices pivots;
+    const linalg::LapackThreads scope(gram.rows(), backend_.workers());
+    const Index count = blas::pstrf(gram, tolerance, pivots);
+    const Index before = lower_.cols();
+    lower_.conservativeResize(Eigen::NoChange, before + count);
+    lower_.rightCols(count).setZero();
+    for (Index& pivot : pivots) pivot = open_[pivot];
+    for (Index k = 0; k < count; ++k) {
+      for (Index i = k; i < gram.rows(); ++i) lower_(pivots[i], before + k) = gram(i, k);
+    }
+    kept_.insert(kept_.end(), pivots.begin(), pivots.begin() + count);
+    open_.assign(pivots.begin() + count, pivots.end());
+  }
+
+  void resolve_open_columns() {
+    const Index count = std::ssize(open_);
+    const MatrixXd triangle = lower_(kept_, Eigen::indexing::all);
+    const auto solve = [&](bool transpose, const MatrixXd& right) {
+      const linalg::BlasThreads scope(1);
+      blas::solve_lower(triangle, transpose, right);
+    };
+    const MatrixXd explained = lower_(open_, Eigen::indexing::all).transpose();
+    solve(true, explained);
+    MatrixXd recipe = MatrixXd::Zero(norms_.size(), count);
+    const VectorXd inverse_norms = norms_(kept_).cwiseInverse();
+    recipe(kept_, Eigen::indexing::all) = -(inverse_norms.asDiagonal() * explained);
+    for (Index k = 0; k < count; ++k) recipe(open_[k], k) = 1 / norms_[open_[k]];
+
+    const MatrixXd products = residual_products(recipe);
+    const MatrixXd coupling = inverse_norms.asDiagonal() * products(kept_, Eigen::indexing::all);
+    solve(false, coupling);
+    lower_(open_, Eigen::indexing::all) += coupling.transpose();
+    const VectorXd squares = products.bottomRows(count).diagonal();
+    const MatrixXd gram = products.bottomRows(count) -
+                          linalg::product(coupling.transpose(), coupling, backend_.workers());
+
+    // A residual no larger than the rounding of its own sum belongs to a dependent column.
+    Indices unresolved, still_open;
+    for (Index k = 0; k < count; ++k) {
+      const double rounding =
+          std::pow(4 * epsilon(float64), 2) * (1 + explained.col(k).squaredNorm());
+      if (gram(k, k) + 1e-9 * squares[k] <= rounding) continue;
+      unresolved.push_back(k);
+      still_open.push_back(open_[k]);
+    }
+    open_ = still_open;
+    if (open_.empty()) return;
+    keep_pivots(gram(unresolved, unresolved), trusted_pivot * squares(unresolved).maxCoeff());
+  }
+
+  /// [A Z]ᵀZ for Z = A·recipe.
+  [[nodiscard]] MatrixXd residual_products(const MatrixXd& recipe) const {
+    const Index order = recipe.rows(), count = recipe.cols();
+    const Array there = backend_.clone(recipe);
+    const Pass pass = system_.pass((order + count) * count * 8);
+    const std::vector<Array> sums = zeros_for(pass, backend_, order + count, count);
+    std::vector<Reader> readers(pass.workers(), Reader(system_.rows));
+    std::vector<Scratch> blocks(pass.workers()), residuals(pass.workers());
+    pass.run([&](Range block, int worker) {
+      const MatrixView a = system_.room_for(blocks[worker], block.size, float64);
+      const MatrixView z = residuals[worker].get(backend_, block.size, count);
+      system_.read(readers[worker], block, a, terms_);
+      backend_.multiply(a, there, z, false);
+      backend_.multiply(a.transposed(), z, sums[worker].middle_rows(0, order), true);
+      backend_.multiply(z.transposed(), z, sums[worker].middle_rows(order, count), true);
+    });
+    return backend_.download(add_up(backend_, sums));
+  }
+
+  const System& system_;
+  const Backend& backend_;
+  const Packing* terms_;
+  VectorXd norms_;
+  MatrixXd lower_;  // Rᵀ for columns of norm 1; its rows `kept_` form a lower triangle.
+  Indices kept_, open_;
+  Index first_round_ = 0;
+};
+
+Factor describe(const Elimination& elimination, MatrixXd r) {
+  const auto condition = [&](Index count) {
+    return std::sqrt(double(count)) / elimination.smallest_eigenvalue(VectorXd::Ones(count));
+  };
+  Factor factor{.rank = r.rows(), .r = std::move(r)};
+  factor.condition = std::max(1.0, condition(factor.rank));
+  const double first_round = condition(std::min(factor.rank, elimination.first_round()));
+  factor.error = gram_noise(float64) * std::max(first_round, std::sqrt(factor.condition));
+  return factor;
+}
+
+/// Drops the directions that lie within the rounding of columns with the given uncentred norms.
+Factor cut_at_rank(const System& system, const MatrixView& gram, const Packing* terms,
+                   VectorXd magnitudes) {
+  const double threshold = rank_threshold(system.rows.scalar);
+  const Elimination elimination(system, gram, terms, threshold * magnitudes);
+  magnitudes = magnitudes.cwiseMax(elimination.norms()).cwiseMax(0x1p-1000);
+  MatrixXd r = elimination.transposed_factor().transpose();
+  const VectorXd sizes = elimination.norms().cwiseQuotient(magnitudes)(elimination.kept());
+  if (elimination.smallest_eigenvalue(sizes) <= std::pow(8 * threshold, 2)) {
+    const int threads = system.backend().workers();
+    bool graded = false;
+    const auto even = linalg::svd(r * magnitudes.cwiseInverse().asDiagonal(), graded, threads);
+    const Index rank = (even.values.array() > threshold).count();
+    if (rank < r.rows()) r = linalg::product(even.left.leftCols(rank).transpose(), r, threads);
+  }
+  return describe(elimination, std::move(r));
+}
+
+}  // namespace
+
+Factor decide_rank(const System& system) {
+  if (!system.wide()) {
+    return cut_at_rank(system, system.gram, nullptr,
+                       system.x.magnitude * std::sqrt(system.rows.total_weight));
+  }
+  const auto varies = system.term_metric.array() > 0;
+  const Packing even =
+      system.reflected(Part::terms, varies.select(system.x.magnitude.cwiseInverse(), 0));
+  VectorXd magnitudes = VectorXd::Constant(system.order(), std::sqrt(double(varies.count())));
+  if (system.rows.weighted) {
+    magnitudes.array() *=
+        system.backend().download(system.root_weights).col(0).head(system.order()).array();
+  }
+  Factor factor = cut_at_rank(system, system.gram_of_rows(float64, &even), &even, magnitudes);
+  factor.r.resize(0, 0);
+  return factor;
+}
+
+Factor metric_factor(const System& system) {
+  const Elimination elimination(system, system.gram, nullptr, VectorXd::Zero(system.order()));
+  return describe(elimination, elimination.transposed_factor().transpose());
+}
+
+}  // namespace ridgeback::engine

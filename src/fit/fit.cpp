@@ -1,0 +1,68 @@
+#include "ridgeback/fit.hpp"
+
+#include "fit/cholesky.hpp"
+#include "fit/decomposition.hpp"
+#include "fit/input.hpp"
+#include "fit/tuning.hpp"
+
+namespace ridgeback {
+namespace {
+
+using namespace engine;
+
+Fit solve_by_cholesky(const System& system, const Cholesky& factor, double alpha, double condition,
+                      Index rank) {
+  const auto solve = [&](const MatrixView& right, Range) { return factor.solve(right); };
+  return finish(system,
+                {factor.solve(system.right), VectorXd::Constant(system.rows.targets, alpha),
+                 gram_noise(system.plan.gram) * condition, condition, solve, "cholesky"},
+                rank);
+}
+
+/// Climbs from the cheapest method to the first that keeps the accuracy promise.
+Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
+  const Scalar input = system.rows.scalar;
+  const double alpha = system.internal_alphas(user_alphas)[0];
+  {
+    const Cholesky plain(system, 0);
+    if (plain.proves_full_rank()) {
+      const Index rank = (system.metric.array() > 0).count();
+      if (alpha == 0) return solve_by_cholesky(system, plain, 0, plain.condition(), rank);
+      // A penalty cannot worsen the scaled condition by much, and may improve it.
+      const Cholesky ridge(system, alpha);
+      const bool good = gram_noise(float64) * plain.condition() <= promise(input).coefficients;
+      return solve_by_cholesky(system, ridge, alpha, good ? plain.condition() : ridge.condition(),
+                               rank);
+    }
+  }
+  if (system.plan.gram == float32) {
+    system.raise_precision();
+    return fit_one_penalty(std::move(system), user_alphas);
+  }
+  Factor factor = decide_rank(system);
+  if (alpha > 0) {
+    // A large enough penalty hides the directions that the rank decision drops.
+    const Cholesky ridge(system, alpha);
+    if (ridge.condition() * rank_threshold(input) <= promise(input).coefficients) {
+      return solve_by_cholesky(system, ridge, alpha, ridge.condition(), factor.rank);
+    }
+  }
+  return Decomposition(std::move(system), std::move(factor)).fit(user_alphas);
+}
+
+}  // namespace
+
+Fit fit(const Data& data, const Options& options) {
+  const Rows rows = checked_rows(data, options.objective, options.execution);
+  if (options.penalty.values.empty())
+    return tune(Decomposition(rows, options.objective), options.tuning);
+  const VectorXd alphas = alphas_by_target(rows, options.penalty);
+  const Plan direct = plan(rows, options.objective.fit_intercept, Purpose::one_penalty);
+  Fit result = direct.few_targets && alphas.minCoeff() == alphas.maxCoeff()
+                   ? fit_one_penalty(System(rows, options.objective, direct), alphas)
+                   : Decomposition(rows, options.objective).fit(alphas);
+  state_penalties(rows, options.penalty, rows.targets, result.model.lambdas, result.model.alphas);
+  return result;
+}
+
+}  // namespace ridgeback

@@ -1,0 +1,37 @@
+#include "fit/input.hpp"
+
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::engine {
+
+void require_reachable(const char* name, const MatrixView& array, const Execution& execution) {
+  if (array.device == Device::cuda && execution.device != Device::cuda) {
+    throw InvalidInput(name, " is on a CUDA device but the device asked for is cpu; ask for cuda, ",
+                       "or copy it to the host");
+  }
+}
+
+Rows checked_rows(const Data& data, const Objective& objective, const Execution& execution) {
+  const auto& [x, y, weights] = data;
+  if (x.rows == 0) throw InvalidInput("X has no rows; a fit needs at least one");
+  if (x.cols == 0) throw InvalidInput("X has no columns; a fit needs at least one feature");
+  if (y.rows != x.rows) {
+    throw InvalidInput("X has ", x.rows, " rows but y has ", y.rows,
+                       "; give one row of targets for each row of X");
+  }
+  if (y.cols == 0) throw InvalidInput("y has no columns; a fit needs at least one target");
+  if (!weights.empty() && (weights.rows != x.rows || weights.cols != 1)) {
+    throw InvalidInput("X has ", x.rows, " rows but the weights are ", weights.rows, " × ",
+                       weights.cols, "; give one weight for each row");
+  }
+  require_reachable("X", x, execution);
+  require_reachable("y", y, execution);
+  require_reachable("the array of weights", weights, execution);
+  auto source = data::power_rows(data::array_rows(data), objective.degree);
+  const double terms = double(x.cols) * objective.degree;
+  const double work =
+      double(x.rows) * terms * (std::min(terms, double(x.rows)) + 50 * double(y.cols));
+  return {linalg::make_backend(execution, work), std::move(source)};
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,303 @@
+// Row i's held-out error is rᵢ/(1 − hᵢ). With U orthonormal under the weights:
+//   columns' side:  r = y − U·diag(e/(e + α))·c,   1 − h = 1 − wᵢ(1/W + Σⱼ Uᵢⱼ² eⱼ/(eⱼ + α))
+//   rows' side:     r = U·diag(g)·c,               1 − h = wᵢ Σⱼ Uᵢⱼ² gⱼ,    g = α/(e + α)
+// The second form has no cancellation, and g may be scaled freely. The first cancels in r when the
+// fit is nearly exact, and in 1 − h when a row's leverage is nearly 1; each case has its remedy.
+
+#include "fit/leave_one_out.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "fit/high_leverage.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+/// The complete basis of the rows' side for all rows, undoing the reflection and the weights.
+Array unreflected_basis(const Decomposition& decomposition) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Backend& backend = system.backend();
+  const Index rows = system.rows.rows, order = system.order();
+  const VectorXd roots =
+      system.rows.weighted ? backend.download(system.root_weights) : MatrixXd::Ones(rows, 1);
+  Array basis = backend.zeros(rows, order);
+  backend.copy(spectrum.basis, basis.middle_rows(0, order));
+  if (system.objective.fit_intercept) {
+    const VectorXd q = roots / std::sqrt(system.rows.total_weight);
+    VectorXd mirror = -q / (1 + q[order]);
+    mirror[order] = -1;
+    const Array along = backend.product(spectrum.basis.transposed(), backend.clone(q.head(order)));
+    backend.multiply(backend.clone(mirror), along.transposed(), basis, true);
+  }
+  if (spectrum.rank < order) {
+    // A row that takes no part in any dependency has only rounding in the null directions, which
+    // a small α would blow up.
+    const MatrixView null = basis.middle_cols(spectrum.rank, order - spectrum.rank);
+    const VectorXd shares = column_sums(backend, null.transposed()).col(1);
+    const double rounding = std::pow(std::min(100 * spectrum.error(0), 1e-7), 2);
+    const Array keep = backend.clone(VectorXd((shares.array() > rounding).cast<double>()));
+    backend.transform(null, {.row_scale = doubles(keep)}, null);
+  }
+  const Array inverse_roots = backend.clone(roots.cwiseInverse().eval());
+  const Array result =
+      decomposition.working == float64 ? basis : backend.matrix(rows, order, float32);
+  backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);
+  return result;
+}
+
+/// The penalties at which each row's 1 − h was under the floor.
+using Flags = std::map<Index, std::vector<Index>>;
+
+/// One pass over some rows.
+class Evaluation final : public Scorer::Feed {
+ public:
+  /// With `whole_rows`, a row under the floor at any penalty counts for nothing at all of them.
+  Evaluation(const Decomposition& decomposition, const data::RowSource& source,
+             const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows)
+      : system_(decomposition.system),
+        backend_(system_.backend()),
+        exact_(system_.wide() ? nullptr : decomposition.exact_fit()),
+        leverages_(leverages),
+        whole_rows_(whole_rows),
+        rows_(source.shape().rows),
+        workers_(backend_.workers(), Worker{Reader(system_.rows, source), ExactResiduals(system_)}),
+        scorer_{.backend = backend_, .projections = decomposition.projections, .paired = paired} {
+    const Spectrum& spectrum = decomposition.spectrum;
+    const Index size = spectrum.values.size(), targets = system_.rows.targets;
+    const Eigen::ArrayXd e = spectrum.values;
+    MatrixXd shares(size, alphas.size()), filter(size, alphas.size());
+    room_scales_.setOnes(alphas.size());
+    for (Index l = 0; l < alphas.size(); ++l) {
+      const double alpha = alphas[l];
+      if (system_.wide()) {
+        const double lifted =
+            std::max(alpha, 1e-20 * (spectrum.rank > 0 ? e[spectrum.rank - 1] : 1));
+        filter.col(l) = (e[size - 1] + lifted) / (e + lifted);
+        shares.col(l) = -filter.col(l);
+        room_scales_[l] = lifted / (e[size - 1] + lifted);
+      } else {
+        shares.col(l) = e / (e + alpha);
+        filter.col(l) =
+            exact_ != nullptr ? VectorXd(alpha / (e + alpha)) : VectorXd(-shares.col(l));
+      }
+    }
+    shares_ = backend_.clone(shares, leverages.sum);
+    // Residuals are in float only where the leverages are.
+    scorer_.scalar = leverages.rotation == float32 ? decomposition.working : float64;
+    const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), targets, size);
+    if (system_.wide()) {
+      stored_ = unreflected_basis(decomposition);
+    } else {
+      if (few) scorer_.basis = spectrum.basis;
+      rotation_ = few ? leverages.rotation : scorer_.scalar;
+      basis_ = rotation_ == decomposition.working ? decomposition.working_basis
+               : rotation_ == float64             ? spectrum.basis
+                                                  : backend_.clone(spectrum.basis, float32);
+    }
+    if (exact_ != nullptr) {
+      negated_ = {backend_.clone((-exact_->high).eval()), backend_.clone((-exact_->low).eval())};
+      mean_residuals_ = backend_.clone(exact_->mean_residuals);
+    }
+    // An error in the filter is relative to y, and has to be small beside the residual.
+    const bool residual_form = system_.wide() || exact_ != nullptr;
+    const double residual = residual_form ? 1 : std::sqrt(decomposition.unexplained_share());
+    const double tolerance = promise(system_.rows.scalar).validation * residual / 4;
+    scorer_.filter =
+        few || paired || size < 32 ? uncompressed(filter) : compress(filter, tolerance);
+  }
+
+  ErrorSums run(RowErrors* by_row) {
+    by_row_ = by_row;
+    if (by_row != nullptr) {
+      scorer_.errors = &by_row->errors;
+      by_row->leverages.resize(rows_, shares_.cols);
+    }
+    return scorer_.run(rows_, *this);
+  }
+
+  Flags flags() {
+    Flags all;
+    for (Worker& worker : workers_) all.merge(worker.flags);
+    return all;
+  }
+
+  Scorer::Block prepare(Range rows, int index) override {
+    Worker& worker = workers_[index];
+    Scorer::Block block{.weights = worker.reader.weights(rows)};
+    MatrixView u;
+    if (system_.wide()) {
+      block.operand = u = stored_.middle_rows(rows.first, rows.size);
+    } else {
+      const MatrixView values = worker.reader.read(Part::terms, rows, {0, system_.order()});
+      MatrixView x = block.operand = system_.room_for(worker.packed, rows.size, scorer_.scalar);
+      backend_.transform(values, system_.x_packing.transform(), x);
+      if (rotation_ != x.scalar) {
+        x = system_.room_for(worker.rounded, rows.size, rotation_);
+        backend_.copy(block.operand, x);
+      }
+      u = worker.rotated.get(backend_, rows.size, basis_.cols, rotation_);
+      backend_.multiply(x, basis_, u, false);
+      if (scorer_.basis.empty()) block.operand = u;
+    }
+    const bool in_place = u.data != block.operand.data && u.scalar == leverages_.sum;
+    const MatrixView squares =
+        in_place ? u : worker.squares.get(backend_, rows.size, u.cols, leverages_.sum);
+    backend_.transform(u, {.store = Transform::Store::square}, squares);
+    block.inflation = worker.inflation.get(backend_, rows.size, shares_.cols, leverages_.sum);
+    backend_.multiply(squares, shares_, block.inflation, false);
+    const bool tall = !system_.wide();
+    const linalg::Inflation how{.weights = block.weights,
+                                .base = double(tall),
+                                .intercept_share = double(tall && system_.objective.fit_intercept) /
+                                                   system_.rows.total_weight,
+                                .floor = tall ? leverages_.floor : 0};
+    if (backend_.inflate(block.inflation, how)) flag(block.inflation, rows, worker.flags);
+    if (by_row_ != nullptr) {
+      // h = 1 − scale/(1 + q), arranged to keep the digits of a small h.
+      const Eigen::ArrayXXd q = backend_.download(block.inflation);
+      by_row_->leverages.middleRows(rows.first, rows.size) =
+          (q.rowwise() + (1 - room_scales_.array()).transpose()) / (1 + q);
+    }
+    return block;
+  }
+
+  MatrixView targets(Range rows, Range targets, int index) override {
+    if (system_.wide()) return {};
+    Worker& worker = workers_[index];
+    const MatrixView y = worker.targets.get(backend_, rows.size, targets.size, scorer_.scalar);
+    if (exact_ == nullptr) {
+      backend_.transform(worker.reader.read(Part::targets, rows, targets),
+                         system_.y_packing.transform(targets.first), y);
+      return y;
+    }
+    // Start from least squares' own residual, to which the penalty only adds.
+    if (std::exchange(worker.exact_block, rows.first) != rows.first)
+      worker.exact.load(worker.reader, rows);
+    const Pair residuals = worker.exact.residuals(
+        worker.reader, targets, negated_.view().middle_cols(targets.first, targets.size));
+    backend_.transform(residuals.high, {.shift = doubles(mean_residuals_) + targets.first}, y);
+    return y;
+  }
+
+ private:
+  struct Worker {
+    Reader reader;
+    ExactResiduals exact;
+    Index exact_block = -1;
+    Scratch packed, rounded, rotated, squares, inflation, targets;
+    Flags flags;
+  };
+
+  void flag(const MatrixView& inflation, Range rows, Flags& flags) const {
+    MatrixXd q = backend_.download(inflation);
+    for (Index i = 0; i < rows.size; ++i) {
+      if (q.row(i).minCoeff() > -1) continue;
+      std::vector<Index>& penalties = flags[rows.first + i];
+      for (Index l = 0; l < q.cols(); ++l) {
+        if (q(i, l) == -1) penalties.push_back(l);
+      }
+      if (whole_rows_) q.row(i).setConstant(-1);
+    }
+    backend_.copy(q, inflation);
+  }
+
+  const System& system_;
+  const Backend& backend_;
+  const Refined* exact_;
+  LeveragePlan leverages_;
+  bool whole_rows_;
+  Index rows_;
+  std::vector<Worker> workers_;
+  Scorer scorer_;
+  Scalar rotation_ = float64;
+  Array basis_, stored_, shares_, mean_residuals_;
+  OwnedPair negated_;
+  VectorXd room_scales_;
+  RowErrors* by_row_ = nullptr;
+};
+
+/// Evaluates the given rows, or all, in double, and refits around those of extreme leverage.
+ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd& alphas,
+                             bool paired, const std::vector<Index>* chosen, RowErrors* by_row) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const auto source = chosen != nullptr ? system.rows.source->subset(*chosen) : system.rows.source;
+  const LeveragePlan plan =
+      careful_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()));
+  Evaluation evaluation(decomposition, *source, alphas, paired, plan, false);
+  ErrorSums sums = evaluation.run(by_row);
+  const Flags flags = evaluation.flags();
+  if (flags.empty()) return sums;
+
+  std::vector<Index> positions, rows;
+  std::map<Index, std::vector<Index>> by_penalty;
+  for (const auto& [position, penalties] : flags) {
+    for (const Index l : penalties) by_penalty[l].push_back(std::ssize(rows));
+    positions.push_back(position);
+    rows.push_back(chosen != nullptr ? (*chosen)[position] : position);
+  }
+  const HighLeverage refits(decomposition, rows);
+  const Index all_targets = system.rows.targets;
+  for (const auto& [l, members] : by_penalty) {
+    const Range targets = paired ? Range{l, 1} : Range{0, all_targets};
+    const Index penalty = paired ? 0 : l;
+    const auto [errors, leverages] = refits.at(alphas[l], targets);
+    for (const Index i : members) {
+      const double weight = refits.weights()[i];
+      const Eigen::ArrayXXd losses = weight * errors.row(i).array().square();
+      auto part = sums.block(3 * penalty, targets.first, 3, targets.size).array();
+      part.row(0) += losses;
+      part.row(1) += weight * losses;
+      part.row(2) += losses.square();
+      if (by_row == nullptr) continue;
+      by_row->errors.block(positions[i], penalty * all_targets + targets.first, 1, targets.size) =
+          errors.row(i);
+      by_row->leverages(positions[i], l) = leverages[i];
+    }
+  }
+  return sums;
+}
+
+ErrorSums evaluate_wide(const Decomposition& decomposition, const VectorXd& alphas, bool paired,
+                        RowErrors* by_row) {
+  const LeveragePlan plan{decomposition.working, decomposition.working};
+  return Evaluation(decomposition, *decomposition.system.rows.source, alphas, paired, plan, false)
+      .run(by_row);
+}
+
+}  // namespace
+
+ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  if (system.wide()) return evaluate_wide(decomposition, alphas, false, nullptr);
+  const auto amplification = [&] {
+    const Array diagonal = system.backend().clone(system.gram_diagonal);
+    return column_sums(system.backend(), spectrum.basis, doubles(diagonal)).col(1).mean();
+  };
+  const LeveragePlan plan =
+      quick_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()), amplification);
+  if (plan.rotation == float64)
+    return evaluate_carefully(decomposition, alphas, false, nullptr, nullptr);
+  Evaluation quick(decomposition, *system.rows.source, alphas, false, plan, true);
+  ErrorSums sums = quick.run(nullptr);
+  std::vector<Index> again;
+  for (const auto& flag : quick.flags()) again.push_back(flag.first);
+  if (!again.empty()) sums += evaluate_carefully(decomposition, alphas, false, &again, nullptr);
+  return sums;
+}
+
+RowErrors leave_one_out_rows(const Decomposition& decomposition, const VectorXd& alphas,
+                             bool paired, const std::vector<Index>& rows) {
+  RowErrors result;
+  if (!decomposition.system.wide()) {
+    evaluate_carefully(decomposition, alphas, paired, &rows, &result);
+    return result;
+  }
+  evaluate_wide(decomposition, alphas, paired, &result);
+  return {result.errors(rows, Eigen::indexing::all), result.leverages(rows, Eigen::indexing::all)};
+}
+
+}  // namespace ridgeback::engine

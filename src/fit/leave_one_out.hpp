@@ -1,0 +1,21 @@
+#pragma once
+
+#include "fit/decomposition.hpp"
+#include "fit/scorer.hpp"
+
+namespace ridgeback::engine {
+
+/// Leave-one-out's error sums at the given α, in the engine's units.
+ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas);
+
+/// Results for each row, in the engine's units.
+struct RowErrors {
+  MatrixXd errors;     ///< rows × (penalties · targets), or rows × targets if paired.
+  MatrixXd leverages;  ///< rows × penalties
+};
+
+/// The same row by row, for the given rows of the system. With `paired`, target k takes alphas[k].
+RowErrors leave_one_out_rows(const Decomposition& decomposition, const VectorXd& alphas,
+                             bool paired, const std::vector<Index>& rows);
+
+}  // namespace ridgeback::engine

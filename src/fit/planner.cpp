@@ -1,0 +1,90 @@
+#include "fit/planner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeback::engine {
+namespace {
+
+double mean_leverage(const Rows& rows, Index rank) {
+  return std::min(1.0, double(rank + 1) / double(rows.positive_rows));
+}
+
+}  // namespace
+
+Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
+  const Index free_rows = rows.positive_rows - Index{fit_intercept};
+  // A square system has every leverage near 1, which only the rows' side takes in its stride.
+  const bool wide = free_rows > 0 &&
+                    (purpose == Purpose::path ? free_rows <= rows.terms : free_rows < rows.terms);
+  const Index order = wide ? free_rows : rows.terms;
+  const Index length = wide ? rows.terms : free_rows;
+  Plan plan{.side = wide ? Side::rows : Side::columns,
+            .few_targets = rows.targets <= std::max<Index>(order, 64)};
+
+  // Near square, a Gram matrix is too ill-conditioned for float, and costs little beside its
+  // factorisation. For double input it is a preconditioner, and refinement costs further passes.
+  const bool worth_trying =
+      rows.scalar == float32
+          ? order >= 32 && rows.targets <= std::max<Index>(order / 8, 16)
+          : purpose == Purpose::one_penalty && order >= 400 && rows.targets <= order / 200;
+  if (worth_trying && rows.backend->float_is_faster() && length >= 2 * order &&
+      !rows.has_low_parts) {
+    plan.gram = float32;
+  }
+  return plan;
+}
+
+bool float_gram_suffices(Purpose purpose, Scalar input, double condition) {
+  constexpr double slowest_refinement = 1e-2;  // The error that a step may leave.
+  const double error = gram_noise(float32) * condition;
+  return error <= (purpose == Purpose::path ? promise(input).validation : slowest_refinement);
+}
+
+Scalar many_target_scalar(const Rows& rows, double scaled_condition) {
+  // An orthonormal basis rounded to float leaves ε√κ in the coefficients, not εκ.
+  const double error = 2 * epsilon(float32) * std::sqrt(scaled_condition);
+  return error <= promise(rows.scalar).coefficients ? float32 : float64;
+}
+
+bool residual_is_lost(Scalar arithmetic, Scalar input, double unexplained_share) {
+  return unexplained_share * promise(input).validation < 4 * gram_noise(arithmetic);
+}
+
+Refinement refinement_for(const Rows& rows, double error, double condition, bool least_squares) {
+  // A small least-squares fit gets every digit of every coefficient, as that costs microseconds.
+  const double cells = double(rows.rows) * double(rows.terms) * double(rows.targets);
+  const bool polish = least_squares && rows.scalar == float64 && cells <= 2e4;
+  if (polish || rows.has_low_parts) return Refinement::extended;
+  const double tolerance = promise(rows.scalar).coefficients;
+  if (error <= tolerance) return Refinement::none;
+  return gram_noise(float64) * condition <= tolerance ? Refinement::plain : Refinement::extended;
+}
+
+LeveragePlan careful_leverages(const Rows& rows, Index rank, double spectrum_error) {
+  const double needed = 2 * spectrum_error / promise(rows.scalar).validation;
+  // The rows under the floor are refitted, so they have to stay few.
+  const double typical_room = 1 - mean_leverage(rows, rank);
+  return {.floor = std::min(std::max(needed, 1e-6), 0.02 * typical_room)};
+}
+
+LeveragePlan quick_leverages(const Rows& rows, Index rank, double spectrum_error,
+                             const std::function<double()>& amplification) {
+  const LeveragePlan careful = careful_leverages(rows, rank, spectrum_error);
+  const double work = double(rows.rows) * double(rank) * double(rank + 32 * rows.targets);
+  if (work < 2e7 || (rows.scalar == float64 && !rows.backend->float_is_faster())) return careful;
+  // A relative error ρ in h is one of ρh/(1 − h) in the held-out residual. The rotation's errors
+  // are independent from direction to direction, and average out in the sum.
+  const double allowed = promise(rows.scalar).validation / 2;
+  const double rotation_error = 3 * epsilon(float32) * std::sqrt(amplification() / double(rank));
+  for (const Scalar sum : {float32, float64}) {
+    const double error = rotation_error + 2 * epsilon(sum);
+    const double highest = allowed / (allowed + error);
+    if (highest >= std::min(3 * mean_leverage(rows, rank), 0.9)) {
+      return {float32, sum, std::max(1 - highest, careful.floor)};
+    }
+  }
+  return careful;
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,78 @@
+#include "fit/columns.hpp"
+#include "fit/input.hpp"
+#include "linalg/blas.hpp"
+#include "ridgeback/error.hpp"
+#include "ridgeback/model.hpp"
+
+namespace ridgeback {
+
+using namespace engine;
+
+Array Model::predict(const MatrixView& x, const Execution& execution) const {
+  const auto source = data::power_rows(data::array_rows({.x = x}), degree);
+  const Index terms = coefficients.rows;
+  if (coefficients.empty() || intercepts.size() != targets()) {
+    throw InvalidInput("the model has ", terms, " × ", targets(), " coefficients and ",
+                       intercepts.size(), " intercepts; fit or load it first");
+  }
+  if (x.cols * degree != terms) {
+    throw InvalidInput("X has ", x.cols, " features but the model was fitted on ", features(),
+                       "; give the same columns in the same order");
+  }
+  require_reachable("X", x, execution);
+  const Rows rows(
+      linalg::make_backend(execution, 4 * double(x.rows) * double(terms) * double(targets() + 1)),
+      source);
+  const Backend& backend = *rows.backend;
+  const bool narrow = x.scalar == float32 && coefficients.scalar == float32;
+  const Scalar scalar = narrow && degree == 1 ? float32 : float64;
+  Array result = linalg::plain_backend(x.device).matrix(
+      x.rows, targets(), narrow ? float32 : float64, linalg::Order::row_major);
+
+  Scratch fetched;
+  Array theta{fetched.fetch(backend, coefficients), nullptr};
+  if (theta.scalar != scalar || !linalg::blas::has_layout(theta))
+    theta = backend.clone(theta, scalar);
+  const Array negated = backend.clone((-intercepts).eval());
+  const bool direct = result.device == backend.device() && result.scalar == scalar;
+
+  // Blocks long enough to stream well, whichever way the data lies.
+  const Index block_rows = std::max<Index>(
+      backend.granularity(terms).block_rows,
+      std::min<Index>(rows.order == linalg::Order::column_major ? 4096 : (Index{1} << 16) / terms,
+                      (Index{1} << 18) / targets()));
+  const Pass pass(backend, x.rows, block_rows, x.rows < 64 ? 1 : backend.workers());
+  struct Worker {
+    Reader reader;
+    Scratch packed, predictions;
+    Array sums;
+  };
+  std::vector<Worker> workers(pass.workers(), {Reader(rows)});
+  for (Worker& worker : workers) worker.sums = backend.zeros(1, 3);
+  pass.run([&](Range block, int index) {
+    Worker& worker = workers[index];
+    MatrixView values = worker.reader.read(Part::terms, block, {0, terms});
+    if (values.scalar != scalar || !linalg::blas::has_layout(values)) {
+      const MatrixView raw =
+          std::exchange(values, worker.packed.get(backend, block.size, terms, scalar, rows.order));
+      backend.copy(raw, values);
+    }
+    const MatrixView place = result.middle_rows(block.first, block.size);
+    const MatrixView out =
+        direct ? place
+               : worker.predictions.dense(backend, targets(), block.size, scalar).transposed();
+    backend.multiply(values, theta, out, false);
+    backend.transform(out, {.shift = doubles(negated)}, out);
+    // A NaN or infinity in a row reaches all of its predictions, so one target shows it.
+    backend.add_moments(out.middle_cols(0, 1), moments_into(worker.sums, nullptr));
+    if (!direct) backend.copy(out, place);
+  });
+  for (const Worker& worker : workers) {
+    if (!backend.download(worker.sums.block(0, 0, 1, 1)).allFinite()) {
+      data::require_finite(*source, Part::terms, {0, x.rows});
+    }
+  }
+  return result;
+}
+
+}  // namespace ridgeback

@@ -1,0 +1,269 @@
+#include "fit/refine.hpp"
+
+#include <cmath>
+
+#include "linalg/extended.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+using linalg::Extended;
+
+/// Double-double numbers on the host.
+struct Wide {
+  MatrixXd high, low;
+
+  Wide(Index rows, Index cols) : high(MatrixXd::Zero(rows, cols)), low(high) {}
+  [[nodiscard]] Extended operator()(Index i, Index j) const { return {high(i, j), low(i, j)}; }
+  void add(Index i, Index j, Extended value) {
+    const Extended sum = normalised((*this)(i, j) + value);
+    high(i, j) = sum.high;
+    low(i, j) = sum.low;
+  }
+};
+
+Pair pair_in(const Backend& backend, Scratch& high, Scratch& low, Index rows, Index cols) {
+  return {high.get(backend, rows, cols), low.get(backend, rows, cols)};
+}
+
+/// Refines one batch of targets. With v = Y − A·z on the columns' side and v = −A·z on the rows',
+/// the system's residual is Aᵀv − α·z/metric², plus `right` on the rows' side.
+class Refiner {
+ public:
+  Refiner(const System& system, Range targets, bool extended)
+      : system_(system),
+        backend_(system.backend()),
+        targets_(targets),
+        extended_(extended),
+        pass_(system.pass(16 * system.order() * targets.size)),
+        workers_(pass_.workers(), Worker{Reader(system.rows), ExactResiduals(system)}) {
+    if (system.wide()) {
+      image_ = backend_.matrix(system.length(), targets.size);
+      right_.resize(system.order(), targets.size);
+      const Array right = backend_.matrix(system.order(), targets.size);
+      system.read_targets(workers_[0].reader, {0, system.order()}, targets, right);
+      backend_.copy(right, right_);
+    } else {
+      ones_ = {backend_.clone(VectorXd::Ones(pass_.block()).eval()),
+               backend_.zeros(pass_.block(), 1)};
+    }
+  }
+
+  /// The system's residual at z, then a row of Σ wv and a row of Σ wv².
+  MatrixXd residual(const Wide& z, const VectorXd& alphas) {
+    const Index order = system_.order();
+    const Wide sums = run(z, true);
+    MatrixXd result = sums.high;
+    for (Index k = 0; k < targets_.size; ++k) {
+      for (Index j = 0; j < order; ++j) {
+        const double metric = system_.metric[j];
+        const Extended penalty{metric > 0 ? -alphas[k] / metric / metric : 0};
+        Extended sum = sums(j, k) + z(j, k) * penalty;
+        if (system_.wide()) sum = sum + Extended{right_(j, k)};
+        result(j, k) = metric > 0 && std::isfinite(penalty.high) ? normalised(sum).high : 0;
+      }
+    }
+    return result;
+  }
+
+  /// For the rows' side.
+  MatrixXd coefficients(const Wide& z) {
+    run(z, false);
+    return -(system_.term_metric.asDiagonal() * backend_.download(image_));
+  }
+
+ private:
+  struct Worker {
+    Reader reader;
+    ExactResiduals exact;
+    Scratch a_high, a_low, v_high, v_low, weighted_high, weighted_low;
+    OwnedPair sums;
+    Array moments;
+  };
+
+  Wide run(const Wide& z, bool with_sums) {
+    const Index order = system_.order();
+    negated_ = {backend_.clone((-z.high).eval()), backend_.clone((-z.low).eval())};
+    for (Worker& worker : workers_) {
+      worker.sums = {backend_.zeros(order + 2, targets_.size),
+                     backend_.zeros(order + 2, targets_.size)};
+      worker.moments = backend_.zeros(targets_.size, 3);
+    }
+    pass_.run([&](Range block, int index) {
+      Worker& worker = workers_[index];
+      const auto [a, v] = system_.wide() ? panel(worker, block) : weighted_rows(worker, block);
+      if (with_sums) add_product(a.transposed(), v, rows_of(worker.sums.view(), 0, order));
+    });
+    Wide total(order + 2, targets_.size);
+    for (const Worker& worker : workers_) {
+      const MatrixXd high = backend_.download(worker.sums.high);
+      const MatrixXd low = backend_.download(worker.sums.low);
+      for (Index k = 0; k < targets_.size; ++k) {
+        for (Index j = 0; j <= order; ++j) total.add(j, k, {high(j, k), low(j, k)});
+      }
+      total.high.row(order + 1) += backend_.download(worker.moments).col(1).transpose();
+    }
+    return total;
+  }
+
+  static Pair rows_of(const Pair& pair, Index first, Index count) {
+    return pair.transposed().middle_cols(first, count).transposed();
+  }
+
+  void add_product(const Pair& a, const Pair& b, const Pair& c) const {
+    extended_ ? backend_.multiply_extended(a, b, c)
+              : backend_.multiply(a.high, b.high, c.high, true);
+  }
+
+  void transform(const Pair& source, const Transform& how, const Pair& target) const {
+    extended_ ? backend_.transform_extended(source, how, target)
+              : backend_.transform(source.high, how, target.high);
+  }
+
+  std::pair<Pair, Pair> panel(Worker& worker, Range block) {
+    const Index order = system_.order();
+    Pair a;
+    if (extended_) {
+      a = pair_in(backend_, worker.a_high, worker.a_low, order, block.size);
+      transform(worker.reader.read_exactly(Part::terms, {0, order}, block),
+                system_.x_packing.transform(block.first, doubles(system_.root_weights)), a);
+      a = a.transposed();
+    } else {
+      a.high = system_.room_for(worker.a_high, block.size, float64);
+      system_.read(worker.reader, block, a.high);
+    }
+    const Pair v = pair_in(backend_, worker.v_high, worker.v_low, block.size, targets_.size);
+    backend_.set_zero(v.high);
+    backend_.set_zero(v.low);
+    add_product(a, negated_.view(), v);
+    backend_.copy(v.high, image_.middle_rows(block.first, block.size));
+    return {a, v};
+  }
+
+  /// The weights go on v alone: rounding their roots would change an ill-conditioned solution.
+  std::pair<Pair, Pair> weighted_rows(Worker& worker, Range block) {
+    Pair a, v;
+    if (extended_) {
+      a = worker.exact.load(worker.reader, block);
+      v = worker.exact.residuals(worker.reader, targets_, negated_.view());
+    } else {
+      a.high = system_.room_for(worker.a_high, block.size, float64);
+      v.high = worker.v_high.get(backend_, block.size, targets_.size);
+      transform(worker.reader.read_exactly(Part::terms, block, {0, system_.order()}),
+                system_.x_packing.transform(), a);
+      transform(worker.reader.read_exactly(Part::targets, block, targets_),
+                system_.y_packing.transform(targets_.first), v);
+      add_product(a, negated_.view(), v);
+    }
+    const double* weights = worker.reader.weights(block);
+    backend_.add_moments(v.high, moments_into(worker.moments, weights));
+    if (weights != nullptr) {
+      const Pair weighted =
+          pair_in(backend_, worker.weighted_high, worker.weighted_low, block.size, targets_.size);
+      transform(v, {.row_scale = weights}, weighted);
+      v = weighted;
+    }
+    add_product(rows_of(ones_.view(), 0, block.size).transposed(), v,
+                rows_of(worker.sums.view(), system_.order(), 1));
+    return {a, v};
+  }
+
+  const System& system_;
+  const Backend& backend_;
+  Range targets_;
+  bool extended_;
+  Pass pass_;
+  std::vector<Worker> workers_;
+  OwnedPair negated_, ones_;
+  Array image_;
+  MatrixXd right_;
+};
+
+/// The largest over the targets of ‖change‖/‖value‖, on rows of the given sizes.
+double relative_size(const MatrixXd& change, const MatrixXd& value, const VectorXd& sizes) {
+  const Eigen::ArrayXd changes = (sizes.asDiagonal() * change).colwise().norm();
+  const Eigen::ArrayXd values = (sizes.asDiagonal() * value).colwise().norm();
+  return (changes == 0).select(0, changes / values.max(changes)).maxCoeff<Eigen::PropagateNaN>();
+}
+
+}  // namespace
+
+Pair ExactResiduals::load(Reader& reader, Range block) {
+  const Index terms = system_->order();
+  block_ = block;
+  terms_ = pair_in(system_->backend(), high_, low_, block.size, terms);
+  system_->backend().transform_extended(reader.read_exactly(Part::terms, block, {0, terms}),
+                                        system_->x_packing.transform(), terms_);
+  return terms_;
+}
+
+Pair ExactResiduals::residuals(Reader& reader, Range targets, const Pair& negated) {
+  const Backend& backend = system_->backend();
+  const Pair result = pair_in(backend, residual_high_, residual_low_, block_.size, targets.size);
+  backend.transform_extended(reader.read_exactly(Part::targets, block_, targets),
+                             system_->y_packing.transform(targets.first), result);
+  backend.multiply_extended(terms_, negated, result);
+  return result;
+}
+
+Refined refine(const System& system, const MatrixView& start, const VectorXd& alphas,
+               const Preconditioner& solve, Refinement arithmetic, double first_error) {
+  const Backend& backend = system.backend();
+  const Index order = system.order(), all_targets = start.cols;
+  const bool extended = arithmetic == Refinement::extended;
+  // In double-double, go on until the small coefficients and the intercept are right as well.
+  const double goal = extended && system.rows.scalar == float64 && !system.wide()
+                          ? 1e-22
+                          : promise(system.rows.scalar).coefficients / 10;
+  Refined result{.high = MatrixXd(system.rows.terms, all_targets),
+                 .low = MatrixXd::Zero(system.rows.terms, all_targets),
+                 .mean_residuals = VectorXd::Zero(all_targets),
+                 .residual_squares = VectorXd::Zero(all_targets)};
+  constexpr Index batch = 128;
+  for (Index first = 0; first < all_targets; first += batch) {
+    const Range targets{first, std::min(batch, all_targets - first)};
+    Refiner refiner(system, targets, extended);
+    Wide z(order, targets.size);
+    backend.copy(start.middle_cols(first, targets.size), z.high);
+    double last_change = 1, error = first_error;
+    int step = 0;
+    for (bool done = false; !done;) {
+      const MatrixXd residual = refiner.residual(z, alphas.segment(first, targets.size));
+      const MatrixXd correction =
+          backend.download(solve(backend.clone(residual.topRows(order)), targets));
+      const double change =
+          relative_size(correction, z.high, system.gram_diagonal.cwiseMax(0).cwiseSqrt());
+      ++step;
+      result.mean_residuals.segment(first, targets.size) =
+          residual.row(order) / system.rows.total_weight;
+      result.residual_squares.segment(first, targets.size) = residual.row(order + 1);
+      // The first correction of an ill-conditioned system may be as large as the solution.
+      if (!std::isfinite(change) || (step > 2 && change > 0.7 * last_change)) {
+        error = std::isfinite(change) ? change : 1;
+        break;
+      }
+      for (Index k = 0; k < targets.size; ++k) {
+        for (Index j = 0; j < order; ++j) z.add(j, k, {correction(j, k)});
+      }
+      const double rate = std::min(1.0, std::max(change / last_change, first_error));
+      error = change * rate;
+      last_change = change;
+      // On the rows' side, an error in z grows by up to √κ on its way to the coefficients.
+      const double growth =
+          system.wide() && extended ? std::sqrt(first_error / epsilon(float64)) : 1;
+      done = error * std::max(growth, 1.0) <= goal || step == 30;
+    }
+    if (system.wide()) {
+      result.high.middleCols(first, targets.size) = refiner.coefficients(z);
+    } else {
+      result.high.middleCols(first, targets.size) = z.high;
+      result.low.middleCols(first, targets.size) = z.low;
+    }
+    result.steps = std::max(result.steps, step);
+    result.error = std::max(result.error, error);
+  }
+  if (!system.objective.fit_intercept) result.mean_residuals.setZero();
+  return result;
+}
+
+}  // namespace ridgeback::engine

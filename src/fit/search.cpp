@@ -1,0 +1,235 @@
+#include "fit/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Eigen::indexing::all;
+
+constexpr Index per_decade = 8;
+constexpr Index coarse_step = 4;
+constexpr Index reach = 7;  // Points on each side of a minimum that the interpolation uses.
+constexpr Index window = 2 * reach + 1;
+/// A relative gain that is not worth another pass.
+constexpr double negligible = 1e-11;
+
+using Window = Eigen::Matrix<double, window, 1>;
+
+/// Lagrange's weights at `offset` lattice steps from a window's middle, in barycentric form.
+Window interpolation_weights(double offset) {
+  static const Window binomials = [] {
+    Window row;
+    row[0] = 1;
+    for (Index k = 1; k < window; ++k) row[k] = -row[k - 1] * double(window - k) / double(k);
+    return row;
+  }();
+  if (offset == std::round(offset)) return Window::Unit(reach + std::lround(offset));
+  const Window weights = binomials.array() / (offset - Window::LinSpaced(-reach, reach).array());
+  return weights / weights.sum();
+}
+
+/// Where the interpolant is least, within a step of the middle point, which is the lowest of three.
+double lowest_offset(const Window& values) {
+  const Window rises = values.array() - values[reach];
+  const auto at = [&](double offset) { return interpolation_weights(offset).dot(rises); };
+  double offset = 0;
+  for (const double step : {1.0, 0.1, 0.01, 0.01}) {  // Parabolas, closing in.
+    const double left = at(offset - step), middle = at(offset), right = at(offset + step);
+    const double curvature = left - 2 * middle + right;
+    if (!(curvature > 0)) break;
+    offset = std::clamp(offset + step * (left - right) / (2 * curvature), -1.0, 1.0);
+  }
+  return at(offset) < 0 ? offset : 0;
+}
+
+/// Adds points to a curve, keeping it in rising order.
+void merge(Curve& curve, const Curve& more) {
+  const Index size = curve.alphas.size() + more.alphas.size();
+  const auto stacked = [&](const MatrixXd& top, const MatrixXd& bottom) {
+    MatrixXd both(size, bottom.cols());
+    if (top.size() > 0) both.topRows(top.rows()) = top;
+    both.bottomRows(bottom.rows()) = bottom;
+    return both;
+  };
+  const VectorXd alphas = stacked(curve.alphas, more.alphas);
+  std::vector<Index> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](Index l) { return alphas[l]; });
+  curve.criterion = more.criterion;
+  curve.alphas = alphas(order);
+  curve.scores = stacked(curve.scores, more.scores)(order, all);
+  curve.standard_errors = stacked(curve.standard_errors, more.standard_errors)(order, all);
+}
+
+class Lattice {
+ public:
+  Lattice(const SearchSpace& space, bool per_target) : per_target_(per_target) {
+    // Far below the spectrum a fit is least squares, and far above it the mean.
+    constexpr Index decades_below = 12, decades_above = 6, first_look = 3;
+    const double span = std::log10(space.largest_eigenvalue / space.smallest_eigenvalue);
+    // The margin keeps a whole number of decades from depending on rounding.
+    const Index top = std::lround(std::ceil(span * per_decade / coarse_step - 1e-6)) * coarse_step +
+                      decades_below * per_decade;
+    lowest_alpha_ = space.largest_eigenvalue * std::pow(10.0, -double(top) / per_decade);
+    wanted_.resize(top + decades_above * per_decade + 1);
+    if (!(alpha(0) > 0) || !std::isfinite(alpha(double(last())))) {
+      throw InvalidInput("the columns' squares overflow or underflow, and so would the penalty; ",
+                         "standardise or rescale X");
+    }
+    want((decades_below - first_look) * per_decade, top + first_look * per_decade,
+         space.exhaustive ? 1 : coarse_step);
+    for (const double guess : space.guesses) {
+      const Index point = std::lround(std::log10(guess / lowest_alpha_) * per_decade);
+      want(point - reach - 2, point + reach + 2);
+    }
+  }
+
+  /// Evaluates the wanted points; false if there are no new ones.
+  bool extend(const Evaluator& evaluate) {
+    std::vector<Index> fresh;
+    for (Index point = 0; point <= last(); ++point) {
+      if (wanted_[point] && !std::ranges::binary_search(points_, point)) fresh.push_back(point);
+    }
+    if (fresh.empty()) return false;
+    VectorXd alphas(fresh.size());
+    std::ranges::transform(fresh, alphas.begin(),
+                           [&](Index point) { return alpha(double(point)); });
+    merge(curve_, evaluate(alphas));
+    points_.insert(points_.end(), fresh.begin(), fresh.end());
+    std::ranges::sort(points_);
+    objectives_ = per_target_ ? curve_.scores : MatrixXd(curve_.joint_scores());
+    for (const auto& values : objectives_.colwise())
+      visit_minima(values, [&](Index l) { surround(values, l); });
+    return true;
+  }
+
+  Optimum optimum() {
+    const Index targets = curve_.scores.cols();
+    Optimum best{.alphas = VectorXd(targets),
+                 .scores = VectorXd(targets),
+                 .standard_errors = VectorXd(targets)};
+    for (Index k = 0; k < objectives_.cols(); ++k) {
+      const auto values = objectives_.col(k);
+      Index place = 0;
+      double offset = 0, lowest = std::numeric_limits<double>::infinity();
+      visit_minima(values, [&](Index l) {
+        const double shift = has_window(l) ? lowest_offset(values.segment<window>(l - reach)) : 0;
+        const double value = interpolate(values, l, shift)(0);
+        if (value < lowest) std::tie(place, offset, lowest) = std::tuple(l, shift, value);
+      });
+      const Index count = per_target_ ? 1 : targets;
+      best.alphas.segment(k, count).setConstant(alpha(double(points_[place]) + offset));
+      best.scores.segment(k, count) =
+          interpolate(curve_.scores.middleCols(k, count), place, offset).cwiseMax(0);
+      best.standard_errors.segment(k, count) =
+          interpolate(curve_.standard_errors.middleCols(k, count), place, offset).cwiseMax(0);
+      if (!per_target_ && offset != 0) {
+        merge(curve_, {curve_.criterion,
+                       {},
+                       best.alphas.head(1),
+                       best.scores.transpose(),
+                       best.standard_errors.transpose()});
+      }
+    }
+    best.curve = std::move(curve_);
+    return best;
+  }
+
+ private:
+  using Values = Eigen::Ref<const VectorXd>;
+
+  [[nodiscard]] Index last() const { return std::ssize(wanted_) - 1; }
+  [[nodiscard]] double alpha(double point) const {
+    return lowest_alpha_ * std::pow(10.0, point / per_decade);
+  }
+
+  void want(Index from, Index to, Index step = 1) {
+    for (Index point = std::max<Index>(from, 0); point <= std::min(to, last()); ++point) {
+      if (point % step == 0) wanted_[point] = true;
+    }
+  }
+
+  [[nodiscard]] bool has_window(Index l) const {
+    return l >= reach && l + reach < std::ssize(points_) &&
+           points_[l + reach] - points_[l - reach] == 2 * reach;
+  }
+
+  static VectorXd interpolate(const Eigen::Ref<const MatrixXd>& values, Index l, double offset) {
+    if (offset == 0) return values.row(l);
+    return values.middleRows<window>(l - reach).transpose().lazyProduct(
+        interpolation_weights(offset));
+  }
+
+  /// How far the curve might dip below a local minimum of its points: the larger rise beside it,
+  /// which is eight times what a parabola through equally spaced points can.
+  static double possible_dip(const Values& values, Index l) {
+    const Index end = values.size() - 1;
+    return std::max(values[std::max<Index>(l - 1, 0)], values[std::min(l + 1, end)]) - values[l];
+  }
+
+  /// Visits the local minima that might hide the lowest value.
+  template <class Visit>
+  static void visit_minima(const Values& values, Visit visit) {
+    const double lowest = values.minCoeff();
+    for (Index l = 0; l < values.size(); ++l) {
+      const bool falls = l == 0 || values[l] < values[l - 1];
+      const bool rises = l + 1 == values.size() || values[l] <= values[l + 1];
+      if (falls && rises && values[l] - possible_dip(values, l) <= lowest) visit(l);
+    }
+  }
+
+  void surround(const Values& values, Index l) {
+    const Index point = points_[l];
+    if (point == 0 || point == last() || has_window(l)) return;
+    if (possible_dip(values, l) <= negligible * values[l]) return;
+    if (l == 0) {
+      want(0, point, coarse_step);
+    } else if (l + 1 == values.size()) {
+      want(point, last(), coarse_step);
+    } else {
+      want(points_[l - 1] - reach + 1, points_[l + 1] + reach - 1);
+    }
+  }
+
+  bool per_target_;
+  double lowest_alpha_;
+  std::vector<bool> wanted_;
+  std::vector<Index> points_;  // Those evaluated, rising, as in the curve.
+  Curve curve_;
+  MatrixXd objectives_;
+};
+
+}  // namespace
+
+Optimum search(const Evaluator& evaluate, const SearchSpace& space, bool per_target) {
+  Lattice lattice(space, per_target);
+  while (lattice.extend(evaluate)) {
+  }
+  return lattice.optimum();
+}
+
+Optimum best_point(Curve curve, bool per_target) {
+  const Index targets = curve.scores.cols();
+  Optimum best{.alphas = VectorXd(targets),
+               .scores = VectorXd(targets),
+               .standard_errors = VectorXd(targets)};
+  Index place = 0;
+  if (!per_target) curve.joint_scores().minCoeff(&place);
+  for (Index k = 0; k < targets; ++k) {
+    if (per_target) curve.scores.col(k).minCoeff(&place);
+    best.alphas[k] = curve.alphas[place];
+    best.scores[k] = curve.scores(place, k);
+    best.standard_errors[k] = curve.standard_errors(place, k);
+  }
+  best.curve = std::move(curve);
+  return best;
+}
+
+}  // namespace ridgeback::engine

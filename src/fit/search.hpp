@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "ridgeback/fit.hpp"
+
+namespace ridgeback::engine {
+
+/// A criterion at some alphas. One call may cost a pass over the data, whatever their number.
+using Evaluator = std::function<Curve(const Eigen::VectorXd& alphas)>;
+
+/// The best penalty for each target; all the same unless chosen per target.
+struct Optimum {
+  Curve curve;
+  Eigen::VectorXd alphas, scores, standard_errors;
+};
+
+struct SearchSpace {
+  double smallest_eigenvalue = 1;
+  double largest_eigenvalue = 1;
+  /// Alphas near which the optimum is likely.
+  Eigen::VectorXd guesses;
+  /// Penalties cost so little that all may be evaluated at once.
+  bool exhaustive = false;
+};
+
+/// Finds the minimum over all α > 0.
+///
+/// Each criterion is analytic in log α within π of the real line, since its poles lie at α ≤ 0.
+/// So 15 points of a lattice with 8 to a decade interpolate it to about 1e-9. The lattice is
+/// evaluated coarsely across the spectrum, and fully around each minimum that might be the lowest.
+Optimum search(const Evaluator& evaluate, const SearchSpace& space, bool per_target);
+
+/// The best of the curve's own points.
+Optimum best_point(Curve curve, bool per_target);
+
+}  // namespace ridgeback::engine

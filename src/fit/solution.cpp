@@ -1,0 +1,149 @@
+#include "fit/solution.hpp"
+
+#include <cmath>
+
+#include "linalg/extended.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+using linalg::Extended;
+
+/// ȳ − x̄ᵀθ in double-double, as its terms may be far larger than it is.
+VectorXd exact_intercepts(const System& system, const Refined& refined) {
+  const Columns& x = system.x;
+  const Columns& y = system.y;
+  VectorXd intercepts(refined.high.cols());
+  for (Index k = 0; k < intercepts.size(); ++k) {
+    Extended sum = linalg::exact_sum(y.shift[k] / y.unit[k], y.offset[k] / y.unit[k]) +
+                   Extended{refined.mean_residuals[k]};
+    for (Index j = 0; j < refined.high.rows(); ++j) {
+      sum = sum + linalg::exact_sum(-x.shift[j] / x.unit[j], -x.offset[j] / x.unit[j]) *
+                      Extended{refined.high(j, k), refined.low(j, k)};
+    }
+    intercepts[k] = normalised(sum).high * y.unit[k];
+  }
+  return intercepts;
+}
+
+/// Coefficients and intercepts in the user's units, for `theta` in the engine's.
+void convert(const System& system, const Array& theta, Model& model) {
+  const Backend& backend = system.backend();
+  const Array centres =
+      backend.clone((system.x.shift + system.x.offset).cwiseQuotient(system.x.unit).eval());
+  const MatrixXd sums = column_sums(backend, theta, doubles(centres));
+  if (model.intercepts.size() == 0) {
+    model.intercepts = system.y.shift + (system.y.offset - sums.col(0).cwiseProduct(system.y.unit));
+  }
+  model.coefficients = theta.scalar == system.rows.scalar
+                           ? theta
+                           : backend.matrix(theta.rows, theta.cols, system.rows.scalar);
+  const Array target_units = backend.clone(system.y.unit);
+  const Array inverse_term_units = backend.clone(system.x.unit.cwiseInverse().eval());
+  backend.transform(
+      theta, {.column_scale = doubles(target_units), .row_scale = doubles(inverse_term_units)},
+      model.coefficients);
+  // Only units far apart can overflow, so the coefficients are seldom read again.
+  const double widest = system.y.unit.maxCoeff() / system.x.unit.minCoeff();
+  if (!model.intercepts.allFinite() ||
+      (widest > 1e20 && !model.coefficients.to_eigen().allFinite())) {
+    throw InvalidInput("the coefficients overflow; bring X and y to more similar scales");
+  }
+}
+
+}  // namespace
+
+void warn_of_error(Report& report, const char* what, double error) {
+  if (!report.accuracy_warning.empty()) return;
+  report.accuracy_warning = std::string("the terms are so nearly dependent that ") + what +
+                            " may have a relative error of 1e" +
+                            std::to_string(std::lround(std::ceil(std::log10(error)))) +
+                            "; raise the penalty, standardise or drop a term";
+}
+
+Array terms_from_rows(const System& system, const MatrixView& z, bool in_units) {
+  const Backend& backend = system.backend();
+  Array theta = backend.matrix(system.rows.terms, z.cols, z.scalar);
+  const Array metric = backend.clone(system.term_metric);
+  const Pass pass = system.pass();
+  std::vector<Reader> readers(pass.workers(), Reader(system.rows));
+  std::vector<Scratch> scratch(pass.workers());
+  pass.run([&](Range block, int worker) {
+    const MatrixView a = system.room_for(scratch[worker], block.size, z.scalar);
+    const MatrixView part = theta.middle_rows(block.first, block.size);
+    system.read(readers[worker], block, a);
+    backend.multiply(a, z, part, false);
+    if (in_units) backend.transform(part, {.row_scale = doubles(metric) + block.first}, part);
+  });
+  return theta;
+}
+
+Fit finish(const System& system, Estimate estimate, Index rank) {
+  const Rows& rows = system.rows;
+  Fit fit{.rows = rows.positive_rows,
+          .total_weight = rows.total_weight * rows.weight_unit,
+          .rank = rank,
+          .term_deviations = system.x.deviation.cwiseProduct(system.x.unit),
+          .target_variances = system.y.spread.cwiseProduct(system.y.unit).cwiseAbs2(),
+          .report = {.side = system.wide() ? "rows" : "columns",
+                     .method = estimate.method,
+                     .precision = system.plan.gram,
+                     .device = system.backend().device(),
+                     .threads = system.backend().workers()}};
+  fit.model.degree = system.objective.degree;
+  const Refinement refinement =
+      refinement_for(rows, estimate.error, estimate.condition, estimate.alphas.isZero(0));
+  if (refinement == Refinement::none || rank == 0) {
+    convert(system, system.wide() ? terms_from_rows(system, estimate.z, true) : estimate.z,
+            fit.model);
+    return fit;
+  }
+  const Refined refined =
+      refine(system, estimate.z, estimate.alphas, estimate.solve, refinement, estimate.error);
+  fit.model.intercepts = exact_intercepts(system, refined);
+  convert(system, system.backend().clone(refined.high), fit.model);
+  fit.report.refinement_steps = refined.steps;
+  if (refined.error > promise(rows.scalar).coefficients) {
+    warn_of_error(fit.report, "the coefficients", refined.error);
+  }
+  return fit;
+}
+
+VectorXd user_alphas(const Rows& rows, const Penalties& penalties) {
+  const bool as_lambda = penalties.unit == Penalties::Unit::lambda;
+  if (penalties.values.empty()) throw InvalidInput("no penalty was given; give at least one");
+  const double factor = as_lambda ? rows.total_weight * rows.weight_unit : 1;
+  VectorXd alphas(std::ssize(penalties.values));
+  for (Index l = 0; l < alphas.size(); ++l) {
+    alphas[l] = penalties.values[l] * factor;
+    if (!std::isfinite(alphas[l]) || alphas[l] < 0) {
+      throw InvalidInput(as_lambda ? "lambda" : "alpha", " is ", penalties.values[l],
+                         "; a penalty must be finite and not negative");
+    }
+  }
+  return alphas;
+}
+
+VectorXd alphas_by_target(const Rows& rows, const Penalties& penalties) {
+  const VectorXd alphas = user_alphas(rows, penalties);
+  if (alphas.size() != 1 && alphas.size() != rows.targets) {
+    throw InvalidInput("there are ", alphas.size(), " penalties for ", rows.targets,
+                       " targets; give one, or one for each target");
+  }
+  return alphas.replicate(rows.targets / alphas.size(), 1);
+}
+
+void state_penalties(const Rows& rows, const Penalties& penalties, Index count, VectorXd& lambdas,
+                     VectorXd& alphas) {
+  const Eigen::Map<const VectorXd> given(penalties.values.data(), std::ssize(penalties.values));
+  const double weight = rows.total_weight * rows.weight_unit;
+  lambdas = alphas = given.replicate(count / given.size(), 1);
+  if (penalties.unit == Penalties::Unit::lambda) {
+    alphas *= weight;
+  } else {
+    lambdas /= weight;
+  }
+}
+
+}  // namespace ridgeback::engine

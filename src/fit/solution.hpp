@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fit/refine.hpp"
+
+namespace ridgeback::engine {
+
+/// A first solution of a system, and what is known of its quality.
+struct Estimate {
+  Array z;          ///< order × targets
+  VectorXd alphas;  ///< In the engine's units, one a target.
+  double error = 0;
+  double condition = 1;
+  Preconditioner solve;
+  std::string method;
+};
+
+/// Refines the estimate as far as the accuracy promise needs, and states it in the user's units.
+Fit finish(const System& system, Estimate estimate, Index rank);
+
+/// Says in the report that `what` fall short of the promise, unless it has a warning already.
+void warn_of_error(Report& report, const char* what, double error);
+
+/// For the rows' side: the coefficients A·z, times the terms' metric if `in_units`.
+Array terms_from_rows(const System& system, const MatrixView& z, bool in_units);
+
+/// The user's alphas for the penalties. Throws InvalidInput unless all are finite and not negative.
+VectorXd user_alphas(const Rows& rows, const Penalties& penalties);
+/// The same, one for each target.
+VectorXd alphas_by_target(const Rows& rows, const Penalties& penalties);
+/// Records the penalties in a model or curve, keeping the user's own numbers to the last bit.
+void state_penalties(const Rows& rows, const Penalties& penalties, Index count, VectorXd& lambdas,
+                     VectorXd& alphas);
+
+}  // namespace ridgeback::engine

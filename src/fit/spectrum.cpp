@@ -1,0 +1,112 @@
+#include "fit/spectrum.hpp"
+
+#include <cmath>
+
+#include "fit/cholesky.hpp"
+#include "linalg/products.hpp"
+
+namespace ridgeback::engine {
+
+Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition)
+    : backend_(system.backend()),
+      gram_scalar_(system.plan.gram),
+      scaled_condition_(scaled_condition) {
+  if (!diagonalise_gram(system, factor)) {
+    decompose_factor(system, system.wide() ? metric_factor(system) : *factor);
+  }
+  if (factor && !system.wide()) scaled_condition_ = std::min(scaled_condition_, factor->condition);
+  values.tail(values.size() - rank).setZero();
+  VectorXd numerators = VectorXd::Ones(rank);
+  if (!system.wide()) {
+    values.conservativeResize(rank);
+    numerators = values;
+    const Array metric = backend_.clone(system.metric);
+    const Array inverse_roots = backend_.clone(values.cwiseSqrt().cwiseInverse().eval());
+    basis = {kept(), basis.owner};
+    backend_.transform(
+        basis, {.column_scale = doubles(inverse_roots), .row_scale = doubles(metric)}, basis);
+  }
+  values_there_ = backend_.clone(values);
+  numerators_ = backend_.clone(numerators);
+}
+
+bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& factor) {
+  // The eigensolver's error is relative to the largest eigenvalue.
+  const double widest = promise(system.rows.scalar).validation / gram_noise(float64);
+  const Index order = system.order();
+  const Index varying = (system.metric.array() > 0).count();
+  // Negated, so that the rising eigenvalues of LAPACK come out as our falling ones.
+  const Array metric = backend_.clone(system.metric);
+  const Array negated = backend_.clone((-system.metric).eval());
+  basis = backend_.matrix(order, order);
+  backend_.transform(system.gram, {.column_scale = doubles(metric), .row_scale = doubles(negated)},
+                     basis);
+  const bool solved = backend_.eigensystem(basis, values);
+  values = -values;
+  const auto resolves = [&](Index count) {
+    return solved && (count == 0 || values[count - 1] * widest > values[0]);
+  };
+  // A float Gram matrix is only kept once Cholesky has shown its rank to be full.
+  const bool full =
+      !factor && (gram_scalar_ == float32 ||
+                  (resolves(varying) &&
+                   clear_of_rounding(system, values[std::max<Index>(varying - 1, 0)] *
+                                                 system.metric.cwiseAbs2().cwiseInverse())));
+  if (!factor && !(full && resolves(varying))) factor = decide_rank(system);
+  rank = factor ? factor->rank : varying;
+  method = "eigen";
+  return resolves(rank);
+}
+
+void Spectrum::decompose_factor(const System& system, const Factor& factor) {
+  const int threads = backend_.workers();
+  // Zero rows complete the basis of the rows' side, where leave-one-out needs all of it.
+  MatrixXd r = MatrixXd::Zero(system.wide() ? system.order() : factor.r.rows(), system.order());
+  r.topRows(factor.r.rows()) = factor.r * system.metric.asDiagonal();
+  rank = std::min(rank, factor.r.rows());
+  bool graded = false;
+  auto result = linalg::svd(r, graded, threads);
+  const double widest = promise(system.rows.scalar).coefficients / gram_noise(float64);
+  if (!graded && rank > 0 && result.values[rank - 1] * widest < result.values[0]) {
+    graded = true;
+    result = linalg::svd(r, graded, threads);
+  }
+  method = graded ? "jacobi" : "svd";
+  values = result.values.cwiseAbs2();
+  rank = std::min<Index>(rank, (values.array() > 0x1p-900).count());
+  basis = backend_.clone(result.right.size() > 0 ? result.right : MatrixXd(system.order(), 0));
+  factor_error_ = factor.error;
+}
+
+double Spectrum::spread(double alpha) const {
+  return rank == 0 ? 1 : (values[0] + alpha) / (values[rank - 1] + alpha);
+}
+
+double Spectrum::condition(double alpha) const {
+  return std::min(scaled_condition_, spread(alpha));
+}
+
+double Spectrum::error(double alpha) const {
+  const double noise = gram_noise(float64);
+  const double of_gram = gram_noise(gram_scalar_) * condition(alpha);
+  if (method == "eigen") return std::max(of_gram, noise * spread(alpha));
+  return std::max(std::min(of_gram, factor_error_),
+                  method == "svd" ? noise * std::sqrt(spread(alpha)) : 0);
+}
+
+double Spectrum::coefficient_error(double alpha) const {
+  // The right-hand side has the Gram matrix's rounding, however well that was factored.
+  return std::max(error(alpha), gram_noise(gram_scalar_) * condition(alpha));
+}
+
+void Spectrum::solve(const MatrixView& vectors, const MatrixView& projections, const double* alphas,
+                     Scratch& scratch, const linalg::Output& target) const {
+  const MatrixView shrunk = scratch.get(backend_, rank, projections.cols, target.scalar);
+  if (rank > 0) {
+    backend_.shrink(projections.middle_rows(0, rank), doubles(numerators_), doubles(values_there_),
+                    alphas, shrunk);
+  }
+  backend_.multiply(vectors.middle_cols(0, rank), shrunk, target, false);
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "fit/factor.hpp"
+
+namespace ridgeback::engine {
+
+/// The eigensystem of a system's Gram matrix in the penalty's metric, cut at the rank.
+class Spectrum {
+ public:
+  /// `factor` is the rank decision, if one was already needed. `scaled_condition` is that of the
+  /// Gram matrix, or infinity if unknown.
+  Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition);
+
+  /// The relative error that the decomposition leaves in fitted values and leverages at α.
+  [[nodiscard]] double error(double alpha) const;
+  /// The same for coefficients, before any refinement.
+  [[nodiscard]] double coefficient_error(double alpha) const;
+  /// The condition number of the system at α, after scaling.
+  [[nodiscard]] double condition(double alpha) const;
+  /// The solution z for projections c = uᵀy, with column k at the penalty alphas[k], which lie in
+  /// the back end's memory. `vectors` is `basis` or a copy in the target's scalar type.
+  void solve(const MatrixView& vectors, const MatrixView& projections, const double* alphas,
+             Scratch& scratch, const linalg::Output& target) const;
+  /// The part of `basis` within the rank.
+  [[nodiscard]] MatrixView kept() const { return basis.middle_cols(0, rank); }
+
+  Index rank = 0;
+  /// Falling. On the rows' side, zeros follow up to the order.
+  VectorXd values;
+  /// On the columns' side B with A·B orthonormal; on the rows' side the eigenvectors.
+  /// Either way c = Bᵀ·right.
+  Array basis;
+  std::string method;
+
+ private:
+  bool diagonalise_gram(const System& system, std::optional<Factor>& factor);
+  void decompose_factor(const System& system, const Factor& factor);
+  [[nodiscard]] double spread(double alpha) const;
+
+  const Backend& backend_;
+  Scalar gram_scalar_;
+  double scaled_condition_;
+  double factor_error_ = 0;
+  Array values_there_, numerators_;
+};
+
+}  // namespace ridgeback::engine

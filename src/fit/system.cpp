@@ -1,0 +1,192 @@
+#include "fit/system.hpp"
+
+#include <cmath>
+
+#include "fit/gram_sum.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::engine {
+
+System::System(const Rows& all_rows, const Objective& objective, const Plan& plan, VectorXd scales)
+    : rows(plan.side == Side::rows && all_rows.positive_rows < all_rows.rows
+               ? Rows(all_rows.backend, all_rows.source->subset(all_rows.positive_indices()))
+               : all_rows),
+      objective(objective),
+      plan(plan),
+      scales(std::move(scales)) {
+  constexpr Index largest_order = 32'000;  // LAPACK's workspaces are counted in 32 bits.
+  if (order() > largest_order) {
+    throw InvalidInput("the data has ", rows.rows, " rows and ", rows.terms, " terms; a direct ",
+                       "solution needs one of the two to be at most ", largest_order);
+  }
+  if (rows.rows < all_rows.rows) {
+    // The rows left out have to be sound as well.
+    for (const Part part : {Part::terms, Part::targets}) measure(all_rows, part, true);
+  }
+  summarise();
+}
+
+void System::raise_precision() {
+  plan.gram = float64;
+  gram = {};
+  summarise();
+}
+
+Pass System::pass(Index bytes) const {
+  // With large sums or few blocks, the threads share each operation and one sum.
+  constexpr Index most_bytes = Index{256} << 20;
+  const Index block = backend().granularity(order()).block_rows;
+  const int workers = backend().workers();
+  const bool share = bytes * workers > most_bytes || (order() > 256 && length() < 384 * workers);
+  return {backend(), length(), block, share ? 1 : workers};
+}
+
+MatrixView System::room_for(Scratch& scratch, Index length, Scalar scalar, Index extra) const {
+  // Narrow blocks go by columns, for the vector kernels. Others keep the source's order.
+  const bool by_rows = order() + extra > 256 && (rows.order == linalg::Order::row_major) != wide();
+  return scratch.get(backend(), length, order() + extra, scalar,
+                     by_rows ? linalg::Order::row_major : linalg::Order::column_major);
+}
+
+void System::read(Reader& reader, Range block, const linalg::Output& target,
+                  const Packing* terms) const {
+  const Packing& packing = terms != nullptr ? *terms : x_packing;
+  if (wide()) {
+    backend().transform(reader.read(Part::terms, {0, order()}, block),
+                        packing.transform(block.first, doubles(root_weights)), target.transposed());
+  } else {
+    backend().transform(reader.read(Part::terms, block, {0, order()}),
+                        packing.transform(0, reader.root_weights(block)), target);
+  }
+}
+
+void System::read_targets(Reader& reader, Range block, Range targets,
+                          const linalg::Output& target) const {
+  backend().transform(reader.read(Part::targets, block, targets),
+                      y_packing.transform(targets.first, reader.root_weights(block)), target);
+}
+
+Packing System::reflected(Part part, const VectorXd& extra_scales) const {
+  const Columns& columns = part == Part::terms ? x : y;
+  VectorXd offset = columns.offset;
+  if (objective.fit_intercept) {
+    // With q = √(w/W), the reflection moves row i by −qᵢ/(1 + qₙ) times the last, centred row.
+    const Range last{order(), 1};
+    const double root =
+        rows.weighted ? backend().download(root_weights.middle_rows(order(), 1))(0) : 1;
+    const double q = root / std::sqrt(rows.total_weight);
+    Reader reader(rows);
+    const VectorXd row =
+        backend().download(reader.read(part, last, {0, rows.count(part)}).transposed());
+    offset += q / (1 + q) * ((row - columns.shift) - columns.offset);
+  }
+  return {backend(), columns.shift, offset, extra_scales.cwiseQuotient(columns.unit)};
+}
+
+Array System::gram_of_rows(Scalar scalar, const Packing* terms) const {
+  const Pass blocks = pass(order() * order() * size_of(scalar));
+  GramSum sum(backend(), order(), scalar, blocks.workers());
+  std::vector<Reader> readers(blocks.workers(), Reader(rows));
+  std::vector<Scratch> scratch(blocks.workers());
+  blocks.run([&](Range block, int worker) {
+    const MatrixView a = room_for(scratch[worker], block.size, scalar);
+    read(readers[worker], block, a, terms);
+    sum.add(a, worker);
+  });
+  return sum.total();
+}
+
+void System::summarise() {
+  wide() ? summarise_rows() : summarise_columns();
+  gram_diagonal = backend().download(linalg::diagonal(gram));
+}
+
+void System::summarise_columns() {
+  const Index d = rows.terms;
+  const Index t = plan.few_targets ? rows.targets : 0;
+  const bool centred = objective.fit_intercept;
+  const Pass blocks = pass((d + t) * (d + t) * size_of(plan.gram));
+  std::vector<Reader> readers(blocks.workers(), Reader(rows));
+  std::vector<Scratch> scratch(blocks.workers());
+  std::vector<Survey> surveys{Survey(rows, Part::terms, centred)};
+  if (t > 0) surveys.emplace_back(rows, Part::targets, centred);
+
+  // One pass gives the Gram matrix of [X Y] about trial centres, and the moments that correct it.
+  Array joint;
+  for (bool good = false; !good;) {
+    GramSum sum(backend(), d + t, plan.gram, blocks.workers());
+    for (Survey& survey : surveys) survey.start(blocks.workers());
+    blocks.run([&](Range block, int worker) {
+      Reader& reader = readers[worker];
+      const MatrixView packed = room_for(scratch[worker], block.size, plan.gram, t);
+      const double* weights = reader.weights(block);
+      const double* roots = reader.root_weights(block);
+      const auto take = [&](const Survey& survey, Part part, const MatrixView& target) {
+        const MatrixView values = reader.read(part, block, {0, target.cols});
+        survey.add(values, 0, weights, worker);
+        backend().transform(values, survey.trial(roots), target);
+      };
+      take(surveys[0], Part::terms, packed.middle_cols(0, d));
+      if (t > 0) take(surveys[1], Part::targets, packed.middle_cols(d, t));
+      sum.add(packed, worker);
+    });
+    joint = sum.total();
+    good = true;
+    for (Survey& survey : surveys) good &= survey.finish();
+  }
+  x = std::move(surveys[0].columns());
+  y = t > 0 ? std::move(surveys[1].columns()) : measure(rows, Part::targets, centred);
+  if (centred) {
+    VectorXd drift(d + t);
+    drift << x.offset.cwiseQuotient(x.unit), y.offset.cwiseQuotient(y.unit).head(t);
+    drift *= std::sqrt(rows.total_weight);
+    backend().add_gram(backend().clone(drift).transposed(), -1, joint);
+  }
+  gram = {joint.block(0, 0, d, d), joint.owner};
+  if (t > 0) right = backend().clone(joint.block(d, 0, t, d).transposed());
+  set_metric();
+  metric = term_metric;
+  x_packing = {backend(), x.shift, x.offset, x.unit.cwiseInverse()};
+  y_packing = {backend(), y.shift, y.offset, y.unit.cwiseInverse()};
+}
+
+void System::summarise_rows() {
+  if (metric.size() == 0) {
+    x = measure(rows, Part::terms, objective.fit_intercept);
+    y = measure(rows, Part::targets, objective.fit_intercept);
+    set_metric();
+    metric.setOnes(order());
+    Reader reader(rows);
+    if (rows.weighted) {
+      const double* roots = reader.root_weights({0, rows.rows});
+      root_weights = backend().clone({roots, rows.rows, 1, 1, rows.rows, backend().device()});
+    }
+    x_packing = reflected(Part::terms, term_metric);
+    y_packing = reflected(Part::targets, VectorXd::Ones(rows.targets));
+    if (plan.few_targets) {
+      right = backend().matrix(order(), rows.targets);
+      read_targets(reader, {0, order()}, {0, rows.targets}, right);
+    }
+  }
+  gram = gram_of_rows(plan.gram);
+}
+
+void System::set_metric() {
+  const double noise = rank_threshold(rows.scalar);
+  const auto varies = [&](const VectorXd& spread) {
+    return spread.array() > noise * x.magnitude.array();
+  };
+  if (scales.size() == 0) {
+    // A constant term, which matters only without an intercept, is scaled by its size.
+    const VectorXd sizes = varies(x.deviation).select(x.deviation, x.magnitude);
+    scales =
+        objective.standardize ? VectorXd(sizes.cwiseProduct(x.unit)) : VectorXd::Ones(rows.terms);
+  }
+  term_metric = (varies(x.spread) && scales.array() > 0).select(x.unit.cwiseQuotient(scales), 0);
+  const double largest = term_metric.cwiseProduct(x.spread).maxCoeff();
+  const double metric_unit = largest > 0 ? power_of_two(largest) : 1;
+  term_metric /= metric_unit;
+  alpha_unit = rows.weight_unit * metric_unit * metric_unit;
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "fit/columns.hpp"
+#include "fit/planner.hpp"
+
+namespace ridgeback::engine {
+
+/// The problem on its smaller side, in the engine's units: (AᵀA + α·diag(metric)⁻²) z = right.
+///
+/// On the columns' side A is the centred design with rows scaled by √w, z holds the coefficients
+/// and right = AᵀY. On the rows' side A is the transpose of that design times the terms' metric,
+/// the metric of z is 1, right = Y, and the coefficients are the terms' metric times Az. There the
+/// intercept is removed by the reflection that takes √w to the last axis, which comes to a
+/// particular shift of the other rows.
+class System {
+ public:
+  /// `scales`, if given, replace those that the objective would find.
+  System(const Rows& rows, const Objective& objective, const Plan& plan, VectorXd scales = {});
+
+  /// Reads the rows again for a Gram matrix in double.
+  void raise_precision();
+
+  [[nodiscard]] const Backend& backend() const { return *rows.backend; }
+  [[nodiscard]] bool wide() const { return plan.side == Side::rows; }
+  [[nodiscard]] Index length() const { return wide() ? rows.terms : rows.rows; }
+  [[nodiscard]] Index order() const {
+    return wide() ? rows.rows - Index{objective.fit_intercept} : rows.terms;
+  }
+  [[nodiscard]] VectorXd internal_alphas(const VectorXd& user_alphas) const {
+    return (user_alphas.array() == 0).select(0, (user_alphas / alpha_unit).cwiseMin(1e200));
+  }
+  /// A pass over the rows of A, on which each worker keeps `bytes` of sums.
+  [[nodiscard]] Pass pass(Index bytes = 0) const;
+  /// Memory for a block of A, with `extra` more columns.
+  MatrixView room_for(Scratch& scratch, Index length, Scalar scalar, Index extra = 0) const;
+  /// Writes rows of A. On the rows' side, `terms` may give the terms other scales.
+  void read(Reader& reader, Range block, const linalg::Output& target,
+            const Packing* terms = nullptr) const;
+  /// Writes rows of Y, centred and weighted like the design.
+  void read_targets(Reader& reader, Range block, Range targets, const linalg::Output& target) const;
+  /// For the rows' side: the terms' packing, with the given scales on top of the units.
+  [[nodiscard]] Packing reflected(Part part, const VectorXd& scales) const;
+  /// The lower triangle of AᵀA.
+  [[nodiscard]] Array gram_of_rows(Scalar scalar, const Packing* terms = nullptr) const;
+
+  /// The source's rows; on the rows' side, only those of positive weight.
+  Rows rows;
+  Objective objective;
+  Plan plan;
+  Columns x, y;
+  /// The penalty is on scales[j]·θⱼ, in the user's units.
+  VectorXd scales;
+  /// What turns a term in the engine's units into one that is penalised like the others. It is 0
+  /// for a term that is constant within the input's rounding.
+  VectorXd term_metric;
+  /// The user's alpha for an α of 1.
+  double alpha_unit = 1;
+  Packing x_packing, y_packing;
+  Array root_weights;  ///< Of all rows, on the rows' side only.
+
+  Array gram;   ///< The lower triangle; the upper is 0.
+  Array right;  ///< Absent for many targets.
+  VectorXd gram_diagonal;
+  VectorXd metric;  ///< Of z.
+
+ private:
+  void summarise();
+  void summarise_columns();
+  void summarise_rows();
+  void set_metric();
+};
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,99 @@
+#include "fit/tuning.hpp"
+
+#include "fit/criteria.hpp"
+#include "fit/search.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+Optimum search_spectrum(const Decomposition& decomposition, Criterion criterion, bool per_target) {
+  const Rows& rows = decomposition.system.rows;
+  const VectorXd eigenvalues = decomposition.user_eigenvalues();
+  const double work = double(rows.rows) * double(eigenvalues.size()) * double(rows.targets);
+  SearchSpace space{.exhaustive = criterion != Criterion::leave_one_out || work < 1e5};
+  if (eigenvalues.size() > 0) {
+    space.smallest_eigenvalue = eigenvalues.minCoeff();
+    space.largest_eigenvalue = eigenvalues.maxCoeff();
+  }
+  // GCV needs no pass, and its optimum is usually near enough to save leave-one-out a second.
+  if (!space.exhaustive)
+    space.guesses = search_spectrum(decomposition, Criterion::gcv, per_target).alphas;
+  return search([&](const VectorXd& alphas) { return validate(decomposition, criterion, alphas); },
+                space, per_target);
+}
+
+/// The largest of the curve's points within one standard error of the best, for each target.
+Optimum one_standard_error(const Optimum& best, bool per_target) {
+  const Curve& curve = best.curve;
+  Optimum result{{}, best.alphas, best.scores, best.standard_errors};
+  const Curve at_best{
+      curve.criterion, {}, {}, best.scores.transpose(), best.standard_errors.transpose()};
+  const VectorXd joint = per_target ? VectorXd() : curve.joint_scores();
+  const double joint_limit =
+      per_target ? 0 : (at_best.joint_scores() + at_best.joint_standard_errors())[0];
+  for (Index k = 0; k < curve.scores.cols(); ++k) {
+    for (Index l = 0; l < curve.alphas.size(); ++l) {
+      const bool within = per_target
+                              ? curve.scores(l, k) <= best.scores[k] + best.standard_errors[k]
+                              : joint[l] <= joint_limit;
+      if (!within || curve.alphas[l] <= result.alphas[k]) continue;
+      result.alphas[k] = curve.alphas[l];
+      result.scores[k] = curve.scores(l, k);
+      result.standard_errors[k] = curve.standard_errors(l, k);
+    }
+  }
+  return result;
+}
+
+std::vector<Edge> edges(const VectorXd& best, const VectorXd& grid) {
+  std::vector<Edge> result(best.size(), Edge::inside);
+  const double lowest = grid.minCoeff(), highest = grid.maxCoeff();
+  for (Index k = 0; lowest < highest && k < best.size(); ++k) {
+    if (best[k] == highest) result[k] = Edge::highest;
+    if (best[k] == lowest && lowest > 0) result[k] = Edge::lowest;
+  }
+  return result;
+}
+
+}  // namespace
+
+Fit tune(const Decomposition& decomposition, const Tuning& tuning) {
+  const Rows& rows = decomposition.system.rows;
+  const double weight = rows.total_weight * rows.weight_unit;
+  const bool has_grid = !tuning.grid.values.empty();
+  Optimum best =
+      has_grid
+          ? best_point(validate(decomposition, tuning.criterion, user_alphas(rows, tuning.grid)),
+                       tuning.per_target)
+          : search_spectrum(decomposition, tuning.criterion, tuning.per_target);
+  Curve& curve = best.curve;
+  curve.lambdas = curve.alphas / weight;
+  if (has_grid)
+    state_penalties(rows, tuning.grid, curve.alphas.size(), curve.lambdas, curve.alphas);
+  const auto lambdas = [&](const VectorXd& alphas) -> VectorXd {
+    if (!has_grid) return alphas / weight;
+    return alphas.unaryExpr([&](double alpha) {
+      return curve.lambdas[std::ranges::find(curve.alphas, alpha) - curve.alphas.begin()];
+    });
+  };
+  const Optimum cautious = one_standard_error(best, tuning.per_target);
+  const Optimum& chosen = tuning.one_standard_error ? cautious : best;
+
+  Fit fit = decomposition.fit(chosen.alphas);
+  fit.model.alphas = chosen.alphas;
+  fit.model.lambdas = lambdas(chosen.alphas);
+  const double error =
+      decomposition.spectrum.error(decomposition.system.internal_alphas(chosen.alphas).minCoeff());
+  if (error > promise(rows.scalar).validation)
+    warn_of_error(fit.report, "the validation errors", error);
+  fit.selection = {.scores = chosen.scores,
+                   .standard_errors = chosen.standard_errors,
+                   .best_lambdas = lambdas(best.alphas),
+                   .one_se_lambdas = lambdas(cautious.alphas),
+                   .edges = has_grid ? edges(best.alphas, curve.alphas)
+                                     : std::vector<Edge>(rows.targets, Edge::inside)};
+  fit.selection->curve = std::move(curve);
+  return fit;
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "linalg/backend.hpp"
+
+namespace ridgeback::linalg {
+
+std::shared_ptr<const Backend> make_cpu_backend(int threads, std::function<bool()> interrupted);
+
+}  // namespace ridgeback::linalg

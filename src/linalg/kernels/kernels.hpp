@@ -1,0 +1,36 @@
+#pragma once
+
+#include "linalg/operations.hpp"
+
+namespace ridgeback::linalg {
+
+/// A matrix of double-double numbers. Both parts have the same strides; `low` may be null in a
+/// source.
+struct StridedPair {
+  Strided high;
+  double* low = nullptr;
+};
+
+/// The vector kernels, compiled once for each instruction set. Their sources include no standard
+/// templates, whose instances the linker would share between the sets.
+struct Kernels {
+  /// c = a·b or c += a·b, for column-major a and c. Best when a has few columns.
+  void (*product)(const Strided& a, const Strided& b, const Strided& c, bool add);
+  /// c += sign·aᵀb, for column-major a and b; with `lower`, only on and below the diagonal.
+  void (*inner_products)(const Strided& a, const Strided& b, const Strided& c, double sign,
+                         bool lower);
+  void (*transform)(const Strided& source, const Transform& how, const Strided& target);
+  void (*moments)(const Strided& source, const Moments& how);
+  /// Returns whether any entry was under the floor.
+  bool (*inflate)(const Strided& shares, const Inflation& how);
+  void (*score)(const Scoring& block);
+  void (*transform_extended)(const StridedPair& source, const Transform& how,
+                             const StridedPair& target);
+  /// c += a·b, for column-major b and c.
+  void (*product_extended)(const StridedPair& a, const StridedPair& b, const StridedPair& c);
+};
+
+/// The widest set that the processor has. RIDGEBACK_SIMD=baseline|avx2|avx512 caps it.
+const Kernels& kernels();
+
+}  // namespace ridgeback::linalg

@@ -1,0 +1,31 @@
+#include "linalg/products.hpp"
+
+#include "linalg/cpu_backend.hpp"
+#include "linalg/threads.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::linalg {
+
+Eigen::MatrixXd product(const MatrixView& a, const MatrixView& b, int threads) {
+  Eigen::MatrixXd result(a.rows, b.cols);
+  make_cpu_backend(threads, {})->multiply(a, b, result, false);
+  return result;
+}
+
+blas::Svd svd(const Eigen::MatrixXd& matrix, bool& graded, int threads) {
+  if (matrix.rows() < matrix.cols()) {
+    blas::Svd result = svd(matrix.transpose(), graded, threads);
+    result.left.swap(result.right);
+    return result;
+  }
+  blas::Svd result{.left = Eigen::MatrixXd(matrix.rows(), 0)};
+  if (matrix.size() == 0) return result;
+  const LapackThreads scope(matrix.rows(), threads);
+  for (int attempt = 0; attempt < 2; ++attempt, graded = !graded) {
+    if (graded ? blas::gejsv(matrix, result) : blas::gesdd(matrix, result)) return result;
+  }
+  throw Error("LAPACK failed to decompose a ", matrix.rows(), " × ", matrix.cols(),
+              " matrix by two methods; check the BLAS and LAPACK installation");
+}
+
+}  // namespace ridgeback::linalg

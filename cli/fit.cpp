@@ -1,0 +1,212 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "command.hpp"
+#include "io/text.hpp"
+#include "outcome.hpp"
+#include "ridgeback/error.hpp"
+#include "table.hpp"
+#include "terminal.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+constexpr const char* description =
+    R"(Fit a linear model to a table, and choose its ridge penalty by exact leave-one-out.
+
+  ridgeback fit houses.csv --target price -o houses.rbm
+  ridgeback fit houses.csv --target price --ignore id --lambda 0 --json
+
+A COLUMN is a name, else a position from 1. The used columns are held in memory, 8 bytes a cell.)";
+
+struct FitArguments {
+  TableArguments table;
+  std::vector<std::string> targets;
+  std::vector<std::string> features;
+  std::string weights;
+  std::vector<double> lambdas;
+  std::vector<double> alphas;
+  std::string criterion;
+  bool one_standard_error = false;
+  bool per_target = false;
+  bool no_standardize = false;
+  bool no_intercept = false;
+  int degree = 1;
+  std::string output;
+  bool json = false;
+};
+
+Options options_from(const FitArguments& arguments) {
+  Options options{.objective = {.fit_intercept = !arguments.no_intercept,
+                                .standardize = !arguments.no_standardize,
+                                .degree = arguments.degree},
+                  .tuning = {.per_target = arguments.per_target,
+                             .one_standard_error = arguments.one_standard_error}};
+  if (arguments.criterion == "gcv") options.tuning.criterion = Criterion::gcv;
+  if (arguments.criterion == "evidence") options.tuning.criterion = Criterion::evidence;
+
+  const bool is_alpha = !arguments.alphas.empty();
+  const char* flag = is_alpha ? "--alpha" : "--lambda";
+  const Penalties given =
+      is_alpha ? Penalties::alpha(arguments.alphas) : Penalties::lambda(arguments.lambdas);
+  for (const double value : given.values) {
+    if (value < 0) throw InvalidInput(flag, " is ", value, "\nhint: give a penalty of 0 or more");
+  }
+  const bool is_fixed = given.values.size() == 1;
+  if (is_fixed &&
+      (!arguments.criterion.empty() || arguments.one_standard_error || arguments.per_target)) {
+    throw InvalidInput("one value of ", flag, " leaves nothing for --select, --one-se or ",
+                       "--per-target to choose\nhint: give several, as in ", flag,
+                       " 0.01,0.1,1, or none");
+  }
+  (is_fixed ? options.penalty : options.tuning.grid) = given;
+  return options;
+}
+
+/// Positions in the file.
+struct Roles {
+  std::vector<Index> features;
+  std::vector<Index> targets;
+  std::vector<Index> weights;  // One or none.
+};
+
+Roles roles_in(const Table& table, const FitArguments& arguments) {
+  Roles roles{.features = table.select(arguments.features, "--features"),
+              .targets = table.select(arguments.targets, "--target")};
+  if (!arguments.weights.empty()) roles.weights = table.select({arguments.weights}, "--weights");
+  if (roles.weights.size() > 1) throw InvalidInput("--weights takes one column, not a list");
+
+  std::map<Index, std::string_view> flags;
+  const auto claim = [&](const std::vector<Index>& columns, std::string_view flag) {
+    for (const Index column : columns) {
+      const auto [earlier, is_new] = flags.emplace(column, flag);
+      if (is_new || earlier->second == "--ignore") continue;
+      throw InvalidInput("column ", io::quote(table.layout().names[column]), " is given to ",
+                         earlier->second, " and again to ", flag, "\nhint: give it only once");
+    }
+  };
+  claim(roles.targets, "--target");
+  claim(roles.weights, "--weights");
+  claim(roles.features, "--features");
+  claim(table.ignored(), "--ignore");
+
+  if (arguments.features.empty()) {
+    std::vector<Index> taken = roles.targets;
+    taken.insert(taken.end(), roles.weights.begin(), roles.weights.end());
+    roles.features = table.remaining(taken);
+  }
+  if (roles.features.empty()) {
+    throw InvalidInput(table.name(), " has no column left to predict from\nhint: ",
+                       table.layout().names.size() == 1
+                           ? "only one column was found; name the --delimiter"
+                           : "keep a feature beside the target");
+  }
+  std::ranges::sort(roles.features);
+  return roles;
+}
+
+/// Features, then targets, then weights.
+io::ColumnRequest request_for(const Roles& roles, bool features_are_listed) {
+  io::ColumnRequest request{.ignorable = features_are_listed ? 0 : std::ssize(roles.features)};
+  for (const auto* group : {&roles.features, &roles.targets, &roles.weights}) {
+    request.columns.insert(request.columns.end(), group->begin(), group->end());
+  }
+  if (!roles.weights.empty()) request.weights = roles.weights[0];
+  return request;
+}
+
+/// A spreadsheet's row of totals reads as data, and would outweigh all the true rows.
+bool ends_with_totals(const MatrixView& cells) {
+  constexpr Index fewest_rows = 5;  // Fewer can add up by chance.
+  if (cells.rows < fewest_rows) return false;
+  for (Index column = 0; column < cells.cols; ++column) {
+    const Eigen::MatrixXd values = cells.middle_cols(column, 1).to_eigen();
+    const double last = values(cells.rows - 1);
+    if (std::abs(values.sum() - 2 * last) > 1e-6 * std::abs(last)) return false;
+  }
+  return true;
+}
+
+std::vector<std::string> expected_names(const FitArguments& arguments) {
+  std::vector<std::string> all{arguments.weights};
+  for (const auto* list : {&arguments.targets, &arguments.features, &arguments.table.ignored}) {
+    all.insert(all.end(), list->begin(), list->end());
+  }
+  return names_among(all);
+}
+
+void run(const FitArguments& arguments) {
+  const Options options = options_from(arguments);
+  if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
+  protect_input(arguments.table.file, arguments.output);
+
+  Table table(arguments.table, expected_names(arguments));
+  const Roles roles = roles_in(table, arguments);
+  std::vector<std::string> feature_names = table.names_of(roles.features);
+  std::vector<std::string> target_names = table.names_of(roles.targets);
+  const Array cells = table.read(request_for(roles, !arguments.features.empty()));
+  if (!table.layout().has_header && !arguments.table.no_header) {
+    tell("note", fmt::format("line {} has numbers, so it is read as data; pass --header if it "
+                             "has the names",
+                             table.layout().first_line));
+  }
+  if (ends_with_totals(cells)) {
+    tell("warning", "the last row is the sum of the others\nhint: if it holds totals, remove it");
+  }
+
+  const Index features = std::ssize(roles.features);
+  const Index targets = std::ssize(roles.targets);
+  Data data{.x = cells.middle_cols(0, features), .y = cells.middle_cols(features, targets)};
+  if (!roles.weights.empty()) data.weights = cells.middle_cols(features + targets, 1);
+  const Path path(data, options.objective, table.execution());
+  Outcome outcome = fit_and_assess(path, options, cells.rows);
+  outcome.fit.model.feature_names = std::move(feature_names);
+  outcome.fit.model.target_names = std::move(target_names);
+
+  if (!arguments.output.empty()) outcome.fit.model.save(arguments.output);
+  print(arguments.json ? json_of(outcome) : summary_of(outcome));
+  warn_about(outcome);
+}
+
+}  // namespace
+
+void add_fit(Command& program) {
+  const auto arguments = std::make_shared<FitArguments>();
+  Command command = program.subcommand("fit", "Fit and tune a model on a table.", description,
+                                       [arguments] { run(*arguments); });
+  command.positional("FILE", arguments->table.file, "Delimited text, or - for standard input.");
+  command.option("-o,--output", "MODEL", arguments->output, "Save the model to this file.");
+  command.flag("--json", arguments->json, "Print everything as JSON, at full precision.");
+
+  command.section("THE MODEL");
+  command.option("--target", "COLUMN", arguments->targets,
+                 "What to predict. Required; may be repeated.");
+  command.require("--target");
+  command.option("--features", "COLUMNS", arguments->features,
+                 "What to predict from, as in a,b,c. Default: every other column.");
+  command.option("--weights", "COLUMN", arguments->weights, "Each row's weight, 0 or more.");
+  command.option("--poly", "N", arguments->degree, 1, 100, "Use powers 1 to N of each feature.");
+  command.flag("--no-intercept", arguments->no_intercept, "Fit through the origin.");
+  command.flag("--no-standardize", arguments->no_standardize,
+               "Penalise coefficients in the columns' own units.");
+
+  command.section("THE PENALTY");
+  command.option(
+      "--lambda", "VALUES", arguments->lambdas,
+      "The penalty beside the mean squared error; 0 is least squares. Several, as in 0.1,1,10, "
+      "are a grid to choose from. Default: search the whole range.");
+  command.option("--alpha", "VALUES", arguments->alphas,
+                 "The same in scikit-learn's unit: lambda times the total weight.");
+  command.forbid_together("--lambda", "--alpha");
+  command.choice("--select", arguments->criterion, {"loo", "gcv", "evidence"},
+                 "How to choose. Default: loo, exact leave-one-out.");
+  command.flag("--one-se", arguments->one_standard_error,
+               "Take the largest penalty within one standard error of the best.");
+  command.flag("--per-target", arguments->per_target, "Choose a penalty for each target.");
+  arguments->table.declare(command);
+}
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,88 @@
+// What --json prints. Numbers keep every digit, and those that are not finite become null.
+
+#include <nlohmann/json.hpp>
+
+#include "names.hpp"
+#include "outcome.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const char* key_of(Criterion criterion) {
+  if (criterion == Criterion::evidence) return "evidence";
+  return criterion == Criterion::gcv ? "gcv" : "loo";
+}
+
+Json edge_of(Edge edge) {
+  if (edge == Edge::inside) return nullptr;
+  return edge == Edge::lowest ? "lowest" : "highest";
+}
+
+std::vector<double> list_of(const Eigen::VectorXd& values) {
+  return {values.begin(), values.end()};
+}
+
+Json targets_of(const Model& model) {
+  const std::vector<std::string> terms = term_names(model);
+  const std::vector<std::string> names = target_names(model);
+  const Eigen::MatrixXd values = model.coefficients.to_eigen();
+  Json targets = Json::array();
+  for (Index target = 0; target < model.targets(); ++target) {
+    // Appended, since inserting by key would search all the earlier keys.
+    Json::object_t coefficients;
+    coefficients.reserve(terms.size());
+    for (Index term = 0; term < values.rows(); ++term) {
+      coefficients.emplace_back(terms[term], values(term, target));
+    }
+    targets.push_back({{"name", names[target]},
+                       {"lambda", model.lambdas[target]},
+                       {"alpha", model.alphas[target]},
+                       {"intercept", model.intercepts[target]},
+                       {"coefficients", std::move(coefficients)}});
+  }
+  return targets;
+}
+
+Json selection_of(const Selection& selection, Index target) {
+  const Curve& curve = selection.curve;
+  return {{"criterion", key_of(curve.criterion)},
+          {"best_lambda", selection.best_lambdas[target]},
+          {"one_se_lambda", selection.one_se_lambdas[target]},
+          {"edge", edge_of(selection.edges[target])},
+          {"lambdas", list_of(curve.lambdas)},
+          {"scores", list_of(curve.scores.col(target))},
+          {"standard_errors", list_of(curve.standard_errors.col(target))}};
+}
+
+/// In ASCII, so that no name can send a control character to a terminal.
+std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
+
+}  // namespace
+
+std::string json_of(const Model& model) {
+  return text_of({{"degree", model.degree}, {"targets", targets_of(model)}});
+}
+
+std::string json_of(const Outcome& outcome) {
+  const Fit& fit = outcome.fit;
+  Json targets = targets_of(fit.model);
+  for (Index target = 0; target < fit.model.targets(); ++target) {
+    targets[target].update(
+        {{"cv_mse", outcome.held_out_mse[target]},
+         {"cv_mse_se", outcome.held_out_mse_errors[target]},
+         {"cv_r2", outcome.held_out_r2(target)},
+         {"degrees_of_freedom", fit.degrees_of_freedom[target]},
+         {"selection", fit.selection ? selection_of(*fit.selection, target) : Json()}});
+  }
+  const std::string& warning = fit.report.accuracy_warning;
+  return text_of({{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},
+                  {"rank", fit.rank},
+                  {"degree", fit.model.degree},
+                  {"cv_method", key_of(outcome.held_out_by)},
+                  {"accuracy_warning", warning.empty() ? Json() : Json(warning)},
+                  {"targets", std::move(targets)}});
+}
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "ridgeback/fit.hpp"
+#include "ridgeback/path.hpp"
+
+namespace ridgeback::cli {
+
+/// All that `fit` reports.
+struct Outcome {
+  Options options;
+  Fit fit;
+  Index rows_read = 0;
+  /// How the held-out error was found: exact leave-one-out, or GCV's estimate of it.
+  Criterion held_out_by = Criterion::leave_one_out;
+  Eigen::VectorXd held_out_mse;  ///< One a target; not finite where it cannot be computed.
+  Eigen::VectorXd held_out_mse_errors;
+
+  [[nodiscard]] double held_out_r2(Index target) const {
+    return 1 - held_out_mse[target] / fit.target_variances[target];
+  }
+};
+
+/// Fits or tunes as the options say, and finds the held-out error of the result.
+[[nodiscard]] Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read);
+
+/// Tells of lost accuracy, and of a best penalty at the edge of the user's grid.
+void warn_about(const Outcome& outcome);
+
+/// One screen of text.
+[[nodiscard]] std::string summary_of(const Outcome& outcome);
+
+[[nodiscard]] std::string json_of(const Outcome& outcome);
+[[nodiscard]] std::string json_of(const Model& model);
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+
+#include "command.hpp"
+#include "io/text.hpp"
+#include "names.hpp"
+#include "outcome.hpp"
+#include "terminal.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+constexpr const char* description =
+    R"(Print a saved model: its penalty, intercept and every coefficient, in the data's units.
+
+  ridgeback show houses.rbm)";
+
+struct ShowArguments {
+  std::string model;
+  bool json = false;
+};
+
+/// A row for each term and a column for each target.
+std::string table_of(const Model& model) {
+  std::vector<std::vector<std::string>> rows{{"Target"}};
+  for (const std::string& name : target_names(model)) rows[0].push_back(io::printable(name));
+  const auto add = [&](std::string_view label, const auto& values) {
+    std::vector<std::string>& row = rows.emplace_back(1, io::printable(label));
+    for (const double value : values) row.push_back(fmt::format("{:.6g}", value));
+  };
+  add("Penalty λ", model.lambdas);
+  add("Penalty alpha", model.alphas);
+  rows.push_back({""});
+  add("(intercept)", model.intercepts);
+  const Eigen::MatrixXd coefficients = model.coefficients.to_eigen();
+  const std::vector<std::string> terms = term_names(model);
+  for (Index term = 0; term < coefficients.rows(); ++term) add(terms[term], coefficients.row(term));
+  return aligned(rows);
+}
+
+void run(const ShowArguments& arguments) {
+  const Model model = Model::load(arguments.model);
+  print(arguments.json ? json_of(model) : table_of(model));
+}
+
+}  // namespace
+
+void add_show(Command& program) {
+  const auto arguments = std::make_shared<ShowArguments>();
+  Command command = program.subcommand("show", "Print a saved model.", description,
+                                       [arguments] { run(*arguments); });
+  command.positional("MODEL", arguments->model, "A saved model.");
+  command.flag("--json", arguments->json, "Print it as JSON, at full precision.");
+}
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,135 @@
+// The text that `fit` prints.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "io/text.hpp"
+#include "names.hpp"
+#include "outcome.hpp"
+#include "terminal.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+std::string fact(std::string_view label, std::string_view value) {
+  return fmt::format("{:<20}{}\n", label, value);
+}
+
+std::string_view name_of(Criterion criterion) {
+  if (criterion == Criterion::evidence) return "evidence";
+  return criterion == Criterion::gcv ? "GCV" : "leave-one-out";
+}
+
+std::string how_chosen(const Options& options) {
+  if (!options.penalty.values.empty()) {
+    return options.penalty.values[0] == 0 ? "as given: least squares" : "as given";
+  }
+  const Tuning& tuning = options.tuning;
+  std::string text = fmt::format("chosen by {}", name_of(tuning.criterion));
+  if (!tuning.grid.values.empty()) {
+    text += " from " + io::counted(std::ssize(tuning.grid.values), "value");
+  }
+  return text + (tuning.one_standard_error ? ", one-standard-error rule" : "");
+}
+
+std::string data_facts(const Outcome& outcome) {
+  const Fit& fit = outcome.fit;
+  const Objective& objective = outcome.options.objective;
+  std::string rows = fmt::format("{} used", fmt::group_digits(fit.rows));
+  if (const Index dropped = outcome.rows_read - fit.rows; dropped > 0) {
+    rows += fmt::format(", {} of weight 0 dropped", fmt::group_digits(dropped));
+  }
+  std::string terms = fmt::format("{}", fmt::group_digits(fit.model.features()));
+  if (objective.degree > 1) terms += fmt::format(", with powers up to {}", objective.degree);
+  terms += objective.standardize ? ", standardised" : ", not standardised";
+  if (!objective.fit_intercept) terms += ", no intercept";
+  const Index count = fit.model.coefficients.rows;
+  const std::string rank =
+      fmt::format("{} of {}{}", fmt::group_digits(fit.rank), fmt::group_digits(count),
+                  fit.rank < count ? ": the data cannot tell some terms apart" : "");
+  return fact("Rows", rows) + fact("Features", terms) + fact("Rank", rank);
+}
+
+std::string held_out_facts(const Outcome& outcome, Index target) {
+  const double mse = outcome.held_out_mse[target];
+  if (!std::isfinite(mse)) return fact("Held-out error", "cannot be computed from these rows");
+  std::string text =
+      fact("Held-out error",
+           fmt::format("RMSE {:.6g}, MSE {:.6g} ± {:.2g} ({})", std::sqrt(mse), mse,
+                       outcome.held_out_mse_errors[target],
+                       outcome.held_out_by == Criterion::gcv ? "GCV estimate" : "leave-one-out"));
+  if (const double r2 = outcome.held_out_r2(target); std::isfinite(r2)) {
+    const bool is_centred = outcome.options.objective.fit_intercept;
+    text += fact("Held-out R²", fmt::format("{:.4f}{}", r2, is_centred ? "" : " (uncentred)"));
+  }
+  return text;
+}
+
+/// Ranked by how far one standard deviation of the term moves the prediction.
+std::string largest_coefficients(const Outcome& outcome, Index target, Index most) {
+  const Model& model = outcome.fit.model;
+  const Eigen::MatrixXd coefficients = model.coefficients.middle_cols(target, 1).to_eigen();
+  const auto effect = [&](Index term) {
+    return coefficients(term) * outcome.fit.term_deviations[term];
+  };
+  std::vector<Index> order(coefficients.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](Index t) { return std::abs(effect(t)); });
+  order.resize(std::min(most, coefficients.size()));
+
+  const std::vector<std::string> names = term_names(model);
+  std::vector<std::vector<std::string>> rows{{"Term", "Coefficient", "Effect of 1 SD"}};
+  for (const Index term : order) {
+    rows.push_back({io::printable(names[term]), fmt::format("{:.6g}", coefficients(term)),
+                    fmt::format("{:+.6g}", effect(term))});
+  }
+  if (outcome.options.objective.fit_intercept) {
+    rows.push_back({"(intercept)", fmt::format("{:.6g}", model.intercepts[target])});
+  }
+  const Index hidden = coefficients.size() - std::ssize(order);
+  if (hidden == 0) return aligned(rows);
+  return aligned(rows) +
+         fmt::format("  and {}; --json lists all\n", io::counted(hidden, "smaller term"));
+}
+
+/// One line a target, for when a section each would not fit the screen.
+std::string table_of_targets(const Outcome& outcome) {
+  const Model& model = outcome.fit.model;
+  const auto number = [](double value) {
+    return std::isfinite(value) ? fmt::format("{:.4g}", value) : "-";
+  };
+  std::vector<std::vector<std::string>> rows{
+      {"Target", "λ", "Degrees of freedom", "Held-out RMSE", "Held-out R²"}};
+  for (Index target = 0; target < model.targets(); ++target) {
+    rows.push_back({io::printable(model.target_names[target]), number(model.lambdas[target]),
+                    number(outcome.fit.degrees_of_freedom[target]),
+                    number(std::sqrt(outcome.held_out_mse[target])),
+                    number(outcome.held_out_r2(target))});
+  }
+  return fact("Penalty", how_chosen(outcome.options)) +
+         fact("Held-out error", fmt::format("by {}", name_of(outcome.held_out_by))) + '\n' +
+         aligned(rows) + "\n--json lists the coefficients.\n";
+}
+
+}  // namespace
+
+std::string summary_of(const Outcome& outcome) {
+  const Model& model = outcome.fit.model;
+  std::string text = data_facts(outcome);
+  if (model.targets() > 2) return text + table_of_targets(outcome);
+  for (Index target = 0; target < model.targets(); ++target) {
+    text += '\n' + fact("Target", io::printable(model.target_names[target]));
+    text += fact("Penalty", fmt::format("λ = {:.4g} (alpha = {:.4g}), {}", model.lambdas[target],
+                                        model.alphas[target], how_chosen(outcome.options)));
+    text +=
+        fact("Degrees of freedom", fmt::format("{:.2f}", outcome.fit.degrees_of_freedom[target]));
+    text += held_out_facts(outcome, target);
+    text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5);
+  }
+  return text;
+}
+
+}  // namespace ridgeback::cli

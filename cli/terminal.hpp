@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ridgeback::cli {
+
+/// Results go to standard output. Throws FileError if they cannot be written.
+void print(std::string_view text);
+
+/// Messages go to standard error, as "kind: message", with control characters escaped.
+void tell(std::string_view kind, std::string_view message);
+
+/// Indented lines of aligned cells: the first column to the left, the others to the right.
+[[nodiscard]] std::string aligned(const std::vector<std::vector<std::string>>& rows);
+
+/// Refuses to write a result over the file that it comes from.
+void protect_input(const std::string& input, const std::string& output);
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ridgeback::io {
+
+/// With control characters and invalid UTF-8 spelled as escapes, so a terminal only displays it.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// For a message: printable, in quotes, and cut short if long.
+[[nodiscard]] std::string quote(std::string_view text);
+
+/// One cell of CSV that a spreadsheet reads as text, never as a formula.
+[[nodiscard]] std::string csv_cell(std::string_view text);
+
+/// "1 row", "1,599 rows".
+[[nodiscard]] std::string counted(std::ptrdiff_t count, std::string_view noun);
+
+[[nodiscard]] std::string lower_case(std::string_view text);
+[[nodiscard]] bool is_utf8(std::string_view text);
+
+}  // namespace ridgeback::io

@@ -12,6 +12,7 @@ namespace ridgeback::engine {
 namespace {
 
 namespace blas = linalg::blas;
+using Eigen::indexing::all;
 using Indices = std::vector<Index>;
 
 /// A pivot this far below the squared norm of its column has lost five digits to cancellation.
@@ -24,7 +25,7 @@ class Elimination {
  public:
   Elimination(const System& system, const MatrixView& gram, const Packing* terms,
               const VectorXd& noise)
-      : system_(system), backend_(system.backend()), terms_(terms) {
+      : system_(system), backend_(system.backend()), terms_(terms), noise_(noise) {
     MatrixXd scaled = backend_.download(gram);
     norms_ = scaled.diagonal().cwiseMax(0).cwiseSqrt();
     for (Index j = 0; j < norms_.size(); ++j) {
@@ -36,10 +37,12 @@ class Elimination {
     keep_pivots(std::move(scaled), trusted_pivot);
     first_round_ = std::ssize(kept_);
     for (int round = 0; round < 12 && !open_.empty(); ++round) resolve_open_columns();
+    clean_dependencies();
   }
 
   /// Rᵀ in A's own scale: order × kept.
   [[nodiscard]] MatrixXd transposed_factor() const { return norms_.asDiagonal() * lower_; }
+  [[nodiscard]] const MatrixXd& dependencies() const { return dependencies_; }
   [[nodiscard]] const Indices& kept() const { return kept_; }
   [[nodiscard]] const VectorXd& norms() const { return norms_; }
   [[nodiscard]] Index first_round() const { return first_round_; }
@@ -49,7 +52,7 @@ class Elimination {
     const Index count = sizes.size();
     if (count == 0) return 1;
     const MatrixXd triangle =
-        sizes.asDiagonal() * lower_(kept_, Eigen::indexing::all).topLeftCorner(count, count);
+        sizes.asDiagonal() * lower_(kept_, all).topLeftCorner(count, count);
     const Backend& host = linalg::plain_backend(Device::cpu);
     return 1 / largest_eigenvalue(host, count, [&](const MatrixView& vector) {
              host.cholesky_solve(triangle, vector);
@@ -73,34 +76,64 @@ class Elimination {
     open_.assign(pivots.begin() + count, pivots.end());
   }
 
+  /// right ← L⁻¹·right or L⁻ᵀ·right, for the triangle of the kept columns.
+  void solve(bool transpose, const MatrixXd& right) const {
+    const linalg::LapackThreads scope(std::max(right.rows(), right.cols()), 1);
+    blas::solve_lower(MatrixXd(lower_(kept_, all)), transpose, right);
+  }
+
+  /// B, with the given columns ≈ the kept ones times B.
+  [[nodiscard]] MatrixXd explain(const Indices& columns) const {
+    MatrixXd shares = lower_(columns, all).transpose();
+    solve(true, shares);
+    return shares;
+  }
+
+  /// What multiplies A to give the columns' residuals.
+  [[nodiscard]] MatrixXd recipe(const Indices& columns, const MatrixXd& shares) const {
+    MatrixXd result = MatrixXd::Zero(norms_.size(), shares.cols());
+    result(kept_, all) = -(norms_(kept_).cwiseInverse().asDiagonal() * shares);
+    for (Index k = 0; k < shares.cols(); ++k) result(columns[k], k) = 1 / norms_[columns[k]];
+    return result;
+  }
+
+  /// A column's rounding-sized share in a dependency would let a small column's large coefficient
+  /// into the least-norm solution of the others.
+  void clean_dependencies() {
+    MatrixXd shares = explain(dependent_);
+    for (Index k = 0; k < shares.cols(); ++k) {
+      const double rounding = std::max(residuals_[k], 8 * epsilon(float64) * (1 + shares.col(k).norm()));
+      shares.col(k) = (shares.col(k).array().abs() > 4 * rounding).select(shares.col(k), 0);
+    }
+    lower_(dependent_, all) = linalg::product(shares.transpose(), MatrixXd(lower_(kept_, all)), backend_.workers());
+    dependencies_ = recipe(dependent_, shares);
+  }
+
   void resolve_open_columns() {
     const Index count = std::ssize(open_);
-    const MatrixXd triangle = lower_(kept_, Eigen::indexing::all);
-    const auto solve = [&](bool transpose, const MatrixXd& right) {
-      const linalg::BlasThreads scope(1);
-      blas::solve_lower(triangle, transpose, right);
-    };
-    const MatrixXd explained = lower_(open_, Eigen::indexing::all).transpose();
-    solve(true, explained);
-    MatrixXd recipe = MatrixXd::Zero(norms_.size(), count);
-    const VectorXd inverse_norms = norms_(kept_).cwiseInverse();
-    recipe(kept_, Eigen::indexing::all) = -(inverse_norms.asDiagonal() * explained);
-    for (Index k = 0; k < count; ++k) recipe(open_[k], k) = 1 / norms_[open_[k]];
-
-    const MatrixXd products = residual_products(recipe);
-    const MatrixXd coupling = inverse_norms.asDiagonal() * products(kept_, Eigen::indexing::all);
+    const MatrixXd explained = explain(open_);
+    const MatrixXd residuals = recipe(open_, explained);
+    const MatrixXd products = residual_products(residuals);
+    const MatrixXd coupling = norms_(kept_).cwiseInverse().asDiagonal() * products(kept_, all);
     solve(false, coupling);
-    lower_(open_, Eigen::indexing::all) += coupling.transpose();
+    lower_(open_, all) += coupling.transpose();
     const VectorXd squares = products.bottomRows(count).diagonal();
     const MatrixXd gram = products.bottomRows(count) -
                           linalg::product(coupling.transpose(), coupling, backend_.workers());
 
-    // A residual no larger than the rounding of its own sum belongs to a dependent column.
+    // A residual within the rounding of the input, or of its own sum, belongs to a dependent column.
     Indices unresolved, still_open;
     for (Index k = 0; k < count; ++k) {
       const double rounding =
           std::pow(4 * epsilon(float64), 2) * (1 + explained.col(k).squaredNorm());
-      if (gram(k, k) + 1e-9 * squares[k] <= rounding) continue;
+      const double of_input = residuals.col(k).cwiseProduct(noise_).squaredNorm();
+      // The part of Z in the kept columns' span was subtracted, and left its rounding.
+      const double left = std::abs(gram(k, k)) + 1e-9 * squares[k];
+      if (left <= std::max(rounding, of_input) ) {
+        dependent_.push_back(open_[k]);
+        residuals_.push_back(std::sqrt(left));
+        continue;
+      }
       unresolved.push_back(k);
       still_open.push_back(open_[k]);
     }
@@ -131,9 +164,11 @@ class Elimination {
   const System& system_;
   const Backend& backend_;
   const Packing* terms_;
-  VectorXd norms_;
+  VectorXd noise_, norms_;
   MatrixXd lower_;  // Rᵀ for columns of norm 1; its rows `kept_` form a lower triangle.
-  Indices kept_, open_;
+  Indices kept_, open_, dependent_;
+  std::vector<double> residuals_;  // Of the dependent columns.
+  MatrixXd dependencies_;
   Index first_round_ = 0;
 };
 
@@ -141,7 +176,7 @@ Factor describe(const Elimination& elimination, MatrixXd r) {
   const auto condition = [&](Index count) {
     return std::sqrt(double(count)) / elimination.smallest_eigenvalue(VectorXd::Ones(count));
   };
-  Factor factor{.rank = r.rows(), .r = std::move(r)};
+  Factor factor{.rank = r.rows(), .r = std::move(r), .dependencies = elimination.dependencies()};
   factor.condition = std::max(1.0, condition(factor.rank));
   const double first_round = condition(std::min(factor.rank, elimination.first_round()));
   factor.error = gram_noise(float64) * std::max(first_round, std::sqrt(factor.condition));

@@ -9,6 +9,8 @@ struct Factor {
   Index rank = 0;
   /// rank × order. On the rows' side it is absent until `metric_factor` is called.
   MatrixXd r;
+  /// Combinations of A's columns that vanish, each exactly 0 on the columns that take no part.
+  MatrixXd dependencies;
   /// The condition number of AᵀA at that rank, after scaling.
   double condition = 1;
   /// The relative error left in the small eigenvalues of RᵀR.

@@ -7,7 +7,7 @@ namespace ridgeback::engine {
 namespace {
 
 double mean_leverage(const Rows& rows, Index rank) {
-  return std::min(1.0, double(rank + 1) / double(rows.positive_rows));
+  return (double(rank) + 0.5) / double(rows.positive_rows);  // With or without an intercept.
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     const Array metric = backend_.clone(system.metric);
     const Array inverse_roots = backend_.clone(values.cwiseSqrt().cwiseInverse().eval());
     basis = {kept(), basis.owner};
+    if (factor) keep_out(system, factor->dependencies);
     backend_.transform(
         basis, {.column_scale = doubles(inverse_roots), .row_scale = doubles(metric)}, basis);
   }
@@ -76,6 +77,20 @@ void Spectrum::decompose_factor(const System& system, const Factor& factor) {
   rank = std::min<Index>(rank, (values.array() > 0x1p-900).count());
   basis = backend_.clone(result.right.size() > 0 ? result.right : MatrixXd(system.order(), 0));
   factor_error_ = factor.error;
+}
+
+void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) const {
+  if (dependencies.size() == 0) return;
+  std::vector<Index> involved;
+  for (Index j = 0; j < dependencies.rows(); ++j) {
+    if (!dependencies.row(j).isZero(0)) involved.push_back(j);
+  }
+  const MatrixXd directions = system.metric(involved).cwiseInverse().asDiagonal() * dependencies(involved, Eigen::indexing::all);
+  bool graded = false;
+  MatrixXd null = MatrixXd::Zero(dependencies.rows(), dependencies.cols());
+  null(involved, Eigen::indexing::all) = linalg::svd(directions.colwise().normalized(), graded, backend_.workers()).left;
+  const Array shares = backend_.product(backend_.clone(null).transposed(), basis);
+  backend_.multiply(backend_.clone((-null).eval()), shares, basis, true);
 }
 
 double Spectrum::spread(double alpha) const {

@@ -105,7 +105,14 @@ std::string Table::advice_on_unknown(const std::string& name) const {
   }
   if (io::parse_number(name)) return fmt::format("positions run from 1 to {}", names.size());
   const auto distance_to = [&](const std::string& other) { return distance(name, other); };
-  return fmt::format("did you mean {}?", io::quote(std::ranges::min(names, {}, distance_to)));
+  const std::string nearest = std::ranges::min(names, {}, distance_to);
+  if (2 * distance_to(nearest) <= name.size()) return "did you mean " + io::quote(nearest) + "?";
+  constexpr std::size_t most_listed = 12;
+  std::string advice = "the nearest name is " + io::quote(nearest) + "; the header has";
+  for (std::size_t column = 0; column < std::min(names.size(), most_listed); ++column) {
+    advice += (column == 0 ? " " : ", ") + io::quote(names[column]);
+  }
+  return advice + (names.size() > most_listed ? ", …" : "");
 }
 
 Index Table::named_or_numbered(const std::string& text, std::string_view flag) const {

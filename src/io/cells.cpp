@@ -64,6 +64,8 @@ bool is_missing(std::string_view text) {
 
 std::string_view advice_on_number(std::string_view text) {
   if (is_missing(text)) return "fill in the missing value or remove its row";
+  if (text.starts_with('#'))
+    return "mend the spreadsheet's error, or remove the line if it is a comment";
   double value = 0;
   const char* last = text.data() + text.size();
   if (fast_float::from_chars(text.data(), last, value).ptr == last) {
@@ -79,7 +81,7 @@ std::string_view advice_on_number(std::string_view text) {
   if (text.find_first_of("0123456789") != std::string_view::npos) {
     return "write the number alone, without units or other text";
   }
-  return "replace the text with a number";
+  return "replace the text with a number in the digits 0 to 9";
 }
 
 }  // namespace ridgeback::io

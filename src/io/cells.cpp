@@ -52,8 +52,9 @@ std::vector<std::string> split_cells(std::string_view record, char delimiter, st
 
 std::optional<double> parse_number(std::string_view text) {
   double value = 0;
-  const char* last = text.data() + text.size();
-  if (text.empty() || scan_number(text.data(), last, value) != last) return std::nullopt;
+  const char* first = text.data();
+  const char* last = first + text.size();
+  if (text.empty() || scan_number(first, last, value) != last) return std::nullopt;
   return value;
 }
 
@@ -67,8 +68,9 @@ std::string_view advice_on_number(std::string_view text) {
   if (text.starts_with('#'))
     return "mend the spreadsheet's error, or remove the line if it is a comment";
   double value = 0;
-  const char* last = text.data() + text.size();
-  if (fast_float::from_chars(text.data(), last, value).ptr == last) {
+  const char* first = text.data();
+  const char* last = first + text.size();
+  if (fast_float::from_chars(first, last, value).ptr == last) {
     return "use a finite value, below 1.8e308 in size";
   }
   if (text.find_first_not_of("+-0123456789eE,.' ") == std::string_view::npos &&

@@ -19,7 +19,8 @@ const char* scan_plain_cell(const char* first, const char* last, char delimiter,
                             double& value) {
   const bool is_quoted = *first == '"';
   const auto cell_end = [&](const char* end) -> const char* {
-    if (end == nullptr || (is_quoted && *end++ != '"')) return nullptr;
+    if (end == nullptr || (is_quoted && *end != '"')) return nullptr;
+    if (is_quoted) ++end;
     return *end == delimiter || end == last ? end : nullptr;
   };
   if (is_quoted) [[unlikely]]

@@ -5,6 +5,7 @@ import os
 from decimal import Decimal
 
 import numpy as np
+import pytest
 
 import ridgeback
 
@@ -102,8 +103,13 @@ def ridge_cv(**settings):
     return ridgeback.RidgeCV(**settings, **ON_DEVICE)
 
 
-def assert_keeps_promise(X, y, weights=None, alphas=(0,), validate=True, oracle=None, **objective):
-    """Both routes to the coefficients, and leave-one-out, against exact arithmetic."""
+def assert_keeps_promise(
+    X, y, weights=None, alphas=(0,), oracle=None, beyond_double=False, **objective
+):
+    """Both routes to the coefficients, and leave-one-out, against exact arithmetic.
+
+    With `beyond_double`, leave-one-out may miss the promise if it says so.
+    """
     exact = oracle or Exact(X, y, weights, **objective)
     for_coefficients, for_validation = PROMISE[X.dtype]
     factored = path(X, y, weights, **objective)
@@ -111,9 +117,12 @@ def assert_keeps_promise(X, y, weights=None, alphas=(0,), validate=True, oracle=
         for model in (ridge(alpha, **objective).fit(X, y, weights), factored.fit(alpha)):
             error = exact.coefficient_error(model.coef_, alpha)
             assert error <= for_coefficients, (error, alpha, model.report_)
-    if validate:
-        expected = [exact.leave_one_out(alpha) for alpha in alphas]
-        scores = factored.validate(alphas).scores.reshape(len(alphas), -1)
-        errors = np.abs(scores / expected - 1).max(axis=1)
+    expected = [exact.leave_one_out(alpha) for alpha in alphas]
+    scores = factored.validate(alphas).scores.reshape(len(alphas), -1)
+    errors = np.abs(scores / expected - 1).max(axis=1)
+    if errors.max() > for_validation and beyond_double:
+        with pytest.warns(ridgeback.AccuracyWarning):
+            ridge_cv(alphas=[alphas[errors.argmax()]], **objective).fit(X, y, weights)
+    else:
         assert errors.max() <= for_validation, (alphas, errors, model.report_)
     return factored

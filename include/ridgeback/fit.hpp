@@ -69,6 +69,8 @@ struct Curve {
   Eigen::VectorXd alphas;
   Eigen::MatrixXd scores;           ///< penalties × targets
   Eigen::MatrixXd standard_errors;  ///< penalties × targets
+  /// Empty unless the data is too ill-conditioned for some score to have the promised accuracy.
+  std::string accuracy_warning;
 
   /// The score that a shared penalty minimises: the targets' mean (geometric, for evidence).
   [[nodiscard]] Eigen::VectorXd joint_scores() const;

@@ -8,7 +8,7 @@ Bands uncompressed(const MatrixXd& filter) {
   return {{{{0, filter.rows()}, {0, filter.cols()}}}, filter, {}};
 }
 
-Bands compress(const MatrixXd& filter, double tolerance) {
+Bands compress(const MatrixXd& filter, const VectorXd& importance, double tolerance) {
   const Index size = filter.rows(), penalties = filter.cols();
   // Narrower bands have lower ranks, but each profile costs a row of the mixture.
   const Index count = std::clamp<Index>(size / (2 * penalties + 60), 1, 16);
@@ -18,7 +18,9 @@ Bands compress(const MatrixXd& filter, double tolerance) {
     const Range directions{size * b / count, size * (b + 1) / count - size * b / count};
     MatrixXd rest = filter.middleRows(directions.first, directions.size);
     const VectorXd largest = rest.cwiseAbs().colwise().maxCoeff().cwiseMax(0x1p-1000);
-    rest *= largest.cwiseInverse().asDiagonal();
+    VectorXd weights = importance.segment(directions.first, directions.size);
+    weights = (weights / weights.minCoeff()).cwiseMin(1e6).eval();
+    rest = weights.asDiagonal() * rest * largest.cwiseInverse().asDiagonal();
     bool graded = false;
     const auto svd = linalg::svd(rest, graded);
     Index rank = 0;
@@ -27,7 +29,8 @@ Bands compress(const MatrixXd& filter, double tolerance) {
     }
     const Range terms{result.mixing.rows(), rank};
     result.profiles.block(directions.first, 0, directions.size, rank) =
-        svd.left.leftCols(rank) * svd.values.head(rank).asDiagonal();
+        weights.cwiseInverse().asDiagonal() * svd.left.leftCols(rank) *
+        svd.values.head(rank).asDiagonal();
     result.mixing.conservativeResize(terms.first + rank, Eigen::NoChange);
     result.mixing.bottomRows(rank) = svd.right.leftCols(rank).transpose() * largest.asDiagonal();
     result.bands.push_back({directions, terms});

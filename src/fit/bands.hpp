@@ -21,8 +21,9 @@ struct Bands {
   MatrixXd mixing;
 };
 
-/// Keeps each entry within `tolerance` of the largest in its band and column.
-Bands compress(const MatrixXd& filter, double tolerance);
+/// Keeps each entry within `tolerance` of the largest in its band and column, divided by its
+/// row's importance relative to the least in the band.
+Bands compress(const MatrixXd& filter, const VectorXd& importance, double tolerance);
 
 /// One band, with no mixing.
 Bands uncompressed(const MatrixXd& filter);

@@ -94,6 +94,12 @@ void require_two_rows(const Rows& rows) {
   }
 }
 
+std::string validation_warning(const Decomposition& decomposition, const VectorXd& alphas) {
+  const System& system = decomposition.system;
+  const double error = decomposition.spectrum.error(system.internal_alphas(alphas).minCoeff());
+  return accuracy_warning("the validation errors", error, promise(system.rows.scalar).validation);
+}
+
 Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas) {
   const System& system = decomposition.system;
   require_two_rows(system.rows);

@@ -8,6 +8,9 @@ namespace ridgeback::engine {
 /// A criterion at the user's alphas, in y's units squared. The curve's lambdas are left empty.
 Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas);
 
+/// Empty if a criterion has the promised accuracy at all of the user's alphas.
+std::string validation_warning(const Decomposition& decomposition, const VectorXd& alphas);
+
 /// Throws InvalidInput unless there is a row to hold out and another to fit.
 void require_two_rows(const Rows& rows);
 

@@ -51,8 +51,7 @@ class Elimination {
   [[nodiscard]] double smallest_eigenvalue(const VectorXd& sizes) const {
     const Index count = sizes.size();
     if (count == 0) return 1;
-    const MatrixXd triangle =
-        sizes.asDiagonal() * lower_(kept_, all).topLeftCorner(count, count);
+    const MatrixXd triangle = sizes.asDiagonal() * lower_(kept_, all).topLeftCorner(count, count);
     const Backend& host = linalg::plain_backend(Device::cpu);
     return 1 / largest_eigenvalue(host, count, [&](const MatrixView& vector) {
              host.cholesky_solve(triangle, vector);
@@ -102,10 +101,12 @@ class Elimination {
   void clean_dependencies() {
     MatrixXd shares = explain(dependent_);
     for (Index k = 0; k < shares.cols(); ++k) {
-      const double rounding = std::max(residuals_[k], 8 * epsilon(float64) * (1 + shares.col(k).norm()));
+      const double rounding =
+          std::max(residuals_[k], 8 * epsilon(float64) * (1 + shares.col(k).norm()));
       shares.col(k) = (shares.col(k).array().abs() > 4 * rounding).select(shares.col(k), 0);
     }
-    lower_(dependent_, all) = linalg::product(shares.transpose(), MatrixXd(lower_(kept_, all)), backend_.workers());
+    lower_(dependent_, all) =
+        linalg::product(shares.transpose(), MatrixXd(lower_(kept_, all)), backend_.workers());
     dependencies_ = recipe(dependent_, shares);
   }
 
@@ -121,7 +122,8 @@ class Elimination {
     const MatrixXd gram = products.bottomRows(count) -
                           linalg::product(coupling.transpose(), coupling, backend_.workers());
 
-    // A residual within the rounding of the input, or of its own sum, belongs to a dependent column.
+    // A residual within the rounding of the input, or of its own sum, belongs to a dependent
+    // column.
     Indices unresolved, still_open;
     for (Index k = 0; k < count; ++k) {
       const double rounding =
@@ -129,7 +131,7 @@ class Elimination {
       const double of_input = residuals.col(k).cwiseProduct(noise_).squaredNorm();
       // The part of Z in the kept columns' span was subtracted, and left its rounding.
       const double left = std::abs(gram(k, k)) + 1e-9 * squares[k];
-      if (left <= std::max(rounding, of_input) ) {
+      if (left <= std::max(rounding, of_input)) {
         dependent_.push_back(open_[k]);
         residuals_.push_back(std::sqrt(left));
         continue;

@@ -104,8 +104,12 @@ class Evaluation final : public Scorer::Feed {
     const bool residual_form = system_.wide() || exact_ != nullptr;
     const double residual = residual_form ? 1 : std::sqrt(decomposition.unexplained_share());
     const double tolerance = promise(system_.rows.scalar).validation * residual / 4;
+    // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
+    const Eigen::ArrayXd shifted = e + std::max(alphas.minCoeff(), size > 0 ? 1e-20 * e[0] : 0);
     scorer_.filter =
-        few || paired || size < 32 ? uncompressed(filter) : compress(filter, tolerance);
+        few || paired || size < 32
+            ? uncompressed(filter)
+            : compress(filter, system_.wide() ? shifted : shifted.sqrt().eval(), tolerance);
   }
 
   ErrorSums run(RowErrors* by_row) {
@@ -218,19 +222,19 @@ class Evaluation final : public Scorer::Feed {
   RowErrors* by_row_ = nullptr;
 };
 
-/// Evaluates the given rows, or all, in double, and refits around those of extreme leverage.
-ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd& alphas,
-                             bool paired, const std::vector<Index>* chosen, RowErrors* by_row) {
-  const System& system = decomposition.system;
-  const Spectrum& spectrum = decomposition.spectrum;
-  const auto source = chosen != nullptr ? system.rows.source->subset(*chosen) : system.rows.source;
-  const LeveragePlan plan =
-      careful_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()));
-  Evaluation evaluation(decomposition, *source, alphas, paired, plan, false);
-  ErrorSums sums = evaluation.run(by_row);
-  const Flags flags = evaluation.flags();
-  if (flags.empty()) return sums;
-
+/// Adds the flagged entries to the results, from refits. Flags count positions in `chosen`, if any.
+void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool paired,
+                const Flags& flags, const std::vector<Index>* chosen, ErrorSums& sums,
+                RowErrors* by_row) {
+  if (flags.empty()) return;
+  if (std::ssize(flags) == decomposition.system.rows.positive_rows) {
+    // Some rows have to stay as the base.
+    const auto middle = std::next(flags.begin(), std::ssize(flags) / 2);
+    for (const Flags& half : {Flags(flags.begin(), middle), Flags(middle, flags.end())}) {
+      add_refits(decomposition, alphas, paired, half, chosen, sums, by_row);
+    }
+    return;
+  }
   std::vector<Index> positions, rows;
   std::map<Index, std::vector<Index>> by_penalty;
   for (const auto& [position, penalties] : flags) {
@@ -239,7 +243,7 @@ ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd&
     rows.push_back(chosen != nullptr ? (*chosen)[position] : position);
   }
   const HighLeverage refits(decomposition, rows);
-  const Index all_targets = system.rows.targets;
+  const Index all_targets = decomposition.system.rows.targets;
   for (const auto& [l, members] : by_penalty) {
     const Range targets = paired ? Range{l, 1} : Range{0, all_targets};
     const Index penalty = paired ? 0 : l;
@@ -257,6 +261,19 @@ ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd&
       by_row->leverages(positions[i], l) = leverages[i];
     }
   }
+}
+
+/// Evaluates the given rows, or all, in double, and refits around those of extreme leverage.
+ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd& alphas,
+                             bool paired, const std::vector<Index>* chosen, RowErrors* by_row) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const auto source = chosen != nullptr ? system.rows.source->subset(*chosen) : system.rows.source;
+  const LeveragePlan plan =
+      careful_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()));
+  Evaluation evaluation(decomposition, *source, alphas, paired, plan, false);
+  ErrorSums sums = evaluation.run(by_row);
+  add_refits(decomposition, alphas, paired, evaluation.flags(), chosen, sums, by_row);
   return sums;
 }
 
@@ -290,13 +307,19 @@ ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alph
 }
 
 RowErrors leave_one_out_rows(const Decomposition& decomposition, const VectorXd& alphas,
-                             bool paired, const std::vector<Index>& rows) {
+                             bool paired, std::vector<Index> rows) {
   RowErrors result;
   if (!decomposition.system.wide()) {
-    evaluate_carefully(decomposition, alphas, paired, &rows, &result);
-    return result;
+    // A refit leaves out each row once, however often it is asked for.
+    std::vector<Index> distinct = rows;
+    std::ranges::sort(distinct);
+    distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
+    evaluate_carefully(decomposition, alphas, paired, &distinct, &result);
+    if (distinct == rows) return result;
+    for (Index& row : rows) row = std::ranges::lower_bound(distinct, row) - distinct.begin();
+  } else {
+    evaluate_wide(decomposition, alphas, paired, &result);
   }
-  evaluate_wide(decomposition, alphas, paired, &result);
   return {result.errors(rows, Eigen::indexing::all), result.leverages(rows, Eigen::indexing::all)};
 }
 

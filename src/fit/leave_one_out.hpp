@@ -16,6 +16,6 @@ struct RowErrors {
 
 /// The same row by row, for the given rows of the system. With `paired`, target k takes alphas[k].
 RowErrors leave_one_out_rows(const Decomposition& decomposition, const VectorXd& alphas,
-                             bool paired, const std::vector<Index>& rows);
+                             bool paired, std::vector<Index> rows);
 
 }  // namespace ridgeback::engine

@@ -90,6 +90,7 @@ Fit Path::tune(const Tuning& tuning) const { return engine::tune(state_->decompo
 Curve Path::validate(Criterion criterion, const Penalties& grid) const {
   Curve curve = engine::validate(state_->decomposition, criterion, user_alphas(state_->rows, grid));
   state_penalties(state_->rows, grid, curve.alphas.size(), curve.lambdas, curve.alphas);
+  curve.accuracy_warning = validation_warning(state_->decomposition, curve.alphas);
   return curve;
 }
 

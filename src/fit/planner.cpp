@@ -10,7 +10,19 @@ double mean_leverage(const Rows& rows, Index rank) {
   return (double(rank) + 0.5) / double(rows.positive_rows);  // With or without an intercept.
 }
 
+/// So small that the most careful route costs next to nothing.
+bool is_small(const Rows& rows) {
+  return double(rows.rows) * double(rows.terms) * double(rows.targets) <= 2e4;
+}
+
+/// Error estimates are typical values. Few rows average little out, and can afford a margin.
+double margin(const Rows& rows) { return is_small(rows) ? 100 : 1; }
+
 }  // namespace
+
+double widest_for_eigensolver(const Rows& rows) {
+  return promise(rows.scalar).validation / (margin(rows) * gram_noise(float64));
+}
 
 Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
   const Index free_rows = rows.positive_rows - Index{fit_intercept};
@@ -53,10 +65,9 @@ bool residual_is_lost(Scalar arithmetic, Scalar input, double unexplained_share)
 
 Refinement refinement_for(const Rows& rows, double error, double condition, bool least_squares) {
   // A small least-squares fit gets every digit of every coefficient, as that costs microseconds.
-  const double cells = double(rows.rows) * double(rows.terms) * double(rows.targets);
-  const bool polish = least_squares && rows.scalar == float64 && cells <= 2e4;
+  const bool polish = least_squares && rows.scalar == float64 && is_small(rows);
   if (polish || rows.has_low_parts) return Refinement::extended;
-  const double tolerance = promise(rows.scalar).coefficients;
+  const double tolerance = promise(rows.scalar).coefficients / margin(rows);
   if (error <= tolerance) return Refinement::none;
   return gram_noise(float64) * condition <= tolerance ? Refinement::plain : Refinement::extended;
 }
@@ -64,8 +75,8 @@ Refinement refinement_for(const Rows& rows, double error, double condition, bool
 LeveragePlan careful_leverages(const Rows& rows, Index rank, double spectrum_error) {
   const double needed = 2 * spectrum_error / promise(rows.scalar).validation;
   // The rows under the floor are refitted, so they have to stay few.
-  const double typical_room = 1 - mean_leverage(rows, rank);
-  return {.floor = std::min(std::max(needed, 1e-6), 0.02 * typical_room)};
+  const double highest = is_small(rows) ? 0.5 : 0.02 * (1 - mean_leverage(rows, rank));
+  return {.floor = std::min(std::max(needed * margin(rows), 1e-6), highest)};
 }
 
 LeveragePlan quick_leverages(const Rows& rows, Index rank, double spectrum_error,

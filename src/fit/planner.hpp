@@ -39,6 +39,10 @@ struct Plan {
 
 Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose);
 
+/// The largest ratio of eigenvalues that an eigensolver may be left with, as its error is relative
+/// to the largest.
+double widest_for_eigensolver(const Rows& rows);
+
 /// Whether a float Gram matrix with this condition number, after scaling, will do.
 bool float_gram_suffices(Purpose purpose, Scalar input, double condition);
 

@@ -54,12 +54,12 @@ void convert(const System& system, const Array& theta, Model& model) {
 
 }  // namespace
 
-void warn_of_error(Report& report, const char* what, double error) {
-  if (!report.accuracy_warning.empty()) return;
-  report.accuracy_warning = std::string("the terms are so nearly dependent that ") + what +
-                            " may have a relative error of 1e" +
-                            std::to_string(std::lround(std::ceil(std::log10(error)))) +
-                            "; raise the penalty, standardise or drop a term";
+std::string accuracy_warning(const char* what, double error, double promised) {
+  if (error <= promised) return {};
+  return std::string("the terms are so nearly dependent that ") + what +
+         " may have a relative error of 1e" +
+         std::to_string(std::lround(std::ceil(std::log10(error)))) +
+         "; raise the penalty or drop a term";
 }
 
 Array terms_from_rows(const System& system, const MatrixView& z, bool in_units) {
@@ -104,9 +104,8 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   fit.model.intercepts = exact_intercepts(system, refined);
   convert(system, system.backend().clone(refined.high), fit.model);
   fit.report.refinement_steps = refined.steps;
-  if (refined.error > promise(rows.scalar).coefficients) {
-    warn_of_error(fit.report, "the coefficients", refined.error);
-  }
+  fit.report.accuracy_warning =
+      accuracy_warning("the coefficients", refined.error, promise(rows.scalar).coefficients);
   return fit;
 }
 

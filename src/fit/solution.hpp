@@ -17,8 +17,8 @@ struct Estimate {
 /// Refines the estimate as far as the accuracy promise needs, and states it in the user's units.
 Fit finish(const System& system, Estimate estimate, Index rank);
 
-/// Says in the report that `what` fall short of the promise, unless it has a warning already.
-void warn_of_error(Report& report, const char* what, double error);
+/// Says that `what` fall short of the promise; empty if they do not.
+std::string accuracy_warning(const char* what, double error, double promised);
 
 /// For the rows' side: the coefficients A·z, times the terms' metric if `in_units`.
 Array terms_from_rows(const System& system, const MatrixView& z, bool in_units);

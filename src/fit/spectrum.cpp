@@ -32,8 +32,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
 }
 
 bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& factor) {
-  // The eigensolver's error is relative to the largest eigenvalue.
-  const double widest = promise(system.rows.scalar).validation / gram_noise(float64);
+  const double widest = widest_for_eigensolver(system.rows);
   const Index order = system.order();
   const Index varying = (system.metric.array() > 0).count();
   // Negated, so that the rising eigenvalues of LAPACK come out as our falling ones.
@@ -85,10 +84,12 @@ void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) cons
   for (Index j = 0; j < dependencies.rows(); ++j) {
     if (!dependencies.row(j).isZero(0)) involved.push_back(j);
   }
-  const MatrixXd directions = system.metric(involved).cwiseInverse().asDiagonal() * dependencies(involved, Eigen::indexing::all);
+  const MatrixXd directions = system.metric(involved).cwiseInverse().asDiagonal() *
+                              dependencies(involved, Eigen::indexing::all);
   bool graded = false;
   MatrixXd null = MatrixXd::Zero(dependencies.rows(), dependencies.cols());
-  null(involved, Eigen::indexing::all) = linalg::svd(directions.colwise().normalized(), graded, backend_.workers()).left;
+  null(involved, Eigen::indexing::all) =
+      linalg::svd(directions.colwise().normalized(), graded, backend_.workers()).left;
   const Array shares = backend_.product(backend_.clone(null).transposed(), basis);
   backend_.multiply(backend_.clone((-null).eval()), shares, basis, true);
 }

@@ -35,8 +35,8 @@ class Spectrum {
  private:
   bool diagonalise_gram(const System& system, std::optional<Factor>& factor);
   void decompose_factor(const System& system, const Factor& factor);
-  /// Removes from the eigenvectors what rounding has left of the null directions. Refinement cannot,
-  /// as these do not show in the residuals.
+  /// Removes from the eigenvectors what rounding has left of the null directions. Refinement
+  /// cannot, as these do not show in the residuals.
   void keep_out(const System& system, const MatrixXd& dependencies) const;
   [[nodiscard]] double spread(double alpha) const;
 

@@ -82,10 +82,9 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning) {
   Fit fit = decomposition.fit(chosen.alphas);
   fit.model.alphas = chosen.alphas;
   fit.model.lambdas = lambdas(chosen.alphas);
-  const double error =
-      decomposition.spectrum.error(decomposition.system.internal_alphas(chosen.alphas).minCoeff());
-  if (error > promise(rows.scalar).validation)
-    warn_of_error(fit.report, "the validation errors", error);
+  if (fit.report.accuracy_warning.empty())
+    fit.report.accuracy_warning = validation_warning(decomposition, chosen.alphas);
+  curve.accuracy_warning = validation_warning(decomposition, curve.alphas);
   fit.selection = {.scores = chosen.scores,
                    .standard_errors = chosen.standard_errors,
                    .best_lambdas = lambdas(best.alphas),

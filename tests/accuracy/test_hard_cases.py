@@ -73,7 +73,9 @@ def test_a_column_repeated_with_a_shift_is_dropped(rng, dtype, standardize):
     meant = decimals(X)
     meant[:, 3] = meant[:, 0]
     oracle = Exact(meant, y, standardize=standardize)
-    factored = assert_keeps_promise(X, y, None, [0, 1e-9, 1], oracle=oracle, standardize=standardize)
+    factored = assert_keeps_promise(
+        X, y, None, [0, 1e-9, 1], oracle=oracle, standardize=standardize
+    )
     assert factored.rank == 3
 
 

@@ -63,7 +63,9 @@ def test_the_promise_holds(shape, variant, dtype):
         assert reference.coefficient_error(model, 0.5) <= for_coefficients, model.report_
     for criterion in ("loo", "gcv", "evidence"):
         scores = np.array([reference.scores(alpha, criterion) for alpha in ALPHAS])
-        np.testing.assert_allclose(factored.validate(ALPHAS, criterion).scores, scores, for_validation)
+        np.testing.assert_allclose(
+            factored.validate(ALPHAS, criterion).scores, scores, for_validation
+        )
 
 
 @pytest.mark.parametrize("criterion", ["loo", "gcv", "evidence"])
@@ -86,7 +88,9 @@ def test_held_out_predictions_at_a_penalty_for_each_target(shape):
     model = ridge_cv(alpha_per_target=True, store_held_out=True).fit(X, y)
     for row in (0, len(X) - 1):
         refit = ridge(model.alpha_).fit(np.delete(X, row, 0), np.delete(y, row, 0))
-        np.testing.assert_allclose(model.held_out_predictions_[row], refit.predict(X[[row]])[0], 1e-7)
+        np.testing.assert_allclose(
+            model.held_out_predictions_[row], refit.predict(X[[row]])[0], 1e-7
+        )
 
 
 def test_the_standard_error_is_that_of_the_rows_losses():

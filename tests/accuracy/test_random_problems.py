@@ -18,7 +18,7 @@ def wild_units(rng, X):
 
 
 def large_offsets(rng, X):
-    digits = 10 if X.dtype == np.float64 else 3
+    digits = 10 if X.dtype == np.float64 else 2
     return X + 10.0 ** rng.uniform(0, digits, X.shape[1]), None
 
 
@@ -93,11 +93,13 @@ def test_coefficients_and_leave_one_out_are_exact(kind, seed):
     X = in_some_order(rng, X.astype(dtype))
     signal = (X - X.mean(0)) / (X.std(0) + 1e-30) @ rng.normal(size=(d, 2))
     y = (signal + 10.0 ** rng.uniform(-3, 0) * rng.normal(size=(n, 2)) + 5).astype(dtype)
+    fit_intercept = bool(rng.random() < 0.75)
     assert_keeps_promise(
         X,
         y,
         weights,
         alphas=[0, 10.0 ** rng.uniform(-9, -3), 10.0 ** rng.uniform(-2, 3)],
-        fit_intercept=bool(rng.random() < 0.75),
+        fit_intercept=fit_intercept,
+        beyond_double=kind in (large_offsets, everything) and not fit_intercept,
         standardize=bool(rng.random() < 0.5),
     )

@@ -61,7 +61,7 @@ def toolchain(compiler: str) -> list[str]:
 def main(arguments: list[str]) -> bool:
     cpp = sources(".cpp", ".hpp", ".cu")
     if arguments == ["--fix"]:
-        succeeds("ruff", "check", "--quiet", "--fix")
+        succeeds("ruff", "check", "--quiet", "--fix-only")
         return succeeds("clang-format", "-i", *cpp) and succeeds("ruff", "format", "--quiet")
     results = [
         succeeds("clang-format", "--dry-run", "-Werror", *cpp),

@@ -57,8 +57,12 @@ HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& r
   inside_ = product(x, span, threads);
   outside_.resize(chosen.size, 0);
   if (base.spectrum.rank < all.spectrum.rank) {
-    const MatrixXd beyond = x - product(inside_, span.transpose(), threads);
-    outside_ = product(beyond, all.directions(), threads);
+    const MatrixXd whole = all.directions();
+    const MatrixXd beyond =
+        whole - product(span, product(span.transpose(), whole, threads), threads);
+    bool graded = false;
+    const MatrixXd complement = linalg::svd(beyond, graded, threads).left;
+    outside_ = product(x, complement.leftCols(all.spectrum.rank - base.spectrum.rank), threads);
     for (Index i = 0; i < chosen.size; ++i) {
       // Rounding would count for much once divided by α.
       if (outside_.row(i).norm() < 1e3 * epsilon(float64) * x.row(i).norm())

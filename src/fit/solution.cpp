@@ -116,6 +116,11 @@ VectorXd user_alphas(const Rows& rows, const Penalties& penalties) {
   VectorXd alphas(std::ssize(penalties.values));
   for (Index l = 0; l < alphas.size(); ++l) {
     alphas[l] = penalties.values[l] * factor;
+    if (std::isfinite(penalties.values[l]) && std::isinf(alphas[l])) {
+      throw InvalidInput(
+          "lambda is ", penalties.values[l],
+          ", which overflows when multiplied by the total weight; give a smaller one");
+    }
     if (!std::isfinite(alphas[l]) || alphas[l] < 0) {
       throw InvalidInput(as_lambda ? "lambda" : "alpha", " is ", penalties.values[l],
                          "; a penalty must be finite and not negative");

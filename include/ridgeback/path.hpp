@@ -6,6 +6,10 @@
 
 namespace ridgeback {
 
+namespace engine {
+class Decomposition;
+}
+
 /// Each row's prediction by the model fitted without it, and its leverage.
 struct HeldOut {
   /// rows × (penalties · targets), in y's units; penalty l and target k are in column l·targets +
@@ -51,6 +55,10 @@ class Path {
   /// Least squares' training error Σ wᵢrᵢ²/W, one a target. A penalty λ adds
   /// Σⱼ (projectionⱼ · λ/(μⱼ + λ))² to it.
   [[nodiscard]] Eigen::VectorXd least_squares_errors() const;
+
+  [[nodiscard]] Index given_rows() const;  ///< Those of weight 0 included.
+  /// The factorisation itself, for the library's own use.
+  [[nodiscard]] const engine::Decomposition& decomposition() const;
 
  private:
   struct State;

@@ -123,4 +123,7 @@ VectorXd Path::least_squares_errors() const {
          system.rows.total_weight;
 }
 
+Index Path::given_rows() const { return state_->rows.rows; }
+const Decomposition& Path::decomposition() const { return state_->decomposition; }
+
 }  // namespace ridgeback

@@ -5,13 +5,12 @@
 
 namespace ridgeback::engine {
 
-double largest_eigenvalue(const Backend& backend, Index order,
-                          const std::function<void(const MatrixView&)>& apply) {
+double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar, const std::function<void(const MatrixView&)>& apply) {
   // Power iteration from a fixed start without structure. Three steps are within a small factor.
   std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
   VectorXd vector(order);
   for (double& entry : vector) entry = std::sin(static_cast<double>(bits() % 65536));
-  const Array there = backend.matrix(order, 1);
+  const Array there = backend.matrix(order, 1, scalar);
   for (int step = 0; step < 3; ++step) {
     vector.normalize();
     backend.copy(vector, there);
@@ -42,7 +41,7 @@ Cholesky::Cholesky(const System& system, double alpha) : system_(system) {
   const Eigen::ArrayXd diagonal = system.gram_diagonal.array() + alpha / metric / metric;
   inverse_scales_ =
       backend.clone(VectorXd((metric > 0 && diagonal > 0).select(diagonal.rsqrt(), 0)));
-  factor_ = backend.matrix(system.order(), system.order());
+  factor_ = backend.matrix(system.order(), system.order(), system.plan.gram);
   backend.transform(
       system.gram,
       {.column_scale = doubles(inverse_scales_), .row_scale = doubles(inverse_scales_)}, factor_);
@@ -54,12 +53,12 @@ double Cholesky::condition() const {
   if (!exists_) return std::numeric_limits<double>::infinity();
   if (largest_ < 0) {
     const Backend& backend = system_.backend();
-    const Array half = backend.matrix(factor_.rows, 1);
-    largest_ = largest_eigenvalue(backend, factor_.rows, [&](const MatrixView& vector) {
+    const Array half = backend.matrix(factor_.rows, 1, factor_.scalar);
+    largest_ = largest_eigenvalue(backend, factor_.rows, factor_.scalar, [&](const MatrixView& vector) {
       backend.multiply(factor_.transposed(), vector, half, false);
       backend.multiply(factor_, half, vector, false);
     });
-    smallest_ = 1 / largest_eigenvalue(backend, factor_.rows, [&](const MatrixView& vector) {
+    smallest_ = 1 / largest_eigenvalue(backend, factor_.rows, factor_.scalar, [&](const MatrixView& vector) {
                   backend.cholesky_solve(factor_, vector);
                 });
   }
@@ -74,10 +73,11 @@ bool Cholesky::proves_full_rank() const {
 Array Cholesky::solve(const MatrixView& right) const {
   const Backend& backend = system_.backend();
   const Transform scaling{.row_scale = doubles(inverse_scales_)};
-  Array solution = backend.matrix(right.rows, right.cols);
-  backend.transform(right, scaling, solution);
-  backend.cholesky_solve(factor_, solution);
-  backend.transform(solution, scaling, solution);
+  const Array scaled = backend.matrix(right.rows, right.cols, factor_.scalar);
+  backend.transform(right, scaling, scaled);
+  backend.cholesky_solve(factor_, scaled);
+  Array solution = scaled.scalar == float64 ? scaled : backend.matrix(right.rows, right.cols);
+  backend.transform(scaled, scaling, solution);
   return solution;
 }
 

@@ -74,8 +74,14 @@ void Survey::add(const MatrixView& block, Index first_col, const double* weights
   rows_.backend->add_moments(block, how);
 }
 
+void Survey::adopt(const VectorXd& sums, const VectorXd& squares) const {
+  MatrixXd moments(sums.size(), 3);
+  moments << sums, squares, (squares / rows_.total_weight).cwiseSqrt().cwiseMax(sums.cwiseAbs() / rows_.total_weight);
+  rows_.backend->copy(moments, sums_.block(0, 0, moments.rows(), 3));
+}
+
 Transform Survey::trial(const double* row_scale) const {
-  return {.shift = centred_ ? doubles(trial_) : nullptr,
+  return {.shift = doubles(trial_),
           .column_scale = doubles(trial_) + trial_.rows,
           .row_scale = row_scale};
 }
@@ -96,7 +102,7 @@ bool Survey::finish() {
   if (!finite) data::require_finite(*rows_.source, part_, {0, rows_.rows});
   const Eigen::ArrayXd drift = sums.col(0) / rows_.total_weight;
   const Eigen::ArrayXd variance =
-      (sums.col(1).array() / rows_.total_weight - drift.square()).max(0);
+      (sums.col(1).array() / rows_.total_weight - drift.square()).max(0.0);
   const Eigen::ArrayXd mean = shift_.array() / unit_.array() + drift;
 
   bool good = true;
@@ -118,6 +124,8 @@ bool Survey::finish() {
     throw InvalidInput(part_ == Part::terms ? "X" : "y",
                        " holds values whose differences overflow; rescale them");
   }
+  drift_ = drift;
+  means_ = mean;
   columns_.unit = unit_;
   columns_.deviation = variance.sqrt();
   columns_.magnitude = (variance + mean.square()).sqrt();

@@ -39,11 +39,16 @@ class Survey {
 
   void start(int workers);
   void add(const MatrixView& block, Index first_col, const double* weights, int worker) const;
+  /// Takes Σ wv and Σ wv² of the trial's values from elsewhere, in place of `add`.
+  void adopt(const VectorXd& sums, const VectorXd& squares) const;
   /// False asks for another pass. Throws InvalidInput for a non-finite value.
   [[nodiscard]] bool finish();
 
-  /// Brings a block to the trial's centre and unit. The offset that remains is in `columns`.
+  /// Brings a block to the trial's centre and unit.
   [[nodiscard]] Transform trial(const double* row_scale) const;
+  /// In the columns' units: how far the means lie from the trial's centre, and from 0.
+  [[nodiscard]] const VectorXd& drift() const { return drift_; }
+  [[nodiscard]] const VectorXd& means() const { return means_; }
   [[nodiscard]] Columns& columns() { return columns_; }
 
  private:
@@ -54,7 +59,7 @@ class Survey {
   Part part_;
   bool centred_;
   int attempts_ = 0;
-  VectorXd shift_, unit_;
+  VectorXd shift_, unit_, drift_, means_;
   Array trial_, sums_;
   Columns columns_;
 };

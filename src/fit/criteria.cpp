@@ -40,7 +40,7 @@ void from_losses(const Rows& rows, const ErrorSums& sums, Curve& curve) {
   curve.scores = part(0) / rows.total_weight;
   const auto mean = curve.scores.array();
   const auto scatter = part(2) - 2 * mean * part(1) + mean.square() * rows.total_squared_weight;
-  curve.standard_errors = (scatter.max(0) * (n / (n - 1))).sqrt() / rows.total_weight;
+  curve.standard_errors = (scatter.max(0.0) * (n / (n - 1))).sqrt() / rows.total_weight;
 }
 
 /// Least squares' Σ wr² plus Σⱼ factors(j, l)·cⱼ²: penalties × targets.

@@ -107,7 +107,7 @@ void Decomposition::project() {
   if (system.wide()) {
     residual_squares_ = column_sums(device, projections.middle_rows(rank, size - rank)).col(1);
   } else {
-    residual_squares_ = (total - column_sums(device, projections).col(1)).cwiseMax(0);
+    residual_squares_ = (total - column_sums(device, projections).col(1)).cwiseMax(0.0);
     unexplained_share_ = least_share(residual_squares_, total);
   }
 }

@@ -27,7 +27,7 @@ class Elimination {
               const VectorXd& noise)
       : system_(system), backend_(system.backend()), terms_(terms), noise_(noise) {
     MatrixXd scaled = backend_.download(gram);
-    norms_ = scaled.diagonal().cwiseMax(0).cwiseSqrt();
+    norms_ = scaled.diagonal().cwiseMax(0.0).cwiseSqrt();
     for (Index j = 0; j < norms_.size(); ++j) {
       if (system.metric[j] > 0 && norms_[j] > noise[j]) open_.push_back(j);
     }
@@ -53,7 +53,7 @@ class Elimination {
     if (count == 0) return 1;
     const MatrixXd triangle = sizes.asDiagonal() * lower_(kept_, all).topLeftCorner(count, count);
     const Backend& host = linalg::plain_backend(Device::cpu);
-    return 1 / largest_eigenvalue(host, count, [&](const MatrixView& vector) {
+    return 1 / largest_eigenvalue(host, count, float64, [&](const MatrixView& vector) {
              host.cholesky_solve(triangle, vector);
            });
   }
@@ -181,7 +181,7 @@ Factor describe(const Elimination& elimination, MatrixXd r) {
   Factor factor{.rank = r.rows(), .r = std::move(r), .dependencies = elimination.dependencies()};
   factor.condition = std::max(1.0, condition(factor.rank));
   const double first_round = condition(std::min(factor.rank, elimination.first_round()));
-  factor.error = gram_noise(float64) * std::max(first_round, std::sqrt(factor.condition));
+  factor.error = gram_noise(float64) * std::max(first_round, 10 * std::sqrt(factor.condition));
   return factor;
 }
 

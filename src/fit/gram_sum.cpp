@@ -10,7 +10,7 @@ constexpr Transform adding{.store = Transform::Store::add};
 GramSum::GramSum(const Backend& backend, Index order, Scalar scalar, int workers)
     : backend_(backend), order_(order), scalar_(scalar), partials_(workers) {}
 
-void GramSum::add(const MatrixView& block, int worker) {
+void GramSum::add(const MatrixView& block, int worker, const MatrixView& upcoming) {
   constexpr Index longest_float_sum = 16;
   Partial& partial = partials_[worker];
   if (partial.recent_blocks == longest_float_sum && scalar_ == float32) {
@@ -19,7 +19,7 @@ void GramSum::add(const MatrixView& block, int worker) {
   }
   Array& sum = scalar_ == float32 ? partial.recent : partial.exact;
   if (sum.empty()) sum = backend_.zeros(order_, order_, scalar_);
-  backend_.add_gram(block, 1, sum);
+  backend_.add_gram(block, 1, sum, upcoming);
   ++partial.recent_blocks;
 }
 

@@ -9,7 +9,7 @@ namespace ridgeback::engine {
 class GramSum {
  public:
   GramSum(const Backend& backend, Index order, Scalar scalar, int workers);
-  void add(const MatrixView& block, int worker);
+  void add(const MatrixView& block, int worker, const MatrixView& upcoming = {});
   /// Ends the sum.
   [[nodiscard]] Array total();
 

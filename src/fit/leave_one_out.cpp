@@ -103,7 +103,7 @@ class Evaluation final : public Scorer::Feed {
     // An error in the filter is relative to y, and has to be small beside the residual.
     const bool residual_form = system_.wide() || exact_ != nullptr;
     const double residual = residual_form ? 1 : std::sqrt(decomposition.unexplained_share());
-    const double tolerance = promise(system_.rows.scalar).validation * residual / 4;
+    const double tolerance = promise(system_.rows.scalar).validation * residual;
     // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
     const Eigen::ArrayXd shifted = e + std::max(alphas.minCoeff(), size > 0 ? 1e-20 * e[0] : 0);
     scorer_.filter =

@@ -42,6 +42,8 @@ Array Model::predict(const MatrixView& x, const Execution& execution) const {
       std::min<Index>(rows.order == linalg::Order::column_major ? 4096 : (Index{1} << 16) / terms,
                       (Index{1} << 18) / targets()));
   const Pass pass(backend, x.rows, block_rows, x.rows < 64 ? 1 : backend.workers());
+  const Array baseline = backend.zeros(targets(), pass.block(), scalar);
+  backend.transform(baseline.transposed(), {.shift = doubles(negated)}, baseline.transposed());
   struct Worker {
     Reader reader;
     Scratch packed, predictions;
@@ -61,8 +63,8 @@ Array Model::predict(const MatrixView& x, const Execution& execution) const {
     const MatrixView out =
         direct ? place
                : worker.predictions.dense(backend, targets(), block.size, scalar).transposed();
-    backend.multiply(values, theta, out, false);
-    backend.transform(out, {.shift = doubles(negated)}, out);
+    backend.copy(baseline.middle_cols(0, block.size).transposed(), out);
+    backend.multiply(values, theta, out, true);
     // A NaN or infinity in a row reaches all of its predictions, so one target shows it.
     backend.add_moments(out.middle_cols(0, 1), moments_into(worker.sums, nullptr));
     if (!direct) backend.copy(out, place);

@@ -232,7 +232,7 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       const MatrixXd correction =
           backend.download(solve(backend.clone(residual.topRows(order)), targets));
       const double change =
-          relative_size(correction, z.high, system.gram_diagonal.cwiseMax(0).cwiseSqrt());
+          relative_size(correction, z.high, system.gram_diagonal.cwiseMax(0.0).cwiseSqrt());
       ++step;
       result.mean_residuals.segment(first, targets.size) =
           residual.row(order) / system.rows.total_weight;
@@ -245,7 +245,8 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       for (Index k = 0; k < targets.size; ++k) {
         for (Index j = 0; j < order; ++j) z.add(j, k, {correction(j, k)});
       }
-      const double rate = std::min(1.0, std::max(change / last_change, first_error));
+      // The rate that was seen, unless the bound on it suggests that this step was lucky.
+      const double rate = std::min(1.0, std::max(4 * change / last_change, first_error / 30));
       error = change * rate;
       last_change = change;
       // On the rows' side, an error in z grows by up to √κ on its way to the coefficients.

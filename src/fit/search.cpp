@@ -127,9 +127,9 @@ class Lattice {
       const Index count = per_target_ ? 1 : targets;
       best.alphas.segment(k, count).setConstant(alpha(double(points_[place]) + offset));
       best.scores.segment(k, count) =
-          interpolate(curve_.scores.middleCols(k, count), place, offset).cwiseMax(0);
+          interpolate(curve_.scores.middleCols(k, count), place, offset).cwiseMax(0.0);
       best.standard_errors.segment(k, count) =
-          interpolate(curve_.standard_errors.middleCols(k, count), place, offset).cwiseMax(0);
+          interpolate(curve_.standard_errors.middleCols(k, count), place, offset).cwiseMax(0.0);
       if (!per_target_ && offset != 0) {
         merge(curve_, {curve_.criterion,
                        {},

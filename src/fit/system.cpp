@@ -111,37 +111,50 @@ void System::summarise_columns() {
   std::vector<Survey> surveys{Survey(rows, Part::terms, centred)};
   if (t > 0) surveys.emplace_back(rows, Part::targets, centred);
 
-  // One pass gives the Gram matrix of [X Y] about trial centres, and the moments that correct it.
+  // One pass gives the Gram matrix of [X Y 1] about trial centres. Its last row and its diagonal
+  // are the columns' moments, unless it is in float or has overflowed.
+  const Array ones = backend().clone(VectorXd::Ones(blocks.block()).eval());
   Array joint;
-  for (bool good = false; !good;) {
-    GramSum sum(backend(), d + t, plan.gram, blocks.workers());
+  for (bool good = false, moments_apart = plan.gram == float32; !good; moments_apart = true) {
+    GramSum sum(backend(), d + t + 1, plan.gram, blocks.workers());
     for (Survey& survey : surveys) survey.start(blocks.workers());
     blocks.run([&](Range block, int worker) {
       Reader& reader = readers[worker];
-      const MatrixView packed = room_for(scratch[worker], block.size, plan.gram, t);
-      const double* weights = reader.weights(block);
+      const MatrixView packed = room_for(scratch[worker], block.size, plan.gram, t + 1);
+      const double* weights = moments_apart ? reader.weights(block) : nullptr;
       const double* roots = reader.root_weights(block);
       const auto take = [&](const Survey& survey, Part part, const MatrixView& target) {
         const MatrixView values = reader.read(part, block, {0, target.cols});
-        survey.add(values, 0, weights, worker);
+        if (moments_apart) survey.add(values, 0, weights, worker);
         backend().transform(values, survey.trial(roots), target);
+        return values;
       };
-      take(surveys[0], Part::terms, packed.middle_cols(0, d));
+      const MatrixView terms = take(surveys[0], Part::terms, packed.middle_cols(0, d));
       if (t > 0) take(surveys[1], Part::targets, packed.middle_cols(d, t));
-      sum.add(packed, worker);
+      backend().transform(ones.middle_rows(0, block.size), {.row_scale = roots}, packed.middle_cols(d + t, 1));
+      sum.add(packed, worker, terms.middle_rows(block.size, block.size));
     });
     joint = sum.total();
+    if (!moments_apart) {
+      const VectorXd sums = backend().download(joint.middle_rows(d + t, 1).transposed());
+      const VectorXd squares = backend().download(linalg::diagonal(joint));
+      surveys[0].adopt(sums.head(d), squares.head(d));
+      if (t > 0) surveys[1].adopt(sums.segment(d, t), squares.segment(d, t));
+    }
     good = true;
     for (Survey& survey : surveys) good &= survey.finish();
   }
+  // From the trial centres to the means, and without an intercept on to 0.
+  const auto add_outer = [&](double sign, const VectorXd& (Survey::*vector)() const) {
+    VectorXd row(d + t);
+    row.head(d) = (surveys[0].*vector)();
+    if (t > 0) row.tail(t) = (surveys[1].*vector)();
+    backend().add_gram(backend().clone(row).transposed(), sign * rows.total_weight, joint.block(0, 0, d + t, d + t), {});
+  };
+  add_outer(-1, &Survey::drift);
+  if (!centred) add_outer(1, &Survey::means);
   x = std::move(surveys[0].columns());
   y = t > 0 ? std::move(surveys[1].columns()) : measure(rows, Part::targets, centred);
-  if (centred) {
-    VectorXd drift(d + t);
-    drift << x.offset.cwiseQuotient(x.unit), y.offset.cwiseQuotient(y.unit).head(t);
-    drift *= std::sqrt(rows.total_weight);
-    backend().add_gram(backend().clone(drift).transposed(), -1, joint);
-  }
   gram = {joint.block(0, 0, d, d), joint.owner};
   if (t > 0) right = backend().clone(joint.block(d, 0, t, d).transposed());
   set_metric();

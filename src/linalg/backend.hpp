@@ -81,8 +81,9 @@ class Backend {
   /// c = a·b, or c += a·b. All have one scalar type, and each has a stride of 1.
   virtual void multiply(const MatrixView& a, const MatrixView& b, const Output& c,
                         bool add) const = 0;
-  /// gram += sign·aᵀa, on and below the diagonal of a column-major matrix.
-  virtual void add_gram(const MatrixView& a, double sign, const Output& gram) const = 0;
+  /// gram += sign·aᵀa, on and below the diagonal of a column-major matrix. `upcoming` may hint at
+  /// the memory that is read next; it is never dereferenced.
+  virtual void add_gram(const MatrixView& a, double sign, const Output& gram, const MatrixView& upcoming) const = 0;
   /// The target is column-major or, transposed, its transpose is.
   virtual void transform_extended(const Pair& source, const Transform& how,
                                   const Pair& target) const = 0;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "linalg/backend.hpp"
 #include "linalg/lapack.hpp"
 #include "ridgeback/error.hpp"
 
@@ -110,17 +111,22 @@ void solve_lower(const MatrixView& factor, bool transpose, const MatrixView& rig
   const char* operation = transpose ? "T" : "N";
   const int size = narrow(right.rows);
   if (right.cols == 1) {
-    call(library().dtrsv, "L", operation, "N", size, factor.data, layout(factor).leading,
-         right.data, 1);
-  } else {
-    call(library().dtrsm, "L", "L", operation, "N", size, narrow(right.cols), 1.0, factor.data,
-         layout(factor).leading, right.data, layout(right).leading);
+    with_scalar(factor, library().strsv, library().dtrsv, [&](void* trsv, auto) {
+      call(trsv, "L", operation, "N", size, factor.data, layout(factor).leading, right.data, 1);
+    });
+    return;
   }
+  with_scalar(factor, library().strsm, library().dtrsm, [&]<class T>(void* trsm, T) {
+    call(trsm, "L", "L", operation, "N", size, narrow(right.cols), T(1), factor.data,
+         layout(factor).leading, right.data, layout(right).leading);
+  });
 }
 
 bool potrf(const MatrixView& matrix) {
   int info = 0;
-  call(library().dpotrf, "L", narrow(matrix.rows), matrix.data, layout(matrix).leading, &info);
+  with_scalar(matrix, library().spotrf, library().dpotrf, [&](void* routine, auto) {
+    call(routine, "L", narrow(matrix.rows), matrix.data, layout(matrix).leading, &info);
+  });
   return info == 0;
 }
 
@@ -134,6 +140,41 @@ bool syevd(const MatrixView& matrix, Eigen::VectorXd& values) {
   call(library().dsyevd, "V", "L", narrow(size), matrix.data, layout(matrix).leading, values.data(),
        work.data(), narrow(work.size()), integers.data(), narrow(std::ssize(integers)), &info);
   return info == 0;
+}
+
+void sytrd(const MatrixView& matrix, Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal, Eigen::VectorXd& scales) {
+  for (Eigen::VectorXd* vector : {&diagonal, &off_diagonal, &scales}) vector->resize(matrix.rows);
+  int info = 0;
+  with_workspace([&](double* work, int size) {
+    call(library().dsytrd, "L", narrow(matrix.rows), matrix.data, layout(matrix).leading,
+         diagonal.data(), off_diagonal.data(), scales.data(), work, size, &info);
+  });
+}
+
+bool stedc(Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal, const MatrixView& vectors) {
+  const Index size = diagonal.size();
+  const int work_size = narrow(1 + 4 * size + size * size);
+  const Array work = plain_backend(Device::cpu).matrix(work_size, 1);
+  std::vector<int> integers(3 + 5 * size);
+  int info = 0;
+  call(library().dstedc, "I", narrow(size), diagonal.data(), off_diagonal.data(), vectors.data,
+       layout(vectors).leading, work.data, work_size, integers.data(), narrow(std::ssize(integers)), &info);
+  return info == 0;
+}
+
+void apply_reflectors(const MatrixView& reflectors, const Eigen::VectorXd& scales, const MatrixView& vectors) {
+  // As dormtr does, but in wider blocks than its 32, and without writing to the reflectors.
+  constexpr int block = 96;
+  const Index count = reflectors.rows - 1;
+  const int cols = narrow(vectors.cols), leading = layout(reflectors).leading;
+  Eigen::MatrixXd triangle(block, block), work(cols, block);
+  for (Index first = (count - 1) / block * block; first >= 0; first -= block) {
+    const int height = narrow(count - first), width = std::min(block, height);
+    const void* panel = reflectors.block(first + 1, first, height, width).data;
+    call(library().dlarft, "F", "C", height, width, panel, leading, scales.data() + first, triangle.data(), block);
+    call(library().dlarfb, "L", "N", "F", "C", height, cols, width, panel, leading, triangle.data(), block,
+         vectors.middle_rows(first + 1, height).data, layout(vectors).leading, work.data(), cols);
+  }
 }
 
 Index pstrf(Eigen::MatrixXd& matrix, double tolerance, std::vector<Index>& pivots) {

@@ -37,9 +37,8 @@ class CpuBackend final : public Backend {
     // Multiples of 48 fill the kernels' tiles. Narrow blocks stay in the second-level cache.
     const Index narrow_rows = std::clamp<Index>(24576 / std::max<Index>(width, 1) / 48, 4, 10) * 48;
     return {.block_rows = width <= narrow_width ? narrow_rows : 960,
-            .slab_bytes = Index{32} << 20,
-            .tile_targets = 56,
-            .tile_rows = 48};
+             .slab_bytes = Index{32} << 20,
+            .tile_targets = 28, .tile_rows = 192};
   }
 
   void for_each(Index tasks, int workers,
@@ -83,7 +82,11 @@ class CpuBackend final : public Backend {
         to[i * target.row_stride + j * target.col_stride] =
             from[rows[i] * source.row_stride + j * source.col_stride];
       };
-      if (order_of(source) == Order::column_major) {
+      if (source.col_stride == 1 && target.col_stride == 1) {
+        for (Index i = 0; i < target.rows; ++i) {
+          std::copy_n(from + rows[i] * source.row_stride, target.cols, to + i * target.row_stride);
+        }
+      } else if (order_of(source) == Order::column_major) {
         for (Index j = 0; j < target.cols; ++j) {
           for (Index i = 0; i < target.rows; ++i) move(i, j);
         }
@@ -157,12 +160,11 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void add_gram(const MatrixView& a, double sign, const Output& gram) const override {
+  void add_gram(const MatrixView& a, double sign, const Output& gram, const MatrixView& upcoming) const override {
     const Index size = a.cols;
     if (a.empty()) return;
     if (by_columns(a) && size <= narrow_width) {
-      const Strided columns = linalg::strided(a);
-      return kernels_.inner_products(columns, columns, linalg::strided(gram), sign, true);
+      return kernels_.gram(linalg::strided(a), sign, linalg::strided(gram), linalg::strided(upcoming));
     }
     // Strips of the triangle with equal areas.
     const int strips = threads_for(volume(size, size, a.rows + 32));
@@ -202,8 +204,26 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] bool eigensystem(const Output& matrix, Eigen::VectorXd& values) const override {
-    const LapackThreads scope(matrix.rows, threads_);
-    return blas::syevd(matrix, values);
+    constexpr Index worth_stages = 400;
+    const Index order = matrix.rows;
+    if (order < worth_stages) {
+      const LapackThreads scope(order, 1);
+      return blas::syevd(matrix, values);
+    }
+    // The same in stages, between which the user can interrupt; the last one shares out better.
+    const Array reflectors = clone(matrix);
+    Eigen::VectorXd off_diagonal, scales;
+    {
+      const BlasThreads scope(threads_);
+      blas::sytrd(reflectors, values, off_diagonal, scales);
+      poll(interrupted_);
+      if (!blas::stedc(values, off_diagonal, matrix)) return false;
+    }
+    Pass(*this, order, 512).run([&](Range cols, int) {
+      const BlasThreads single(1);
+      blas::apply_reflectors(reflectors, scales, matrix.middle_cols(cols.first, cols.size));
+    });
+    return true;
   }
 
  private:
@@ -238,7 +258,7 @@ class CpuBackend final : public Backend {
     if (a.col_stride == 1 && by_columns(b) && (tiny || (c.cols <= 12 && a.cols >= 64))) {
       if (!add) set_zero(c);
       return kernels_.inner_products(linalg::strided(a.transposed()), linalg::strided(b),
-                                     linalg::strided(c), 1, false);
+                                     linalg::strided(c));
     }
     const BlasThreads single(1);
     blas::gemm(a, b, c, 1, add);

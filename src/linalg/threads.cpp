@@ -24,6 +24,12 @@ struct BlasGate {
   int holders = 0;
   int count = 0;       // What the holders asked for.
   int user_count = 0;  // What they found.
+  int owed_count = 0;  // In a forked child, the limit that the parent's holders would have restored.
+
+  int users_limit() {
+    if (owed_count > 0) library().set_threads(std::exchange(owed_count, 0));
+    return holders > 0 ? user_count : library().get_threads();
+  }
 };
 
 BlasGate* shared_gate = nullptr;
@@ -37,10 +43,15 @@ BlasGate& gate() {
     // libgomp hangs in a forked child unless its pool was released first. The child has none of
     // the gate's holders, so it starts with a new one.
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr,
-                   [] { shared_gate = new BlasGate; });
+                   [] {
+ const int owed = shared_gate->holders > 0 ? shared_gate->user_count : 0;
+ shared_gate = new BlasGate;
+ shared_gate->owed_count = owed; });
   });
   return *shared_gate;
 }
+
+}  // namespace
 
 void poll(const std::function<bool()>& interrupted) {
   using Clock = std::chrono::steady_clock;
@@ -49,8 +60,6 @@ void poll(const std::function<bool()>& interrupted) {
   if (interrupted()) throw Interrupted("interrupted");
   next = Clock::now() + std::chrono::milliseconds(50);
 }
-
-}  // namespace
 
 int thread_count(const Execution& execution) {
   constexpr int most = 1024;
@@ -61,8 +70,7 @@ int thread_count(const Execution& execution) {
   if (execution.threads > 0) return execution.threads;
   BlasGate& blas = gate();
   const std::lock_guard lock(blas.mutex);
-  const int blas_limit = blas.holders > 0 ? blas.user_count : library().get_threads();
-  return std::max(1, std::min(omp_get_max_threads(), blas_limit));
+  return std::max(1, std::min(omp_get_max_threads(), blas.users_limit()));
 }
 
 BlasThreads::BlasThreads(int count) : outermost_(!inside_gate && !inside_team) {
@@ -71,7 +79,7 @@ BlasThreads::BlasThreads(int count) : outermost_(!inside_gate && !inside_team) {
   std::unique_lock lock(blas.mutex);
   blas.released.wait(lock, [&] { return blas.holders == 0 || blas.count == count; });
   if (blas.holders == 0) {
-    blas.user_count = library().get_threads();
+    blas.user_count = blas.users_limit();
     if (count != blas.user_count) library().set_threads(count);
     blas.count = count;
   }

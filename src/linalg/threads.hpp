@@ -18,6 +18,9 @@ int thread_count(const Execution& execution);
 void parallel_for(Index tasks, int workers, const std::function<void(Index, int)>& body,
                   const std::function<bool()>& interrupted = {});
 
+/// Throws Interrupted if the callback says so. Asks it at most 20 times a second.
+void poll(const std::function<bool()>& interrupted);
+
 /// Whether this thread is one of several workers of a parallel_for.
 bool is_worker();
 

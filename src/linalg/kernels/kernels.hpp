@@ -16,9 +16,10 @@ struct StridedPair {
 struct Kernels {
   /// c = a·b or c += a·b, for column-major a and c. Best when a has few columns.
   void (*product)(const Strided& a, const Strided& b, const Strided& c, bool add);
-  /// c += sign·aᵀb, for column-major a and b; with `lower`, only on and below the diagonal.
-  void (*inner_products)(const Strided& a, const Strided& b, const Strided& c, double sign,
-                         bool lower);
+  /// c += aᵀb, all column-major.
+  void (*inner_products)(const Strided& a, const Strided& b, const Strided& c);
+  /// c += sign·aᵀa on and below the diagonal, while `upcoming` is fetched into the cache.
+  void (*gram)(const Strided& a, double sign, const Strided& c, const Strided& upcoming);
   void (*transform)(const Strided& source, const Transform& how, const Strided& target);
   void (*moments)(const Strided& source, const Moments& how);
   /// Returns whether any entry was under the floor.

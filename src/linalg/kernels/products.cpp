@@ -96,67 +96,130 @@ void product_of(const Strided& a, const Strided& b, const Strided& c, bool add) 
   }
 }
 
-/// The inner products of Down columns of a from i with Across columns of b from j. Past an edge
-/// the last column is repeated, and its sums are dropped.
-template <int Down, int Across, class T>
-void inner_tile(const Strided& a, Index i, const Strided& b, Index j, const Strided& c, T sign,
-                bool lower) {
-  const T* left[Down];
+/// Memory to pull into the cache during a tile, a few bytes at each step.
+struct Prefetch {
+  const char* next;
+  Index step;
+};
+
+/// The sums of four vectors' lanes.
+template <class T>
+inline Vector<T, 4> totals(const Vector<T> (&sums)[4]) {
+  if constexpr (lanes<T> < 4) {
+    return Vector<T, 4>{sums[0][0] + sums[0][1], sums[1][0] + sums[1][1], sums[2][0] + sums[2][1], sums[3][0] + sums[3][1]};
+  } else {
+    Vector<T, 4> v[4];
+#pragma GCC unroll 4
+    for (int p = 0; p < 4; ++p) v[p] = folded<T, lanes<T>, 4>(sums[p]);
+    const auto pairs = [](auto a, auto b) {
+      return __builtin_shufflevector(a, b, 0, 4, 2, 6) + __builtin_shufflevector(a, b, 1, 5, 3, 7);
+    };
+    const auto ab = pairs(v[0], v[1]), cd = pairs(v[2], v[3]);
+    return __builtin_shufflevector(ab, cd, 0, 1, 6, 7) + __builtin_shufflevector(ab, cd, 2, 3, 4, 5);
+  }
+}
+
+/// The inner products of four columns of a from i with Across columns of b from j. Past a's edges
+/// the nearest column is repeated, and those sums are dropped.
+template <int Across, class T>
+[[gnu::always_inline]] inline void inner_tile(const Strided& a, Index i, const Strided& b, Index j, const Strided& c, T sign,
+                bool lower, Prefetch ahead) {
+  const T* left[4];
   const T* right[Across];
-  for (int p = 0; p < Down; ++p) {
-    left[p] = static_cast<const T*>(a.data) + lesser(i + p, a.cols - 1) * a.col_stride;
+  for (int p = 0; p < 4; ++p) {
+    left[p] = static_cast<const T*>(a.data) + (i + p < 0 ? 0 : lesser(i + p, a.cols - 1)) * a.col_stride;
   }
-  for (int q = 0; q < Across; ++q) {
-    right[q] = static_cast<const T*>(b.data) + lesser(j + q, b.cols - 1) * b.col_stride;
-  }
-  Vector<T> sums[Down][Across] = {};
+  for (int q = 0; q < Across; ++q) right[q] = static_cast<const T*>(b.data) + (j + q) * b.col_stride;
+  Vector<T> sums[Across][4] = {};
   const Index whole = a.rows / lanes<T> * lanes<T>;
-  for (Index k = 0; k < whole; k += lanes<T>) {
+  for (Index k = 0; k < whole; k += lanes<T>, ahead.next += ahead.step) {
+    __builtin_prefetch(ahead.next, 0, 2);
+    if (Across == 1) __builtin_prefetch(ahead.next + ahead.step / 2, 0, 2);
     Vector<T> held[Across];
 #pragma GCC unroll 8
     for (int q = 0; q < Across; ++q) held[q] = load<T>(right[q] + k);
 #pragma GCC unroll 8
-    for (int p = 0; p < Down; ++p) {
+    for (int p = 0; p < 4; ++p) {
       Vector<T> passing = load<T>(left[p] + k);
 #ifdef __x86_64__
       asm("" : "+v"(passing));  // Load it once, not once for each product.
 #endif
 #pragma GCC unroll 8
-      for (int q = 0; q < Across; ++q) sums[p][q] += passing * held[q];
+      for (int q = 0; q < Across; ++q) sums[q][p] += passing * held[q];
     }
   }
-  T totals[Down][Across];
+  Vector<T, 4> columns[Across];
 #pragma GCC unroll 8
-  for (int p = 0; p < Down; ++p) {
-#pragma GCC unroll 8
-    for (int q = 0; q < Across; ++q) totals[p][q] = total<T, lanes<T>>(sums[p][q]);
-  }
+  for (int q = 0; q < Across; ++q) columns[q] = totals<T>(sums[q]);
   for (Index k = whole; k < a.rows; ++k) {
-    for (int p = 0; p < Down; ++p) {
-      for (int q = 0; q < Across; ++q) totals[p][q] += left[p][k] * right[q][k];
-    }
+    const Vector<T, 4> row{left[0][k], left[1][k], left[2][k], left[3][k]};
+#pragma GCC unroll 8
+    for (int q = 0; q < Across; ++q) columns[q] += row * right[q][k];
   }
-  T* corner = static_cast<T*>(c.data) + i * c.row_stride + j * c.col_stride;
-  const bool inside = i + Down <= a.cols && j + Across <= b.cols && (!lower || i >= j + Across - 1);
 #pragma GCC unroll 8
   for (int q = 0; q < Across; ++q) {
-#pragma GCC unroll 8
-    for (int p = 0; p < Down; ++p) {
-      if (inside || (i + p < a.cols && j + q < b.cols && (!lower || i + p >= j + q))) {
-        corner[p * c.row_stride + q * c.col_stride] += sign * totals[p][q];
-      }
+    T* place = static_cast<T*>(c.data) + i + (j + q) * c.col_stride;
+    if (i + 4 <= a.cols && (!lower || i >= j + q)) {
+      store(place, load<T, 4>(place) + sign * columns[q]);
+      continue;
+    }
+    for (int p = 0; p < 4; ++p) {
+      if (i + p < a.cols && (!lower || i + p >= j + q)) place[p] += sign * columns[q][p];
     }
   }
 }
 
-template <int Across, class T>
-void inner_products_of(const Strided& a, const Strided& b, const Strided& c, T sign, bool lower) {
-  for (Index j = 0; j < b.cols; j += Across) {
-    Index i = lower ? j : 0;
-    for (; a.cols - i > 5 || a.cols - i == 4; i += 4) {
-      inner_tile<4, Across>(a, i, b, j, c, sign, lower);
+/// Calls tile(j, Count<N>) to cover the columns [first, end), in tiles of Across and then fewer.
+template <int Across, class Tile>
+[[gnu::always_inline]] inline void across_columns(Index first, Index end, Tile tile) {
+  // A single column has too few sums to keep the pipeline full, so none is left over.
+  for (; first + Across <= end && (Across <= 2 || first + Across + 1 != end); first += Across) tile(first, Count<Across>{});
+  if constexpr (Across > 1) across_columns<Across - 1>(first, end, tile);
+}
+
+constexpr int inner_cols = vector_bytes == 64 ? 6 : 3;
+
+template <class T>
+void inner_products_of(const Strided a, const Strided b, const Strided c) {
+  for (Index i = 0; i < a.cols; i += 4) {
+    // Long columns are left to the processor, which sees them coming; short ones are fetched
+    // several tiles ahead.
+    const Index tile_bytes = 4 * a.col_stride * sizeof(T);
+    const bool short_columns = tile_bytes <= 16384 && a.col_stride < 2 * a.rows;
+    const char* here = static_cast<const char*>(a.data) + i / 4 * tile_bytes;
+    const Prefetch ahead{here + (short_columns ? tile_bytes + 2048 : 0), short_columns ? 4 * vector_bytes : 0};
+    if (b.cols == 1) {
+      inner_tile<1, T>(a, i, b, 0, c, 1, false, ahead);
+      continue;
     }
-    for (; i < a.cols; i += 3) inner_tile<3, Across>(a, i, b, j, c, sign, lower);
+    across_columns<inner_cols>(0, b.cols, [&]<int N>(Index j, Count<N>) {
+      inner_tile<N, T>(a, i, b, j, c, 1, false, ahead);
+    });
+  }
+}
+
+template <class T>
+void gram_of(const Strided& a, T sign, const Strided& c, const Strided& upcoming) {
+  // The upcoming block is spread over the tiles: evenly if it is dense, else a column to each.
+  const Index size = upcoming.is_float ? 4 : 8;
+  const Index steps = a.rows / lanes<T> + 1;
+  const Index tiles = a.cols * (a.cols + 4) / (8 * inner_cols) + 1;
+  const bool dense = upcoming.row_stride != 1;
+  const Index piece = dense ? upcoming.rows * upcoming.row_stride * size / tiles : upcoming.rows * size;
+  const Index pieces = upcoming.data == nullptr ? 0 : dense ? tiles : upcoming.cols;
+  const Index spacing = dense ? piece : upcoming.col_stride * size;
+  Index done = 0;
+  // A panel of columns stays in the first-level cache while the others pass it.
+  constexpr Index panel = 12;
+  // The partial tile goes at the top, where the triangle is narrow.
+  for (Index first = 0; first < a.cols; first += panel) {
+    for (Index i = first - (4 - a.cols % 4) % 4; i < a.cols; i += 4) {
+      across_columns<inner_cols>(first, lesser(first + panel, i + 4), [&]<int N>(Index j, Count<N>) {
+        Prefetch ahead{static_cast<const char*>(a.data), 0};
+        if (done < pieces) ahead = {static_cast<const char*>(upcoming.data) + spacing * done++, piece / steps + 1};
+        inner_tile<N, T>(a, i, a, j, c, sign, true, ahead);
+      });
+    }
   }
 }
 
@@ -166,16 +229,11 @@ void add_products(Kernels& table) {
   table.product = [](const Strided& a, const Strided& b, const Strided& c, bool add) {
     with_data(c, [&]<class T>(T*) { product_of<T>(a, b, c, add); });
   };
-  table.inner_products = [](const Strided& a, const Strided& b, const Strided& c, double sign,
-                            bool lower) {
-    constexpr int across = vector_bytes == 64 ? 5 : 3;
-    with_data(c, [&]<class T>(T*) {
-      if (b.cols == 1) {
-        inner_products_of<1, T>(a, b, c, sign, lower);
-      } else {
-        inner_products_of<across, T>(a, b, c, sign, lower);
-      }
-    });
+  table.inner_products = [](const Strided& a, const Strided& b, const Strided& c) {
+    with_data(c, [&]<class T>(T*) { inner_products_of<T>(a, b, c); });
+  };
+  table.gram = [](const Strided& a, double sign, const Strided& c, const Strided& upcoming) {
+    with_data(c, [&]<class T>(T*) { gram_of<T>(a, sign, c, upcoming); });
   };
 }
 

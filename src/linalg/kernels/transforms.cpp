@@ -18,8 +18,11 @@ inline void put(Target* place, V value) {
   store(place, value);
 }
 
+/// Which of a transform's vectors are present, if that is known when compiling.
+enum Present : unsigned { shift = 1, offset = 2, column_scale = 4, row_scale = 8, unknown = 16 };
+
 /// The source as lines along its shortest stride: rows if ByRows, else columns.
-template <bool ByRows, class Source>
+template <bool ByRows, unsigned Has, class Source>
 struct Lines {
   const Source* data;
   Index line_stride;
@@ -29,18 +32,21 @@ struct Lines {
   /// N transformed entries from position `at` of a line. N > 1 needs a step of 1.
   template <int N>
   [[gnu::always_inline]] inline Vector<double, N> get(Index line, Index at) const {
+    const auto has = [](Present which, const double* vector) {
+      return Has == unknown ? vector != nullptr : (Has & which) != 0;
+    };
+    const auto entries = [&]<bool Along>(const double* vector) {
+      if constexpr (Along) {
+        return load<double, N>(vector + at);
+      } else {
+        return vector[line];
+      }
+    };
     auto value = load<double, N>(data + line * line_stride + (N == 1 ? at * step : at));
-    if constexpr (ByRows) {
-      if (how.shift) value -= load<double, N>(how.shift + at);
-      if (how.offset) value -= load<double, N>(how.offset + at);
-      if (how.column_scale) value *= load<double, N>(how.column_scale + at);
-      if (how.row_scale) value *= how.row_scale[line];
-    } else {
-      if (how.shift) value -= how.shift[line];
-      if (how.offset) value -= how.offset[line];
-      if (how.column_scale) value *= how.column_scale[line];
-      if (how.row_scale) value *= load<double, N>(how.row_scale + at);
-    }
+    if (has(shift, how.shift)) value -= entries.template operator()<ByRows>(how.shift);
+    if (has(offset, how.offset)) value -= entries.template operator()<ByRows>(how.offset);
+    if (has(column_scale, how.column_scale)) value *= entries.template operator()<ByRows>(how.column_scale);
+    if (has(row_scale, how.row_scale)) value *= entries.template operator()<!ByRows>(how.row_scale);
     return value;
   }
 };
@@ -86,15 +92,15 @@ void copy_lines(const Source source, Index lines, Index length, Target* target, 
   }
 }
 
-template <Store How>
+template <Store How, unsigned Has = unknown>
 void transform_to(const Strided& from, const Transform& how, const Strided& to) {
   with_data(from, [&]<class Source>(Source* source) {
     with_data(to, [&](auto* target) {
       if (lies_by_rows(from)) {
-        copy_lines<How>(Lines<true, Source>{source, from.row_stride, from.col_stride, how},
+        copy_lines<How>(Lines<true, Has, Source>{source, from.row_stride, from.col_stride, how},
                         from.rows, from.cols, target, to.row_stride, to.col_stride);
       } else {
-        copy_lines<How>(Lines<false, Source>{source, from.col_stride, from.row_stride, how},
+        copy_lines<How>(Lines<false, Has, Source>{source, from.col_stride, from.row_stride, how},
                         from.cols, from.rows, target, to.col_stride, to.row_stride);
       }
     });
@@ -105,12 +111,20 @@ void transform_to(const Strided& from, const Transform& how, const Strided& to) 
 
 void add_transforms(Kernels& table) {
   table.transform = [](const Strided& source, const Transform& how, const Strided& target) {
+    const unsigned has = (how.shift ? shift : 0U) | (how.offset ? offset : 0U) |
+        (how.column_scale ? column_scale : 0U) | (how.row_scale ? row_scale : 0U);
+    constexpr unsigned trial = shift | column_scale, centring = trial | offset;
     switch (how.store) {
       case Store::value:
+        // The forms that every row of the data passes through are compiled without branches.
+        if (has == 0) return transform_to<Store::value, 0>(source, how, target);
+        if (has == trial) return transform_to<Store::value, trial>(source, how, target);
+        if (has == centring) return transform_to<Store::value, centring>(source, how, target);
         return transform_to<Store::value>(source, how, target);
       case Store::add:
         return transform_to<Store::add>(source, how, target);
       case Store::square:
+        if (has == 0) return transform_to<Store::square, 0>(source, how, target);
         return transform_to<Store::square>(source, how, target);
       case Store::root:
         return transform_to<Store::root>(source, how, target);

@@ -45,15 +45,25 @@ inline void store(Stored* address, V value) {
   __builtin_memcpy(address, &stored, sizeof stored);
 }
 
+/// Adds the halves of a vector until Left lanes remain.
+template <class T, int N, int Left>
+inline Vector<T, Left> folded(Vector<T, N> v) {
+  if constexpr (N == Left) {
+    return v;
+  } else if constexpr (N == 2) {
+    return Vector<T, 1>{v[0] + v[1]};
+  } else if constexpr (N == 4) {
+    return folded<T, 2, Left>(__builtin_shufflevector(v, v, 0, 1) + __builtin_shufflevector(v, v, 2, 3));
+  } else if constexpr (N == 8) {
+    return folded<T, 4, Left>(__builtin_shufflevector(v, v, 0, 1, 2, 3) + __builtin_shufflevector(v, v, 4, 5, 6, 7));
+  } else {
+    return folded<T, 8, Left>(__builtin_shufflevector(v, v, 0, 1, 2, 3, 4, 5, 6, 7) + __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15));
+  }
+}
+
 template <class T, int N>
 inline T total(Vector<T, N> value) {
-  if constexpr (N == 1) {
-    return value[0];
-  } else {
-    Vector<T, N / 2> halves[2];
-    __builtin_memcpy(halves, &value, sizeof value);
-    return total<T, N / 2>(halves[0] + halves[1]);
-  }
+  return folded<T, N, 1>(value)[0];
 }
 
 inline Index lesser(Index a, Index b) { return a < b ? a : b; }
@@ -67,8 +77,10 @@ struct Count {
 template <int N, class Step>
 [[gnu::always_inline]] inline void in_vectors(Index size, Step step) {
   Index i = 0;
+#pragma GCC unroll 2
   for (; i + N <= size; i += N) step(i, Count<N>{});
-  for (; i < size; ++i) step(i, Count<1>{});
+  // Fewer than N remain; saying so keeps the compiler from vectorising them again.
+  for (int left = 1; left < N && i < size; ++left, ++i) step(i, Count<1>{});
 }
 
 /// Calls body with the matrix's data as a pointer to its own scalar type.

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fit/rows.hpp"
+
+namespace ridgeback::engine {
+
+/// Ridge and least squares by iteration, where the options ask for that or it is the better route.
+/// Empty if the direct solvers are to run.
+std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options);
+
+}  // namespace ridgeback::engine

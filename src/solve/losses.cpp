@@ -1,0 +1,147 @@
+#include "solve/losses.hpp"
+
+#include "linalg/blas.hpp"
+#include "linalg/kernels/kernels.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+/// Keeps start − M·u, for a column-major M.
+class KeptVector : public Loss {
+ public:
+  KeptVector(const MatrixView& matrix, VectorXd start) : start_(std::move(start)), view_(matrix) {}
+
+  void reset(const VectorXd& u) override {
+    kept_ = start_;
+    for (Index j = 0; j < u.size(); ++j) {
+      if (u[j] != 0) move(j, u[j]);
+    }
+  }
+  void move(Index j, double step) final {
+    const double factor = -step;
+    kernels_.transform(linalg::strided(view_.middle_cols(j, 1)),
+                       {.column_scale = &factor, .store = Transform::Store::add},
+                       linalg::strided(kept_));
+  }
+  [[nodiscard]] double move_cost() const override { return double(view_.rows); }
+
+ protected:
+  [[nodiscard]] auto matrix() const {
+    return MatrixXd::Map(doubles(view_), view_.rows, view_.cols,
+                         Eigen::OuterStride<>(view_.col_stride));
+  }
+
+  VectorXd start_, kept_;
+
+ private:
+  MatrixView view_;
+  const linalg::Kernels& kernels_ = linalg::kernels();
+};
+
+class GramLoss final : public KeptVector {
+ public:
+  GramLoss(const MatrixView& gram, VectorXd right, double squared_target)
+      : KeptVector(gram, std::move(right)), squared_target_(squared_target) {}
+
+  [[nodiscard]] double correlation(Index j) const override { return kept_[j]; }
+  [[nodiscard]] double squared_residual(const VectorXd& u) const override {
+    return std::max(squared_target_ - u.dot(start_ + kept_), 0.0);
+  }
+  [[nodiscard]] double gram_cost(Index /*columns*/) const override { return 0; }
+  [[nodiscard]] MatrixXd gram(const std::vector<Index>& columns) const override {
+    return matrix()(columns, columns);
+  }
+
+ private:
+  double squared_target_;
+};
+
+class DenseLoss final : public KeptVector {
+ public:
+  using KeptVector::KeptVector;
+
+  [[nodiscard]] double correlation(Index j) const override { return matrix().col(j).dot(kept_); }
+  [[nodiscard]] double squared_residual(const VectorXd& /*u*/) const override {
+    return kept_.squaredNorm();
+  }
+  [[nodiscard]] double gram_cost(Index columns) const override {
+    return move_cost() * double(columns) * double(columns) / 2;
+  }
+  [[nodiscard]] MatrixXd gram(const std::vector<Index>& columns) const override {
+    MatrixXd sum = MatrixXd::Zero(std::ssize(columns), std::ssize(columns));
+    linalg::blas::syrk(MatrixXd(matrix()(Eigen::indexing::all, columns)), 1, sum);
+    return sum;
+  }
+};
+
+/// Centring would touch every row, so its share of the residual is one number: with q = √(w/W),
+/// rᵢ = keptᵢ/qᵢ + qᵢ·lift. With an intercept qᵀr = 0, and without one the centres are 0.
+class SparseLoss final : public Loss {
+ public:
+  SparseLoss(const ScaledDesign& design, const std::vector<Index>& terms, const VectorXd& target)
+      : columns_(*design.sparse(SparseView::Format::csc)),
+        x_(design.scaling.x),
+        terms_(terms),
+        roots_(design.root_shares),
+        target_(target),
+        shares_(design.rows.weighted ? VectorXd(roots_.cwiseAbs2()) : VectorXd()) {}
+
+  void reset(const VectorXd& u) override {
+    kept_ = roots_.cwiseProduct(target_);
+    lift_ = 0;
+    for (Index j = 0; j < u.size(); ++j) {
+      if (u[j] != 0) move(j, u[j]);
+    }
+  }
+  void move(Index j, double step) override {
+    const Index term = terms_[j];
+    const double factor = step * x_.inverse_spreads[term];
+    lift_ += factor * x_.centres[term];
+    double* kept = kept_.data();
+    if (shares_.size() > 0) {
+      columns_.for_each(term, [&](Index i, double x) { kept[i] -= factor * x * shares_[i]; });
+    } else {
+      const double even = factor * roots_[0] * roots_[0];
+      columns_.for_each(term, [=](Index i, double x) { kept[i] -= even * x; });
+    }
+  }
+  [[nodiscard]] double correlation(Index j) const override {
+    const Index term = terms_[j];
+    double sum = lift_ * x_.centres[term];
+    columns_.for_each(term, [&](Index i, double x) { sum += x * kept_[i]; });
+    return sum * x_.inverse_spreads[term];
+  }
+  [[nodiscard]] double squared_residual(const VectorXd& /*u*/) const override {
+    const auto q = roots_.array();
+    return (q > 0).select(kept_.array() / q + q * lift_, 0).square().sum();
+  }
+  [[nodiscard]] double move_cost() const override {
+    return double(columns_.entries()) / double(columns_.lines());
+  }
+
+ private:
+  const data::Compressed& columns_;
+  const Scaling::Side& x_;
+  const std::vector<Index>& terms_;
+  const VectorXd& roots_;
+  const VectorXd& target_;
+  VectorXd shares_, kept_;
+  double lift_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Loss> gram_loss(const MatrixView& gram, VectorXd right, double squared_target) {
+  return std::make_unique<GramLoss>(gram, std::move(right), squared_target);
+}
+
+std::unique_ptr<Loss> dense_loss(const MatrixView& columns, const VectorXd& target) {
+  return std::make_unique<DenseLoss>(columns, target);
+}
+
+std::unique_ptr<Loss> sparse_loss(const ScaledDesign& design, const std::vector<Index>& terms,
+                                  const VectorXd& target) {
+  return std::make_unique<SparseLoss>(design, terms, target);
+}
+
+}  // namespace ridgeback::engine

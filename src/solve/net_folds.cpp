@@ -1,0 +1,130 @@
+#include "solve/net_folds.hpp"
+
+#include <algorithm>
+
+#include "solve/covariances.hpp"
+#include "solve/route.hpp"
+#include "solve/validation.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+/// Whether the test rows divide the data, and each fold trains on all the rest.
+bool is_partition(const Backend& backend, const Folds& folds, Index rows) {
+  const Index count = std::ssize(folds.splits);
+  std::vector<std::int32_t> owners(rows, -1);
+  for (std::int32_t k = 0; k < count; ++k) {
+    for (const Index row : folds.splits[k].test) {
+      if (std::exchange(owners[row], k) >= 0) return false;
+    }
+  }
+  if (std::ranges::find(owners, -1) != owners.end()) return false;
+  std::vector<char> complements(count);
+  backend.for_each(count, backend.workers(), [&](Index k, int) {
+    const auto& [train, test] = folds.splits[k];
+    Index previous = -1;
+    complements[k] = char(std::ssize(train) + std::ssize(test) == rows &&
+                          std::ranges::all_of(train, [&](Index row) {
+                            return row > std::exchange(previous, row) && owners[row] != k;
+                          }));
+  });
+  return std::ranges::find(complements, 0) == complements.end();
+}
+
+NetFolds::Judge judge_by(const Covariances& test, const NetProblem& problem) {
+  return [&](Index target, const std::vector<PathPoint>& points) {
+    return test.errors(problem.scaling(), target, points);
+  };
+}
+
+/// Reads the rows once: a fold trains on the merged covariances of the others.
+class MergedFolds final : public NetFolds {
+ public:
+  MergedFolds(const Rows& rows, const Objective& objective, const Folds& folds)
+      : backend_(*rows.backend), objective_(objective), before_(1) {
+    for (Index k = 0; k < std::ssize(folds.splits); ++k) {
+      tests_.emplace_back(fold_rows(rows, folds, k, &Split::test));
+      before_.push_back(before_.back());
+      before_.back().merge(tests_.back());
+    }
+    after_.resize(tests_.size());
+    for (std::size_t k = tests_.size() - 1; k > 0; --k) {
+      after_[k - 1] = after_[k];
+      after_[k - 1].merge(tests_[k]);
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<NetProblem> whole() const override {
+    return before_.back().problem(objective_);
+  }
+
+  void for_each(const Visit& visit) const override {
+    backend_.for_each(std::ssize(tests_), backend_.workers(), [&](Index k, int) {
+      Covariances train = before_[k];
+      train.merge(after_[k]);
+      const auto problem = train.problem(objective_);
+      visit(k, *problem, judge_by(tests_[k], *problem));
+    });
+  }
+
+ private:
+  const Backend& backend_;
+  Objective objective_;
+  std::vector<Covariances> tests_, before_, after_;
+};
+
+/// Reads each fold's rows anew.
+class SeparateFolds final : public NetFolds {
+ public:
+  SeparateFolds(const Rows& rows, Objective objective, const Folds& folds)
+      : rows_(rows), objective_(std::move(objective)), folds_(folds) {}
+
+  [[nodiscard]] std::unique_ptr<NetProblem> whole() const override {
+    return net_problem(rows_, objective_, true);
+  }
+
+  void for_each(const Visit& visit) const override {
+    for (Index k = 0; k < std::ssize(folds_.splits); ++k) {
+      const auto problem = net_problem(fold_rows(rows_, folds_, k, &Split::train), objective_, true);
+      const ScaledDesign test(fold_rows(rows_, folds_, k, &Split::test), problem->scaling());
+      visit(k, *problem, [&](Index target, const std::vector<PathPoint>& points) {
+        constexpr Index batch = 16;
+        VectorXd errors(std::ssize(points));
+        for (Index first = 0; first < errors.size(); first += batch) {
+          RowMatrix u(rows_.terms, std::min(batch, errors.size() - first));
+          for (Index l = 0; l < u.cols(); ++l) u.col(l) = points[first + l].dense(rows_.terms);
+          errors.segment(first, u.cols()) = held_out_errors(test, u, target).means;
+        }
+        return errors;
+      });
+    }
+  }
+
+ private:
+  const Rows& rows_;
+  Objective objective_;
+  const Folds& folds_;
+};
+
+}  // namespace
+
+std::unique_ptr<NetProblem> net_problem(const Rows& rows, const Objective& objective,
+                                        bool is_path) {
+  return descends_on_summary(rows, is_path) ? Covariances(rows).problem(objective)
+                                            : working_set_problem(rows, objective);
+}
+
+std::unique_ptr<NetFolds> NetFolds::of(const Rows& rows, const Objective& objective,
+                                       const Folds& folds) {
+  folds.check(rows.rows);
+  constexpr double most_cells = 3e7;
+  const double cells =
+      double(folds.splits.size()) * double(rows.terms) * double(rows.terms + rows.targets);
+  if (descends_on_summary(rows, true) && cells <= most_cells &&
+      is_partition(*rows.backend, folds, rows.rows)) {
+    return std::make_unique<MergedFolds>(rows, objective, folds);
+  }
+  return std::make_unique<SeparateFolds>(rows, objective, folds);
+}
+
+}  // namespace ridgeback::engine

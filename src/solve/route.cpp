@@ -1,0 +1,60 @@
+#include "solve/route.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace ridgeback::engine {
+namespace {
+
+double order_of(const Rows& rows) { return double(std::min(rows.positive_rows, rows.terms)); }
+
+double gram_cost(const Rows& rows) {
+  return double(rows.positive_rows) * double(rows.terms) * order_of(rows);
+}
+
+/// Of AᵀA·u for some columns u. One column is bound by memory.
+double step_cost(const Rows& rows, Index columns) {
+  const auto count = static_cast<double>(columns);
+  const double vectors = 200 * double(rows.rows + rows.terms) * count;
+  if (rows.sparse_entries) return vectors + double(*rows.sparse_entries) * (60 + 30 * count);
+  return vectors + double(rows.rows) * double(rows.terms) * (60 + 4 * count);
+}
+
+}  // namespace
+
+bool can_factor(const Rows& rows) {
+  static const double memory = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGE_SIZE));
+  constexpr double largest_order = 32'000, copies = 5;
+  const double order = order_of(rows);
+  return order <= largest_order && copies * 8 * order * order <= memory;
+}
+
+double affordable_steps(const Rows& rows) {
+  constexpr double fewest_steps = 100, negligible = 2e8;
+  const double order = order_of(rows);
+  const double direct = gram_cost(rows) + order * order * order;
+  const double steps = direct / step_cost(rows, rows.targets);
+  return direct > negligible && steps >= fewest_steps ? steps : 0;
+}
+
+bool tunes_by_gradients(const Rows& rows) {
+  constexpr double bearable = 5e12, typical_steps = 5000;  // About a minute; over all folds.
+  const double order = order_of(rows);
+  const double direct = 3 * gram_cost(rows) + 10 * order * order * order;
+  const double iterative = typical_steps * step_cost(rows, 1) * double(rows.targets);
+  return !can_factor(rows) || (rows.sparse_entries && direct > std::max(bearable, iterative));
+}
+
+bool descends_on_summary(const Rows& rows, bool is_path) {
+  // Working sets take some ten passes for one penalty. On a path through tall data they end up
+  // holding most of the Gram matrix, unless it is sparse.
+  constexpr double negligible = 1e8;
+  if (rows.positive_rows < rows.terms || rows.targets > std::max<Index>(rows.terms, 512)) {
+    return false;
+  }
+  const double passes = (is_path ? 300 : 15) * double(rows.targets);
+  return can_factor(rows) && gram_cost(rows) <= std::max(negligible, passes * step_cost(rows, 1));
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,240 @@
+#include "solve/scaled_design.hpp"
+
+#include <cmath>
+
+#include "fit/planner.hpp"
+#include "linalg/blas.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+using Format = SparseView::Format;
+
+VectorXd root_shares_of(const Rows& rows) {
+  VectorXd roots = VectorXd::Constant(rows.rows, 1 / std::sqrt(rows.total_weight));
+  Reader reader(rows);
+  if (const double* given = reader.root_weights({0, rows.rows})) {
+    roots.array() *= Eigen::ArrayXd::Map(given, rows.rows);
+  }
+  return roots;
+}
+
+/// Two passes over the stored entries: for the means, then for the squares about them.
+Columns measure_sparse(const Rows& rows, const data::Compressed& matrix, Format format,
+                       const VectorXd& root_shares, bool centred) {
+  const auto each_entry = [&](auto visit) {
+    for (Index line = 0; line < matrix.lines(); ++line) {
+      matrix.for_each(line, [&](Index index, double value) {
+        const double root = root_shares[format == Format::csr ? line : index];
+        if (root > 0) visit(format == Format::csr ? index : line, root * root, value);
+      });
+    }
+  };
+  struct Location {
+    double mean = 0, largest = 0, share = 0;
+    Index count = 0;
+  };
+  std::vector<Location> located(rows.terms);
+  each_entry([&](Index j, double share, double value) {
+    Location& sums = located[j];
+    sums = {sums.mean + share * value, std::max(sums.largest, std::abs(value)), sums.share + share,
+            sums.count + 1};
+  });
+  struct Scatter {
+    double centre, inverse_unit, drift = 0, squares = 0;
+    void add(double share, double value) {
+      const double deviation = (value - centre) * inverse_unit;
+      drift += share * deviation;
+      squares += share * deviation * deviation;
+    }
+  };
+  std::vector<Scatter> scatter;
+  for (const Location& sums : located) {
+    scatter.push_back({sums.mean, sums.largest > 0 ? 1 / power_of_two(sums.largest) : 1});
+    if (sums.count < rows.positive_rows) scatter.back().add(std::max(1 - sums.share, 0.0), 0);
+  }
+  each_entry([&](Index j, double share, double value) { scatter[j].add(share, value); });
+
+  VectorXd shift(rows.terms), unit(rows.terms), drift(rows.terms), squares(rows.terms);
+  for (Index j = 0; const Scatter& sums : scatter) {
+    shift[j] = sums.centre;
+    unit[j] = 1 / sums.inverse_unit;
+    drift[j] = sums.drift;
+    squares[j++] = sums.squares;
+  }
+  return columns_from(shift, drift.cwiseProduct(unit), unit,
+                      (squares - drift.cwiseAbs2()).cwiseMax(0), centred);
+}
+
+Packing packing_of(const Backend& backend, const Scaling::Side& side) {
+  return {backend, side.columns.shift, side.columns.offset, side.inverse_spreads};
+}
+
+}  // namespace
+
+ScaledDesign::ScaledDesign(Rows all, const Objective& objective, Format format)
+    : rows(std::move(all)),
+      root_shares(root_shares_of(rows)),
+      scaling(measure_terms(objective.fit_intercept, format),
+              measure(rows, Part::targets, objective.fit_intercept), objective, rows.scalar) {}
+
+ScaledDesign::ScaledDesign(Rows all, Scaling scaling)
+    : rows(std::move(all)), root_shares(root_shares_of(rows)), scaling(std::move(scaling)) {}
+
+Columns ScaledDesign::measure_terms(bool centred, Format format) const {
+  const data::Compressed* matrix = sparse(format);
+  return matrix != nullptr ? measure_sparse(rows, *matrix, format, root_shares, centred)
+                           : measure(rows, Part::terms, centred);
+}
+
+const data::Compressed* ScaledDesign::sparse(Format format) const {
+  auto& held = format == Format::csr ? sparse_rows_ : sparse_columns_;
+  if (!held) held = rows.source->sparse_terms(format);
+  return held.get();
+}
+
+double ScaledDesign::farthest_centre() const {
+  return scaling.x.centres.cwiseProduct(scaling.x.inverse_spreads).cwiseAbs().maxCoeff();
+}
+
+bool ScaledDesign::packs() const {
+  if (rows.sparse_entries) return false;
+  if (rows.scalar == float32 || farthest_centre() > 1e3) return true;
+  Reader reader(rows);
+  const Range some{0, std::min<Index>(rows.rows, 2)};
+  return !linalg::blas::has_layout(reader.read(Part::terms, some, {0, rows.terms}));
+}
+
+double ScaledDesign::noise() const {
+  return epsilon(float64) * (1 + (packs() ? 0 : farthest_centre()));
+}
+
+RowMatrix ScaledDesign::targets(Range some) const {
+  RowMatrix b(rows.rows, some.size);
+  Reader reader(rows);
+  rows.backend->transform(
+      reader.read(Part::targets, {0, rows.rows}, some),
+      packing_of(*rows.backend, scaling.y).transform(some.first, root_shares.data()), b);
+  return b;
+}
+
+void ScaledDesign::pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_term) const {
+  const Backend& backend = *rows.backend;
+  const data::Compressed* matrix = sparse(Format::csr);
+  const Scaling::Side& x = scaling.x;
+  const Index count = (u != nullptr ? u : by_row)->cols();
+  const bool packed = packs();
+  const Transform centring{.shift = x.columns.shift.data(), .offset = x.columns.offset.data()};
+
+  RowMatrix v;
+  Eigen::RowVectorXd at_centre = Eigen::RowVectorXd::Zero(count);
+  if (u != nullptr) {
+    v = x.inverse_spreads.asDiagonal() * *u;
+    if (!packed) at_centre = x.centres.transpose().lazyProduct(v);
+  }
+  // A block that is read twice should still be in cache the second time.
+  const bool reused = packed || (u != nullptr && by_term != nullptr);
+  const Index cells = Index{1} << (reused ? 18 : 23);
+  const Pass blocks(backend, rows.rows,
+                    matrix != nullptr ? 256 : std::clamp<Index>(cells / rows.terms, 48, 4096));
+  struct alignas(64) Worker {
+    Reader reader;
+    Scratch scratch;
+    RowMatrix products, sums;
+    Eigen::RowVectorXd totals;
+  };
+  std::vector<Worker> workers(blocks.workers(), {Reader(rows)});
+  blocks.run([&](Range block, int index) {
+    Worker& worker = workers[index];
+    MatrixView dense;
+    if (matrix == nullptr) dense = worker.reader.read(Part::terms, block, {0, rows.terms});
+    if (packed) {
+      const MatrixView raw = std::exchange(
+          dense, worker.scratch.get(backend, block.size, rows.terms, float64, rows.order));
+      backend.transform(raw, centring, dense);
+    }
+    const auto roots = root_shares.segment(block.first, block.size).array();
+    RowMatrix& t = worker.products;
+    if (u != nullptr) {
+      t.resize(block.size, count);
+      matrix != nullptr ? matrix->multiply(block, v.data(), count, t.data())
+                        : backend.multiply(dense, v, t, false);
+      t = (t.rowwise() - at_centre).array().colwise() * roots;
+      if (by_row != nullptr) by_row->middleRows(block.first, block.size) = t;
+    } else {
+      t = by_row->middleRows(block.first, block.size);
+    }
+    if (by_term == nullptr) return;
+    if (worker.sums.size() == 0) {
+      worker.sums.setZero(rows.terms, count);
+      worker.totals.setZero(count);
+    }
+    t.array().colwise() *= roots;
+    worker.totals += t.colwise().sum();
+    matrix != nullptr ? matrix->add_transposed(block, t.data(), count, worker.sums.data())
+                      : backend.multiply(dense.transposed(), t, worker.sums, true);
+  });
+  if (by_term == nullptr) return;
+  by_term->setZero(rows.terms, count);
+  for (const Worker& worker : workers) {
+    if (worker.sums.size() == 0) continue;
+    *by_term += worker.sums;
+    if (!packed) *by_term -= x.centres.lazyProduct(worker.totals);
+  }
+  by_term->array().colwise() *= x.inverse_spreads.array();
+}
+
+RowMatrix ScaledDesign::times(const RowMatrix& u) const {
+  RowMatrix product(rows.rows, u.cols());
+  pass(&u, &product, nullptr);
+  return product;
+}
+
+RowMatrix ScaledDesign::transposed_times(RowMatrix r) const {
+  RowMatrix product;
+  pass(nullptr, &r, &product);
+  return product;
+}
+
+RowMatrix ScaledDesign::gram_times(const RowMatrix& u) const {
+  RowMatrix product;
+  pass(&u, nullptr, &product);
+  return product;
+}
+
+void ScaledDesign::write_columns(std::span<const Index> terms, const linalg::Output& target) const {
+  const Backend& backend = *rows.backend;
+  const Packing packing = packing_of(backend, scaling.x);
+  const data::Compressed* matrix = sparse(Format::csc);
+  const Pass blocks(backend, std::ssize(terms), 8);
+  std::vector<Reader> readers(blocks.workers(), Reader(rows));
+  blocks.run([&](Range some, int worker) {
+    for (Index k = some.first; k < some.first + some.size; ++k) {
+      const MatrixView column = target.middle_cols(k, 1);
+      MatrixView values = column;
+      if (matrix != nullptr) {
+        backend.set_zero(column);
+        matrix->for_each(terms[k], [&](Index i, double value) { doubles(column)[i] = value; });
+      } else {
+        values = readers[worker].read(Part::terms, {0, rows.rows}, {terms[k], 1});
+      }
+      backend.transform(values, packing.transform(terms[k], root_shares.data()), column);
+    }
+  });
+}
+
+HeldOutErrors held_out_errors(const ScaledDesign& held_out, const RowMatrix& u, Index target) {
+  // Where the fitted target was constant it has no spread to scale by, so errors stay in y's units.
+  const Scaling::Side& y = held_out.scaling.y;
+  const Rows& rows = held_out.rows;
+  Reader reader(rows);
+  const VectorXd centred =
+      (reader.read(Part::targets, {0, rows.rows}, {target, 1}).to_eigen().array() -
+       y.centres[target]) *
+      held_out.root_shares.array();
+  const RowMatrix losses = ((held_out.times(u) * y.spreads[target]).colwise() - centred).cwiseAbs2();
+  const Eigen::RowVectorXd means = losses.colwise().sum();
+  return {means, (losses - held_out.root_shares.cwiseAbs2().lazyProduct(means)).colwise().norm()};
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,71 @@
+#include "solve/scaling.hpp"
+
+#include "fit/planner.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::engine {
+
+Columns columns_from(const VectorXd& shift, const VectorXd& offset, const VectorXd& unit,
+                     const VectorXd& variances, bool centred) {
+  const VectorXd deviation = variances.cwiseSqrt();
+  const VectorXd magnitude =
+      (variances + (shift + offset).cwiseQuotient(unit).cwiseAbs2()).cwiseSqrt();
+  return {.shift = shift * double(centred),
+          .offset = offset * double(centred),
+          .unit = unit,
+          .deviation = deviation,
+          .spread = centred ? deviation : magnitude,
+          .magnitude = magnitude};
+}
+
+Report report_of(const Rows& rows, const char* method) {
+  return {.side = "columns", .method = method, .threads = rows.backend->workers()};
+}
+
+Scaling::Side::Side(Columns measured, double noise)
+    : columns(std::move(measured)),
+      centres(columns.shift + columns.offset),
+      spreads(columns.spread.cwiseProduct(columns.unit)),
+      inverse_spreads((columns.spread.array() > noise * columns.magnitude.array())
+                          .select(spreads.cwiseInverse(), 0)) {}
+
+Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Scalar input)
+    : objective(objective),
+      x(std::move(terms), rank_threshold(input)),
+      y(std::move(targets), 0),
+      penalty_scales(x.inverse_spreads) {
+  if (!objective.standardize) return;
+  // A constant term, which matters only without an intercept, is scaled by its size.
+  const Columns& c = x.columns;
+  const auto varies = c.deviation.array() > rank_threshold(input) * c.magnitude.array();
+  penalty_scales *= varies.select(c.deviation, c.magnitude).array() * c.unit.array();
+}
+
+VectorXd Scaling::to_user(const VectorXd& u, Index target) const {
+  return u.cwiseProduct(x.inverse_spreads) * y.spreads[target];
+}
+
+VectorXd Scaling::from_user(const VectorXd& theta, Index target) const {
+  return (x.inverse_spreads.array() > 0)
+      .select(theta.cwiseProduct(x.spreads) * y.inverse_spreads[target], 0);
+}
+
+Fit Scaling::fit(const Rows& rows, const MatrixXd& theta, const char* method) const {
+  Fit result{.rows = rows.positive_rows,
+             .total_weight = rows.total_weight * rows.weight_unit,
+             .rank = Fit::unknown_rank,
+             .term_deviations = x.columns.deviation.cwiseProduct(x.columns.unit),
+             .target_variances = y.spreads.cwiseAbs2(),
+             .report = report_of(rows, method)};
+  Model& model = result.model;
+  model.degree = objective.degree;
+  model.coefficients = rows.backend->clone(theta, rows.scalar);
+  model.intercepts.resize(theta.cols());
+  for (Index k = 0; k < theta.cols(); ++k) model.intercepts[k] = intercept(theta.col(k), k);
+  if (!model.intercepts.allFinite() || !model.coefficients.to_eigen().allFinite()) {
+    throw InvalidInput("the coefficients overflow; bring X and y to more similar scales");
+  }
+  return result;
+}
+
+}  // namespace ridgeback::engine

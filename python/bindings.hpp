@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "arrays.hpp"
+#include "design.hpp"
 #include "ridgeback/execution.hpp"
 
 namespace ridgeback::python {
@@ -41,5 +42,7 @@ auto without_gil(const Work& work) {
 
 void bind_model(nb::module_& module);
 void bind_fit(nb::module_& module);
+void bind_folds(nb::module_& module);
+void bind_lasso(nb::module_& module);
 
 }  // namespace ridgeback::python

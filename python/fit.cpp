@@ -16,7 +16,7 @@ void bind_options(nb::module_& module) {
       .value("gcv", Criterion::gcv)
       .value("evidence", Criterion::evidence);
   nb::class_<Data>(module, "Data")
-      .def(nb::init<MatrixView, MatrixView, MatrixView>(), "x"_a, "y"_a, "weights"_a.none(),
+      .def(nb::init<Design, MatrixView, MatrixView>(), "x"_a, "y"_a, "weights"_a.none(),
            nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
   nb::class_<Objective>(module, "Objective")
       .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a);
@@ -27,6 +27,12 @@ void bind_options(nb::module_& module) {
   nb::class_<Tuning>(module, "Tuning")
       .def(nb::init<Criterion, Penalties, bool, bool>(), "criterion"_a, "grid"_a, "per_target"_a,
            "one_standard_error"_a);
+  nb::enum_<Solver>(module, "Solver")
+      .value("automatic", Solver::automatic)
+      .value("direct", Solver::direct)
+      .value("conjugate_gradients", Solver::conjugate_gradients);
+  nb::class_<Iteration>(module, "Iteration")
+      .def(nb::init<double, std::optional<int>>(), "tolerance"_a, "max_steps"_a.none());
 }
 
 double joint_score(const Selection& selection) {
@@ -43,6 +49,7 @@ void bind_results(nb::module_& module) {
   nb::class_<Curve>(module, "Curve")
       .def_ro("lambdas", &Curve::lambdas)
       .def_ro("alphas", &Curve::alphas)
+      .def_ro("folds", &Curve::folds)
       .def_ro("scores", &Curve::scores)
       .def_ro("standard_errors", &Curve::standard_errors);
   nb::class_<Selection>(module, "Selection")
@@ -51,7 +58,15 @@ void bind_results(nb::module_& module) {
       .def_prop_ro("joint_score", joint_score)
       .def_prop_ro("targets_at_lowest", targets_at<Edge::lowest>)
       .def_prop_ro("targets_at_highest", targets_at<Edge::highest>);
+  nb::class_<Convergence>(module, "Convergence")
+      .def_ro("steps", &Convergence::steps)
+      .def_ro("reached", &Convergence::reached);
   nb::class_<Report>(module, "Report")
+      .def_ro("convergence", &Report::convergence)
+      .def_prop_ro("converged",
+                   [](const Report& report) {
+                     return !report.convergence || report.convergence->converged;
+                   })
       .def_ro("side", &Report::side)
       .def_ro("method", &Report::method)
       .def_prop_ro("precision",
@@ -109,9 +124,18 @@ void bind_fit(nb::module_& module) {
   bind_options(module);
   bind_results(module);
   bind_path(module);
-  module.def("fit", [](const Data& data, const Objective& objective, const Penalties& penalty) {
-    return fit_once(data, {.objective = objective, .penalty = penalty});
-  });
+  module.def(
+      "fit",
+      [](const Data& data, const Objective& objective, const Penalties& penalty, bool positive,
+         Solver solver, const Iteration& iteration) {
+        return fit_once(data, {.objective = objective,
+                               .penalty = penalty,
+                               .positive = positive,
+                               .solver = solver,
+                               .iteration = iteration});
+      },
+      "data"_a, "objective"_a, "penalty"_a, "positive"_a = false, "solver"_a = Solver::automatic,
+      "iteration"_a = Iteration{});
   module.def("tune", [](const Data& data, const Objective& objective, const Tuning& tuning) {
     return fit_once(data, {.objective = objective, .tuning = tuning});
   });

@@ -43,9 +43,10 @@ void bind_model(nb::module_& module) {
       .def_ro("degree", &Model::degree)
       .def_rw("feature_names", &Model::feature_names)
       .def_rw("target_names", &Model::target_names)
+      .def_rw("l1_ratio", &Model::l1_ratio, nb::for_setter(nb::arg().none()))
       .def_prop_ro("features", &Model::features)
       .def("predict",
-           [](const Model& model, const MatrixView& x) {
+           [](const Model& model, const Design& x) {
              return without_gil([&] { return model.predict(x, execution()); });
            })
       .def("save",

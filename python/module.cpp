@@ -24,4 +24,6 @@ NB_MODULE(_core, module) {
   borrow_scipy_library();
   bind_model(module);
   bind_fit(module);
+  bind_folds(module);
+  bind_lasso(module);
 }

@@ -5,14 +5,17 @@
 #include <vector>
 
 #include "ridgeback/array.hpp"
+#include "ridgeback/design.hpp"
 #include "ridgeback/execution.hpp"
+#include "ridgeback/iteration.hpp"
 #include "ridgeback/model.hpp"
 
 namespace ridgeback {
 
-/// Borrowed, never written to and never copied whole.
+/// Borrowed and never written to. A sparse X is never made dense, though its entries may be copied
+/// into the other format.
 struct Data {
-  MatrixView x;        ///< rows × features
+  Design x;            ///< rows × features, dense or sparse
   MatrixView y;        ///< rows × targets
   MatrixView weights;  ///< rows × 1, none negative; empty for equal weights
 };
@@ -40,6 +43,7 @@ enum class Criterion {
   leave_one_out,  ///< Σ wᵢeᵢ²/W, eᵢ being row i's error after a refit without it.
   gcv,            ///< The same with every leverage replaced by their mean.
   evidence,       ///< A falling function of the marginal likelihood, in y's units squared.
+  folds,          ///< The error on the test rows of folds, by the models fitted without them.
 };
 
 /// How to choose the penalty.
@@ -59,6 +63,12 @@ struct Options {
   Penalties penalty;
   Tuning tuning;
   Execution execution;
+  /// Allow no negative coefficient. It needs a given penalty.
+  bool positive = false;
+  /// Conjugate gradients tune on folds, and so does `automatic` where the data is too large to
+  /// factor; the selection's curve then says so.
+  Solver solver = Solver::automatic;
+  Iteration iteration;
 };
 
 /// A criterion along the penalty; lower is better. A user's grid keeps its order, and the points
@@ -71,6 +81,7 @@ struct Curve {
   Eigen::MatrixXd standard_errors;  ///< penalties × targets
   /// Empty unless the data is too ill-conditioned for some score to have the promised accuracy.
   std::string accuracy_warning;
+  Index folds = 0;  ///< How many ran, for that criterion. One is a hold-out.
 
   /// The score that a shared penalty minimises: the targets' mean (geometric, for evidence).
   [[nodiscard]] Eigen::VectorXd joint_scores() const;
@@ -96,16 +107,20 @@ struct Selection {
 /// What ran.
 struct Report {
   std::string side;    ///< "columns" (d × d, for tall data) or "rows" (n × n, for wide data).
-  std::string method;  ///< "cholesky", "eigen", "svd" or "jacobi".
+  /// "cholesky", "eigen", "svd" or "jacobi"; or "cg", "coordinate_descent" or "working_sets".
+  std::string method;
   Scalar precision = Scalar::float64;  ///< Of the Gram matrix.
   int refinement_steps = 0;
   Device device = Device::cpu;
   int threads = 1;
   /// Empty when the promised accuracy was reached; otherwise what fell short. Show it to the user.
   std::string accuracy_warning;
+  std::optional<Convergence> convergence;  ///< Absent after a direct solve.
 };
 
 struct Fit {
+  static constexpr Index unknown_rank = -1;  ///< An iteration does not find the rank.
+
   Model model;
   Index rows = 0;  ///< Of positive weight.
   double total_weight = 0;

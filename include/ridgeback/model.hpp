@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ridgeback/array.hpp"
+#include "ridgeback/design.hpp"
 #include "ridgeback/execution.hpp"
 
 namespace ridgeback {
@@ -21,13 +23,15 @@ struct Model {
   /// Empty where the data had no names. A fit leaves them to its caller.
   std::vector<std::string> feature_names;
   std::vector<std::string> target_names;
+  /// Present if the penalty was the lasso's or the elastic net's, whose alpha is half of lambda.
+  std::optional<double> l1_ratio;
 
   [[nodiscard]] Index features() const { return coefficients.rows / degree; }
   [[nodiscard]] Index targets() const { return coefficients.cols; }
 
   /// rows × targets, row-major, on x's device; float if both x and the coefficients are.
   /// Throws InvalidInput if x has another number of features or a non-finite value.
-  [[nodiscard]] Array predict(const MatrixView& x, const Execution& execution = {}) const;
+  [[nodiscard]] Array predict(const Design& x, const Execution& execution = {}) const;
 
   /// Writes the model whole or not at all, in the safetensors layout.
   void save(const std::filesystem::path& file) const;

@@ -2,5 +2,6 @@
 
 #include "ridgeback/error.hpp"
 #include "ridgeback/fit.hpp"
+#include "ridgeback/lasso.hpp"
 #include "ridgeback/model.hpp"
 #include "ridgeback/path.hpp"

@@ -1,17 +1,22 @@
 """Fast, accurate least squares and ridge regression."""
 
 from ridgeback._core import __version__
+from ridgeback._lasso import ElasticNet, Lasso, enet_path, lasso_path
+from ridgeback._lasso_cv import ElasticNetCV, LassoCV
+from ridgeback._loading import load
 from ridgeback._path import RidgePath
 from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report, ValidationCurve
 from ridgeback._ridge import LinearRegression, Ridge
 from ridgeback._ridge_cv import RidgeCV
 
-load = Ridge.load
-
 __all__ = [
     "AccuracyWarning",
+    "ElasticNet",
+    "ElasticNetCV",
     "GridEdgeWarning",
     "HeldOut",
+    "Lasso",
+    "LassoCV",
     "LinearRegression",
     "Report",
     "Ridge",
@@ -19,5 +24,7 @@ __all__ = [
     "RidgePath",
     "ValidationCurve",
     "__version__",
+    "enet_path",
+    "lasso_path",
     "load",
 ]

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
 from ridgeback import _core
 from ridgeback._inputs import Problem, as_floats, check_problem, check_rows_to_predict
 from ridgeback._parameters import check_parameters
-from ridgeback._results import AccuracyWarning, Report, warn
+from ridgeback._results import Report, warn_of_shortfall
 
 
 def by_target(values: np.ndarray, apart: bool) -> Any:
@@ -32,6 +33,7 @@ def _model_attributes(model: _core.Model, *, flat: bool, apart: bool) -> dict[st
         "lambda_": by_target(model.lambdas, apart),
         "alpha_": by_target(model.alphas, apart),
         "n_features_in_": model.features,
+        "_l1_ratio": model.l1_ratio,
     }
 
 
@@ -50,6 +52,8 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     # Above 1 only in a loaded model, whose coef_ then holds each feature's powers in turn.
     _degree = 1
+    # None unless the fitted penalty is the lasso's or the elastic net's.
+    _l1_ratio: float | None = None
     # scikit-learn's ridge classes drop the targets' axis of coef_ for a y of one column.
     _flattens_one_column = True
 
@@ -81,12 +85,21 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         )
         model.feature_names = list(getattr(self, "feature_names_in_", ()))
         model.target_names = list(getattr(self, "target_names_", ()))
+        model.l1_ratio = self._l1_ratio
         model.save(file)
 
     @classmethod
     def load(cls, file: str | os.PathLike[str]) -> Self:
         """Reads a model that any interface saved: all that prediction needs, and its penalty."""
-        model = _core.Model.load(file)
+        return cls._from_model(_core.Model.load(file))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    @classmethod
+    def _from_model(cls, model: _core.Model) -> Self:
         alphas = model.alphas
         attributes = _model_attributes(model, flat=len(alphas) == 1, apart=len(set(alphas)) > 1)
         attributes["_degree"] = model.degree
@@ -124,10 +137,10 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             attributes["feature_names_in_"] = problem.feature_names
         if problem.target_names is not None:
             attributes["target_names_"] = problem.target_names
-        report = Report.of(fit.report)
-        attributes.update(more, rank_=fit.rank, report_=report)
-        if report.accuracy_warning:
-            warn(report.accuracy_warning, AccuracyWarning)
+        if fit.rank >= 0:  # An iteration does not find it.
+            attributes["rank_"] = fit.rank
+        attributes.update(more, report_=Report.of(fit.report))
+        warn_of_shortfall(fit.report)
         return self._replace_fit(attributes)
 
     def _replace_fit(self, attributes: dict[str, Any]) -> Self:

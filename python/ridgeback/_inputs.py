@@ -4,6 +4,7 @@ Values are not looked at here: the engine finds non-finite values and unusable w
 that it makes anyway. Plain NumPy input skips scikit-learn's checks, which outlast a small fit.
 """
 
+import copy
 import difflib
 from numbers import Real
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 class Problem(NamedTuple):
     """Checked training data."""
 
-    X: np.ndarray
+    X: Any  # An array, or a CSR or CSC matrix.
     y: np.ndarray
     weights: np.ndarray | None
     feature_names: np.ndarray | None
@@ -48,9 +49,7 @@ def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
     ):
         return values
     if sparse.issparse(values):
-        raise TypeError(
-            f"{name} is sparse, and only dense data is supported; pass {name}.toarray()"
-        )
+        raise TypeError(f"{name} is sparse, which only X may be; pass {name}.toarray()")
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values; drop those rows or fill them in")
     try:
@@ -62,6 +61,24 @@ def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
             _refuse_first_text(values, name)
         raise
     return np.require(array, requirements="A")
+
+
+def as_design(X: Any) -> Any:
+    """X as a matrix of floats that is dense, CSR or CSC; copied only if it is not one."""
+    if type(X) is np.ndarray or not sparse.issparse(X):
+        return as_floats(X, "X", matrix=True)
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biuf":
+        raise ValueError(
+            f"X is sparse, with shape {X.shape} and type {X.dtype}; give a 2D matrix of real "
+            "numbers with at least one row and one column"
+        )
+    # The shallow copy keeps the arrays alive, whatever becomes of the caller's matrix.
+    held = copy.copy(X) if X.format in ("csr", "csc") else X.tocsr()
+    held.data = np.require(held.data, X.dtype if X.dtype in _FLOATS else np.float64, "CA")
+    for part in ("indices", "indptr"):
+        array = getattr(held, part)
+        setattr(held, part, np.require(array, np.int32 if array.itemsize <= 4 else np.int64, "CA"))
+    return held
 
 
 def _refuse_first_text(values: Any, name: str) -> None:
@@ -95,9 +112,9 @@ def _target_names(y: Any, array: np.ndarray) -> np.ndarray | None:
 def check_problem(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
     if y is None:
         raise ValueError("A fit requires y to be passed, but the target y is None")
-    features = as_floats(X, "X", matrix=True)
+    features = as_design(X)
     targets = as_floats(y, "y")
-    rows = len(features)
+    rows = features.shape[0]
     if len(targets) != rows:
         raise ValueError(
             f"Found input variables with inconsistent numbers of samples: X has {rows} rows and y "
@@ -118,13 +135,13 @@ def check_problem(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -
 
 def check_rows_to_predict(
     estimator: BaseEstimator, X: ArrayLike
-) -> tuple[np.ndarray, list[int] | None]:
-    """X as an array and, if its named columns are in another order, the feature that each is."""
+) -> tuple[Any, list[int] | None]:
+    """X as a matrix and, if its named columns are in another order, the feature that each is."""
     fitted = getattr(estimator, "feature_names_in_", None)
     order = None
     if fitted is not None or not isinstance(X, np.ndarray):
         order = _match_names(estimator, X, fitted)
-    return as_floats(X, "X", matrix=True), order
+    return as_design(X), order
 
 
 def _match_names(

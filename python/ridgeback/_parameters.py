@@ -11,6 +11,11 @@ from numpy.typing import ArrayLike
 from ridgeback import _core
 
 CRITERIA = dict(_core.Criterion.__members__)
+SOLVERS = {
+    **dict.fromkeys(("auto", "sag", "saga", "lbfgs"), _core.Solver.automatic),
+    **dict.fromkeys(("svd", "cholesky"), _core.Solver.direct),
+    **dict.fromkeys(("cg", "sparse_cg", "lsqr"), _core.Solver.conjugate_gradients),
+}
 
 _Rule = tuple[Callable[[Any], bool], str]
 
@@ -24,6 +29,11 @@ def _one_of(*choices: str | None) -> _Rule:
         lambda value: (value is None or isinstance(value, str)) and value in choices,
         "one of " + ", ".join(map(repr, choices)),
     )
+
+
+def _are_shares(value: Any) -> bool:
+    values = np.asarray(value, dtype=object).ravel()
+    return values.size > 0 and all(isinstance(v, Real) and 0 <= float(v) <= 1 for v in values)
 
 
 _FLAGS = (bool, np.bool_)
@@ -43,17 +53,25 @@ _RULES: dict[str, _Rule] = {
         ),
         "None, a number of folds from 2, a splitter or an iterable of splits",
     ),
+    "eps": (
+        lambda value: isinstance(value, Real) and 0 < float(value) <= 1,
+        "a number above 0 and at most 1",
+    ),
     "fit_intercept": _FLAG,
     "gcv_mode": _one_of(None, "auto", "svd", "eigen"),
+    "l1_ratio": (_are_shares, "one or more numbers from 0 to 1"),
     "max_iter": (
-        lambda value: value is None or (isinstance(value, Integral) and int(value) >= 1),
-        "None or a whole number from 1",
+        lambda value: value is None or (isinstance(value, Integral) and 0 < int(value) < 2**31),
+        "None or a whole number from 1 to 2**31 - 1",
     ),
     "n_jobs": (lambda value: value is None or isinstance(value, Integral), "None or an integer"),
     "one_standard_error": _FLAG,
-    "positive": (
-        lambda value: isinstance(value, _FLAGS) and not value,
-        "False (constrained coefficients are not supported; scikit-learn's class has them)",
+    "positive": _FLAG,
+    "precompute": (
+        lambda value: (
+            value == "auto" if isinstance(value, str) else np.ndim(value) == 2 or _FLAG[0](value)
+        ),
+        "True, False, 'auto' or a matrix",
     ),
     "random_state": (
         lambda value: value is None or isinstance(value, Integral | np.random.RandomState),
@@ -63,7 +81,8 @@ _RULES: dict[str, _Rule] = {
         lambda value: value is None or isinstance(value, str) or callable(value),
         "None, a scorer's name or a callable",
     ),
-    "solver": _one_of("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs"),
+    "selection": _one_of("cyclic", "random"),
+    "solver": _one_of(*SOLVERS),
     "standardize": _FLAG,
     "store_cv_results": _FLAG,
     "store_held_out": _FLAG,
@@ -72,13 +91,14 @@ _RULES: dict[str, _Rule] = {
         "a finite number, 0 or more",
     ),
     "unit": _one_of("alpha", "lambda"),
+    "warm_start": _FLAG,
 }
 
 
 def _refusal(owner: object, name: str, expected: str, value: Any) -> InvalidParameterError:
+    whose = getattr(owner, "__name__", type(owner).__name__)
     return InvalidParameterError(
-        f"The {name!r} parameter of {type(owner).__name__} must be {expected}. "
-        f"Got {value!r} instead."
+        f"The {name!r} parameter of {whose} must be {expected}. Got {value!r} instead."
     )
 
 

@@ -6,6 +6,7 @@ import warnings
 from typing import NamedTuple, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from ridgeback import _core
 
@@ -27,6 +28,7 @@ class Report(NamedTuple):
     refinement_steps: int
     threads: int
     accuracy_warning: str  # Empty when the promised accuracy was reached.
+    converged: bool  # If not, the warning says how far the iteration came.
 
     @classmethod
     def of(cls, report: _core.Report) -> Self:
@@ -40,7 +42,7 @@ class ValidationCurve(NamedTuple):
     were scored apart, a column for each target.
     """
 
-    criterion: str  # "loo", "gcv", "evidence", "scoring" or "cv".
+    criterion: str  # "loo", "gcv", "evidence", "scoring", "cv" or "holdout".
     alphas: np.ndarray
     lambdas: np.ndarray
     scores: np.ndarray
@@ -51,6 +53,8 @@ class ValidationCurve(NamedTuple):
         scores, errors = curve.scores, curve.standard_errors
         if y.ndim == 1:
             scores, errors = scores[:, 0], errors[:, 0]
+        if curve.folds:
+            criterion = "cv" if curve.folds > 1 else "holdout"
         return cls(criterion, curve.alphas, curve.lambdas, scores, errors)
 
 
@@ -73,3 +77,9 @@ def warn(message: str, category: type[Warning]) -> None:
     while frame.f_back and os.path.dirname(frame.f_code.co_filename) == package:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_shortfall(report: _core.Report) -> None:
+    """Warns if an iteration did not converge, or the promised accuracy was not reached."""
+    if message := report.accuracy_warning:
+        warn(message, AccuracyWarning if report.converged else ConvergenceWarning)

@@ -1,15 +1,15 @@
 """Least squares, and ridge regression at a given penalty."""
 
-import os
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
 from ridgeback._inputs import Problem
-from ridgeback._parameters import check_penalties
+from ridgeback._parameters import SOLVERS, check_penalties
 
 
 class LinearRegression(LinearModel):
@@ -25,7 +25,8 @@ class LinearRegression(LinearModel):
     copy_X, tol, n_jobs
         Accepted and without effect: X is never written to, the rank follows from the input's
         precision, and threadpoolctl limits the threads.
-    positive : False
+    positive : bool
+        Allow no negative coefficient.
 
     Attributes
     ----------
@@ -34,7 +35,7 @@ class LinearRegression(LinearModel):
     rank_ : int
         Of X, centred if there is an intercept.
     singular_ : ndarray of shape (min(X.shape),)
-        Its singular values; 0 beyond the rank.
+        Its singular values; 0 beyond the rank. Absent for sparse X and with `positive`.
     degrees_of_freedom_ : float
     report_ : Report
     """
@@ -61,8 +62,12 @@ class LinearRegression(LinearModel):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or one column for each target, on the rows of X."""
         problem = self._check(X, y, sample_weight)
+        none = _core.Penalties.alphas([0.0])
+        if self.positive or sparse.issparse(problem.X):
+            fit = _core.fit(problem.data, self._objective(), none, bool(self.positive))
+            return self._adopt(fit, problem, apart=False)
         path = _core.Path(problem.data, self._objective())
-        fit = path.fit(_core.Penalties.alphas([0.0]))
+        fit = path.fit(none)
         singular = np.zeros(min(problem.X.shape), dtype=problem.X.dtype)
         singular[: fit.rank] = np.sqrt(path.eigenvalues() * fit.total_weight)
         return self._adopt(fit, problem, apart=False, singular_=singular)
@@ -78,9 +83,17 @@ class Ridge(LinearModel):
     standardize : bool
         Penalise the coefficients of columns scaled to unit weighted deviation. `coef_` stays in
         the units of X.
-    copy_X, max_iter, tol, solver, random_state
-        Accepted and without effect: X is never written to, and every solve is direct.
-    positive : False
+    solver : str
+        "auto" gives the direct answer by the quickest route, as do "sag", "saga" and "lbfgs".
+        "cholesky" and "svd" always factor. "cg", "sparse_cg" and "lsqr" run conjugate gradients.
+    tol : float
+        The relative residual at which those three stop.
+    max_iter : int or None
+        An iteration that needs more steps gives a ConvergenceWarning. None is 10,000.
+    copy_X, random_state
+        Accepted and without effect: X is never written to, and nothing is random.
+    positive : bool
+        Allow no negative coefficient.
 
     Attributes
     ----------
@@ -91,9 +104,9 @@ class Ridge(LinearModel):
     rank_ : int
         Of X, centred if there is an intercept.
     solver_ : str
-        The factorisation that ran.
+        The factorisation or iteration that ran.
     n_iter_ : ndarray of shape (n_targets,)
-        1 for the solve, and 1 for each step of refinement.
+        An iteration's steps; else 1 for the solve, and 1 for each step of refinement.
     report_ : Report
     """
 
@@ -124,16 +137,24 @@ class Ridge(LinearModel):
         """Fits y, a vector or one column for each target, on the rows of X."""
         problem = self._check(X, y, sample_weight)
         alphas = check_penalties(self, "alpha", self.alpha)
-        fit = _core.fit(problem.data, self._objective(), _core.Penalties.alphas(alphas))
+        fit = _core.fit(
+            problem.data,
+            self._objective(),
+            _core.Penalties.alphas(alphas),
+            bool(self.positive),
+            SOLVERS[self.solver],
+            _core.Iteration(float(self.tol), self.max_iter),
+        )
         return self._adopt_solve(fit, problem, apart=len(alphas) > 1)
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str]) -> Self:
-        """Reads a model that any interface saved: all that prediction needs, and its penalty."""
-        ridge = super().load(file)
+    def _from_model(cls, model: _core.Model) -> Self:
+        ridge = super()._from_model(model)
         return ridge.set_params(alpha=ridge.alpha_)
 
     def _adopt_solve(self, fit: _core.Fit, problem: Problem, *, apart: bool) -> Self:
         report = fit.report
         solves = np.array([1 + report.refinement_steps] * problem.targets)
+        if report.convergence:
+            solves = np.array(report.convergence.steps)
         return self._adopt(fit, problem, apart=apart, solver_=report.method, n_iter_=solves)

@@ -155,7 +155,7 @@ class RidgeCV(LinearModel):
                 f"RidgeCV.fit got {sorted(params)}, which is only supported after "
                 "sklearn.set_config(enable_metadata_routing=True)"
             )
-        if len(problem.X) == 1:
+        if len(problem.y) == 1:
             raise ValueError("Choosing alpha needs 2 rows or more, and X has 1 sample; use Ridge")
         if self.cv is not None:
             for name in ("store_cv_results", "alpha_per_target", "store_held_out"):
@@ -186,7 +186,7 @@ class RidgeCV(LinearModel):
         score = selection.scores if apart else selection.joint_score
         if self.criterion != "evidence":
             # scikit-learn divides a weighted error by the rows, not by the total weight.
-            score = score * (fit.total_weight / len(problem.X))
+            score = score * (fit.total_weight / len(problem.y))
         curve = ValidationCurve.of(selection.curve, self.criterion, problem.y)
         return {"validation_curve_": curve, "best_score_": -score}
 

@@ -15,12 +15,12 @@ class ArrayRows final : public RowSource {
             .targets = data_.y.cols,
             .weighted = !data_.weights.empty(),
             .scalar = data_.x.scalar,
-            .order = linalg::order_of(data_.x),
+            .order = linalg::order_of(data_.x.dense()),
             .target_order = linalg::order_of(data_.y)};
   }
 
   linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
-    return {take(data_.x.middle_cols(terms.first, terms.size), rows, buffers.features), {}};
+    return {take(data_.x.dense().middle_cols(terms.first, terms.size), rows, buffers.features), {}};
   }
   MatrixView targets(Range rows, Range targets, Buffers& buffers) const override {
     return take(data_.y.middle_cols(targets.first, targets.size), rows, buffers.targets);
@@ -62,7 +62,12 @@ class ArrayRows final : public RowSource {
 }  // namespace
 
 std::shared_ptr<const RowSource> array_rows(const Data& data) {
-  return std::make_shared<ArrayRows>(data);
+  if (!data.x.sparse()) return std::make_shared<ArrayRows>(data);
+  MatrixView outline;  // Only its shape is read.
+  outline.rows = data.x.rows;
+  outline.cols = data.x.cols;
+  outline.scalar = data.x.scalar;
+  return sparse_rows(*data.x.sparse(), array_rows({outline, data.y, data.weights}));
 }
 
 }  // namespace ridgeback::data

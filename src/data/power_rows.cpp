@@ -16,6 +16,7 @@ class PowerRows final : public RowSource {
     shape.terms *= degree_;
     shape.order = linalg::Order::column_major;
     shape.has_low_parts = true;
+    shape.sparse_entries.reset();
     return shape;
   }
 

@@ -11,6 +11,8 @@ namespace ridgeback::data {
 
 using linalg::Range;
 
+class Compressed;
+
 /// One worker's memory for the blocks that a source has to make.
 struct Buffers {
   linalg::Scratch features, terms, low_terms, targets, weights;
@@ -29,11 +31,18 @@ class RowSource {
     linalg::Order order = linalg::Order::column_major;
     linalg::Order target_order = linalg::Order::column_major;
     bool has_low_parts = false;  ///< The terms have more digits than a double holds.
+    std::optional<Index> sparse_entries;  ///< How many are stored, if the terms are sparse.
   };
 
   virtual ~RowSource() = default;
   [[nodiscard]] virtual Shape shape() const = 0;
+  /// A dense block, also of sparse terms.
   virtual linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const = 0;
+  /// All the terms as they are, by rows or by columns; null unless they are sparse.
+  [[nodiscard]] virtual std::shared_ptr<const Compressed> sparse_terms(
+      SparseView::Format /*format*/) const {
+    return nullptr;
+  }
   virtual MatrixView targets(Range rows, Range targets, Buffers& buffers) const = 0;
   virtual MatrixView weights(Range rows, Buffers& buffers) const = 0;
   /// The given rows, in the given order.
@@ -45,6 +54,11 @@ class RowSource {
 };
 
 std::shared_ptr<const RowSource> array_rows(const Data& data);
+
+/// The rows of `rest`, with those of x as their terms. Throws InvalidInput if x is malformed or has
+/// a value that is not finite.
+std::shared_ptr<const RowSource> sparse_rows(const SparseView& x,
+                                             std::shared_ptr<const RowSource> rest);
 
 /// The powers 1 to `degree` of each of the source's terms, to 32 digits.
 std::shared_ptr<const RowSource> power_rows(std::shared_ptr<const RowSource> source, int degree);

@@ -24,7 +24,7 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
     throw InvalidInput("X has ", x.rows, " rows but the weights are ", weights.rows, " × ",
                        weights.cols, "; give one weight for each row");
   }
-  require_reachable("X", x, execution);
+  if (!x.sparse()) require_reachable("X", x.dense(), execution);
   require_reachable("y", y, execution);
   require_reachable("the array of weights", weights, execution);
   auto source = data::power_rows(data::array_rows(data), objective.degree);

@@ -1,3 +1,4 @@
+#include "data/compressed.hpp"
 #include "fit/columns.hpp"
 #include "fit/input.hpp"
 #include "linalg/blas.hpp"
@@ -8,7 +9,26 @@ namespace ridgeback {
 
 using namespace engine;
 
-Array Model::predict(const MatrixView& x, const Execution& execution) const {
+namespace {
+
+void predict_sparse(const Model& model, const data::Compressed& x, const Execution& execution,
+                    const linalg::Output& result) {
+  using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const Index targets = model.targets();
+  const auto backend = linalg::make_backend(execution, 8 * double(x.entries()) * double(targets));
+  const RowMatrix theta(model.coefficients.rows, targets);
+  backend->copy(model.coefficients, theta);
+  Pass(*backend, x.lines(), 256).run([&](Range block, int) {
+    RowMatrix predictions(block.size, targets);
+    x.multiply(block, theta.data(), targets, predictions.data());
+    predictions.rowwise() += model.intercepts.transpose();
+    backend->copy(predictions, result.middle_rows(block.first, block.size));
+  });
+}
+
+}  // namespace
+
+Array Model::predict(const Design& x, const Execution& execution) const {
   const auto source = data::power_rows(data::array_rows({.x = x}), degree);
   const Index terms = coefficients.rows;
   if (coefficients.empty() || intercepts.size() != targets()) {
@@ -19,7 +39,7 @@ Array Model::predict(const MatrixView& x, const Execution& execution) const {
     throw InvalidInput("X has ", x.cols, " features but the model was fitted on ", features(),
                        "; give the same columns in the same order");
   }
-  require_reachable("X", x, execution);
+  if (!x.sparse()) require_reachable("X", x.dense(), execution);
   const Rows rows(
       linalg::make_backend(execution, 4 * double(x.rows) * double(terms) * double(targets() + 1)),
       source);
@@ -28,6 +48,10 @@ Array Model::predict(const MatrixView& x, const Execution& execution) const {
   const Scalar scalar = narrow && degree == 1 ? float32 : float64;
   Array result = linalg::plain_backend(x.device).matrix(
       x.rows, targets(), narrow ? float32 : float64, linalg::Order::row_major);
+  if (rows.sparse_entries && backend.device() == Device::cpu) {
+    predict_sparse(*this, *source->sparse_terms(SparseView::Format::csr), execution, result);
+    return result;
+  }
 
   Scratch fetched;
   Array theta{fetched.fetch(backend, coefficients), nullptr};

@@ -55,23 +55,12 @@ std::vector<Edge> edges(const VectorXd& best, const VectorXd& grid) {
   return result;
 }
 
-}  // namespace
-
-Fit tune(const Decomposition& decomposition, const Tuning& tuning) {
-  const Rows& rows = decomposition.system.rows;
-  const double weight = rows.total_weight * rows.weight_unit;
-  const bool has_grid = !tuning.grid.values.empty();
-  Optimum best =
-      has_grid
-          ? best_point(validate(decomposition, tuning.criterion, user_alphas(rows, tuning.grid)),
-                       tuning.per_target)
-          : search_spectrum(decomposition, tuning.criterion, tuning.per_target);
+/// `best.curve` has its lambdas. Penalties between its points take theirs from `weight`.
+Fit fit_at_optimum(Optimum best, const Tuning& tuning, std::optional<double> weight,
+                   const FitAt& fit_at) {
   Curve& curve = best.curve;
-  curve.lambdas = curve.alphas / weight;
-  if (has_grid)
-    state_penalties(rows, tuning.grid, curve.alphas.size(), curve.lambdas, curve.alphas);
   const auto lambdas = [&](const VectorXd& alphas) -> VectorXd {
-    if (!has_grid) return alphas / weight;
+    if (weight) return alphas / *weight;
     return alphas.unaryExpr([&](double alpha) {
       return curve.lambdas[std::ranges::find(curve.alphas, alpha) - curve.alphas.begin()];
     });
@@ -79,19 +68,43 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning) {
   const Optimum cautious = one_standard_error(best, tuning.per_target);
   const Optimum& chosen = tuning.one_standard_error ? cautious : best;
 
-  Fit fit = decomposition.fit(chosen.alphas);
+  Fit fit = fit_at(chosen.alphas);
   fit.model.alphas = chosen.alphas;
   fit.model.lambdas = lambdas(chosen.alphas);
-  if (fit.report.accuracy_warning.empty())
-    fit.report.accuracy_warning = validation_warning(decomposition, chosen.alphas);
-  curve.accuracy_warning = validation_warning(decomposition, curve.alphas);
   fit.selection = {.scores = chosen.scores,
                    .standard_errors = chosen.standard_errors,
                    .best_lambdas = lambdas(best.alphas),
                    .one_se_lambdas = lambdas(cautious.alphas),
-                   .edges = has_grid ? edges(best.alphas, curve.alphas)
-                                     : std::vector<Edge>(rows.targets, Edge::inside)};
+                   .edges = weight ? std::vector<Edge>(best.alphas.size(), Edge::inside)
+                                   : edges(best.alphas, curve.alphas)};
   fit.selection->curve = std::move(curve);
+  return fit;
+}
+
+}  // namespace
+
+Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at) {
+  return fit_at_optimum(best_point(std::move(curve), tuning.per_target), tuning, {}, fit_at);
+}
+
+Fit tune(const Decomposition& decomposition, const Tuning& tuning) {
+  const Rows& rows = decomposition.system.rows;
+  const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
+  Fit fit;
+  if (tuning.grid.values.empty()) {
+    const double weight = rows.total_weight * rows.weight_unit;
+    Optimum best = search_spectrum(decomposition, tuning.criterion, tuning.per_target);
+    best.curve.lambdas = best.curve.alphas / weight;
+    fit = fit_at_optimum(std::move(best), tuning, weight, fit_at);
+  } else {
+    Curve curve = validate(decomposition, tuning.criterion, user_alphas(rows, tuning.grid));
+    state_penalties(rows, tuning.grid, curve.alphas.size(), curve.lambdas, curve.alphas);
+    fit = fit_at_best(std::move(curve), tuning, fit_at);
+  }
+  if (fit.report.accuracy_warning.empty())
+    fit.report.accuracy_warning = validation_warning(decomposition, fit.model.alphas);
+  Curve& curve = fit.selection->curve;
+  curve.accuracy_warning = validation_warning(decomposition, curve.alphas);
   return fit;
 }
 

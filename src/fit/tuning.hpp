@@ -4,6 +4,12 @@
 
 namespace ridgeback::engine {
 
+/// The model with target k at the user's alpha alphas[k].
+using FitAt = std::function<Fit(const VectorXd& alphas)>;
+
+/// Chooses among the points of a curve, which has its lambdas and alphas, and fits the model there.
+Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at);
+
 /// Chooses the penalty and fits the model at it.
 Fit tune(const Decomposition& decomposition, const Tuning& tuning);
 

@@ -207,9 +207,9 @@ Descended descend(Loss& loss, const NetPenalty& penalty, const DescentGoal& goal
   };
   // Where correlations are not kept, judging costs as much as a sweep.
   const bool judges_each_sweep = loss.gram_cost(1) == 0;
+  const auto interrupted = linalg::is_worker() ? nullptr : goal.interrupted;
   for (bool done = false; !done;) {
-    linalg::poll(goal.interrupted);
-    descent.sweep();
+    linalg::parallel_for(1, 1, [&](Index, int) { descent.sweep(); }, interrupted);
     const bool last = ++result.sweeps >= goal.sweeps;
     const bool leaps = !last && descent.may_leap();
     if (last || leaps || judges_each_sweep || result.sweeps == 1) done = is_done() || last;

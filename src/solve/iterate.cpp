@@ -112,7 +112,7 @@ std::optional<Fit> fit_at(const Rows& rows, const Options& options, const Vector
 std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   const bool tuned = options.penalty.values.empty();
   const bool asked = options.solver == Solver::conjugate_gradients;
-  if (options.positive && (tuned || asked)) {
+  if (options.positive && (tuned || options.solver != Solver::automatic)) {
     throw InvalidInput("positive coefficients are found by coordinate descent at a given penalty; ",
                        tuned ? "give one, or tune an elastic net" : "leave the solver automatic");
   }

@@ -4,6 +4,7 @@
 
 #include "solve/covariances.hpp"
 #include "solve/route.hpp"
+#include "solve/scaled_design.hpp"
 #include "solve/validation.hpp"
 
 namespace ridgeback::engine {

@@ -49,6 +49,9 @@ void check(const Model& model, const Array& packed_coefficients) {
   if (!(model.lambdas.array() >= 0 && model.alphas.array() >= 0).all()) {
     throw Damaged("a penalty is negative or not a number");
   }
+  if (const double ratio = model.l1_ratio.value_or(0); !(ratio >= 0 && ratio <= 1)) {
+    throw Damaged("its l1_ratio is ", ratio, ", not 0 to 1");
+  }
 }
 
 Tensor borrow(const Eigen::VectorXd& values) {
@@ -85,15 +88,16 @@ Array coefficients_in(const Archive& archive) {
 void Model::save(const std::filesystem::path& file) const try {
   const Array packed = Array::copy_of(coefficients);
   check(*this, packed);
-  store::write_archive(
-      file, model_format,
-      {.metadata = {{"degree", std::to_string(degree)},
+  Archive archive{
+      .metadata = {{"degree", std::to_string(degree)},
                     {"feature_names", store::encode_names(feature_names)},
                     {"target_names", store::encode_names(target_names)}},
        .tensors = {{"coefficients", {packed.scalar, {packed.cols, packed.rows}, packed.data}},
                    {"intercepts", borrow(intercepts)},
                    {"lambdas", borrow(lambdas)},
-                   {"alphas", borrow(alphas)}}});
+                   {"alphas", borrow(alphas)}}};
+  if (l1_ratio) archive.tensors["l1_ratio"] = {Scalar::float64, {1}, &*l1_ratio};
+  store::write_archive(file, model_format, archive);
 } catch (const Damaged& fault) {
   throw InvalidInput("cannot save the model as ", file.string(), ": ", fault.what());
 }
@@ -107,6 +111,7 @@ Model Model::load(const std::filesystem::path& file) try {
               .degree = store::positive_integer_at(archive, "degree"),
               .feature_names = store::names_at(archive, "feature_names"),
               .target_names = store::names_at(archive, "target_names")};
+  if (archive.tensors.contains("l1_ratio")) model.l1_ratio = vector_at(archive, "l1_ratio").sum();
   check(model, model.coefficients);
   return model;
 } catch (const Damaged& fault) {

@@ -157,9 +157,9 @@ def test_bad_rows_to_predict_are_refused():
         ridge.predict(X[:, :2])
 
 
-def test_sparse_data_is_refused_with_a_way_out():
-    with pytest.raises(TypeError, match=r"X is sparse.*toarray"):
-        Ridge().fit(sparse.csr_array(X), y)
+def test_a_sparse_target_is_refused_with_a_way_out():
+    with pytest.raises(TypeError, match=r"y is sparse.*toarray"):
+        Ridge().fit(X, sparse.csr_array(y[:, None]))
 
 
 @pytest.mark.parametrize(
@@ -170,8 +170,8 @@ def test_sparse_data_is_refused_with_a_way_out():
         (Ridge([1, 2]), "2.*1|1.*2"),
         (Ridge(solver="qr"), "one of 'auto'.*Got 'qr'"),
         (Ridge(fit_intercept="no"), "True or False"),
-        (Ridge(positive=True), "not supported"),
-        (LinearRegression(positive=True), "not supported"),
+        (Ridge(positive=True, solver="svd"), "leave the solver automatic"),
+        (LinearRegression(positive="yes"), "True or False"),
         (RidgeCV(criterion="aic"), "one of 'loo', 'gcv', 'evidence'"),
         (RidgeCV(scoring="r3"), "r3"),
         (RidgeCV(scoring=lambda *arguments: np.nan), "NaN at every alpha"),

@@ -1,0 +1,17 @@
+"""Reads a saved model as the estimator of its kind."""
+
+import os
+
+from ridgeback import _core
+from ridgeback._base import LinearModel
+from ridgeback._lasso import ElasticNet, Lasso
+from ridgeback._ridge import Ridge
+
+
+def load(file: str | os.PathLike[str]) -> LinearModel:
+    """Reads a model that any interface saved: all that prediction needs, and its penalty."""
+    model = _core.Model.load(file)
+    kind: type[LinearModel] = Ridge
+    if model.l1_ratio is not None:
+        kind = Lasso if model.l1_ratio == 1 else ElasticNet
+    return kind._from_model(model)

@@ -63,10 +63,9 @@ void bind_results(nb::module_& module) {
       .def_ro("reached", &Convergence::reached);
   nb::class_<Report>(module, "Report")
       .def_ro("convergence", &Report::convergence)
-      .def_prop_ro("converged",
-                   [](const Report& report) {
-                     return !report.convergence || report.convergence->converged;
-                   })
+      .def_prop_ro(
+          "converged",
+          [](const Report& report) { return !report.convergence || report.convergence->converged; })
       .def_ro("side", &Report::side)
       .def_ro("method", &Report::method)
       .def_prop_ro("precision",

@@ -23,8 +23,9 @@ void bind_lasso(nb::module_& module) {
       .def_rw("grid_size", &LassoOptions::grid_size)
       .def_rw("grid_depth", &LassoOptions::grid_depth)
       .def_rw("iteration", &LassoOptions::iteration)
-      .def("start_from",
-           [](LassoOptions& options, const MatrixView& start) { options.start = start.to_eigen(); });
+      .def("start_from", [](LassoOptions& options, const MatrixView& start) {
+        options.start = start.to_eigen();
+      });
   nb::class_<LassoPath>(module, "LassoPath")
       .def_rw("alphas", &LassoPath::alphas)
       .def_rw("coefficients", &LassoPath::coefficients)

@@ -106,7 +106,7 @@ struct Selection {
 
 /// What ran.
 struct Report {
-  std::string side;    ///< "columns" (d × d, for tall data) or "rows" (n × n, for wide data).
+  std::string side;  ///< "columns" (d × d, for tall data) or "rows" (n × n, for wide data).
   /// "cholesky", "eigen", "svd" or "jacobi"; or "cg", "coordinate_descent" or "working_sets".
   std::string method;
   Scalar precision = Scalar::float64;  ///< Of the Gram matrix.

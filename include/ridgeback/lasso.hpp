@@ -52,7 +52,8 @@ struct TunedLasso {
 [[nodiscard]] Fit fit_lasso(const Data& data, const LassoOptions& options);
 
 /// One path for each target, on one grid.
-[[nodiscard]] std::vector<LassoPath> lasso_paths(const Data& data, const LassoOptions& options = {});
+[[nodiscard]] std::vector<LassoPath> lasso_paths(const Data& data,
+                                                 const LassoOptions& options = {});
 
 /// Chooses the penalty with the least mean error over the folds, each centred and scaled on its
 /// own, or the largest within one standard error of it.

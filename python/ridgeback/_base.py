@@ -139,8 +139,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             attributes["target_names_"] = problem.target_names
         if fit.rank >= 0:  # An iteration does not find it.
             attributes["rank_"] = fit.rank
-        attributes.update(more, report_=Report.of(fit.report))
-        warn_of_shortfall(fit.report)
+        report = Report.of(fit.report)
+        attributes.update(more, report_=report)
+        warn_of_shortfall(report)
         return self._replace_fit(attributes)
 
     def _replace_fit(self, attributes: dict[str, Any]) -> Self:

@@ -133,9 +133,7 @@ def check_problem(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -
     return Problem(features, targets, weights, column_names(X), _target_names(y, targets))
 
 
-def check_rows_to_predict(
-    estimator: BaseEstimator, X: ArrayLike
-) -> tuple[Any, list[int] | None]:
+def check_rows_to_predict(estimator: BaseEstimator, X: ArrayLike) -> tuple[Any, list[int] | None]:
     """X as a matrix and, if its named columns are in another order, the feature that each is."""
     fitted = getattr(estimator, "feature_names_in_", None)
     order = None

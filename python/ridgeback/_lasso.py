@@ -12,7 +12,7 @@ from ridgeback import _core
 from ridgeback._base import LinearModel, by_target
 from ridgeback._inputs import Problem, as_floats, check_problem
 from ridgeback._parameters import check_parameters, check_penalties
-from ridgeback._results import warn_of_shortfall
+from ridgeback._results import Report, warn_of_shortfall
 
 _WITHOUT_EFFECT = {"random_state", "selection"}
 
@@ -84,7 +84,7 @@ def enet_path(
     if coef_init is not None:
         options.start_from(as_floats(coef_init, "coef_init"))
     (path,) = _core.lasso_paths(problem.data, options)
-    warn_of_shortfall(path.report)
+    warn_of_shortfall(Report.of(path.report))
     convergence = path.report.convergence
     coefficients = path.coefficients.astype(problem.X.dtype, copy=False)
     results = (path.alphas, coefficients, np.array(convergence.reached))

@@ -28,7 +28,7 @@ class Report(NamedTuple):
     refinement_steps: int
     threads: int
     accuracy_warning: str  # Empty when the promised accuracy was reached.
-    converged: bool  # If not, the warning says how far the iteration came.
+    converged: bool = True  # If not, the warning says how far the iteration came.
 
     @classmethod
     def of(cls, report: _core.Report) -> Self:
@@ -79,7 +79,7 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def warn_of_shortfall(report: _core.Report) -> None:
+def warn_of_shortfall(report: Report) -> None:
     """Warns if an iteration did not converge, or the promised accuracy was not reached."""
     if message := report.accuracy_warning:
         warn(message, AccuracyWarning if report.converged else ConvergenceWarning)

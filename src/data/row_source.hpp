@@ -30,7 +30,7 @@ class RowSource {
     Scalar scalar = Scalar::float64;  ///< What the input was rounded to.
     linalg::Order order = linalg::Order::column_major;
     linalg::Order target_order = linalg::Order::column_major;
-    bool has_low_parts = false;  ///< The terms have more digits than a double holds.
+    bool has_low_parts = false;           ///< The terms have more digits than a double holds.
     std::optional<Index> sparse_entries;  ///< How many are stored, if the terms are sparse.
   };
 

@@ -102,7 +102,8 @@ std::string validation_warning(const Decomposition& decomposition, const VectorX
 
 Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas) {
   if (criterion == Criterion::folds) {
-    throw InvalidInput("one factorisation cannot give the error on folds; choose another criterion");
+    throw InvalidInput(
+        "one factorisation cannot give the error on folds; choose another criterion");
   }
   const System& system = decomposition.system;
   require_two_rows(system.rows);

@@ -113,7 +113,8 @@ VectorXd Covariances::errors(const Scaling& scaling, Index target,
   const Index d = with_terms_.rows(), y = d + target;
   MatrixXd theta(d, std::ssize(points));
   for (Index l = 0; l < theta.cols(); ++l) {
-    theta.col(l) = scaling.to_user(points[l].dense(d), target).cwiseProduct(unit_.head(d)) / unit_[y];
+    theta.col(l) =
+        scaling.to_user(points[l].dense(d), target).cwiseProduct(unit_.head(d)) / unit_[y];
   }
   const MatrixXd images = linalg::product(with_terms_.leftCols(d), theta);
   const Columns& fitted_x = scaling.x.columns;
@@ -124,7 +125,8 @@ VectorXd Covariances::errors(const Scaling& scaling, Index target,
       ((shift_[y] - fitted_y.shift[target]) + (offset_[y] - fitted_y.offset[target])) / unit_[y];
   VectorXd errors(theta.cols());
   for (Index l = 0; l < theta.cols(); ++l) {
-    const double variance = variances_[y] + theta.col(l).dot(images.col(l) - 2 * with_terms_.col(y));
+    const double variance =
+        variances_[y] + theta.col(l).dot(images.col(l) - 2 * with_terms_.col(y));
     errors[l] = std::max(variance, 0.0) + std::pow(y_mean - x_means.dot(theta.col(l)), 2);
   }
   return errors * unit_[y] * unit_[y];

@@ -76,7 +76,8 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
     const ScaledDesign train(fold_rows(rows, folds, fold, &Split::train), options.objective);
     const ScaledDesign test(fold_rows(rows, folds, fold, &Split::test), train.scaling);
     for (Index k = 0; k < rows.targets; ++k) {
-      const RowMatrix u = ridge_grid(train, k, alphas / user_weight(train.rows), iteration, shortfalls);
+      const RowMatrix u =
+          ridge_grid(train, k, alphas / user_weight(train.rows), iteration, shortfalls);
       const HeldOutErrors held_out = held_out_errors(test, u, k);
       errors[fold].col(k) = held_out.means;
       over_rows.col(k) = held_out.standard_errors;
@@ -118,7 +119,8 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   }
   if (!options.positive && !asked) {
     if (options.solver == Solver::direct || options.execution.device != Device::cpu) return {};
-    if (tuned ? !tunes_by_gradients(rows) : can_factor(rows) && affordable_steps(rows) == 0) return {};
+    if (tuned ? !tunes_by_gradients(rows) : can_factor(rows) && affordable_steps(rows) == 0)
+      return {};
     const Criterion criterion = options.tuning.criterion;
     if (tuned && can_factor(rows) && criterion != Criterion::leave_one_out) return {};
   }
@@ -128,7 +130,8 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   if (tuned) return tune_by_gradients({rows, options.objective}, options, !asked);
   std::optional<Fit> fit =
       fit_at(rows, options, alphas_by_target(rows, options.penalty) / user_weight(rows));
-  if (fit) state_penalties(rows, options.penalty, rows.targets, fit->model.lambdas, fit->model.alphas);
+  if (fit)
+    state_penalties(rows, options.penalty, rows.targets, fit->model.lambdas, fit->model.alphas);
   return fit;
 }
 

@@ -31,7 +31,8 @@ struct Equations {
   }
 
   [[nodiscard]] RowMatrix operator()(const RowMatrix& z) const {
-    return scales.cwiseProduct(design.gram_times(scales.cwiseProduct(z))) + diagonal.cwiseProduct(z);
+    return scales.cwiseProduct(design.gram_times(scales.cwiseProduct(z))) +
+           diagonal.cwiseProduct(z);
   }
 
   /// The penalty's lower bound on the eigenvalues.
@@ -73,8 +74,8 @@ class Preconditioning {
         steps_(iteration.max_steps.value_or(default_steps)),
         least_floor_(to_promise ? 1e-9 : 0),
         allowed_(iteration.precondition &&
-                 design.rows.positive_rows > (design.scaling.x.inverse_spreads.array() > 0).count()) {
-  }
+                 design.rows.positive_rows >
+                     (design.scaling.x.inverse_spreads.array() > 0).count()) {}
 
   /// Returns a ceiling for the least eigenvalue. Under it, the residual has to fall so far that a
   /// direction held by the penalty alone cannot have stayed unseen.

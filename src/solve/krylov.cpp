@@ -107,8 +107,9 @@ void ShiftedSolutions::follow(double tolerance) {
   for (Index l = 0; l < shifts_.size(); ++l) {
     if (residuals[l] <= tolerance) continue;
     // 1/ζ is the residual polynomial at −σ, and follows its three-term recurrence.
-    const double ratio = 1 / (1 + alpha * shifts_[l] +
-                              alpha * before.beta / before.alpha * (1 - zeta_[l] / previous_zeta_[l]));
+    const double ratio =
+        1 / (1 + alpha * shifts_[l] +
+             alpha * before.beta / before.alpha * (1 - zeta_[l] / previous_zeta_[l]));
     previous_zeta_[l] = std::exchange(zeta_[l], zeta_[l] * ratio);
     solutions.col(l) += alpha * ratio * directions_.col(l);
     directions_.col(l) = zeta_[l] * residual + beta * ratio * ratio * directions_.col(l);

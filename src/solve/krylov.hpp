@@ -25,7 +25,8 @@ class ConjugateGradients {
 
   /// ‖right − H·z‖/‖right‖ by the recurrence, which may fall below the true value.
   [[nodiscard]] double relative_residual(Index column) const;
-  /// Replaces the recurrence's residuals by true ones, at the cost of a product. No step may follow.
+  /// Replaces the recurrence's residuals by true ones, at the cost of a product. No step may
+  /// follow.
   void finish();
   /// The relative residual that rounding alone accounts for.
   [[nodiscard]] double rounding(Index column) const;

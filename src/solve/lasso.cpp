@@ -51,8 +51,10 @@ double emptying_alpha(const Rows& rows, const NetProblem& problem, bool positive
   double top = 0;
   for (Index k = 0; k < rows.targets; ++k) {
     const Eigen::ArrayXd ratios =
-        (scaling.penalty_scales > 0).select(problem.correlations(k).array() / scaling.penalty_scales, 0);
-    top = std::max(top, scaling.y.spreads[k] * (positive ? ratios : ratios.abs().eval()).maxCoeff());
+        (scaling.penalty_scales > 0)
+            .select(problem.correlations(k).array() / scaling.penalty_scales, 0);
+    top =
+        std::max(top, scaling.y.spreads[k] * (positive ? ratios : ratios.abs().eval()).maxCoeff());
   }
   // The margin keeps rounding from letting a term in at the top.
   return top * (1 + 64 * epsilon(float64));
@@ -84,12 +86,13 @@ std::vector<VectorXd> grids(const Rows& rows, const NetProblem& problem,
 PathRequest request(const LassoOptions& options, Index target, double ratio,
                     const VectorXd& alphas) {
   constexpr int default_sweeps = 1000;
-  PathRequest wanted{.target = target,
-                     .positive = options.positive,
-                     .goal = {options.iteration.tolerance,
-                              options.iteration.max_steps.value_or(default_sweeps),
-                              options.execution.interrupted}};
-  for (const double alpha : alphas) wanted.strengths.push_back({alpha * ratio, alpha * (1 - ratio)});
+  PathRequest wanted{
+      .target = target,
+      .positive = options.positive,
+      .goal = {options.iteration.tolerance, options.iteration.max_steps.value_or(default_sweeps),
+               options.execution.interrupted}};
+  for (const double alpha : alphas)
+    wanted.strengths.push_back({alpha * ratio, alpha * (1 - ratio)});
   if (options.start.size() > 0) wanted.start = options.start.col(target);
   return wanted;
 }
@@ -124,9 +127,9 @@ std::vector<LassoPath> lasso_paths(const Data& data, const LassoOptions& options
   const VectorXd alphas = grids(rows, *problem, options)[0];
   std::vector<LassoPath> paths;
   for (Index k = 0; k < rows.targets; ++k) {
-    LassoPath& path = paths.emplace_back(LassoPath{
-        2 * alphas, alphas, MatrixXd(rows.terms, alphas.size()), VectorXd(alphas.size()),
-        report_of(rows, problem->method())});
+    LassoPath& path =
+        paths.emplace_back(LassoPath{2 * alphas, alphas, MatrixXd(rows.terms, alphas.size()),
+                                     VectorXd(alphas.size()), report_of(rows, problem->method())});
     Shortfalls shortfalls = descent_shortfalls();
     const std::vector<PathPoint> points =
         solve_and_record(*problem, request(options, k, options.l1_ratios[0], alphas),
@@ -175,10 +178,10 @@ TunedLasso tune_lasso(const Data& data, const Folds& folds, const LassoOptions& 
   }
   curve.alphas = tuned.alphas[best];
   curve.lambdas = 2 * curve.alphas;
-  tuned.fit = fit_at_best(std::move(curve), {.one_standard_error = one_standard_error},
-                          [&](const VectorXd& alphas) {
-                            return fit_at(rows, *whole, options, options.l1_ratios[best], alphas[0]);
-                          });
+  tuned.fit = fit_at_best(
+      std::move(curve), {.one_standard_error = one_standard_error}, [&](const VectorXd& alphas) {
+        return fit_at(rows, *whole, options, options.l1_ratios[best], alphas[0]);
+      });
   for (Index fold = 1; fold <= count; ++fold) shortfalls[0].add(shortfalls[fold]);
   shortfalls[0].tell(tuned.fit.report);
   return tuned;

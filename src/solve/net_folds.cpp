@@ -86,7 +86,8 @@ class SeparateFolds final : public NetFolds {
 
   void for_each(const Visit& visit) const override {
     for (Index k = 0; k < std::ssize(folds_.splits); ++k) {
-      const auto problem = net_problem(fold_rows(rows_, folds_, k, &Split::train), objective_, true);
+      const auto problem =
+          net_problem(fold_rows(rows_, folds_, k, &Split::train), objective_, true);
       const ScaledDesign test(fold_rows(rows_, folds_, k, &Split::test), problem->scaling());
       visit(k, *problem, [&](Index target, const std::vector<PathPoint>& points) {
         constexpr Index batch = 16;

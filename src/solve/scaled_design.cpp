@@ -232,7 +232,8 @@ HeldOutErrors held_out_errors(const ScaledDesign& held_out, const RowMatrix& u, 
       (reader.read(Part::targets, {0, rows.rows}, {target, 1}).to_eigen().array() -
        y.centres[target]) *
       held_out.root_shares.array();
-  const RowMatrix losses = ((held_out.times(u) * y.spreads[target]).colwise() - centred).cwiseAbs2();
+  const RowMatrix losses =
+      ((held_out.times(u) * y.spreads[target]).colwise() - centred).cwiseAbs2();
   const Eigen::RowVectorXd means = losses.colwise().sum();
   return {means, (losses - held_out.root_shares.cwiseAbs2().lazyProduct(means)).colwise().norm()};
 }

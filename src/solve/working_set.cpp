@@ -145,8 +145,8 @@ class PathWalk {
   void solve_batch() {
     const Index first = std::ssize(points_);
     const Index most = std::min(std::ssize(request_.strengths) - first,
-                                std::clamp<Index>((Index{1} << 23) / (terms_ + design_.rows.rows), 1,
-                                                  design_.rows.sparse_entries ? 4 : 16));
+                                std::clamp<Index>((Index{1} << 23) / (terms_ + design_.rows.rows),
+                                                  1, design_.rows.sparse_entries ? 4 : 16));
     const std::unique_ptr<Loss> loss = set_.loss();
     Index crowded = set_.size();
     for (Index l = 0; l < most; ++l) {

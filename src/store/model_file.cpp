@@ -90,12 +90,12 @@ void Model::save(const std::filesystem::path& file) const try {
   check(*this, packed);
   Archive archive{
       .metadata = {{"degree", std::to_string(degree)},
-                    {"feature_names", store::encode_names(feature_names)},
-                    {"target_names", store::encode_names(target_names)}},
-       .tensors = {{"coefficients", {packed.scalar, {packed.cols, packed.rows}, packed.data}},
-                   {"intercepts", borrow(intercepts)},
-                   {"lambdas", borrow(lambdas)},
-                   {"alphas", borrow(alphas)}}};
+                   {"feature_names", store::encode_names(feature_names)},
+                   {"target_names", store::encode_names(target_names)}},
+      .tensors = {{"coefficients", {packed.scalar, {packed.cols, packed.rows}, packed.data}},
+                  {"intercepts", borrow(intercepts)},
+                  {"lambdas", borrow(lambdas)},
+                  {"alphas", borrow(alphas)}}};
   if (l1_ratio) archive.tensors["l1_ratio"] = {Scalar::float64, {1}, &*l1_ratio};
   store::write_archive(file, model_format, archive);
 } catch (const Damaged& fault) {

@@ -27,7 +27,7 @@ def few_true(rows, columns, seed=0, density=1.0):
     X = (rng.normal(size=(rows, columns)) + 1) * rng.uniform(0.5, 2, columns)
     X[:, 1:] += 0.6 * X[:, :-1]
     X *= rng.random(X.shape) < density
-    return X, X[:, :8] @ rng.normal(size=8) + 5 + rng.normal(size=rows)
+    return X, X[:, :8] @ (rng.normal(size=8) + 0.7) + 5 + rng.normal(size=rows)
 
 
 def duality_gap(X, y, theta, alpha):

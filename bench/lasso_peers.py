@@ -1,0 +1,71 @@
+"""glmnet and adelie, which need interpreters of their own: R, and a Python with NumPy 1.
+
+Each runs as a server that loads the data once. For every line that it reads, it fits the path and
+answers "done"; given "save", it writes the last coefficients instead.
+"""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+TOOLS = HERE.parent / ".tools"
+
+
+def installed(name: str, *commands: list[str]) -> Path:
+    """The peer's prefix, which the commands make if it is not there."""
+    prefix, recipe = TOOLS / name, str(commands[-1][-1])
+    stamp = prefix / ".installed"
+    if not (stamp.exists() and stamp.read_text() == recipe):
+        print(f"Installing {name} in {prefix}", file=sys.stderr)
+        shutil.rmtree(prefix, ignore_errors=True)
+        for command in commands:
+            subprocess.run([word.replace("PREFIX", str(prefix)) for word in command], check=True)
+        stamp.write_text(recipe)
+    return prefix
+
+
+def glmnet_server() -> list[str]:
+    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), str(TOOLS / "micromamba"))
+    create = [conda, "create", "--yes", "--quiet", "--prefix", "PREFIX", "-c", "conda-forge"]
+    prefix = installed("glmnet", [*create, "r-glmnet=5.0"])
+    return [str(prefix / "bin/Rscript"), str(HERE / "serve_glmnet.R")]
+
+
+def adelie_server() -> list[str]:
+    prefix = installed(
+        "adelie",
+        [sys.executable, "-m", "venv", "PREFIX"],
+        ["PREFIX/bin/pip", "install", "--quiet", "adelie==1.1.52"],
+    )
+    return [str(prefix / "bin/python"), "-I", str(HERE / "serve_adelie.py")]
+
+
+def serve(
+    command: list[str], folder: Path, X: np.ndarray, y: np.ndarray, alphas: np.ndarray
+) -> tuple[Callable[[], None], Callable[[], np.ndarray]]:
+    """The call that fits the path, and one that fetches its coefficients, features × alphas."""
+    for name, array in {"X": X, "y": y, "alphas": alphas}.items():
+        (folder / f"{name}.bin").write_bytes(array.tobytes(order="F"))
+    arguments = [*command, *map(str, (*X.shape, len(alphas)))]
+    pipe = subprocess.PIPE
+    server = subprocess.Popen(arguments, cwd=folder, stdin=pipe, stdout=pipe, text=True, bufsize=1)
+
+    def ask(request: str | None) -> None:
+        assert server.stdin and server.stdout
+        if request:
+            print(request, file=server.stdin)
+        if server.stdout.readline() != "done\n":
+            raise RuntimeError(f"{command[-1]} failed")
+
+    def coefficients() -> np.ndarray:
+        ask("save")
+        server.communicate()
+        return np.fromfile(folder / "path.bin").reshape(-1, X.shape[1]).T
+
+    ask(None)  # It has loaded the data.
+    return lambda: ask("fit"), coefficients

@@ -14,7 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import lasso_peers
 import numpy as np
+from scipy import sparse
 from workloads import FASTRIDGE, INTELEX, SKLEARN, Workload
 
 OURS = "ridgeback"
@@ -24,6 +26,7 @@ class Answer(NamedTuple):
     values: np.ndarray  # Coefficients or predictions.
     alpha: float | None = None  # Where it was chosen.
     score: float | None = None  # Of that choice.
+    gap: float | None = None  # The largest duality gap along a path, over y's variance.
 
 
 Prepared = tuple[Callable[[], Any], Callable[[Any], Answer]]
@@ -96,6 +99,40 @@ def prediction(module: str | None, _: Workload, folder: Path) -> Prepared:
     return partial(estimator.predict, X), Answer
 
 
+def sparse_ridge(module: str, _: Workload, folder: Path) -> Prepared:
+    X, y = sparse.load_npz(folder / "X.npz"), np.load(folder / "y.npy")
+    estimator = importlib.import_module(module).Ridge(tol=1e-8)
+    return partial(estimator.fit, X, y), lambda fitted: Answer(fitted.coef_)
+
+
+def lasso_folds(module: str, workload: Workload, folder: Path) -> Prepared:
+    fit, _ = estimator_fit(module, "LassoCV", workload, folder, alphas=workload.penalties, cv=5)
+    return fit, lambda cv: Answer(cv.coef_, cv.alpha_, cv.mse_path_.mean(axis=1).min())
+
+
+def lasso_path(server: Callable[[], list[str]] | None, work: Workload, folder: Path) -> Prepared:
+    """The peers stop at their defaults, and ours has to reach a gap no larger than theirs."""
+    X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+    centred = y - y.mean()
+    alphas = np.abs(X.T @ centred).max() / len(y) * np.geomspace(1, 0.01, work.penalties)
+
+    def judged(path: np.ndarray) -> Answer:
+        residuals = centred[:, None] - X @ path
+        residuals -= residuals.mean(axis=0)
+        weights = len(y) * alphas
+        duals = residuals * np.minimum(1, weights / np.abs(X.T @ residuals).max(axis=0))
+        squares = (residuals**2 + duals**2).sum(axis=0) / 2
+        gaps = squares + weights * np.abs(path).sum(axis=0) - centred @ duals
+        return Answer(path, gap=gaps.max() / (centred @ centred))
+
+    if server:
+        fit, coefficients = lasso_peers.serve(server(), folder, X, y, alphas)
+        return fit, lambda _: judged(coefficients())
+    ours = importlib.import_module(OURS).lasso_path
+    call = partial(ours, X, y, alphas=alphas, fit_intercept=True, tol=1e-5)
+    return call, lambda result: judged(result[1])
+
+
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -114,6 +151,13 @@ JOBS: dict[str, dict[str, Contender]] = {
     "evidence": {
         OURS: partial(estimator_fit, MODULES[OURS], "RidgeCV", criterion="evidence"),
         SKLEARN: partial(estimator_fit, MODULES[SKLEARN], "BayesianRidge"),
+    },
+    "sparse-ridge": {who: partial(sparse_ridge, MODULES[who]) for who in (OURS, SKLEARN)},
+    "lasso-cv": {who: partial(lasso_folds, MODULES[who]) for who in (OURS, SKLEARN)},
+    "lasso-path": {
+        OURS: partial(lasso_path, None),
+        "glmnet": partial(lasso_path, lasso_peers.glmnet_server),
+        "adelie": partial(lasso_path, lasso_peers.adelie_server),
     },
     "csv": {OURS: command_line, "polars": polars_reading},
     "predict": {

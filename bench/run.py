@@ -41,6 +41,8 @@ def install_peers() -> Path:
 
 def difference(ours: Answer, theirs: Answer) -> tuple[float, str]:
     """How far apart two answers are, and in what. Different alphas must tie in their scores."""
+    if ours.gap is not None and theirs.gap is not None and ours.gap > theirs.gap:
+        return ours.gap / theirs.gap, "our duality gap over theirs"
     if ours.score and theirs.score and not np.isclose(ours.alpha or 0, theirs.alpha or 0, 1e-6, 0):
         return abs(ours.score / theirs.score - 1), "score at another alpha"
     mine, other = (np.asarray(answer.values, np.float64) for answer in (ours, theirs))
@@ -56,6 +58,8 @@ def duration(seconds: float) -> str:
 
 def show(contender: str, result: Measurement, remark: str = "") -> None:
     figures = f"{duration(result.seconds):>10} {result.memory_mb:7.0f} MB {result.runs:7} runs"
+    if result.answer.gap is not None:
+        figures += f"  gap {result.answer.gap:.0e}"
     print(f"  {contender:21}{figures}  {remark}".rstrip(), flush=True)
 
 

@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
+from scipy import sparse
 
 SKLEARN = "scikit-learn"
 INTELEX = "scikit-learn-intelex"
 FASTRIDGE = "fastridge"
+
+# Every contender on these jobs stops short of the exact answer.
+ITERATIVE_TOLERANCES = {"sparse-ridge": 1e-4, "lasso-cv": 1e-2, "lasso-path": 1e-2}
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Workload:
     @property
     def tolerance(self) -> float:
         """How far two answers may differ. It allows for the peers' own rounding and stopping."""
+        if self.job in ITERATIVE_TOLERANCES:
+            return ITERATIVE_TOLERANCES[self.job]
         return 1e-3 if self.dtype == "float32" else 1e-5 if self.job == "evidence" else 1e-6
 
     def describe(self) -> str:
@@ -76,6 +82,10 @@ TARGETS = [
     Workload("ridge-large", "ridge", 30_000, 2000, RIDGE_PEERS, target=2),
     Workload("ridge-wide", "ridge", 2000, 30_000, target=2),
     Workload("evidence-tall", "evidence", M, 100, target=50, memory_limit_mb=100),
+    Workload("sparse-ridge", "sparse-ridge", 500_000, 50_000, target=5),
+    Workload("lasso-tall", "lasso-cv", M, 100, target=30, penalties=100),
+    Workload("lasso-wide", "lasso-path", 2000, 20_000, ("glmnet", "adelie"), target=2,
+             penalties=100, order="F"),
     Workload("csv-tall", "csv", 500_000, 100, ("polars",), target=1),
     Workload("predict-narrow", "predict", 2 * M, 20, ("numpy",), target=1),
     Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),
@@ -102,15 +112,33 @@ UNTUNED = [
 # fmt: on
 
 
+def write_sparse_data(workload: Workload, folder: Path, rng: np.random.Generator) -> None:
+    """30 draws a row, of column j with a chance in proportion to 1/j, as words are."""
+    chances = 1 / np.arange(1.0, workload.columns + 1)
+    columns = rng.choice(workload.columns, 30 * workload.rows, p=chances / chances.sum())
+    starts = 30 * np.arange(workload.rows + 1)
+    entries = (rng.standard_normal(len(columns)) + 1, columns, starts)
+    X = sparse.csr_matrix(entries, shape=(workload.rows, workload.columns))
+    X.sum_duplicates()
+    y = X @ rng.standard_normal(workload.columns) + 2 * rng.standard_normal(workload.rows)
+    sparse.save_npz(folder / "X", X, compressed=False)
+    np.save(folder / "y", y)
+
+
 def write_data(workload: Workload, folder: Path) -> None:
     """Writes X, y, the weights and the true coefficients, or for the job "csv" the table."""
     rng = np.random.default_rng(0)
+    if workload.job == "sparse-ridge":
+        return write_sparse_data(workload, folder, rng)
     X = rng.standard_normal((workload.rows, workload.columns))
     X *= np.arange(1.0, workload.columns + 1) ** -workload.decay
     X[:, 1:] += 0.5 * X[:, :-1]
     X += 1
     shape = () if workload.targets == 1 else (workload.targets,)
     coefficients = rng.standard_normal((workload.columns, *shape))
+    if workload.job == "lasso-path":  # Standardised columns, of which 50 matter.
+        X /= X.std(axis=0)
+        coefficients[rng.permutation(workload.columns)[50:]] = 0
     y = X @ coefficients + 2 * rng.standard_normal((workload.rows, *shape))
     if workload.job == "csv":
         import polars

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 
 import lasso_peers
 import numpy as np
+import simulation
 from scipy import sparse
-from workloads import FASTRIDGE, INTELEX, SKLEARN, Workload
+from workloads import FASTRIDGE, INTELEX, NO_REPORT, SKLEARN, Workload
 
 OURS = "ridgeback"
 
@@ -133,6 +134,18 @@ def lasso_path(server: Callable[[], list[str]] | None, work: Workload, folder: P
     return call, lambda result: judged(result[1])
 
 
+def simulating(simulate: simulation.Simulate, workload: Workload, folder: Path) -> Prepared:
+    """The draws differ, so the answers are compared as shares of the exact risk."""
+    inputs = simulation.inputs(workload, folder)
+    return partial(simulate, *inputs), lambda risks: Answer(
+        risks[0] / simulation.exact_risks(*inputs)
+    )
+
+
+def reporting(report: bool, workload: Workload, folder: Path) -> Prepared:
+    return estimator_fit("ridgeback", "RidgeCV", workload, folder, store_diagnosis=report)
+
+
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -160,6 +173,11 @@ JOBS: dict[str, dict[str, Contender]] = {
         "adelie": partial(lasso_path, lasso_peers.adelie_server),
     },
     "csv": {OURS: command_line, "polars": polars_reading},
+    "simulate": {
+        OURS: partial(simulating, simulation.in_the_lab),
+        "numpy": partial(simulating, simulation.in_numpy),
+    },
+    "report": {OURS: partial(reporting, True), NO_REPORT: partial(reporting, False)},
     "predict": {
         OURS: partial(prediction, MODULES[OURS]),
         SKLEARN: partial(prediction, MODULES[SKLEARN]),

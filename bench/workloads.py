@@ -10,6 +10,7 @@ from scipy import sparse
 SKLEARN = "scikit-learn"
 INTELEX = "scikit-learn-intelex"
 FASTRIDGE = "fastridge"
+NO_REPORT = "the fit alone"
 
 # Every contender on these jobs stops short of the exact answer.
 ITERATIVE_TOLERANCES = {"sparse-ridge": 1e-4, "lasso-cv": 1e-2, "lasso-path": 1e-2}
@@ -40,6 +41,8 @@ class Workload:
         """How far two answers may differ. It allows for the peers' own rounding and stopping."""
         if self.job in ITERATIVE_TOLERANCES:
             return ITERATIVE_TOLERANCES[self.job]
+        if self.job == "simulate":
+            return 0.06  # Three standard errors of the difference, at ten columns.
         return 1e-3 if self.dtype == "float32" else 1e-5 if self.job == "evidence" else 1e-6
 
     def describe(self) -> str:
@@ -91,6 +94,11 @@ TARGETS = [
     Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),
     Workload("predict-embeddings", "predict", 100_000, 768, ("numpy",), target=1, targets=10,
              dtype="float32"),
+    Workload("simulate-tiny", "simulate", 100, 10, ("numpy",), target=3, penalties=100),
+    Workload("simulate-tall", "simulate", 10_000, 200, ("numpy",), target=3, penalties=100),
+    # A report may add 20% to a fit of a second or more.
+    Workload("report-tall", "report", 2 * M, 100, (NO_REPORT,), target=0.834),
+    Workload("report-wide", "report", 2000, 30_000, (NO_REPORT,), target=0.834),
 ]
 
 # Shapes, orders, types and spectra that the engine was not tuned on.

@@ -58,5 +58,6 @@ class Command {
 void add_fit(Command& program);
 void add_predict(Command& program);
 void add_show(Command& program);
+void add_lab(Command& program);
 
 }  // namespace ridgeback::cli

@@ -6,7 +6,9 @@
 
 #include "command.hpp"
 #include "io/text.hpp"
+#include "names.hpp"
 #include "outcome.hpp"
+#include "pictures.hpp"
 #include "ridgeback/error.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
@@ -18,6 +20,7 @@ constexpr const char* description =
     R"(Fit a linear model to a table, and choose its ridge penalty by exact leave-one-out.
 
   ridgeback fit houses.csv --target price -o houses.rbm
+  ridgeback fit houses.csv --target price --report houses.html
   ridgeback fit houses.csv --target price --ignore id --lambda 0 --json
 
 A COLUMN is a name, else a position from 1. The used columns are held in memory, 8 bytes a cell.)";
@@ -37,6 +40,7 @@ struct FitArguments {
   int degree = 1;
   std::string output;
   bool json = false;
+  PictureArguments pictures;
 };
 
 Options options_from(const FitArguments& arguments) {
@@ -142,6 +146,7 @@ void run(const FitArguments& arguments) {
   const Options options = options_from(arguments);
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
   protect_input(arguments.table.file, arguments.output);
+  arguments.pictures.check({arguments.table.file, arguments.output});
 
   Table table(arguments.table, expected_names(arguments));
   const Roles roles = roles_in(table, arguments);
@@ -166,6 +171,12 @@ void run(const FitArguments& arguments) {
   outcome.fit.model.feature_names = std::move(feature_names);
   outcome.fit.model.target_names = std::move(target_names);
 
+  if (arguments.pictures.wanted()) {
+    const Model& model = outcome.fit.model;
+    const Labels labels{std::filesystem::path(table.name()).filename(), term_names(model),
+                        model.target_names};
+    arguments.pictures.write(diagnose(path, data, outcome.fit, labels, table.execution()));
+  }
   if (!arguments.output.empty()) outcome.fit.model.save(arguments.output);
   print(arguments.json ? json_of(outcome) : summary_of(outcome));
   warn_about(outcome);
@@ -206,6 +217,9 @@ void add_fit(Command& program) {
   command.flag("--one-se", arguments->one_standard_error,
                "Take the largest penalty within one standard error of the best.");
   command.flag("--per-target", arguments->per_target, "Choose a penalty for each target.");
+  arguments->pictures.declare(
+      command,
+      "One of validation (the default), risk, coefficients, shrinkage, residuals and influence.");
   arguments->table.declare(command);
 }
 

@@ -56,6 +56,17 @@ Json selection_of(const Selection& selection, Index target) {
           {"standard_errors", list_of(curve.standard_errors.col(target))}};
 }
 
+Json risk_of(const Outcome& outcome, Index target) {
+  const RiskEstimate& curve = outcome.risk_curve;
+  return {{"noise", outcome.risk.noise[target]},
+          {"bias", outcome.risk.bias(target)},
+          {"variance", outcome.risk.variance(target)},
+          {"summary", outcome.dominant_error(target)},
+          {"curve", outcome.fit.selection ? Json{{"bias", list_of(curve.bias.col(target))},
+                                                 {"variance", list_of(curve.variance.col(target))}}
+                                          : Json()}};
+}
+
 /// In ASCII, so that no name can send a control character to a terminal.
 std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
 
@@ -74,6 +85,7 @@ std::string json_of(const Outcome& outcome) {
          {"cv_mse_se", outcome.held_out_mse_errors[target]},
          {"cv_r2", outcome.held_out_r2(target)},
          {"degrees_of_freedom", fit.degrees_of_freedom[target]},
+         {"risk", risk_of(outcome, target)},
          {"selection", fit.selection ? selection_of(*fit.selection, target) : Json()}});
   }
   const std::string& warning = fit.report.accuracy_warning;

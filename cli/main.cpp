@@ -13,7 +13,8 @@ constexpr const char* description =
 
   ridgeback fit houses.csv --target price -o houses.rbm
   ridgeback predict houses.rbm new_houses.csv
-  ridgeback show houses.rbm)";
+  ridgeback show houses.rbm
+  ridgeback lab bias-variance --plot risk.svg)";
 
 /// A signal still ends the program at once, but leaves no half-written file.
 void clean_up_on_signals() {
@@ -41,6 +42,7 @@ int main(int count, char** arguments) {
     add_fit(program);
     add_predict(program);
     add_show(program);
+    add_lab(program);
     return program.run(count, arguments);
   } catch (const std::bad_alloc&) {
     tell("error", "out of memory\nhint: use fewer rows, columns or powers");

@@ -41,6 +41,8 @@ Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read
   } else {
     assess_by_leave_one_out(path, outcome);
   }
+  outcome.risk = estimate_risk(path, outcome.fit.model);
+  if (is_tuned) outcome.risk_curve = estimate_risk(path, outcome.fit.selection->curve.lambdas);
   return outcome;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "ridgeback/diagnosis.hpp"
 #include "ridgeback/fit.hpp"
 #include "ridgeback/path.hpp"
 
@@ -16,6 +17,13 @@ struct Outcome {
   Criterion held_out_by = Criterion::leave_one_out;
   Eigen::VectorXd held_out_mse;  ///< One a target; not finite where it cannot be computed.
   Eigen::VectorXd held_out_mse_errors;
+  RiskEstimate risk;        ///< At the model's penalty.
+  RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
+
+  [[nodiscard]] std::string dominant_error(Index target) const {
+    return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),
+                                     risk.spare_rows);
+  }
 
   [[nodiscard]] double held_out_r2(Index target) const {
     return 1 - held_out_mse[target] / fit.target_variances[target];

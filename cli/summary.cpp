@@ -68,6 +68,11 @@ std::string held_out_facts(const Outcome& outcome, Index target) {
   return text;
 }
 
+std::string assumption(const Outcome& outcome) {
+  if (outcome.risk.spare_rows == 0) return "";
+  return fact("Which assumes", "a linear signal, and independent noise of one variance");
+}
+
 /// Ranked by how far one standard deviation of the term moves the prediction.
 std::string largest_coefficients(const Outcome& outcome, Index target, Index most) {
   const Model& model = outcome.fit.model;
@@ -101,13 +106,17 @@ std::string table_of_targets(const Outcome& outcome) {
   const auto number = [](double value) {
     return std::isfinite(value) ? fmt::format("{:.4g}", value) : "-";
   };
+  const auto mostly = [&](Index target) {
+    const std::string line = outcome.dominant_error(target);
+    return outcome.risk.spare_rows == 0 ? "σ² unknown" : line.substr(0, line.find(' '));
+  };
   std::vector<std::vector<std::string>> rows{
-      {"Target", "λ", "Degrees of freedom", "Held-out RMSE", "Held-out R²"}};
+      {"Target", "λ", "Degrees of freedom", "Held-out RMSE", "Held-out R²", "Mostly"}};
   for (Index target = 0; target < model.targets(); ++target) {
     rows.push_back({io::printable(model.target_names[target]), number(model.lambdas[target]),
                     number(outcome.fit.degrees_of_freedom[target]),
                     number(std::sqrt(outcome.held_out_mse[target])),
-                    number(outcome.held_out_r2(target))});
+                    number(outcome.held_out_r2(target)), mostly(target)});
   }
   return fact("Penalty", how_chosen(outcome.options)) +
          fact("Held-out error", fmt::format("by {}", name_of(outcome.held_out_by))) + '\n' +
@@ -127,6 +136,7 @@ std::string summary_of(const Outcome& outcome) {
     text +=
         fact("Degrees of freedom", fmt::format("{:.2f}", outcome.fit.degrees_of_freedom[target]));
     text += held_out_facts(outcome, target);
+    text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
     text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5);
   }
   return text;

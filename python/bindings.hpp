@@ -44,5 +44,8 @@ void bind_model(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_folds(nb::module_& module);
 void bind_lasso(nb::module_& module);
+void bind_pages(nb::module_& module);
+void bind_theory(nb::module_& parent);
+void bind_lab(nb::module_& parent);
 
 }  // namespace ridgeback::python

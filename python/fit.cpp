@@ -135,9 +135,6 @@ void bind_fit(nb::module_& module) {
       },
       "data"_a, "objective"_a, "penalty"_a, "positive"_a = false, "solver"_a = Solver::automatic,
       "iteration"_a = Iteration{});
-  module.def("tune", [](const Data& data, const Objective& objective, const Tuning& tuning) {
-    return fit_once(data, {.objective = objective, .tuning = tuning});
-  });
 }
 
 }  // namespace ridgeback::python

@@ -26,4 +26,7 @@ NB_MODULE(_core, module) {
   bind_fit(module);
   bind_folds(module);
   bind_lasso(module);
+  bind_pages(module);
+  bind_theory(module);
+  bind_lab(module);
 }

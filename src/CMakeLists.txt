@@ -13,7 +13,8 @@ target_compile_definitions(ridgeback_core PUBLIC RIDGEBACK_VERSION="${PROJECT_VE
 target_link_libraries(ridgeback_core PUBLIC Eigen3::Eigen
                       PRIVATE OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json)
 target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp linalg/cuda/absent.cpp)
-# Double-double arithmetic relies on each operation being rounded as written.
+include(report/embed.cmake)
+# Double-double arithmetic and the lab's draws rely on each operation being rounded as written.
 target_compile_options(ridgeback_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 
 # The vector kernels, once for each instruction set; one is chosen at run time.

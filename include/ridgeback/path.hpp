@@ -43,6 +43,7 @@ class Path {
   /// The same with target k at penalty k: rows × targets predictions.
   [[nodiscard]] Eigen::MatrixXd held_out_per_target(const Penalties& penalty) const;
 
+  [[nodiscard]] const Objective& objective() const;
   [[nodiscard]] Index rows() const;  ///< Of positive weight.
   [[nodiscard]] Index rank() const;
   [[nodiscard]] double total_weight() const;
@@ -50,6 +51,8 @@ class Path {
   [[nodiscard]] Eigen::VectorXd eigenvalues() const;
   /// V: terms × rank.
   [[nodiscard]] Eigen::MatrixXd directions() const;
+  /// V·components as coefficients in the user's units, without forming V: one column each.
+  [[nodiscard]] Eigen::MatrixXd coefficients_of(const Eigen::MatrixXd& components) const;
   /// uⱼᵀy/√W: rank × targets. Ridge's coefficient along vⱼ is that times √μⱼ/(μⱼ + λ).
   [[nodiscard]] Eigen::MatrixXd projections() const;
   /// Least squares' training error Σ wᵢrᵢ²/W, one a target. A penalty λ adds

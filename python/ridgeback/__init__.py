@@ -1,9 +1,12 @@
 """Fast, accurate least squares and ridge regression."""
 
+from ridgeback import lab, theory
 from ridgeback._core import __version__
+from ridgeback._diagnosis import RiskEstimate
 from ridgeback._lasso import ElasticNet, Lasso, enet_path, lasso_path
 from ridgeback._lasso_cv import ElasticNetCV, LassoCV
 from ridgeback._loading import load
+from ridgeback._pages import Chart, Page
 from ridgeback._path import RidgePath
 from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report, ValidationCurve
 from ridgeback._ridge import LinearRegression, Ridge
@@ -11,6 +14,7 @@ from ridgeback._ridge_cv import RidgeCV
 
 __all__ = [
     "AccuracyWarning",
+    "Chart",
     "ElasticNet",
     "ElasticNetCV",
     "GridEdgeWarning",
@@ -18,13 +22,17 @@ __all__ = [
     "Lasso",
     "LassoCV",
     "LinearRegression",
+    "Page",
     "Report",
     "Ridge",
     "RidgeCV",
     "RidgePath",
+    "RiskEstimate",
     "ValidationCurve",
     "__version__",
     "enet_path",
+    "lab",
     "lasso_path",
     "load",
+    "theory",
 ]

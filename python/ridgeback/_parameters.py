@@ -85,6 +85,7 @@ _RULES: dict[str, _Rule] = {
     "solver": _one_of(*SOLVERS),
     "standardize": _FLAG,
     "store_cv_results": _FLAG,
+    "store_diagnosis": _FLAG,
     "store_held_out": _FLAG,
     "tol": (
         lambda value: isinstance(value, (float, Real)) and 0 <= float(value) < math.inf,

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ridgeback import _core
+from ridgeback._diagnosis import RiskEstimate, diagnose
 from ridgeback._inputs import check_problem
+from ridgeback._pages import Page
 from ridgeback._parameters import CRITERIA, check_parameters, check_penalties
 from ridgeback._results import HeldOut, ValidationCurve
 from ridgeback._ridge import Ridge
@@ -69,6 +71,23 @@ class RidgePath:
         with self._lock:
             held_out = self._path.held_out(self._penalties("penalties", penalties, unit))
         return HeldOut.of(held_out, self._problem.y)
+
+    def risk(
+        self, penalties: ArrayLike, *, unit: str = "alpha", noise: float | None = None
+    ) -> RiskEstimate:
+        """Noise, bias and variance at each of the penalties. `noise` is σ², if it is known."""
+        check_parameters(self, {"unit": unit})
+        values = np.array(check_penalties(self, "penalties", penalties))
+        lambdas = values / self.total_weight if unit == "alpha" else values
+        with self._lock:
+            parts = _core.estimate_risk(self._path, lambdas, noise)
+        return RiskEstimate.of(parts, lambdas, flat=self._problem.y.ndim == 1, curve=True)
+
+    def diagnose(self, penalty: ArrayLike, *, unit: str = "alpha") -> Page:
+        """The report on the fit at one penalty, or at one for each target."""
+        with self._lock:
+            fit = self._path.fit(self._penalties("penalty", penalty, unit))
+            return diagnose(self._path, self._problem, fit)
 
     def _penalties(self, name: str, penalties: ArrayLike, unit: str) -> _core.Penalties:
         check_parameters(self, {"unit": unit})

@@ -12,6 +12,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 
 from ridgeback import _core, _scoring
 from ridgeback._base import LinearModel, by_target
+from ridgeback._diagnosis import Diagnosable, diagnose
 from ridgeback._inputs import Problem
 from ridgeback._parameters import CRITERIA, check_penalties
 from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
@@ -33,7 +34,7 @@ def _warn_of_edges(grid: list[float], at_lowest: int, at_highest: int, apart: bo
             )
 
 
-class RidgeCV(LinearModel):
+class RidgeCV(Diagnosable, LinearModel):
     """Ridge regression with alpha chosen from the data, in place of scikit-learn's class.
 
     Parameters
@@ -59,6 +60,8 @@ class RidgeCV(LinearModel):
         Take the largest alpha whose score is within one standard error of the best.
     store_held_out : bool
         Keep `held_out_predictions_`, at the cost of one more pass over X.
+    store_diagnosis : bool
+        Keep `diagnosis_`, the report on the fit.
 
     Attributes
     ----------
@@ -75,6 +78,9 @@ class RidgeCV(LinearModel):
     rank_ : int
         Of X, centred if there is an intercept.
     report_ : Report
+    risk_, risk_curve_ : RiskEstimate
+        Noise, bias and variance at `lambda_`, and along the validation curve.
+    diagnosis_ : Page
     """
 
     best_score_: Any
@@ -94,6 +100,7 @@ class RidgeCV(LinearModel):
         criterion: str = "loo",
         one_standard_error: bool = False,
         store_held_out: bool = False,
+        store_diagnosis: bool = False,
     ) -> None:
         self.alphas = alphas
         self.fit_intercept = fit_intercept
@@ -106,6 +113,7 @@ class RidgeCV(LinearModel):
         self.criterion = criterion
         self.one_standard_error = one_standard_error
         self.store_held_out = store_held_out
+        self.store_diagnosis = store_diagnosis
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
@@ -116,10 +124,11 @@ class RidgeCV(LinearModel):
         grid = [] if self.alphas is None else check_penalties(self, "alphas", self.alphas)
         apart = bool(self.alpha_per_target) and problem.targets > 1
         by_criterion = self.scoring is None and self.cv is None
-        if by_criterion and not (self.store_cv_results or self.store_held_out or params):
-            fit = _core.tune(problem.data, self._objective(), self._tuning(grid, apart))
+        stores = self.store_cv_results or self.store_held_out or self.store_diagnosis
+        if by_criterion and not (stores or params):
+            fit, risks = _core.tune(problem.data, self._objective(), self._tuning(grid, apart))
             found = self._read_selection(fit, problem, grid, apart)
-            return self._adopt(fit, problem, apart=apart, **found)
+            return self._adopt(fit, problem, apart=apart, _risks=risks, **found)
 
         if problem.weights is not None:
             params["sample_weight"] = problem.weights
@@ -136,6 +145,9 @@ class RidgeCV(LinearModel):
             fit = path.fit(_core.Penalties.alphas(alphas))
             found = {"validation_curve_": curve, "best_score_": best_score}
         found |= self._stored_rows(path, problem, fit, found["validation_curve_"])
+        found["_risks"] = _core.estimate_risks(path, fit, found["validation_curve_"].lambdas)
+        if self.store_diagnosis:
+            found["diagnosis_"] = diagnose(path, problem, fit)
         return self._adopt(fit, problem, apart=apart, **found)
 
     def get_metadata_routing(self) -> MetadataRouter:

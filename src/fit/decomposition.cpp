@@ -180,6 +180,19 @@ MatrixXd Decomposition::directions() const {
   return inverse.asDiagonal() * backend().download(spectrum.basis) * roots.asDiagonal();
 }
 
+MatrixXd Decomposition::coefficients_of(const MatrixXd& components) const {
+  if (components.size() == 0) return MatrixXd::Zero(system.rows.terms, components.cols());
+  const Eigen::ArrayXd roots = spectrum.values.head(spectrum.rank).cwiseSqrt();
+  const VectorXd lengths = system.wide() ? roots.inverse().eval() : roots;
+  const Array z = backend().product(spectrum.kept(),
+                                    backend().clone(MatrixXd(lengths.asDiagonal() * components)));
+  const VectorXd divisors =
+      system.wide() ? system.scales : system.scales.cwiseProduct(system.metric).eval();
+  const VectorXd factors = (divisors.array() > 0).select(divisors.cwiseInverse(), 0);
+  return factors.asDiagonal() *
+         backend().download(system.wide() ? terms_from_rows(system, z, false) : z);
+}
+
 MatrixXd Decomposition::user_projections() const {
   return backend().download(projections.middle_rows(0, spectrum.rank)) *
          (std::sqrt(system.rows.weight_unit) * system.y.unit).asDiagonal();

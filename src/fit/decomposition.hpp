@@ -25,6 +25,8 @@ class Decomposition {
   [[nodiscard]] VectorXd user_eigenvalues() const;
   [[nodiscard]] MatrixXd directions() const;
   [[nodiscard]] MatrixXd user_projections() const;
+  /// directions()·components, with the terms' scales undone.
+  [[nodiscard]] MatrixXd coefficients_of(const MatrixXd& components) const;
 
   System system;
   /// The scalar type of products over all targets, and the basis in that type.

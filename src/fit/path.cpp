@@ -105,6 +105,7 @@ MatrixXd Path::held_out_per_target(const Penalties& penalty) const {
       .predictions;
 }
 
+const Objective& Path::objective() const { return state_->decomposition.system.objective; }
 Index Path::rows() const { return state_->rows.positive_rows; }
 Index Path::rank() const { return state_->decomposition.spectrum.rank; }
 double Path::total_weight() const { return state_->rows.total_weight * state_->rows.weight_unit; }
@@ -112,6 +113,14 @@ VectorXd Path::eigenvalues() const {
   return state_->decomposition.user_eigenvalues() / total_weight();
 }
 MatrixXd Path::directions() const { return state_->decomposition.directions(); }
+
+MatrixXd Path::coefficients_of(const MatrixXd& components) const {
+  if (components.rows() != rank()) {
+    throw InvalidInput("there are ", components.rows(), " components; give one for each of the ",
+                       rank(), " directions");
+  }
+  return state_->decomposition.coefficients_of(components);
+}
 
 MatrixXd Path::projections() const {
   return state_->decomposition.user_projections() / std::sqrt(total_weight());

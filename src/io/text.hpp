@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "report/text.hpp"
+
 namespace ridgeback::io {
 
 /// With control characters and invalid UTF-8 spelled as escapes, so a terminal only displays it.
@@ -14,8 +16,7 @@ namespace ridgeback::io {
 /// One cell of CSV that a spreadsheet reads as text, never as a formula.
 [[nodiscard]] std::string csv_cell(std::string_view text);
 
-/// "1 row", "1,599 rows".
-[[nodiscard]] std::string counted(std::ptrdiff_t count, std::string_view noun);
+using report::counted;
 
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] bool is_utf8(std::string_view text);

@@ -1,9 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
 
-def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
-    page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+
+@pytest.mark.parametrize("name", ["python", "theory", "lab", "reports"])
+def test_the_examples_in_the_manual_run(name, tmp_path, monkeypatch):
+    page = (Path(__file__).resolve().parents[2] / f"docs/{name}.md").read_text()
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     assert examples
     monkeypatch.chdir(tmp_path)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ridgeback/chart.hpp"
+#include "ridgeback/path.hpp"
+
+/// Where a fit's error comes from when θ* is unknown.
+namespace ridgeback {
+
+/// The error to expect on the same rows with fresh noise, split into noise + bias + variance.
+///
+/// It assumes that y's mean is linear in the terms, that the noise is independent with one variance
+/// (or one inversely proportional to the weights), and that λ was not chosen on these rows. Then
+/// every number is unbiased, and so a small bias can come out negative. Whatever the terms cannot
+/// express counts as noise.
+struct RiskEstimate {
+  /// The rows less the rank and the intercept. With none, σ² cannot be estimated, and all that
+  /// depends on it is NaN.
+  Index spare_rows = 0;
+  Eigen::VectorXd noise;           ///< σ², one a target: least squares' RSS over `spare_rows`.
+  Eigen::MatrixXd training_error;  ///< penalties × targets, as are the next three.
+  Eigen::MatrixXd bias;            ///< The training error less σ²(n − 2df₁ + df₂)/n.
+  Eigen::MatrixXd variance;        ///< σ²df₂/n
+  Eigen::MatrixXd risk;            ///< Mallows' estimate, which is the sum of the three parts.
+};
+
+/// At each of the penalties, in O(rank) for each penalty and target. `noise` is σ² if it is known.
+[[nodiscard]] RiskEstimate estimate_risk(const Path& path, const Eigen::VectorXd& lambdas,
+                                         std::optional<double> noise = {});
+/// In one row, with each target at its penalty in the model.
+[[nodiscard]] RiskEstimate estimate_risk(const Path& path, const Model& model);
+
+/// One line that says which part dominates and what would help, or why that cannot be told.
+[[nodiscard]] std::string dominant_error(double noise, double bias, double variance,
+                                         Index spare_rows);
+
+/// What a report calls things. Names left out become "term 1" and "target 1".
+struct Labels {
+  std::string title;
+  std::vector<std::string> terms;
+  std::vector<std::string> targets;
+};
+
+/// The report on a fit that `path` made of `data`, with a section for each of the first four
+/// targets. Its size does not grow with the rows, and it says where they were sampled.
+[[nodiscard]] Page diagnose(const Path& path, const Data& data, const Fit& fit,
+                            const Labels& labels = {}, const Execution& execution = {});
+
+}  // namespace ridgeback

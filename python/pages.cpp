@@ -1,0 +1,86 @@
+// ridgeback/chart.hpp and ridgeback/diagnosis.hpp in Python.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+
+#include "bindings.hpp"
+#include "fit/input.hpp"
+#include "report/fit_charts.hpp"
+#include "ridgeback/diagnosis.hpp"
+#include "solve/route.hpp"
+#include "store/atomic_file.hpp"
+
+namespace ridgeback::python {
+
+namespace {
+
+using Packed = std::pair<Eigen::MatrixXd, Index>;
+using Risks = std::pair<Packed, Packed>;
+
+/// The rows of noise, bias and variance in one array, which a tiny fit can afford; and the spare
+/// rows.
+Packed packed(const RiskEstimate& estimate) {
+  Eigen::MatrixXd table(1 + 2 * estimate.bias.rows(), estimate.noise.size());
+  table << estimate.noise.transpose(), estimate.bias, estimate.variance;
+  return {table, estimate.spare_rows};
+}
+
+/// At the model's penalty, and along the others.
+Risks risks_of(const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas) {
+  return {packed(estimate_risk(path, fit.model)), packed(estimate_risk(path, lambdas))};
+}
+
+/// The tuned fit and, unless it iterated, its risks.
+std::pair<Fit, std::optional<Risks>> tune(const Data& data, const Options& options) {
+  if (engine::tunes_by_gradients(
+          engine::checked_rows(data, options.objective, options.execution))) {
+    return {fit(data, options), std::nullopt};
+  }
+  const Path path(data, options.objective, options.execution);
+  Fit tuned = path.tune(options.tuning);
+  Risks risks = risks_of(path, tuned, tuned.selection->curve.lambdas);
+  return {std::move(tuned), std::move(risks)};
+}
+
+}  // namespace
+
+void bind_pages(nb::module_& module) {
+  nb::class_<Chart>(module, "Chart")
+      .def("svg", [](const Chart& chart) { return to_svg(chart); })
+      .def("json", [](const Chart& chart) { return to_json(chart); });
+  nb::class_<Section>(module, "Section")
+      .def_ro("findings", &Section::findings)
+      .def_ro("charts", &Section::charts);
+  nb::class_<Page>(module, "Page")
+      .def_ro("sections", &Page::sections)
+      .def("html", to_html)
+      .def("text", to_text);
+  module.def(
+      "estimate_risk",
+      [](const Path& path, const Eigen::VectorXd& lambdas, std::optional<double> noise) {
+        return without_gil([&] { return packed(estimate_risk(path, lambdas, noise)); });
+      },
+      "path"_a, "lambdas"_a, "noise"_a.none());
+  module.def("estimate_risks",
+             [](const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas) {
+               return without_gil([&] { return risks_of(path, fit, lambdas); });
+             });
+  module.def("tune", [](const Data& data, const Objective& objective, const Tuning& tuning) {
+    return without_gil([&] {
+      return tune(data, {.objective = objective, .tuning = tuning, .execution = execution()});
+    });
+  });
+  module.def("dominant_error", dominant_error);
+  module.def("diagnose", [](const Path& path, const Data& data, const Fit& fit,
+                            std::vector<std::string> terms, std::vector<std::string> targets) {
+    const Labels labels{.terms = std::move(terms), .targets = std::move(targets)};
+    return without_gil([&] { return diagnose(path, data, fit, labels, execution()); });
+  });
+  module.def("validation_chart", report::validation_chart);
+  module.def("risk_chart", report::risk_chart);
+  module.def("write_whole", [](const std::filesystem::path& file, const std::string& content) {
+    run_without_gil([&] { store::write_whole(file, content); });
+  });
+}
+
+}  // namespace ridgeback::python

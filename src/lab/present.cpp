@@ -1,0 +1,58 @@
+#include "lab/present.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeback::lab {
+
+using report::join;
+using report::number;
+
+void record(Result& result, const std::string& name, const Estimate& estimate) {
+  result.values[name] = estimate.mean;
+  result.values[name + "_se"] = estimate.error;
+}
+
+Series dots(std::string name, Color color, const Eigen::VectorXd& x, const Estimate& estimate) {
+  return {std::move(name), Mark::points, color, x, estimate.mean, 2 * estimate.error};
+}
+
+std::string with_error(const Estimate& estimate, Index k) {
+  const double mean = estimate.mean[k];
+  const double error = estimate.error[k];
+  // As many digits as the error leaves a meaning to.
+  const double digits = std::floor(std::log10(std::abs(mean))) - std::floor(std::log10(error)) + 1;
+  return join(number(mean, digits > 6   ? 6
+                           : digits > 2 ? static_cast<int>(digits)
+                                        : 2),
+              " ± ", number(error, 1));
+}
+
+std::string agreement(const std::string& subject, const Estimate& simulated,
+                      const Eigen::VectorXd& exact) {
+  const Eigen::ArrayXd gaps = (simulated.mean - exact).array().abs();
+  // Where nothing varied from one repeat to the next, what is left is rounding.
+  const Eigen::ArrayXd rounding = 1e-12 * exact.array().abs() + 1e-20 * exact.cwiseAbs().maxCoeff();
+  if ((simulated.error.array() <= rounding).all() || simulated.error.maxCoeff() < 1e-25) {
+    return join(subject, " does not vary, and differs from the formula by at most ",
+                number(gaps.maxCoeff(), 1), ".");
+  }
+  const Eigen::ArrayXd errors = gaps / (simulated.error.array() + rounding);
+  return join(subject, " is within two standard errors of the formula at ", (errors <= 2).count(),
+              " of ", report::counted(errors.size(), "point"), "; the widest gap is ",
+              number(errors.maxCoeff(), 2), " standard errors.");
+}
+
+void note_rank(Result& result, Index rank) {
+  if (rank == result.x.cols()) return;
+  result.section.findings.push_back(
+      join("The design has rank ", rank, ", and the rank stands for d in the formulas."));
+}
+
+Eigen::VectorXd as_vector(const std::vector<Index>& sizes) {
+  Eigen::VectorXd values(sizes.size());
+  std::ranges::copy(sizes, values.data());
+  return values;
+}
+
+}  // namespace ridgeback::lab

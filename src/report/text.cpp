@@ -1,0 +1,110 @@
+#include "report/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace ridgeback::report {
+namespace {
+
+constexpr char32_t replacement = 0xfffd;
+
+std::string formatted(double value, std::chars_format format, int decimals) {
+  std::array<char, 64> buffer{};
+  return {buffer.data(),
+          std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, format, decimals).ptr};
+}
+
+std::string without_trailing_zeros(std::string digits) {
+  if (digits.find('.') == std::string::npos) return digits;
+  digits.erase(digits.find_last_not_of('0') + 1);
+  if (digits.back() == '.') digits.pop_back();
+  return digits;
+}
+
+/// Removes the first character from the text. A byte that starts none gives the replacement.
+char32_t take_character(std::string_view& text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  text.remove_prefix(1);
+  if (lead < 0x80) return lead;
+  const std::size_t more = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : 1;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < more) return replacement;
+  char32_t code = lead & (0x3fU >> more);
+  for (const char byte : text.substr(0, more)) {
+    if ((byte & 0xc0) != 0x80) return replacement;
+    code = code << 6U | (byte & 0x3f);
+  }
+  text.remove_prefix(more);
+  constexpr std::array<char32_t, 4> least{0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xd800 && code < 0xe000;
+  return code < least[more] || code > 0x10ffff || surrogate ? replacement : code;
+}
+
+/// Controls, the marks that reorder the text after them, and what XML forbids.
+bool is_unprintable(char32_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069) || (code >= replacement && code <= 0xffff);
+}
+
+}  // namespace
+
+std::string number(double value, int digits) {
+  if (std::isnan(value)) return "–";
+  if (std::isinf(value)) return value > 0 ? "∞" : "-∞";
+  if (value == 0) return "0";
+  const std::string scientific = formatted(value, std::chars_format::scientific, digits - 1);
+  const std::size_t e = scientific.find('e');
+  const int exponent = std::stoi(scientific.substr(e + 1));
+  if (exponent < -4 || exponent >= std::max(7, digits)) {
+    return join(without_trailing_zeros(scientific.substr(0, e)), "e", exponent);
+  }
+  return without_trailing_zeros(
+      formatted(value, std::chars_format::fixed, std::max(0, digits - 1 - exponent)));
+}
+
+std::string percent(double share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return number(100 * share, share > 0.99 ? 3 : share < 0.01 ? 1 : 2) + "%";
+}
+
+std::string counted(std::ptrdiff_t count, std::string_view noun) {
+  std::string digits = std::to_string(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return join(digits, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text, std::size_t most) {
+  std::string clean;
+  for (std::size_t taken = 0; !text.empty(); ++taken) {
+    if (taken == most) return clean + "…";
+    const std::string_view before = text;
+    clean +=
+        is_unprintable(take_character(text)) ? "�" : before.substr(0, before.size() - text.size());
+  }
+  return clean;
+}
+
+std::string escaped(std::string_view text) {
+  std::string inert;
+  for (const char byte : printable(text)) {
+    if (std::string_view("<>&\"'").find(byte) == std::string_view::npos) {
+      inert += byte;
+    } else {
+      append(inert, "&#", static_cast<int>(byte), ";");
+    }
+  }
+  return inert;
+}
+
+std::size_t columns(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) {
+    const char32_t code = take_character(text);
+    if (code < 0x300 || code >= 0x370) width += code >= 0x2e80 && code != replacement ? 2 : 1;
+  }
+  return width;
+}
+
+}  // namespace ridgeback::report

@@ -41,6 +41,7 @@ struct FitArguments {
   std::string output;
   bool json = false;
   PictureArguments pictures;
+  InferenceArguments inference;
 };
 
 Options options_from(const FitArguments& arguments) {
@@ -74,7 +75,8 @@ Options options_from(const FitArguments& arguments) {
 struct Roles {
   std::vector<Index> features;
   std::vector<Index> targets;
-  std::vector<Index> weights;  // One or none.
+  std::vector<Index> weights;  // One or none, as is the next.
+  std::vector<Index> clusters;
 };
 
 Roles roles_in(const Table& table, const FitArguments& arguments) {
@@ -82,6 +84,9 @@ Roles roles_in(const Table& table, const FitArguments& arguments) {
               .targets = table.select(arguments.targets, "--target")};
   if (!arguments.weights.empty()) roles.weights = table.select({arguments.weights}, "--weights");
   if (roles.weights.size() > 1) throw InvalidInput("--weights takes one column, not a list");
+  const std::string& cluster = arguments.inference.cluster;
+  if (!cluster.empty()) roles.clusters = table.select({cluster}, "--cluster");
+  if (roles.clusters.size() > 1) throw InvalidInput("--cluster takes one column, not a list");
 
   std::map<Index, std::string_view> flags;
   const auto claim = [&](const std::vector<Index>& columns, std::string_view flag) {
@@ -94,12 +99,14 @@ Roles roles_in(const Table& table, const FitArguments& arguments) {
   };
   claim(roles.targets, "--target");
   claim(roles.weights, "--weights");
+  claim(roles.clusters, "--cluster");
   claim(roles.features, "--features");
   claim(table.ignored(), "--ignore");
 
   if (arguments.features.empty()) {
     std::vector<Index> taken = roles.targets;
     taken.insert(taken.end(), roles.weights.begin(), roles.weights.end());
+    taken.insert(taken.end(), roles.clusters.begin(), roles.clusters.end());
     roles.features = table.remaining(taken);
   }
   if (roles.features.empty()) {
@@ -112,10 +119,11 @@ Roles roles_in(const Table& table, const FitArguments& arguments) {
   return roles;
 }
 
-/// Features, then targets, then weights.
+/// Features, then targets, weights and clusters.
 io::ColumnRequest request_for(const Roles& roles, bool features_are_listed) {
-  io::ColumnRequest request{.ignorable = features_are_listed ? 0 : std::ssize(roles.features)};
-  for (const auto* group : {&roles.features, &roles.targets, &roles.weights}) {
+  io::ColumnRequest request{.ignorable = features_are_listed ? 0 : std::ssize(roles.features),
+                            .labels = roles.clusters};
+  for (const auto* group : {&roles.features, &roles.targets, &roles.weights, &roles.clusters}) {
     request.columns.insert(request.columns.end(), group->begin(), group->end());
   }
   if (!roles.weights.empty()) request.weights = roles.weights[0];
@@ -135,7 +143,7 @@ bool ends_with_totals(const MatrixView& cells) {
 }
 
 std::vector<std::string> expected_names(const FitArguments& arguments) {
-  std::vector<std::string> all{arguments.weights};
+  std::vector<std::string> all{arguments.weights, arguments.inference.cluster};
   for (const auto* list : {&arguments.targets, &arguments.features, &arguments.table.ignored}) {
     all.insert(all.end(), list->begin(), list->end());
   }
@@ -147,6 +155,7 @@ void run(const FitArguments& arguments) {
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
   protect_input(arguments.table.file, arguments.output);
   arguments.pictures.check({arguments.table.file, arguments.output});
+  arguments.inference.check(arguments.table.file, arguments.output, !arguments.weights.empty());
 
   Table table(arguments.table, expected_names(arguments));
   const Roles roles = roles_in(table, arguments);
@@ -158,7 +167,8 @@ void run(const FitArguments& arguments) {
                              "has the names",
                              table.layout().first_line));
   }
-  if (ends_with_totals(cells)) {
+  const Index numbers = cells.cols - std::ssize(roles.clusters);
+  if (ends_with_totals(cells.middle_cols(0, numbers))) {
     tell("warning", "the last row is the sum of the others\nhint: if it holds totals, remove it");
   }
 
@@ -170,6 +180,8 @@ void run(const FitArguments& arguments) {
   Outcome outcome = fit_and_assess(path, options, cells.rows);
   outcome.fit.model.feature_names = std::move(feature_names);
   outcome.fit.model.target_names = std::move(target_names);
+  outcome.tables = analyse(arguments.inference, path,
+                           cells.middle_cols(numbers, cells.cols - numbers), outcome.fit.model);
 
   if (arguments.pictures.wanted()) {
     const Model& model = outcome.fit.model;
@@ -177,9 +189,13 @@ void run(const FitArguments& arguments) {
                         model.target_names};
     arguments.pictures.write(diagnose(path, data, outcome.fit, labels, table.execution()));
   }
-  if (!arguments.output.empty()) outcome.fit.model.save(arguments.output);
-  print(arguments.json ? json_of(outcome) : summary_of(outcome));
+  if (!arguments.output.empty()) {
+    save(outcome.fit.model, outcome.tables.uncertainties, arguments.output);
+  }
+  print(arguments.json ? json_of(outcome)
+                       : summary_of(outcome) + outcome.tables.text(outcome.fit.model));
   warn_about(outcome);
+  outcome.tables.warn();
 }
 
 }  // namespace
@@ -220,6 +236,7 @@ void add_fit(Command& program) {
   arguments->pictures.declare(
       command,
       "One of validation (the default), risk, coefficients, shrinkage, residuals and influence.");
+  arguments->inference.declare(command);
   arguments->table.declare(command);
 }
 

@@ -67,6 +67,42 @@ Json risk_of(const Outcome& outcome, Index target) {
                                           : Json()}};
 }
 
+Json inference_of(const Inference& result, const Model& model, double level) {
+  const std::vector<std::string> names = coefficient_names(model, result.has_intercept);
+  const Eigen::MatrixXd confidence = result.confidence_intervals(level);
+  const Eigen::MatrixXd credible = result.credible_intervals(level);
+  Json terms = Json::array();
+  for (Index j = 0; j < std::ssize(names); ++j) {
+    terms.push_back({{"name", names[j]},
+                     {"coefficient", result.coefficients[j]},
+                     {"identified", result.identified[j]},
+                     {"std_error", result.std_errors[j]},
+                     {"t", result.t_values[j]},
+                     {"p", result.p_values[j]},
+                     {"interval", list_of(confidence.row(j))},
+                     {"credible_interval", list_of(credible.row(j))}});
+  }
+  return {{"cov", name_of(result.covariance)},
+          {"biased", result.alpha > 0},
+          {"level", level},
+          {"observations", result.observations},
+          {"clusters", result.clusters},
+          {"df_model", result.df_model},
+          {"df_resid", result.df_resid},
+          {"df_tests", result.df_tests},
+          {"residual_deviation", result.residual_deviation},
+          {"r_squared", result.r_squared},
+          {"adjusted_r_squared", result.adjusted_r_squared},
+          {"f", result.f_value},
+          {"f_p", result.f_p_value},
+          {"log_likelihood", result.log_likelihood},
+          {"aic", result.aic},
+          {"bic", result.bic},
+          {"notes", result.notes},
+          {"warnings", result.warnings},
+          {"terms", std::move(terms)}};
+}
+
 /// In ASCII, so that no name can send a control character to a terminal.
 std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
 
@@ -87,6 +123,9 @@ std::string json_of(const Outcome& outcome) {
          {"degrees_of_freedom", fit.degrees_of_freedom[target]},
          {"risk", risk_of(outcome, target)},
          {"selection", fit.selection ? selection_of(*fit.selection, target) : Json()}});
+    if (const RegressionTables& tables = outcome.tables; !tables.targets.empty()) {
+      targets[target]["inference"] = inference_of(tables.targets[target], fit.model, tables.level);
+    }
   }
   const std::string& warning = fit.report.accuracy_warning;
   return text_of({{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},

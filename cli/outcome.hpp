@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "inference.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "ridgeback/fit.hpp"
 #include "ridgeback/path.hpp"
@@ -19,6 +20,7 @@ struct Outcome {
   Eigen::VectorXd held_out_mse_errors;
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
+  RegressionTables tables;
 
   [[nodiscard]] std::string dominant_error(Index target) const {
     return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),

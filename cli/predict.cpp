@@ -1,15 +1,12 @@
-#include <fmt/compile.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <functional>
 #include <set>
 
 #include "command.hpp"
+#include "csv_output.hpp"
+#include "inference.hpp"
 #include "io/text.hpp"
 #include "names.hpp"
 #include "ridgeback/error.hpp"
-#include "store/atomic_file.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
 
@@ -28,6 +25,10 @@ struct PredictArguments {
   std::string model;
   TableArguments table;
   std::string output = "-";
+  std::string interval;
+  std::vector<double> level;
+  bool mean = false;
+  std::string weights;
 };
 
 std::vector<Index> columns_by_position(const Model& model, const Table& table) {
@@ -63,44 +64,47 @@ std::vector<Index> feature_columns(const Model& model, const Table& table) {
   return columns;
 }
 
-/// With the shortest digits that read back as the same double.
-void write_csv(const Model& model, const MatrixView& predictions,
-               const std::function<void(std::string_view)>& write) {
-  std::vector<std::string> header = target_names(model);
-  std::ranges::transform(header, header.begin(), io::csv_cell);
-  write(fmt::format("{}\n", fmt::join(header, ",")));
-  constexpr Index cells_a_write = 1 << 15;
-  const Index height = cells_a_write / predictions.cols + 1;
-  fmt::memory_buffer text;
-  for (Index first = 0; first < predictions.rows; first += height) {
-    const Eigen::MatrixXd block =
-        predictions.middle_rows(first, std::min(height, predictions.rows - first)).to_eigen();
-    text.clear();
-    for (Index row = 0; row < block.rows(); ++row) {
-      for (Index target = 0; target < block.cols(); ++target) {
-        fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), block(row, target));
-        text.push_back(target + 1 < block.cols() ? ',' : '\n');
-      }
-    }
-    write({text.data(), text.size()});
+void predict_with_intervals(const PredictArguments& arguments, const Model& model, Table& table) {
+  IntervalOptions options{.level = level_of(arguments.level), .of_mean = arguments.mean};
+  if (arguments.interval == "bayesian") options.kind = IntervalKind::bayesian;
+  if (arguments.interval == "jackknife") options.kind = IntervalKind::jackknife;
+  const std::vector<Uncertainty> uncertainties = load_uncertainties(arguments.model);
+  if (uncertainties.empty()) {
+    throw InvalidInput(arguments.model,
+                       " lacks what intervals need\nhint: fit it with --intervals");
   }
+  io::ColumnRequest request{.columns = feature_columns(model, table), .keeps_row_positions = true};
+  Index place = 0;  // Of the weights, which may be a feature too.
+  if (!arguments.weights.empty()) {
+    const std::vector<Index> chosen = table.select({arguments.weights}, "--weights");
+    if (chosen.size() != 1) throw InvalidInput("--weights takes one column, not a list");
+    request.weights = chosen[0];
+    place = std::ranges::find(request.columns, chosen[0]) - request.columns.begin();
+    if (place == model.features()) request.columns.push_back(chosen[0]);
+  }
+  const Array cells = table.read(request);
+  if (request.weights) options.weights = cells.middle_cols(place, 1);
+  const Intervals found = predict_intervals(
+      model, uncertainties, cells.middle_cols(0, model.features()), options, table.execution());
+  write_figures(arguments.output, target_names(model),
+                {{"", found.predictions}, {"_lower", found.lower}, {"_upper", found.upper}});
 }
 
 void run(const PredictArguments& arguments) {
-  const bool to_file = arguments.output != "-";
-  if (to_file) {
+  if (arguments.output != "-") {
     protect_input(arguments.model, arguments.output);
     protect_input(arguments.table.file, arguments.output);
   }
   const Model model = Model::load(arguments.model);
   Table table(arguments.table, model.feature_names);
+  if (!arguments.interval.empty()) return predict_with_intervals(arguments, model, table);
+  if (!arguments.level.empty() || arguments.mean || !arguments.weights.empty()) {
+    throw InvalidInput("--level, --mean and --weights describe intervals\nhint: give --interval");
+  }
   const Array x =
       table.read({.columns = feature_columns(model, table), .keeps_row_positions = true});
   const Array predictions = model.predict(x, table.execution());
-  if (!to_file) return write_csv(model, predictions, print);
-  store::AtomicFile file(arguments.output);
-  write_csv(model, predictions, [&](std::string_view text) { file.write(text); });
-  file.commit();
+  write_csv(arguments.output, target_names(model), predictions);
 }
 
 }  // namespace
@@ -112,6 +116,14 @@ void add_predict(Command& program) {
   command.positional("MODEL", arguments->model, "A saved model.");
   command.positional("FILE", arguments->table.file, "Delimited text, or - for standard input.");
   command.option("-o,--output", "CSV", arguments->output, "Default: standard output.");
+  command.section("INTERVALS");
+  command.choice("--interval", arguments->interval, {"classical", "bayesian", "jackknife"},
+                 "Add each prediction's interval. It needs a model from fit --intervals.");
+  command.option("--level", "P", arguments->level, "Its coverage. Default: 0.95.");
+  command.flag("--mean", arguments->mean, "For the row's expected value, without its noise.");
+  command.option("--weights", "COLUMN", arguments->weights,
+                 "The new rows' precisions. Default: 1.");
+  command.forbid_together("--mean", "--weights");
   arguments->table.declare(command);
 }
 

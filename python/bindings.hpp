@@ -42,6 +42,7 @@ auto without_gil(const Work& work) {
 
 void bind_model(nb::module_& module);
 void bind_fit(nb::module_& module);
+void bind_inference(nb::module_& module);
 void bind_folds(nb::module_& module);
 void bind_lasso(nb::module_& module);
 void bind_pages(nb::module_& module);

@@ -24,6 +24,7 @@ NB_MODULE(_core, module) {
   borrow_scipy_library();
   bind_model(module);
   bind_fit(module);
+  bind_inference(module);
   bind_folds(module);
   bind_lasso(module);
   bind_pages(module);

@@ -1,6 +1,8 @@
 """Fast, accurate least squares and ridge regression."""
 
 from ridgeback import lab, theory
+from ridgeback._bayesian import BayesianRidge
+from ridgeback._inference import Inference, InferenceWarning, Intervals
 from ridgeback._core import __version__
 from ridgeback._diagnosis import RiskEstimate
 from ridgeback._lasso import ElasticNet, Lasso, enet_path, lasso_path
@@ -13,6 +15,10 @@ from ridgeback._ridge import LinearRegression, Ridge
 from ridgeback._ridge_cv import RidgeCV
 
 __all__ = [
+    "BayesianRidge",
+    "Inference",
+    "InferenceWarning",
+    "Intervals",
     "AccuracyWarning",
     "Chart",
     "ElasticNet",

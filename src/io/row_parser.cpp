@@ -40,6 +40,9 @@ RowParser::RowParser(const std::string& file, const Layout& layout, const Column
   for (std::ptrdiff_t slot = 0; slot < std::ssize(request.columns); ++slot) {
     slots_[request.columns[slot]] = slot;
   }
+  label_slots_.assign(slots_.size(), unused);
+  for (const std::ptrdiff_t column : request.labels)
+    std::swap(slots_[column], label_slots_[column]);
 }
 
 // Flattened, since the compiler otherwise calls fast_float and keeps its options at run time.
@@ -76,6 +79,9 @@ RowParser::RowParser(const std::string& file, const Layout& layout, const Column
     fail(record, column, "text follows the closing quote in " + quote(cell.text),
          "put the whole cell in quotes, and write a quote inside it twice");
   }
+  if (label_slots_[column] != unused) {
+    row[label_slots_[column]] = number_of_label(record, column, cell.text);
+  }
   const std::ptrdiff_t slot = slots_[column];
   if (slot == unused) return cell.end;
   if (const std::optional<double> value = parse_number(cell.text)) {
@@ -92,6 +98,17 @@ RowParser::RowParser(const std::string& file, const Layout& layout, const Column
   fail(record, column,
        "expected a number, found " + (cell.text.empty() ? "an empty cell" : quote(cell.text)),
        advice);
+}
+
+double RowParser::number_of_label(const Record& record, std::size_t column,
+                                  std::string_view text) const {
+  if (is_missing(text)) {
+    fail(record, column,
+         "expected a label, found " + (text.empty() ? "an empty cell" : quote(text)),
+         "give the row a label that does not spell a missing value, or remove the row");
+  }
+  const std::lock_guard lock(labelling_);
+  return label_numbers_.try_emplace(std::string(text), double(label_numbers_.size())).first->second;
 }
 
 [[gnu::noinline]] void RowParser::require_nothing_more(const Record& record,

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "io/layout.hpp"
@@ -15,6 +17,8 @@ struct ColumnRequest {
   /// How many of the first could be left out with --ignore, which a message then suggests.
   std::ptrdiff_t ignorable = 0;
   std::optional<std::ptrdiff_t> weights;  ///< One of `columns`, which may not be negative.
+  /// Those of `columns` that hold labels. Equal text gives equal numbers, in no fixed order.
+  std::vector<std::ptrdiff_t> labels;
   /// Refuse empty rows between the others, because results are matched to rows by position.
   bool keeps_row_positions = false;
 };
@@ -31,6 +35,7 @@ class RowParser {
  private:
   const char* parse_any_cell(const Record& record, const char* first, std::size_t column,
                              double* row) const;
+  double number_of_label(const Record& record, std::size_t column, std::string_view text) const;
   void require_nothing_more(const Record& record, const char* delimiter) const;
   [[noreturn]] void fail_width(const Record& record) const;
   [[noreturn]] void fail(const Record& record, std::size_t column, const std::string& fault,
@@ -41,7 +46,10 @@ class RowParser {
   const std::string& file_;
   const Layout& layout_;
   const ColumnRequest& request_;
-  std::vector<std::ptrdiff_t> slots_;  // Where in the row each of the file's columns goes.
+  std::vector<std::ptrdiff_t> slots_;        // Where in the row each of the file's columns goes.
+  std::vector<std::ptrdiff_t> label_slots_;  // The same for labels, which `slots_` leaves unused.
+  mutable std::mutex labelling_;
+  mutable std::unordered_map<std::string, double> label_numbers_;
 };
 
 }  // namespace ridgeback::io

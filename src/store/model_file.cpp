@@ -1,9 +1,9 @@
-// Model::save and Model::load. docs/model-format.md describes the file.
+// Saves and loads models. docs/model-format.md describes the file.
 
 #include <algorithm>
 #include <cmath>
 
-#include "ridgeback/model.hpp"
+#include "ridgeback/inference.hpp"
 #include "store/safetensors.hpp"
 
 namespace ridgeback {
@@ -83,24 +83,42 @@ Array coefficients_in(const Archive& archive) {
   return {view, tensor.owner};
 }
 
+std::string intervals_prefix(Index target) { return "intervals." + std::to_string(target) + '.'; }
+
+[[noreturn]] void refuse(const std::filesystem::path& file, const Damaged& fault) {
+  throw InvalidInput(file.string(), " is damaged or is not a Ridgeback model: ", fault.what(),
+                     "; copy the model again, or fit and save a new one");
+}
+
 }  // namespace
 
-void Model::save(const std::filesystem::path& file) const try {
-  const Array packed = Array::copy_of(coefficients);
-  check(*this, packed);
+void save(const Model& model, const std::vector<Uncertainty>& uncertainties,
+          const std::filesystem::path& file) try {
+  const Array packed = Array::copy_of(model.coefficients);
+  check(model, packed);
   Archive archive{
-      .metadata = {{"degree", std::to_string(degree)},
-                   {"feature_names", store::encode_names(feature_names)},
-                   {"target_names", store::encode_names(target_names)}},
+      .metadata = {{"degree", std::to_string(model.degree)},
+                   {"feature_names", store::encode_names(model.feature_names)},
+                   {"target_names", store::encode_names(model.target_names)}},
       .tensors = {{"coefficients", {packed.scalar, {packed.cols, packed.rows}, packed.data}},
-                  {"intercepts", borrow(intercepts)},
-                  {"lambdas", borrow(lambdas)},
-                  {"alphas", borrow(alphas)}}};
-  if (l1_ratio) archive.tensors["l1_ratio"] = {Scalar::float64, {1}, &*l1_ratio};
+                  {"intercepts", borrow(model.intercepts)},
+                  {"lambdas", borrow(model.lambdas)},
+                  {"alphas", borrow(model.alphas)}}};
+  if (model.l1_ratio) archive.tensors["l1_ratio"] = {Scalar::float64, {1}, &*model.l1_ratio};
+  std::vector<Uncertainty::Parts> parts;
+  parts.reserve(uncertainties.size());
+  for (const Uncertainty& uncertainty : uncertainties) {
+    const std::string prefix = intervals_prefix(std::ssize(parts));
+    for (const auto& [name, part] : parts.emplace_back(uncertainty.parts())) {
+      archive.tensors[prefix + name] = {Scalar::float64, {part.cols(), part.rows()}, part.data()};
+    }
+  }
   store::write_archive(file, model_format, archive);
 } catch (const Damaged& fault) {
   throw InvalidInput("cannot save the model as ", file.string(), ": ", fault.what());
 }
+
+void Model::save(const std::filesystem::path& file) const { ridgeback::save(*this, {}, file); }
 
 Model Model::load(const std::filesystem::path& file) try {
   const Archive archive = store::read_archive(file, model_format);
@@ -115,8 +133,27 @@ Model Model::load(const std::filesystem::path& file) try {
   check(model, model.coefficients);
   return model;
 } catch (const Damaged& fault) {
-  throw InvalidInput(file.string(), " is damaged or is not a Ridgeback model: ", fault.what(),
-                     "; copy the model again, or fit and save a new one");
+  refuse(file, fault);
+}
+
+std::vector<Uncertainty> load_uncertainties(const std::filesystem::path& file) try {
+  const Archive archive = store::read_archive(file, model_format);
+  std::vector<Uncertainty> all;
+  while (true) {
+    const std::string prefix = intervals_prefix(std::ssize(all));
+    Uncertainty::Parts parts;
+    for (auto entry = archive.tensors.lower_bound(prefix);
+         entry != archive.tensors.end() && entry->first.starts_with(prefix); ++entry) {
+      const Tensor& tensor = tensor_at(archive, entry->first.c_str(), 2);
+      if (tensor.scalar != Scalar::float64) throw Damaged("its ", entry->first, " is not F64");
+      parts[entry->first.substr(prefix.size())] = Eigen::MatrixXd::Map(
+          static_cast<const double*>(tensor.data), tensor.shape[1], tensor.shape[0]);
+    }
+    if (parts.empty()) return all;
+    all.push_back(Uncertainty::from(parts));
+  }
+} catch (const Damaged& fault) {
+  refuse(file, fault);
 }
 
 }  // namespace ridgeback

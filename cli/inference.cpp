@@ -1,0 +1,119 @@
+#include "inference.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "csv_output.hpp"
+#include "io/text.hpp"
+#include "names.hpp"
+#include "ridgeback/error.hpp"
+#include "terminal.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+bool wants_tables(const InferenceArguments& arguments) {
+  return arguments.inference || !arguments.covariance.empty() || !arguments.cluster.empty() ||
+         !arguments.level.empty();
+}
+
+Covariance covariance_of(const InferenceArguments& arguments) {
+  if (!arguments.covariance.empty()) return covariance_named(arguments.covariance);
+  return arguments.cluster.empty() ? Covariance::classical : Covariance::cluster;
+}
+
+}  // namespace
+
+void InferenceArguments::declare(Command& command) {
+  command.section("INFERENCE");
+  command.flag("--inference", inference,
+               "Print standard errors, tests and intervals. With --lambda 0 they are least "
+               "squares'; ridge's are those of a biased estimator.");
+  command.option("--cov", "KIND", covariance,
+                 "The errors: classical (the default), HC0, HC1, HC2, HC3 or cluster.");
+  command.option("--cluster", "COLUMN", cluster, "Cluster the errors by this column's labels.");
+  command.choice("--weights-are", weights_are, {"precisions", "counts"},
+                 "What --weights mean. Default: precisions.");
+  command.option("--level", "P", level, "Of the intervals. Default: 0.95.");
+  command.option("--influence", "CSV", influence,
+                 "Write each row's leverage and Cook's distance to this file.");
+  command.flag("--intervals", intervals, "Save with the model what predict --interval needs.");
+}
+
+void InferenceArguments::check(const std::string& input, const std::string& model_file,
+                               bool has_weights) const {
+  if ((covariance_of(*this) == Covariance::cluster) == cluster.empty()) {
+    throw InvalidInput("--cov ", covariance, cluster.empty() ? " needs" : " takes no",
+                       " --cluster\nhint: give --cluster COLUMN alone for clustered errors");
+  }
+  if (!weights_are.empty() && !has_weights) {
+    throw InvalidInput("--weights-are has no weights to describe\nhint: give --weights COLUMN");
+  }
+  if (intervals && model_file.empty()) {
+    throw InvalidInput("--intervals adds to the saved model\nhint: give -o MODEL");
+  }
+  namespace fs = std::filesystem;
+  if (influence == "-" ||
+      (!influence.empty() && !model_file.empty() &&
+       fs::absolute(influence).lexically_normal() == fs::absolute(model_file).lexically_normal())) {
+    throw InvalidInput("--influence needs a file of its own\nhint: choose another name");
+  }
+  protect_input(input, influence);
+  static_cast<void>(level_of(level));
+}
+
+double level_of(const std::vector<double>& given) {
+  if (given.empty()) return 0.95;
+  if (given.size() > 1 || given[0] <= 0 || given[0] >= 1) {
+    throw InvalidInput("--level takes one probability between 0 and 1\nhint: for 95%, give 0.95");
+  }
+  return given[0];
+}
+
+RegressionTables analyse(const InferenceArguments& arguments, const Path& path,
+                         const MatrixView& clusters, const Model& model) {
+  const Penalties penalty = Penalties::alpha({model.alphas.begin(), model.alphas.end()});
+  const WeightKind weights =
+      arguments.weights_are == "counts" ? WeightKind::counts : WeightKind::precisions;
+  RegressionTables tables{.level = level_of(arguments.level)};
+  if (wants_tables(arguments)) {
+    tables.targets = infer(path, penalty, {covariance_of(arguments), weights, clusters});
+  }
+  if (arguments.intervals) tables.uncertainties = uncertainties(path, penalty, weights);
+  if (!arguments.influence.empty()) {
+    const RowInfluence rows = influence(path, penalty, weights);
+    write_figures(arguments.influence, target_names(model),
+                  {{"_leverage", rows.leverages}, {"_cooks_distance", rows.cooks_distances}});
+  }
+  return tables;
+}
+
+std::vector<std::string> coefficient_names(const Model& model, bool has_intercept) {
+  std::vector<std::string> names = term_names(model);
+  if (has_intercept) names.insert(names.begin(), "(intercept)");
+  return names;
+}
+
+std::string RegressionTables::text(const Model& model) const {
+  if (targets.empty()) return {};
+  std::vector<std::string> names = coefficient_names(model, targets[0].has_intercept);
+  std::ranges::transform(names, names.begin(), io::printable);
+  const std::vector<std::string> headings = target_names(model);
+  std::string all;
+  for (std::size_t target = 0; target < targets.size(); ++target) {
+    all += '\n' + targets[target].table(io::printable(headings[target]), names, level);
+  }
+  return all;
+}
+
+void RegressionTables::warn() const {
+  std::set<std::string> told;
+  for (const Inference& target : targets) {
+    for (const std::string& warning : target.warnings) {
+      if (told.insert(warning).second) tell("warning", warning);
+    }
+  }
+}
+
+}  // namespace ridgeback::cli

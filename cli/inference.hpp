@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "command.hpp"
+#include "ridgeback/inference.hpp"
+
+namespace ridgeback::cli {
+
+/// What `fit` is asked for beyond the model.
+struct InferenceArguments {
+  bool inference = false;
+  std::string covariance;
+  std::string cluster;
+  std::string weights_are;
+  std::vector<double> level;
+  std::string influence;
+  bool intervals = false;
+
+  void declare(Command& command);
+  /// Throws InvalidInput for flags that contradict each other or would have no effect.
+  void check(const std::string& input, const std::string& model_file, bool has_weights) const;
+};
+
+/// The regression tables and uncertainties, one a target; none unless asked for.
+struct RegressionTables {
+  std::vector<Inference> targets;
+  std::vector<Uncertainty> uncertainties;
+  double level = 0.95;
+
+  [[nodiscard]] std::string text(const Model& model) const;
+  void warn() const;
+};
+
+/// Does all that the arguments ask for, which may include writing the rows' influence.
+RegressionTables analyse(const InferenceArguments& arguments, const Path& path,
+                         const MatrixView& clusters, const Model& model);
+
+/// The names of an inference's coefficients.
+[[nodiscard]] std::vector<std::string> coefficient_names(const Model& model, bool has_intercept);
+
+/// The value of --level.
+[[nodiscard]] double level_of(const std::vector<double>& given);
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "ridgeback/array.hpp"
+
+namespace ridgeback {
+
+/// What the prediction intervals of one target need beside the coefficients. All is in the user's
+/// units. A row φ has the coordinates u = [1, φ − centre]·root, and ‖u‖² is the posterior variance
+/// of its mean over the noise's, as far as φ lies in the span of the training rows.
+struct Uncertainty {
+  Eigen::VectorXd centre;
+  Eigen::MatrixXd root;       ///< (1 + terms) × directions
+  Eigen::VectorXd shrinkage;  ///< Σⱼ shrinkageⱼuⱼ² is the same for the sampling variance.
+
+  /// The part of (φ − centre)·free_scales outside `span` is what the data say nothing about. The
+  /// scale is 0 for an identified term, and `span` has no columns if all are.
+  Eigen::VectorXd free_scales;
+  Eigen::MatrixXd span;
+  double rounding = 0;  ///< Such a part is no more than rounding up to this norm.
+  double alpha = 0;
+
+  /// The noise of a row of weight 1, and the degrees of freedom of that estimate.
+  double noise_deviation = 0;
+  double noise_df = 0;
+  double posterior_deviation = 0;
+  double posterior_df = 0;
+
+  /// Some training rows' leave-one-out errors |e|√w, rising. Leaving out the i-th of them lowers
+  /// a prediction by u·held_out_shifts.col(i).
+  Eigen::VectorXd held_out_errors;
+  Eigen::MatrixXd held_out_shifts;
+
+  /// Of the coefficients, without the intercept, under a penalty: terms × terms.
+  [[nodiscard]] Eigen::MatrixXd posterior_covariance() const;
+
+  /// The fields as named matrices, for storing.
+  using Parts = std::map<std::string, Eigen::MatrixXd>;
+  [[nodiscard]] Parts parts() const;
+  /// Throws InvalidInput if a part is missing or does not fit the others.
+  [[nodiscard]] static Uncertainty from(const Parts& parts);
+};
+
+}  // namespace ridgeback

@@ -1,0 +1,248 @@
+"""Standard errors, tests, intervals and influence for a fitted linear model."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+
+from ridgeback import _core
+from ridgeback._inputs import as_floats, check_problem, check_rows_to_predict
+from ridgeback._results import warn
+
+
+class InferenceWarning(UserWarning):
+    """Some figures of an inference are missing or mean little."""
+
+
+class Intervals(NamedTuple):
+    """Each has the shape of the model's predictions."""
+
+    predictions: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    std_errors: np.ndarray | None  # The jackknife has none.
+
+
+def _member(choices: Any, name: str, value: str) -> Any:
+    if value not in (known := choices.__members__):
+        raise ValueError(f"{name} is {value!r}; give one of {', '.join(map(repr, known))}")
+    return known[value]
+
+
+def _cluster_numbers(clusters: ArrayLike) -> np.ndarray:
+    """Labels of any type as floats that are equal where they are, and NaN where missing."""
+    labels = np.asarray(clusters)
+    if labels.ndim != 1:
+        raise ValueError(f"clusters has shape {labels.shape}; give one label for each row")
+    if labels.dtype.kind in "biuf" and not np.any(np.abs(labels) >= 2**53):
+        return labels.astype(np.float64)
+    numbers: dict[Any, int] = {}
+    # A missing value does not equal itself, and pandas' own does not say.
+    return np.array(
+        [
+            np.nan
+            if label is None or (label == label) is not True
+            else numbers.setdefault(label, len(numbers))
+            for label in labels.tolist()
+        ],
+        dtype=np.float64,
+    )
+
+
+def rows_in_fitted_order(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
+    rows, order = check_rows_to_predict(estimator, X)
+    return rows if order is None else rows[:, np.argsort(order)]
+
+
+def _printable(name: str) -> str:
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+
+
+def _figure(name: str) -> Any:
+    return property(lambda self: self._by_target([getattr(t, name) for t in self._tables]))
+
+
+class Inference:
+    """The result of `model.inference`. It prints as a regression table.
+
+    With a penalty, the errors and tests are those of a biased estimator about its own mean, and
+    `credible_intervals` speak of the true coefficients. Where `coef_` has an axis of targets, so
+    has each attribute. The result borrows X and y, so leave them unchanged while it is in use.
+
+    Attributes
+    ----------
+    names, coefficients, std_errors, t_values, p_values
+        The intercept comes first, if there is one.
+    identified : ndarray of bool
+        False where the data cannot tell the coefficient from others. It then has no t or p value.
+    posterior_errors : ndarray
+        The scales of the posterior's Student distributions.
+    observations, clusters, df_model, df_resid, df_tests
+    residual_deviation, r_squared, adjusted_r_squared, f_value, f_p_value, log_likelihood, aic, bic
+    covariance : ndarray
+    leverage, cooks_distance : ndarray of y's shape
+        These three are computed when first used.
+    """
+
+    coefficients = _figure("coefficients")
+    identified = _figure("identified")
+    std_errors = _figure("std_errors")
+    t_values = _figure("t_values")
+    p_values = _figure("p_values")
+    posterior_errors = _figure("posterior_errors")
+    observations = _figure("observations")
+    clusters = _figure("clusters")
+    df_model = _figure("df_model")
+    df_resid = _figure("df_resid")
+    df_tests = _figure("df_tests")
+    residual_deviation = _figure("residual_deviation")
+    r_squared = _figure("r_squared")
+    adjusted_r_squared = _figure("adjusted_r_squared")
+    f_value = _figure("f_value")
+    f_p_value = _figure("f_p_value")
+    log_likelihood = _figure("log_likelihood")
+    aic = _figure("aic")
+    bic = _figure("bic")
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        cov: str | None,
+        clusters: ArrayLike | None,
+        weights_are: str,
+    ) -> None:
+        self._model = estimator._engine_model()
+        if self._model.degree > 1:
+            raise ValueError("This model has powers; use `ridgeback fit --poly N --inference`")
+        if getattr(estimator, "positive", False):
+            raise ValueError("These errors do not hold under a constraint; fit with positive=False")
+        # An iteration stops short of the exact solution, which the table then describes.
+        self._iterated = hasattr(estimator, "report_") and not hasattr(estimator, "rank_")
+        # The estimator may be fitted anew while this result lives.
+        self._estimator = clone(estimator)
+        if hasattr(estimator, "feature_names_in_"):
+            self._estimator.feature_names_in_ = estimator.feature_names_in_
+        self._flat = np.ndim(estimator.coef_) == 1
+        problem = check_problem(rows_in_fitted_order(self._estimator, X), y, sample_weight)
+        weight_kind = _member(_core.WeightKind, "weights_are", weights_are)
+        self.cov = cov or ("classical" if clusters is None else "cluster")
+        self._clusters = None if clusters is None else _cluster_numbers(clusters)
+        path = _core.Path(problem.data, estimator._objective())
+        self._fit = (path, _core.Penalties.alphas(self._model.alphas.tolist()), weight_kind)
+        self._tables = self._infer(with_matrix=False)
+
+        features = [f"x{j + 1}" for j in range(self._model.features)]
+        self.names = ["Intercept"] if estimator.fit_intercept else []
+        self.names += self._model.feature_names or features
+        targets = ["y"] if problem.targets == 1 else [f"y{k + 1}" for k in range(problem.targets)]
+        self._target_names = self._model.target_names or targets
+        for message in dict.fromkeys(text for table in self._tables for text in table.warnings):
+            warn(message, InferenceWarning)
+
+    def confidence_intervals(self, level: float = 0.95) -> np.ndarray:
+        """The lower and upper end for each coefficient, from `std_errors`."""
+        return self._by_target([table.confidence_intervals(level) for table in self._tables])
+
+    def credible_intervals(self, level: float = 0.95) -> np.ndarray:
+        """The same from the posterior, with the penalty as the prior."""
+        return self._by_target([table.credible_intervals(level) for table in self._tables])
+
+    def prediction_intervals(
+        self,
+        X: ArrayLike,
+        kind: str = "classical",
+        level: float = 0.95,
+        *,
+        sample_weight: ArrayLike | None = None,
+        of_mean: bool = False,
+    ) -> Intervals:
+        """Intervals for new observations at the rows of X, or with `of_mean` for their means.
+
+        `kind` is "classical", "bayesian" or "jackknife", which assumes nothing of the noise's
+        distribution. `sample_weight` holds the new rows' precisions. `cov` has no effect here.
+        """
+        rows = rows_in_fitted_order(self._estimator, X)
+        weights = None
+        if sample_weight is not None:
+            scalar = np.ndim(sample_weight) == 0
+            each = np.full(rows.shape[0], sample_weight) if scalar else sample_weight
+            weights = as_floats(each, "sample_weight")
+        chosen = _member(_core.IntervalKind, "kind", kind)
+        found = _core.predict_intervals(
+            self._model, self._uncertainties, rows, chosen, level, bool(of_mean), weights
+        )
+        ends = map(self._by_row, (found.predictions, found.lower, found.upper))
+        errors = self._by_row(found.std_errors) if found.std_errors.size else None
+        return Intervals._make([*ends, errors])
+
+    def summary(self, level: float = 0.95) -> str:
+        """The table, with intervals at this level."""
+        names = [_printable(name) for name in self.names]
+        pairs = zip(self._tables, self._target_names, strict=True)
+        return "\n".join(table.table(_printable(target), names, level) for table, target in pairs)
+
+    def __repr__(self) -> str:
+        return self.summary().rstrip()
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        return self._by_target([table.covariance_matrix for table in self._infer(with_matrix=True)])
+
+    @property
+    def leverage(self) -> np.ndarray:
+        return self._by_row(self._influence.leverages)
+
+    @property
+    def cooks_distance(self) -> np.ndarray:
+        return self._by_row(self._influence.cooks_distances)
+
+    @cached_property
+    def _influence(self) -> _core.RowInfluence:
+        return _core.influence(*self._fit)
+
+    @cached_property
+    def _uncertainties(self) -> _core.Uncertainties:
+        return _core.uncertainties(*self._fit)
+
+    def _infer(self, *, with_matrix: bool) -> list[_core.Inference]:
+        to_match = None if self._iterated else self._model
+        return _core.infer(*self._fit, str(self.cov), self._clusters, to_match, with_matrix)
+
+    def _by_target(self, values: list[Any]) -> Any:
+        return np.array(values)[0] if self._flat else np.array(values)
+
+    def _by_row(self, values: np.ndarray) -> np.ndarray:
+        return values[:, 0] if self._flat else values
+
+
+class InferenceMixin:
+    """For the estimators whose fit is least squares or ridge regression."""
+
+    def inference(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        cov: str | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+        weights_are: str = "precisions",
+    ) -> Inference:
+        """Standard errors, tests and intervals, given the data that the model was fitted on.
+
+        Parameters
+        ----------
+        cov : "classical", "HC0", "HC1", "HC2", "HC3" or "cluster"
+            By default classical, or clustered if there are `clusters`.
+        clusters : array-like
+            A label of any type for each row.
+        weights_are : "precisions" or "counts"
+            Whether a row of weight w is one observation with 1/w of the noise's variance, or
+            stands for w equal observations.
+        """
+        return Inference(self, X, y, sample_weight, cov, clusters, weights_are)

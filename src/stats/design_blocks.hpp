@@ -1,0 +1,61 @@
+#pragma once
+
+#include "fit/refine.hpp"
+
+namespace ridgeback::stats {
+
+using namespace engine;
+
+/// A pass over rows of [1 X y], centred and in the engine's units but not weighted, on either side.
+class DesignBlocks {
+ public:
+  /// One worker's block.
+  class Block {
+   public:
+    explicit Block(const DesignBlocks& all) : reader(all.system_.rows, all.source_), all_(&all) {}
+
+    /// [1 X], which the caller may overwrite.
+    [[nodiscard]] MatrixView design() const {
+      return values_.high.middle_cols(0, all_->system_.rows.terms + 1);
+    }
+    /// [1 X]·matrix, valid until the next call.
+    MatrixView rotated(const Pair& matrix) { return times(matrix, rotated_); }
+    /// [1 X y]·recipe, on the host.
+    VectorXd residuals(const Pair& recipe);
+
+    Range rows;
+    Reader reader;
+
+   private:
+    friend DesignBlocks;
+    struct Room {
+      Scratch high, low;
+    };
+    void load(Range block);
+    Pair take(Room& room, Index cols) const;
+    MatrixView times(const Pair& matrix, Room& room) const;
+
+    const DesignBlocks* all_;
+    Pair values_;
+    Room packed_, rotated_, residuals_;
+  };
+
+  /// `source` holds the system's rows or some of them. With `extended`, products are formed in
+  /// double-double and then rounded. Each worker will keep `bytes` of sums.
+  DesignBlocks(const System& system, const data::RowSource& source, Index target, bool extended,
+               Index bytes);
+
+  [[nodiscard]] const Pass& pass() const { return pass_; }
+  void run(const std::function<void(Block&, int)>& body) const;
+
+ private:
+  const System& system_;
+  const data::RowSource& source_;
+  Index target_;
+  bool extended_;
+  Pass pass_;
+  Packing x_packing_, y_packing_;
+  Array ones_;
+};
+
+}  // namespace ridgeback::stats

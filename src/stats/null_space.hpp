@@ -1,0 +1,20 @@
+#pragma once
+
+#include "fit/decomposition.hpp"
+#include "ridgeback/uncertainty.hpp"
+
+namespace ridgeback::stats {
+
+using namespace engine;
+
+/// An Uncertainty with only the centre and the fields that describe what the data leave free.
+Uncertainty null_space(const Decomposition& decomposition);
+
+/// For each row of centred terms, the norm of its part that the data say nothing about, in the
+/// penalty's units; 0 where that is rounding.
+VectorXd free_norms(const Uncertainty& uncertainty, const MatrixXd& centred);
+
+/// The same for the intercept and then each coefficient: 0 if and only if it is identified.
+VectorXd free_norms_of_coefficients(const Uncertainty& uncertainty);
+
+}  // namespace ridgeback::stats

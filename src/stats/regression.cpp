@@ -1,0 +1,109 @@
+#include "stats/regression.hpp"
+
+#include <cmath>
+
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::stats {
+
+Regression::Regression(const Path& path, const Penalties& penalty, WeightKind weight_kind)
+    : decomposition(path.decomposition()),
+      system(decomposition.system),
+      given_rows(path.given_rows()),
+      counts(weight_kind == WeightKind::counts && system.rows.weighted),
+      observations(counts ? path.total_weight() : double(path.rows())),
+      fit(path.fit(penalty)),
+      alphas(system.internal_alphas(fit.model.alphas)),
+      projections(system.backend().download(decomposition.projections.middle_rows(0, fit.rank))) {
+  if (counts) {
+    for_each_weight([&](Index row, double weight) {
+      if (weight == std::round(weight)) return;
+      throw InvalidInput("the weights are said to be counts, but that of row ",
+                         system.rows.source->original_row(row), " (counting from 0) is ", weight,
+                         "; give whole numbers, or take the weights as precisions");
+    });
+  }
+  if (system.wide() || fit.rank == 0 || !alphas.isZero(0)) return;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const double error = spectrum.coefficient_error(0);
+  if (const Refined* exact = decomposition.exact_fit()) {
+    exact_ = *exact;
+  } else if (refinement_for(system.rows, error, spectrum.condition(0), true) ==
+             Refinement::extended) {
+    const Backend& backend = system.backend();
+    const auto solve = [&](const MatrixView& right, Range) {
+      return backend.product(spectrum.basis, backend.product(spectrum.basis.transposed(), right));
+    };
+    exact_ = refine(system, backend.clone(engine_coefficients({0, alphas.size()})), alphas, solve,
+                    Refinement::extended, error);
+  }
+}
+
+MatrixXd Regression::engine_coefficients(Range targets) const {
+  return system.x.unit.asDiagonal() *
+         fit.model.coefficients.middle_cols(targets.first, targets.size).to_eigen() *
+         system.y.unit.segment(targets.first, targets.size).cwiseInverse().asDiagonal();
+}
+
+Noise Regression::noise(Index target) const {
+  const double alpha = alphas[target], weight = system.rows.total_weight;
+  const auto intercept = double(system.objective.fit_intercept);
+  const auto e = decomposition.spectrum.values.head(fit.rank).array();
+  const Eigen::ArrayXd kept = e / (e + alpha), lost = alpha / (e + alpha);
+  const auto explained = projections.col(target).array().square();
+  const double beyond = observations - intercept - double(fit.rank);
+  const double df_resid = beyond + lost.square().sum();
+  if (!(df_resid > 1e-30)) {
+    throw InvalidInput("there are no residual degrees of freedom: the fit has as many parameters ",
+                       "as observations (", observations, "), so nothing is left to estimate the ",
+                       "noise from; add rows, drop terms or use a penalty");
+  }
+  double least = 0;  // Least squares' Σ wr².
+  if (beyond > 0) {
+    least = exact_ ? exact_->residual_squares[target] -
+                         weight * std::pow(exact_->mean_residuals[target], 2)
+                   : decomposition.residual_squares()[target];
+    least = std::max(least, 0.0);
+  }
+  const double posterior_df = alpha > 0 ? observations - intercept : beyond;
+  return {.squares = least + (lost.square() * explained).sum(),
+          .total_squares = weight * std::pow(system.y.spread[target], 2),
+          .parameters = intercept + kept.sum(),
+          .df_model = (kept * (1 + lost)).sum(),
+          .df_resid = df_resid,
+          .df = df_resid * (df_resid / (beyond + lost.square().square().sum())),
+          .posterior_variance = (least + (lost * explained).sum()) / posterior_df,
+          .posterior_df = posterior_df};
+}
+
+OwnedPair Regression::residual_recipe(Index target) const {
+  VectorXd high(system.rows.terms + 2), low = VectorXd::Zero(high.size());
+  if (exact_) {
+    high << -exact_->mean_residuals[target], -exact_->high.col(target), 1;
+    low.segment(1, system.rows.terms) = -exact_->low.col(target);
+  } else {
+    high << 0, -engine_coefficients({target, 1}), 1;
+  }
+  return {system.backend().clone(high), system.backend().clone(low)};
+}
+
+VectorXd Regression::weights(Range rows) const {
+  if (!system.rows.weighted) return VectorXd::Ones(rows.size);
+  data::Buffers buffers;
+  return system.rows.source->weights(rows, buffers).to_eigen();
+}
+
+void Regression::for_each_weight(const std::function<void(Index, double)>& visit) const {
+  Pass(system.backend(), system.rows.rows, 1 << 13, 1).run([&](Range block, int) {
+    const VectorXd values = weights(block);
+    for (Index i = 0; i < block.size; ++i) {
+      if (values[i] > 0) visit(block.first + i, values[i]);
+    }
+  });
+}
+
+double Regression::noise_unit(Index target) const {
+  return system.y.unit[target] * std::sqrt(system.rows.weight_unit);
+}
+
+}  // namespace ridgeback::stats

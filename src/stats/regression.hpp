@@ -1,0 +1,62 @@
+#pragma once
+
+#include "fit/decomposition.hpp"
+#include "ridgeback/inference.hpp"
+
+namespace ridgeback::stats {
+
+using namespace engine;
+
+/// What the residuals of one target say about the noise, in the engine's units.
+///
+/// With sⱼ = α/(eⱼ + α), the hat matrix H leaves I − H the eigenvalues sⱼ, and 1 for each
+/// observation beyond the rank and the intercept.
+struct Noise {
+  double squares = 0;        ///< Σ wr²
+  double total_squares = 0;  ///< The same without any terms.
+  double parameters = 0;     ///< tr H
+  double df_model = 0;       ///< tr (2H − H²), less the intercept.
+  double df_resid = 0;       ///< tr (I − H)²
+  /// Satterthwaite's: those of the χ² with the mean and variance of `squares`.
+  double df = 0;
+  /// With a flat prior on the intercept and on log σ, the posterior is Student's t.
+  double posterior_variance = 0;
+  double posterior_df = 0;
+
+  [[nodiscard]] double variance() const { return squares / df_resid; }
+};
+
+/// A path at given penalties, and what its weights mean.
+class Regression {
+ public:
+  /// Throws InvalidInput for counts that are not whole numbers.
+  Regression(const Path& path, const Penalties& penalty, WeightKind weight_kind);
+
+  /// Throws InvalidInput if there are no residual degrees of freedom.
+  [[nodiscard]] Noise noise(Index target) const;
+  /// The column v with [1 X y]·v the target's residuals, for X and y centred.
+  [[nodiscard]] OwnedPair residual_recipe(Index target) const;
+  /// The user's weights of some of the system's rows.
+  [[nodiscard]] VectorXd weights(Range rows) const;
+  /// Calls visit(row, weight) for each row of the system that has a positive weight.
+  void for_each_weight(const std::function<void(Index, double)>& visit) const;
+  /// Turns the engine's deviation of the noise into the user's, for a row of weight 1.
+  [[nodiscard]] double noise_unit(Index target) const;
+
+  const Decomposition& decomposition;
+  const System& system;
+  Index given_rows;  ///< The rows' side leaves those of weight 0 out of the system.
+  bool counts;
+  double observations;
+  Fit fit;
+  VectorXd alphas;       ///< In the engine's units, as are the projections.
+  MatrixXd projections;  ///< rank × targets
+
+ private:
+  [[nodiscard]] MatrixXd engine_coefficients(Range targets) const;
+
+  /// Least squares to 32 digits, where the residuals need them.
+  std::optional<Refined> exact_;
+};
+
+}  // namespace ridgeback::stats

@@ -1,0 +1,129 @@
+#include "stats/uncertainty.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "linalg/products.hpp"
+#include "linalg/threads.hpp"
+#include "stats/inverse_root.hpp"
+#include "stats/left_out.hpp"
+#include "stats/null_space.hpp"
+
+namespace ridgeback {
+namespace stats {
+namespace {
+
+/// The rows of the observations that the jackknife leaves out: all, or one from each of so many
+/// equal runs. Its guarantee holds for any choice that does not look at the values.
+std::vector<Index> jackknife_rows(const Regression& regression) {
+  constexpr double most = 10'000;
+  const double total = regression.observations, runs = std::min(total, most);
+  std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
+  const auto pick = [&](double run) {
+    const double first = std::floor(run * total / runs), end = std::floor((run + 1) * total / runs);
+    return first + std::floor((end - first) * (double(bits()) / (double(bits.max()) + 1)));
+  };
+  std::vector<Index> rows;
+  double passed = 0, next = pick(0);
+  regression.for_each_weight([&](Index row, double weight) {
+    passed += regression.counts ? weight : 1;
+    for (; next < passed && double(rows.size()) < runs; next = pick(double(rows.size()))) {
+      rows.push_back(row);
+    }
+  });
+  return rows;
+}
+
+/// Leaving out an observation with the coordinates u and the held-out error e moves the fit by
+/// −weu. `u` has a column for each.
+void set_held_out(const LeftOut& each, Index target, const MatrixXd& u, Uncertainty& uncertainty) {
+  const auto errors = each.errors.col(target);
+  const VectorXd sizes = errors.cwiseAbs().cwiseProduct(each.weights.cwiseSqrt());
+  std::vector<Index> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index i) { return sizes[i]; });
+  uncertainty.held_out_errors = sizes(order);
+  uncertainty.held_out_shifts.resize(u.rows(), u.cols());
+  for (Index place = 0; place < u.cols(); ++place) {
+    const Index i = order[place];
+    uncertainty.held_out_shifts.col(place) = u.col(i) * (each.weights[i] * errors[i]);
+  }
+}
+
+}  // namespace
+
+void set_penalty(const Decomposition& decomposition, double alpha, Uncertainty& uncertainty) {
+  const System& system = decomposition.system;
+  const InverseRoot root(decomposition, system.internal_alphas(VectorXd::Constant(1, alpha))[0]);
+  VectorXd units(system.rows.terms + 1);
+  units << 1, system.x.unit.cwiseInverse();
+  uncertainty.root = (units / std::sqrt(system.rows.weight_unit)).asDiagonal() * root.high;
+  uncertainty.shrinkage = root.gram.diagonal();
+  uncertainty.alpha = alpha;
+  uncertainty.held_out_shifts.resize(root.directions(), 0);
+  uncertainty.held_out_errors.resize(0);
+}
+
+MatrixXd centred_terms(const Uncertainty& uncertainty, const MatrixView& terms) {
+  MatrixXd centred = terms.to_eigen();
+  centred.rowwise() -= uncertainty.centre.transpose();
+  return centred;
+}
+
+MatrixXd coordinates(const Uncertainty& uncertainty, const MatrixXd& centred, int threads) {
+  const MatrixView slopes = MatrixView(uncertainty.root).middle_rows(1, centred.cols());
+  MatrixXd u = linalg::product(slopes.transposed(), centred.transpose(), threads);
+  u.colwise() += uncertainty.root.row(0).transpose();
+  return u;
+}
+
+}  // namespace stats
+
+std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalty,
+                                       WeightKind weights) {
+  using namespace stats;
+  const Regression regression(path, penalty, weights);
+  const Rows& all = regression.system.rows;
+  std::vector<Noise> noises(all.targets);
+  for (Index target = 0; target < all.targets; ++target) noises[target] = regression.noise(target);
+
+  Uncertainty current = null_space(regression.decomposition);
+  const std::vector<Index> rows = jackknife_rows(regression);
+  const LeftOut each = leave_out_observations(regression, rows);
+  const auto source = all.source->subset(rows);
+  const MatrixXd centred = centred_terms(
+      current, Reader(all, *source).read(Part::terms, {0, std::ssize(rows)}, {0, all.terms}));
+  MatrixXd u;
+  std::vector<Uncertainty> results;
+  for (Index target = 0; target < all.targets; ++target) {
+    const double alpha = regression.fit.model.alphas[target], unit = regression.noise_unit(target);
+    if (target == 0 || alpha != current.alpha) {
+      set_penalty(regression.decomposition, alpha, current);
+      u = coordinates(current, centred, all.backend->workers());
+    }
+    const Noise& noise = noises[target];
+    current.noise_deviation = std::sqrt(noise.variance()) * unit;
+    current.noise_df = noise.df;
+    current.posterior_deviation = std::sqrt(noise.posterior_variance) * unit;
+    current.posterior_df = noise.posterior_df;
+    set_held_out(each, target, u, current);
+    results.push_back(current);
+  }
+  return results;
+}
+
+Eigen::MatrixXd Uncertainty::posterior_covariance() const {
+  const int threads = linalg::thread_count({});
+  const MatrixView slopes = MatrixView(root).middle_rows(1, centre.size());
+  Eigen::MatrixXd covariance = linalg::product(slopes, slopes.transposed(), threads);
+  if (!free_scales.isZero(0)) {
+    const Eigen::MatrixXd spanned = free_scales.asDiagonal() * span;
+    covariance -= linalg::product(spanned, spanned.transpose(), threads) / alpha;
+    covariance.diagonal() += free_scales.cwiseAbs2() / alpha;
+  }
+  covariance *= posterior_deviation * posterior_deviation;
+  return covariance;
+}
+
+}  // namespace ridgeback

@@ -1,0 +1,75 @@
+// An Uncertainty as named matrices, and back.
+
+#include <algorithm>
+
+#include "ridgeback/error.hpp"
+#include "ridgeback/uncertainty.hpp"
+
+namespace ridgeback {
+namespace {
+
+template <class Fields, class Visit>
+void for_each_field(Fields& fields, Visit visit) {
+  visit("centre", fields.centre);
+  visit("root", fields.root);
+  visit("shrinkage", fields.shrinkage);
+  visit("free_scales", fields.free_scales);
+  visit("span", fields.span);
+  visit("rounding", fields.rounding);
+  visit("alpha", fields.alpha);
+  visit("noise_deviation", fields.noise_deviation);
+  visit("noise_df", fields.noise_df);
+  visit("posterior_deviation", fields.posterior_deviation);
+  visit("posterior_df", fields.posterior_df);
+  visit("held_out_errors", fields.held_out_errors);
+  visit("held_out_shifts", fields.held_out_shifts);
+}
+
+bool is_consistent(const Uncertainty& u) {
+  const Index terms = u.centre.size(), directions = u.root.cols();
+  return u.root.rows() == terms + 1 && u.shrinkage.size() == directions &&
+         u.free_scales.size() == terms && u.span.rows() == terms &&
+         u.held_out_shifts.rows() == directions &&
+         u.held_out_shifts.cols() == u.held_out_errors.size() &&
+         std::ranges::is_sorted(u.held_out_errors) && (u.shrinkage.array() >= 0).all() &&
+         u.noise_df > 0 && u.posterior_df > 0;
+}
+
+}  // namespace
+
+Uncertainty::Parts Uncertainty::parts() const {
+  Parts all;
+  for_each_field(*this, [&]<class Field>(const char* name, const Field& field) {
+    if constexpr (std::same_as<Field, double>) {
+      all[name].setConstant(1, 1, field);
+    } else {
+      all[name] = field;
+    }
+  });
+  return all;
+}
+
+Uncertainty Uncertainty::from(const Parts& parts) {
+  Uncertainty result;
+  for_each_field(result, [&]<class Field>(const char* name, Field& field) {
+    constexpr bool is_number = std::same_as<Field, double>;
+    const auto found = parts.find(name);
+    if (found == parts.end() || !found->second.allFinite() ||
+        (!std::same_as<Field, Eigen::MatrixXd> && found->second.cols() != 1) ||
+        (is_number && (found->second.rows() != 1 || found->second(0) < 0))) {
+      throw InvalidInput("the intervals' \"", name,
+                         "\" is missing or damaged; fit the model again");
+    }
+    if constexpr (is_number) {
+      field = found->second(0);
+    } else {
+      field = found->second;
+    }
+  });
+  if (!is_consistent(result)) {
+    throw InvalidInput("the intervals' parts do not fit each other; fit the model again");
+  }
+  return result;
+}
+
+}  // namespace ridgeback

@@ -146,6 +146,23 @@ def reporting(report: bool, workload: Workload, folder: Path) -> Prepared:
     return estimator_fit("ridgeback", "RidgeCV", workload, folder, store_diagnosis=report)
 
 
+def robust_errors(who: str, _: Workload, folder: Path) -> Prepared:
+    """Least squares and its HC1 errors. The answer is those of the slopes."""
+    X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+    if who == "fixest":
+        fit, errors = lasso_peers.serve(lasso_peers.r_server(who), folder, X, y, np.empty(0))
+        return fit, lambda _: Answer(errors().ravel())
+    if who == OURS:
+        model = importlib.import_module(OURS).LinearRegression()
+        return (
+            lambda: model.fit(X, y).inference(X, y, cov="HC1").std_errors,
+            lambda errors: Answer(errors[1:]),
+        )
+    sm = importlib.import_module("statsmodels.api")
+    design = sm.add_constant(X)
+    return lambda: sm.OLS(y, design).fit(cov_type="HC1").bse, lambda errors: Answer(errors[1:])
+
+
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -172,6 +189,7 @@ JOBS: dict[str, dict[str, Contender]] = {
         "glmnet": partial(lasso_path, lasso_peers.glmnet_server),
         "adelie": partial(lasso_path, lasso_peers.adelie_server),
     },
+    "robust": {who: partial(robust_errors, who) for who in (OURS, "fixest", "statsmodels")},
     "csv": {OURS: command_line, "polars": polars_reading},
     "simulate": {
         OURS: partial(simulating, simulation.in_the_lab),

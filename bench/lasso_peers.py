@@ -1,4 +1,4 @@
-"""glmnet and adelie, which need interpreters of their own: R, and a Python with NumPy 1.
+"""glmnet, fixest and adelie, which need interpreters of their own: R, and a Python with NumPy 1.
 
 Each runs as a server that loads the data once. For every line that it reads, it fits the path and
 answers "done"; given "save", it writes the last coefficients instead.
@@ -18,7 +18,7 @@ TOOLS = HERE.parent / ".tools"
 
 def installed(name: str, *commands: list[str]) -> Path:
     """The peer's prefix, which the commands make if it is not there."""
-    prefix, recipe = TOOLS / name, str(commands[-1][-1])
+    prefix, recipe = TOOLS / name, " ".join(word for word in commands[-1] if "=" in word)
     stamp = prefix / ".installed"
     if not (stamp.exists() and stamp.read_text() == recipe):
         print(f"Installing {name} in {prefix}", file=sys.stderr)
@@ -29,11 +29,15 @@ def installed(name: str, *commands: list[str]) -> Path:
     return prefix
 
 
-def glmnet_server() -> list[str]:
+def r_server(package: str) -> list[str]:
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), str(TOOLS / "micromamba"))
     create = [conda, "create", "--yes", "--quiet", "--prefix", "PREFIX", "-c", "conda-forge"]
-    prefix = installed("glmnet", [*create, "r-glmnet=5.0"])
-    return [str(prefix / "bin/Rscript"), str(HERE / "serve_glmnet.R")]
+    prefix = installed("r", [*create, "r-glmnet=5.0", "r-fixest=0.14.2"])
+    return [str(prefix / "bin/Rscript"), str(HERE / f"serve_{package}.R")]
+
+
+def glmnet_server() -> list[str]:
+    return r_server("glmnet")
 
 
 def adelie_server() -> list[str]:

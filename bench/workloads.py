@@ -89,6 +89,7 @@ TARGETS = [
     Workload("lasso-tall", "lasso-cv", M, 100, target=30, penalties=100),
     Workload("lasso-wide", "lasso-path", 2000, 20_000, ("glmnet", "adelie"), target=2,
              penalties=100, order="F"),
+    Workload("robust-narrow", "robust", 2 * M, 20, ("fixest", "statsmodels"), target=25),
     Workload("csv-tall", "csv", 500_000, 100, ("polars",), target=1),
     Workload("predict-narrow", "predict", 2 * M, 20, ("numpy",), target=1),
     Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),

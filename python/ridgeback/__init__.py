@@ -2,9 +2,9 @@
 
 from ridgeback import lab, theory
 from ridgeback._bayesian import BayesianRidge
-from ridgeback._inference import Inference, InferenceWarning, Intervals
 from ridgeback._core import __version__
 from ridgeback._diagnosis import RiskEstimate
+from ridgeback._inference import Inference, InferenceWarning, Intervals
 from ridgeback._lasso import ElasticNet, Lasso, enet_path, lasso_path
 from ridgeback._lasso_cv import ElasticNetCV, LassoCV
 from ridgeback._loading import load
@@ -15,16 +15,16 @@ from ridgeback._ridge import LinearRegression, Ridge
 from ridgeback._ridge_cv import RidgeCV
 
 __all__ = [
-    "BayesianRidge",
-    "Inference",
-    "InferenceWarning",
-    "Intervals",
     "AccuracyWarning",
+    "BayesianRidge",
     "Chart",
     "ElasticNet",
     "ElasticNetCV",
     "GridEdgeWarning",
     "HeldOut",
+    "Inference",
+    "InferenceWarning",
+    "Intervals",
     "Lasso",
     "LassoCV",
     "LinearRegression",

@@ -33,7 +33,7 @@ def r_server(package: str) -> list[str]:
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), str(TOOLS / "micromamba"))
     create = [conda, "create", "--yes", "--quiet", "--prefix", "PREFIX", "-c", "conda-forge"]
     prefix = installed("r", [*create, "r-glmnet=5.0", "r-fixest=0.14.2"])
-    return [str(prefix / "bin/Rscript"), str(HERE / f"serve_{package}.R")]
+    return [str(prefix / "bin/Rscript"), str(HERE / "serve.R"), str(HERE / f"serve_{package}.R")]
 
 
 def glmnet_server() -> list[str]:

@@ -55,9 +55,10 @@ void DesignBlocks::Block::load(Range block) {
     const Pair target = values_.middle_cols(place, cols.size);
     all_->extended_ ? backend.transform_extended(source, packing.transform(cols.first), target)
                     : backend.transform(source.high, packing.transform(cols.first), target.high);
+    return source.high;
   };
   backend.copy(all_->ones_.middle_rows(0, rows.size), values_.high.middle_cols(0, 1));
-  pack(Part::terms, {0, terms}, all_->x_packing_, 1);
+  upcoming = pack(Part::terms, {0, terms}, all_->x_packing_, 1).middle_rows(rows.size, rows.size);
   pack(Part::targets, {all_->target_, 1}, all_->y_packing_, terms + 1);
 }
 

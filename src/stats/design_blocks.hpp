@@ -25,6 +25,7 @@ class DesignBlocks {
 
     Range rows;
     Reader reader;
+    MatrixView upcoming;  ///< Where the next terms probably lie; a hint, never to be read.
 
    private:
     friend DesignBlocks;

@@ -46,7 +46,7 @@ void InverseRoot::correct(const VectorXd& penalty) {
   blocks.run([&](DesignBlocks::Block& block, int worker) {
     const MatrixView u = block.rotated(there.view());
     backend.transform(u, {.row_scale = block.reader.root_weights(block.rows)}, u);
-    sum.add(u, worker);
+    sum.add(u, worker, block.upcoming);
   });
   gram = backend.download(sum.total()).selfadjointView<Eigen::Lower>();
 

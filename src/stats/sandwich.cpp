@@ -1,5 +1,6 @@
 #include "stats/sandwich.hpp"
 
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -31,7 +32,7 @@ class Scores {
     GramSum sum(backend_, width_, float64, blocks.pass().workers());
     std::vector<Scratch> scratch(blocks.pass().workers());
     blocks.run([&](DesignBlocks::Block& block, int worker) {
-      sum.add(scores(block, scratch[worker]), worker);
+      sum.add(scores(block, scratch[worker]), worker, block.upcoming);
     });
     return rotated(sum.total());
   }
@@ -141,14 +142,15 @@ Clusters::Clusters(const Regression& regression, const MatrixView& labels) {
   const MatrixXd values = labels.to_eigen();
   const data::RowSource& source = *regression.system.rows.source;
   of_row.resize(regression.system.rows.rows);
-  std::unordered_map<double, Index> numbers;
+  std::unordered_map<std::uint64_t, Index> numbers;  // Bits hash faster than doubles do.
   regression.for_each_weight([&](Index row, double) {
     const double label = values(source.original_row(row));
     if (std::isnan(label)) {
       throw InvalidInput("the cluster of row ", source.original_row(row), " (counting from 0) is ",
                          "missing; give it one, or drop the row");
     }
-    of_row[row] = numbers.try_emplace(label, std::ssize(numbers)).first->second;
+    const auto bits = std::bit_cast<std::uint64_t>(label + 0.0);  // The sum turns −0 into 0.
+    of_row[row] = numbers.try_emplace(bits, std::ssize(numbers)).first->second;
   });
   count = std::ssize(numbers);
   if (count < 2) {

@@ -37,10 +37,6 @@ Optimality NetPenalty::judge(const VectorXd& u, const VectorXd& correlations,
           worst <= 32 * epsilon(float64) * (1 + u.lpNorm<1>())};
 }
 
-namespace {
-
-/// Solves in place, for a lower triangle that rounding may have left a little indefinite. Returns
-/// the ratio of the extreme pivots, or 0 on failure.
 double solve_definite(MatrixXd matrix, VectorXd& right) {
   const VectorXd scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
   matrix = scales.asDiagonal() * matrix * scales.asDiagonal();
@@ -51,6 +47,8 @@ double solve_definite(MatrixXd matrix, VectorXd& right) {
   right.array() *= scales.array();
   return std::pow(matrix.diagonal().minCoeff(), -2);
 }
+
+namespace {
 
 /// Sweeps, with two kinds of leap between them, each kept only if it lowers the objective.
 class Descent {
@@ -109,11 +107,8 @@ class Descent {
 
   /// In the units of a move's cost, which is bound by memory where a factorisation is not.
   [[nodiscard]] double newton_cost() const {
-    constexpr Index largest_support = 5000;
-    const Index size = (u_.array() != 0).count();
-    if (size > largest_support) return std::numeric_limits<double>::infinity();
-    const auto m = static_cast<double>(size);
-    return (loss_.gram_cost(size) + m * m * m / 6) / 6 + 8 * m * m;
+    const auto support = static_cast<double>((u_.array() != 0).count());
+    return loss_.solve_cost(support) / 6 + 8 * support * std::min(support, loss_.move_cost());
   }
 
   /// Moves there if that is lower. The change of a quadratic follows from its slopes at both ends,
@@ -149,12 +144,10 @@ class Descent {
       if (u_[j] != 0) support.push_back(j);
     }
     if (support.empty()) return false;
-    MatrixXd curvature = loss_.gram(support);
-    curvature.diagonal() += penalty_.l2(support).matrix();
     const Eigen::ArrayXd from = u_(support);
     VectorXd step = correlations_(support).array() - penalty_.l2(support) * from -
                     penalty_.l1(support) * from.sign();
-    const double pivot_ratio = solve_definite(std::move(curvature), step);
+    const double pivot_ratio = loss_.solve(support, penalty_.l2(support), step);
     if (pivot_ratio == 0) return false;
     condition = pivot_ratio;
     const auto point_at = [&](double length) {
@@ -206,7 +199,7 @@ Descended descend(Loss& loss, const NetPenalty& penalty, const DescentGoal& goal
            (!descent.is_small() || ++polished > polishing_sweeps);
   };
   // Where correlations are not kept, judging costs as much as a sweep.
-  const bool judges_each_sweep = loss.gram_cost(1) == 0;
+  const bool judges_each_sweep = loss.keeps_correlations();
   const auto interrupted = linalg::is_worker() ? nullptr : goal.interrupted;
   for (bool done = false; !done;) {
     linalg::parallel_for(1, 1, [&](Index, int) { descent.sweep(); }, interrupted);

@@ -22,13 +22,22 @@ class Loss {
   [[nodiscard]] virtual double squared_residual(const VectorXd& u) const = 0;
   /// The entries that a move changes, about.
   [[nodiscard]] virtual double move_cost() const = 0;
-  /// The multiplications that `gram` takes for so many columns; infinity if it is not on offer.
-  [[nodiscard]] virtual double gram_cost(Index /*columns*/) const {
+  /// Whether reading a correlation is free.
+  [[nodiscard]] virtual bool keeps_correlations() const { return false; }
+  /// The multiplications that `solve` takes for so many columns; infinity if it is not on offer.
+  [[nodiscard]] virtual double solve_cost(double /*columns*/) const {
     return std::numeric_limits<double>::infinity();
   }
-  /// The lower triangle of AᵀA for some columns.
-  [[nodiscard]] virtual MatrixXd gram(const std::vector<Index>& /*columns*/) const { return {}; }
+  /// right ← (AᵀA + diag(ridge))⁻¹·right on some columns. Returns what solve_definite does.
+  virtual double solve(const std::vector<Index>& /*columns*/, const VectorXd& /*ridge*/,
+                       VectorXd& /*right*/) const {
+    return 0;
+  }
 };
+
+/// Solves in place, for a lower triangle that rounding may have left a little indefinite. Returns
+/// a lower bound on the condition number after scaling, or 0 on failure.
+double solve_definite(MatrixXd matrix, VectorXd& right);
 
 /// How far a point is from the minimum.
 struct Optimality {

@@ -47,9 +47,15 @@ class GramLoss final : public KeptVector {
   [[nodiscard]] double squared_residual(const VectorXd& u) const override {
     return std::max(squared_target_ - u.dot(start_ + kept_), 0.0);
   }
-  [[nodiscard]] double gram_cost(Index /*columns*/) const override { return 0; }
-  [[nodiscard]] MatrixXd gram(const std::vector<Index>& columns) const override {
-    return matrix()(columns, columns);
+  [[nodiscard]] bool keeps_correlations() const override { return true; }
+  [[nodiscard]] double solve_cost(double columns) const override {
+    return columns * columns * columns / 6;
+  }
+  double solve(const std::vector<Index>& columns, const VectorXd& ridge,
+               VectorXd& right) const override {
+    MatrixXd curvature = matrix()(columns, columns);
+    curvature.diagonal() += ridge;
+    return solve_definite(std::move(curvature), right);
   }
 
  private:
@@ -64,13 +70,29 @@ class DenseLoss final : public KeptVector {
   [[nodiscard]] double squared_residual(const VectorXd& /*u*/) const override {
     return kept_.squaredNorm();
   }
-  [[nodiscard]] double gram_cost(Index columns) const override {
-    return move_cost() * double(columns) * double(columns) / 2;
+  [[nodiscard]] double solve_cost(double columns) const override {
+    const double order = std::min(columns, move_cost());
+    return order * (columns * move_cost() / 2 + order * order / 6);
   }
-  [[nodiscard]] MatrixXd gram(const std::vector<Index>& columns) const override {
-    MatrixXd sum = MatrixXd::Zero(std::ssize(columns), std::ssize(columns));
-    linalg::blas::syrk(MatrixXd(matrix()(Eigen::indexing::all, columns)), 1, sum);
-    return sum;
+  double solve(const std::vector<Index>& columns, const VectorXd& ridge,
+               VectorXd& right) const override {
+    MatrixXd a = matrix()(Eigen::indexing::all, columns);
+    if (a.cols() <= a.rows()) {
+      MatrixXd curvature = ridge.asDiagonal();
+      linalg::blas::syrk(a, 1, curvature);
+      return solve_definite(std::move(curvature), right);
+    }
+    // Woodbury's identity: with S = diag(ridge)^−½ and B = AS, the inverse is
+    // S(I − Bᵀ(I + BBᵀ)⁻¹B)S. The floor only makes the step a little cautious.
+    const VectorXd scales = ridge.cwiseMax(1e-11).cwiseSqrt().cwiseInverse();
+    a *= scales.asDiagonal();
+    right.array() *= scales.array();
+    MatrixXd outer = MatrixXd::Identity(a.rows(), a.rows());
+    linalg::blas::syrk(a.transpose(), 1, outer);
+    VectorXd image = a * right;
+    const double condition = solve_definite(std::move(outer), image);
+    right = scales.cwiseProduct(right - a.transpose().lazyProduct(image));
+    return condition;
   }
 };
 

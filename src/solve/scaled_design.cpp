@@ -190,7 +190,31 @@ RowMatrix ScaledDesign::times(const RowMatrix& u) const {
   return product;
 }
 
+MatrixXd ScaledDesign::transposed_by_panels(const RowMatrix& r) const {
+  // A panel stays in the second-level cache while the columns of r go past it.
+  constexpr Index width = 8, height = 2048, task = 32 * width;
+  const Backend& backend = *rows.backend;
+  const MatrixXd weighted = root_shares.asDiagonal() * r;
+  MatrixXd sums = -scaling.x.centres.lazyProduct(weighted.colwise().sum().eval());
+  const Pass tasks(backend, rows.terms, task);
+  std::vector<Reader> readers(tasks.workers(), Reader(rows));
+  tasks.run([&](Range terms, int worker) {
+    for (Index i = 0; i < rows.rows; i += height) {
+      const Range down{i, std::min(height, rows.rows - i)};
+      for (Index j = terms.first; j < terms.first + terms.size; j += width) {
+        const Range across{j, std::min(width, terms.first + terms.size - j)};
+        backend.multiply(readers[worker].read(Part::terms, down, across).transposed(),
+                         weighted.middleRows(i, down.size), sums.middleRows(j, across.size), true);
+      }
+    }
+  });
+  return scaling.x.inverse_spreads.asDiagonal() * sums;
+}
+
 RowMatrix ScaledDesign::transposed_times(RowMatrix r) const {
+  if (rows.order == linalg::Order::column_major && rows.terms >= 1024 && !packs()) {
+    return transposed_by_panels(r);
+  }
   RowMatrix product;
   pass(nullptr, &r, &product);
   return product;

@@ -42,6 +42,8 @@ class ScaledDesign {
   /// With `u`, computes A·u and keeps it in `by_row` if given; without, takes `by_row` as it is.
   /// With `by_term`, then multiplies by Aᵀ.
   void pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_term) const;
+  /// Aᵀ·r for dense terms that lie by columns.
+  [[nodiscard]] MatrixXd transposed_by_panels(const RowMatrix& r) const;
 
   mutable std::shared_ptr<const data::Compressed> sparse_rows_, sparse_columns_;
 

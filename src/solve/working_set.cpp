@@ -1,4 +1,4 @@
-// A pass over all terms is bound by memory, and costs little more for sixteen residuals than for
+// A pass over all terms is bound by memory, and costs little more for twelve residuals than for
 // one. So several penalties are solved on the terms likeliest to enter, and then checked together.
 
 #include <algorithm>
@@ -24,18 +24,21 @@ class WorkingSet {
     terms.insert(terms.end(), fresh.begin(), fresh.end());
     constexpr double few_cells = 1e6;
     packed_ = !design_.rows.sparse_entries || double(n) * double(size()) <= few_cells;
-    with_gram_ = packed_ && size() <= std::max<Index>(2 * n, 512);
+    const Index largest_gram = std::max<Index>(2 * n, 512);
+    with_gram_ = packed_ && size() <= largest_gram;
     if (!packed_) columns_ = {};
     if (!with_gram_) gram_ = {};
     if (!packed_ || count == 0) return;
 
     const Backend& backend = *design_.rows.backend;
-    const Index room = std::min(2 * size(), design_.rows.terms);
+    // Room that is never written to costs nothing.
+    const Index room = std::min(size() + std::clamp<Index>(4096, size(), 7 * size()), design_.rows.terms);
     if (size() > columns_.cols) enlarge(columns_, n, old, n, room);
     const MatrixView added = columns_.middle_cols(old, count);
     design_.write_columns(fresh, added);
     if (!with_gram_) return;
-    if (size() > gram_.cols) enlarge(gram_, old, old, room, room);
+    const Index order = std::min(room, largest_gram);
+    if (size() > gram_.cols) enlarge(gram_, old, old, order, order);
     backend.multiply(columns_.middle_cols(0, size()).transposed(), added,
                      gram_.block(0, old, size(), count), false);
     backend.copy(gram_.block(0, old, old, count).transposed(), gram_.block(old, 0, count, old));
@@ -146,7 +149,7 @@ class PathWalk {
     const Index first = std::ssize(points_);
     const Index most = std::min(std::ssize(request_.strengths) - first,
                                 std::clamp<Index>((Index{1} << 23) / (terms_ + design_.rows.rows),
-                                                  1, design_.rows.sparse_entries ? 4 : 16));
+                                                  1, design_.rows.sparse_entries ? 4 : 12));
     const std::unique_ptr<Loss> loss = set_.loss();
     Index crowded = set_.size();
     for (Index l = 0; l < most; ++l) {
@@ -168,7 +171,7 @@ class PathWalk {
       draft.u(set_.terms) = u;
       // Once the support has taken much of the spare room, it is likely to want terms outside.
       const Index support = (u.array() != 0).count();
-      if (l == 0) crowded = support + (set_.size() - support) * 2 / 5;
+      if (l == 0) crowded = support + (set_.size() - support) * 3 / 5;
       if (support > crowded && l + 1 >= std::ssize(drafts_) && set_.size() < terms_) break;
     }
   }

@@ -160,8 +160,9 @@ def test_the_one_standard_error_rule():
     assert cautious.alpha_ == best.alphas_[within].max() > best.alpha_
 
 
-@pytest.mark.parametrize("shape", [(100, 30), (400, 200), (20, 60)])
+@pytest.mark.parametrize("shape", [(100, 30), (400, 200), (20, 60), (25, 1200)])
 @pytest.mark.parametrize("alpha", [0, 0.1, 50])
+@pytest.mark.filterwarnings("ignore::ridgeback.AccuracyWarning")  # Wide, it is not unique at 0.
 def test_positive_ridge_is_non_negative_least_squares(shape, alpha):
     X, y = few_true(*shape)
     ours = (Ridge(alpha, positive=True) if alpha else LinearRegression(positive=True)).fit(X, y)

@@ -131,11 +131,12 @@ def test_data_too_large_to_factor_meets_the_normal_equations():
 @pytest.mark.parametrize(("rows", "criterion"), [(34_000, "cv"), (100_000, "holdout")])
 def test_data_too_large_to_factor_is_tuned_on_folds_and_says_so(rows, criterion):
     X, y = too_large_to_factor(rows, 33_000)
+    X = X.astype(np.float32)
     ours = RidgeCV([0.4, 4, 40, 400]).fit(X, y)
     assert ours.validation_curve_.criterion == criterion
     assert ours.alpha_ == 4  # The noise's variance over the coefficients'.
     assert 4 < -ours.best_score_ < y.var()
-    assert_close(ours.coef_, Ridge(4).fit(X, y).coef_)
+    assert_close(ours.coef_, Ridge(4).fit(X, y).coef_, 1e-5)
     with pytest.raises(ValueError, match="need a factorisation"):
         RidgeCV(criterion="gcv").fit(X, y)
 

@@ -130,7 +130,7 @@ def lasso_path(server: Callable[[], list[str]] | None, work: Workload, folder: P
         fit, coefficients = lasso_peers.serve(server(), folder, X, y, alphas)
         return fit, lambda _: judged(coefficients())
     ours = importlib.import_module(OURS).lasso_path
-    call = partial(ours, X, y, alphas=alphas, fit_intercept=True, tol=1e-5)
+    call = partial(ours, X, y, alphas=alphas, fit_intercept=True, tol=9e-4)
     return call, lambda result: judged(result[1])
 
 

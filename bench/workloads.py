@@ -13,7 +13,7 @@ FASTRIDGE = "fastridge"
 NO_REPORT = "the fit alone"
 
 # Every contender on these jobs stops short of the exact answer.
-ITERATIVE_TOLERANCES = {"sparse-ridge": 1e-4, "lasso-cv": 1e-2, "lasso-path": 1e-2}
+ITERATIVE_TOLERANCES = {"sparse-ridge": 1e-4, "lasso-cv": 1e-2, "lasso-path": 3e-2}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@
 
 #include "command.hpp"
 #include "io/text.hpp"
+#include "iterative.hpp"
 #include "names.hpp"
 #include "outcome.hpp"
 #include "pictures.hpp"
@@ -22,6 +23,7 @@ constexpr const char* description =
   ridgeback fit houses.csv --target price -o houses.rbm
   ridgeback fit houses.csv --target price --report houses.html
   ridgeback fit houses.csv --target price --ignore id --lambda 0 --json
+  ridgeback fit houses.csv --target price --lasso
 
 A COLUMN is a name, else a position from 1. The used columns are held in memory, 8 bytes a cell.)";
 
@@ -42,6 +44,7 @@ struct FitArguments {
   bool json = false;
   PictureArguments pictures;
   InferenceArguments inference;
+  IterativeArguments iterative;
 };
 
 Options options_from(const FitArguments& arguments) {
@@ -150,12 +153,22 @@ std::vector<std::string> expected_names(const FitArguments& arguments) {
   return names_among(all);
 }
 
+bool asks_for_inference(const InferenceArguments& given) {
+  return given.inference || given.intervals || !given.covariance.empty() ||
+         !given.cluster.empty() || !given.influence.empty();
+}
+
 void run(const FitArguments& arguments) {
   const Options options = options_from(arguments);
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
   protect_input(arguments.table.file, arguments.output);
   arguments.pictures.check({arguments.table.file, arguments.output});
   arguments.inference.check(arguments.table.file, arguments.output, !arguments.weights.empty());
+  const bool iterates = arguments.iterative.wanted(options);
+  if (iterates && (arguments.pictures.wanted() || asks_for_inference(arguments.inference))) {
+    throw InvalidInput("charts, inference and intervals need ridge's factorisation\nhint: drop ",
+                       "them, or drop --lasso, --l1-ratio, --positive and --solver cg");
+  }
 
   Table table(arguments.table, expected_names(arguments));
   const Roles roles = roles_in(table, arguments);
@@ -176,18 +189,22 @@ void run(const FitArguments& arguments) {
   const Index targets = std::ssize(roles.targets);
   Data data{.x = cells.middle_cols(0, features), .y = cells.middle_cols(features, targets)};
   if (!roles.weights.empty()) data.weights = cells.middle_cols(features + targets, 1);
-  const Path path(data, options.objective, table.execution());
-  Outcome outcome = fit_and_assess(path, options, cells.rows);
+  std::optional<Path> path;
+  if (!iterates) path.emplace(data, options.objective, table.execution());
+  Outcome outcome = path ? fit_and_assess(*path, options, cells.rows)
+                         : arguments.iterative.fit_and_assess(data, options, table.execution());
   outcome.fit.model.feature_names = std::move(feature_names);
   outcome.fit.model.target_names = std::move(target_names);
-  outcome.tables = analyse(arguments.inference, path,
-                           cells.middle_cols(numbers, cells.cols - numbers), outcome.fit.model);
+  if (path) {
+    outcome.tables = analyse(arguments.inference, *path,
+                             cells.middle_cols(numbers, cells.cols - numbers), outcome.fit.model);
+  }
 
   if (arguments.pictures.wanted()) {
     const Model& model = outcome.fit.model;
     const Labels labels{std::filesystem::path(table.name()).filename(), term_names(model),
                         model.target_names};
-    arguments.pictures.write(diagnose(path, data, outcome.fit, labels, table.execution()));
+    arguments.pictures.write(diagnose(*path, data, outcome.fit, labels, table.execution()));
   }
   if (!arguments.output.empty()) {
     save(outcome.fit.model, outcome.tables.uncertainties, arguments.output);
@@ -233,6 +250,7 @@ void add_fit(Command& program) {
   command.flag("--one-se", arguments->one_standard_error,
                "Take the largest penalty within one standard error of the best.");
   command.flag("--per-target", arguments->per_target, "Choose a penalty for each target.");
+  arguments->iterative.declare(command);
   arguments->pictures.declare(
       command,
       "One of validation (the default), risk, coefficients, shrinkage, residuals and influence.");

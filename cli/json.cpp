@@ -12,6 +12,7 @@ using Json = nlohmann::ordered_json;
 
 const char* key_of(Criterion criterion) {
   if (criterion == Criterion::evidence) return "evidence";
+  if (criterion == Criterion::folds) return "folds";
   return criterion == Criterion::gcv ? "gcv" : "loo";
 }
 
@@ -57,6 +58,7 @@ Json selection_of(const Selection& selection, Index target) {
 }
 
 Json risk_of(const Outcome& outcome, Index target) {
+  if (!outcome.has_risk()) return nullptr;
   const RiskEstimate& curve = outcome.risk_curve;
   return {{"noise", outcome.risk.noise[target]},
           {"bias", outcome.risk.bias(target)},
@@ -103,13 +105,16 @@ Json inference_of(const Inference& result, const Model& model, double level) {
           {"terms", std::move(terms)}};
 }
 
+Json l1_ratio_of(const Model& model) { return model.l1_ratio ? Json(*model.l1_ratio) : Json(); }
+
 /// In ASCII, so that no name can send a control character to a terminal.
 std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
 
 }  // namespace
 
 std::string json_of(const Model& model) {
-  return text_of({{"degree", model.degree}, {"targets", targets_of(model)}});
+  return text_of(
+      {{"degree", model.degree}, {"l1_ratio", l1_ratio_of(model)}, {"targets", targets_of(model)}});
 }
 
 std::string json_of(const Outcome& outcome) {
@@ -129,8 +134,10 @@ std::string json_of(const Outcome& outcome) {
   }
   const std::string& warning = fit.report.accuracy_warning;
   return text_of({{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},
-                  {"rank", fit.rank},
+                  {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
                   {"degree", fit.model.degree},
+                  {"l1_ratio", l1_ratio_of(fit.model)},
+                  {"converged", !fit.report.convergence || fit.report.convergence->converged},
                   {"cv_method", key_of(outcome.held_out_by)},
                   {"accuracy_warning", warning.empty() ? Json() : Json(warning)},
                   {"targets", std::move(targets)}});

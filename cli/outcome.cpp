@@ -55,11 +55,12 @@ void warn_about(const Outcome& outcome) {
     const Edge edge = fit.selection->edges[target];
     if (edge == Edge::inside) continue;
     tell("warning",
-         fmt::format("the best penalty{} is the {} of those given, at the edge of the grid\n"
-                     "hint: add {} values, or give none to search the whole range",
-                     per_target ? " for " + io::quote(fit.model.target_names[target]) : "",
-                     edge == Edge::lowest ? "lowest" : "highest",
-                     edge == Edge::lowest ? "lower" : "higher"));
+         fmt::format(
+             "the best penalty{} is the {} of those tried, at the edge of the grid\n"
+             "hint: add {} values{}",
+             per_target ? " for " + io::quote(fit.model.target_names[target]) : "",
+             edge == Edge::lowest ? "lowest" : "highest", edge == Edge::lowest ? "lower" : "higher",
+             fit.model.l1_ratio ? " with --lambda" : ", or give none to search the whole range"));
   }
 }
 

@@ -14,14 +14,17 @@ struct Outcome {
   Options options;
   Fit fit;
   Index rows_read = 0;
-  /// How the held-out error was found: exact leave-one-out, or GCV's estimate of it.
+  /// How the held-out error was found: exact leave-one-out, GCV's estimate of it, or folds.
   Criterion held_out_by = Criterion::leave_one_out;
   Eigen::VectorXd held_out_mse;  ///< One a target; not finite where it cannot be computed.
   Eigen::VectorXd held_out_mse_errors;
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
   RegressionTables tables;
+  Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.
 
+  /// An iteration has no spectrum to estimate it from.
+  [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }
   [[nodiscard]] std::string dominant_error(Index target) const {
     return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),
                                      risk.spare_rows);

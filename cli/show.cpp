@@ -29,6 +29,7 @@ std::string table_of(const Model& model) {
   };
   add("Penalty λ", model.lambdas);
   add("Penalty alpha", model.alphas);
+  if (model.l1_ratio) add("L1 ratio", std::vector(model.targets(), *model.l1_ratio));
   rows.push_back({""});
   add("(intercept)", model.intercepts);
   const Eigen::MatrixXd coefficients = model.coefficients.to_eigen();

@@ -18,21 +18,40 @@ std::string fact(std::string_view label, std::string_view value) {
   return fmt::format("{:<20}{}\n", label, value);
 }
 
-std::string_view name_of(Criterion criterion) {
+std::string name_of(Criterion criterion, Index folds) {
+  if (criterion == Criterion::folds) return folds == 1 ? "a hold-out" : io::counted(folds, "fold");
   if (criterion == Criterion::evidence) return "evidence";
   return criterion == Criterion::gcv ? "GCV" : "leave-one-out";
 }
 
-std::string how_chosen(const Options& options) {
+std::string how_chosen(const Outcome& outcome) {
+  const Options& options = outcome.options;
   if (!options.penalty.values.empty()) {
     return options.penalty.values[0] == 0 ? "as given: least squares" : "as given";
   }
   const Tuning& tuning = options.tuning;
-  std::string text = fmt::format("chosen by {}", name_of(tuning.criterion));
+  std::string text = fmt::format("chosen by {}", name_of(tuning.criterion, outcome.folds));
   if (!tuning.grid.values.empty()) {
     text += " from " + io::counted(std::ssize(tuning.grid.values), "value");
   }
   return text + (tuning.one_standard_error ? ", one-standard-error rule" : "");
+}
+
+std::string iteration_facts(const Outcome& outcome) {
+  const Fit& fit = outcome.fit;
+  const Convergence& convergence = *fit.report.convergence;
+  const bool by_gradients = fit.report.method == "cg";
+  std::string kind = "ridge";
+  if (const auto ratio = fit.model.l1_ratio) {
+    kind = ratio == 1 ? "lasso" : fmt::format("elastic net, L1 ratio {:g}", *ratio);
+  }
+  return fact("Model", kind + (outcome.options.positive ? ", no negative coefficient" : "")) +
+         fact("Solver",
+              fmt::format("{}, {}, {} {:.2g}{}",
+                          by_gradients ? "conjugate gradients" : "coordinate descent",
+                          io::counted(std::ranges::max(convergence.steps), "iteration"),
+                          by_gradients ? "residual" : "gap", std::ranges::max(convergence.reached),
+                          convergence.converged ? "" : ": NOT CONVERGED"));
 }
 
 std::string data_facts(const Outcome& outcome) {
@@ -46,21 +65,24 @@ std::string data_facts(const Outcome& outcome) {
   if (objective.degree > 1) terms += fmt::format(", with powers up to {}", objective.degree);
   terms += objective.standardize ? ", standardised" : ", not standardised";
   if (!objective.fit_intercept) terms += ", no intercept";
+  const std::string text = fact("Rows", rows) + fact("Features", terms);
+  if (fit.report.convergence) return text + iteration_facts(outcome);
   const Index count = fit.model.coefficients.rows;
   const std::string rank =
       fmt::format("{} of {}{}", fmt::group_digits(fit.rank), fmt::group_digits(count),
                   fit.rank < count ? ": the data cannot tell some terms apart" : "");
-  return fact("Rows", rows) + fact("Features", terms) + fact("Rank", rank);
+  return text + fact("Rank", rank);
 }
 
 std::string held_out_facts(const Outcome& outcome, Index target) {
   const double mse = outcome.held_out_mse[target];
   if (!std::isfinite(mse)) return fact("Held-out error", "cannot be computed from these rows");
   std::string text =
-      fact("Held-out error",
-           fmt::format("RMSE {:.6g}, MSE {:.6g} ± {:.2g} ({})", std::sqrt(mse), mse,
-                       outcome.held_out_mse_errors[target],
-                       outcome.held_out_by == Criterion::gcv ? "GCV estimate" : "leave-one-out"));
+      fact("Held-out error", fmt::format("RMSE {:.6g}, MSE {:.6g} ± {:.2g} ({})", std::sqrt(mse),
+                                         mse, outcome.held_out_mse_errors[target],
+                                         outcome.held_out_by == Criterion::gcv
+                                             ? "GCV estimate"
+                                             : name_of(outcome.held_out_by, outcome.folds)));
   if (const double r2 = outcome.held_out_r2(target); std::isfinite(r2)) {
     const bool is_centred = outcome.options.objective.fit_intercept;
     text += fact("Held-out R²", fmt::format("{:.4f}{}", r2, is_centred ? "" : " (uncentred)"));
@@ -107,6 +129,7 @@ std::string table_of_targets(const Outcome& outcome) {
     return std::isfinite(value) ? fmt::format("{:.4g}", value) : "-";
   };
   const auto mostly = [&](Index target) {
+    if (!outcome.has_risk()) return std::string("-");
     const std::string line = outcome.dominant_error(target);
     return outcome.risk.spare_rows == 0 ? "σ² unknown" : line.substr(0, line.find(' '));
   };
@@ -118,9 +141,9 @@ std::string table_of_targets(const Outcome& outcome) {
                     number(std::sqrt(outcome.held_out_mse[target])),
                     number(outcome.held_out_r2(target)), mostly(target)});
   }
-  return fact("Penalty", how_chosen(outcome.options)) +
-         fact("Held-out error", fmt::format("by {}", name_of(outcome.held_out_by))) + '\n' +
-         aligned(rows) + "\n--json lists the coefficients.\n";
+  return fact("Penalty", how_chosen(outcome)) +
+         fact("Held-out error", fmt::format("by {}", name_of(outcome.held_out_by, outcome.folds))) +
+         '\n' + aligned(rows) + "\n--json lists the coefficients.\n";
 }
 
 }  // namespace
@@ -132,11 +155,17 @@ std::string summary_of(const Outcome& outcome) {
   for (Index target = 0; target < model.targets(); ++target) {
     text += '\n' + fact("Target", io::printable(model.target_names[target]));
     text += fact("Penalty", fmt::format("λ = {:.4g} (alpha = {:.4g}), {}", model.lambdas[target],
-                                        model.alphas[target], how_chosen(outcome.options)));
-    text +=
-        fact("Degrees of freedom", fmt::format("{:.2f}", outcome.fit.degrees_of_freedom[target]));
+                                        model.alphas[target], how_chosen(outcome)));
+    if (model.l1_ratio || outcome.options.positive) {
+      const Eigen::ArrayXXd theta = model.coefficients.middle_cols(target, 1).to_eigen();
+      text += fact("Terms not 0", fmt::format("{} of {}", (theta != 0).count(), theta.size()));
+    } else if (const double freedom = outcome.fit.degrees_of_freedom[target]; freedom >= 0) {
+      text += fact("Degrees of freedom", fmt::format("{:.2f}", freedom));
+    }
     text += held_out_facts(outcome, target);
-    text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
+    if (outcome.has_risk()) {
+      text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
+    }
     text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5);
   }
   return text;

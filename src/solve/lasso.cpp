@@ -182,6 +182,10 @@ TunedLasso tune_lasso(const Data& data, const Folds& folds, const LassoOptions& 
       std::move(curve), {.one_standard_error = one_standard_error}, [&](const VectorXd& alphas) {
         return fit_at(rows, *whole, options, options.l1_ratios[best], alphas[0]);
       });
+  // Above the automatic grid every model is the same.
+  if (options.penalties.values.empty()) {
+    std::ranges::replace(tuned.fit.selection->edges, Edge::highest, Edge::inside);
+  }
   for (Index fold = 1; fold <= count; ++fold) shortfalls[0].add(shortfalls[fold]);
   shortfalls[0].tell(tuned.fit.report);
   return tuned;

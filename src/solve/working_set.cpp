@@ -32,7 +32,8 @@ class WorkingSet {
 
     const Backend& backend = *design_.rows.backend;
     // Room that is never written to costs nothing.
-    const Index room = std::min(size() + std::clamp<Index>(4096, size(), 7 * size()), design_.rows.terms);
+    const Index room =
+        std::min(size() + std::clamp<Index>(4096, size(), 7 * size()), design_.rows.terms);
     if (size() > columns_.cols) enlarge(columns_, n, old, n, room);
     const MatrixView added = columns_.middle_cols(old, count);
     design_.write_columns(fresh, added);

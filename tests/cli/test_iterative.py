@@ -77,6 +77,7 @@ def test_an_unfinished_iteration_says_so(shell, table, flags, measure):
         (["--lasso", "--select", "gcv"], "drop --select"),
         (["--lasso", "--solver", "cg"], "drop --solver"),
         (["--lasso", "--per-target"], "drop --per-target"),
+        (["--lasso", "--inference"], "need ridge's factorisation"),
         (["--l1-ratio", 2], "l1_ratio is 2"),
         (["--positive"], "needs one penalty"),
         (["--tolerance", 1e-3], "for an iteration"),

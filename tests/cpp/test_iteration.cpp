@@ -40,7 +40,8 @@ TEST_CASE("an Eigen sparse matrix gives the dense fit, with powers too") {
     const Options options{.objective = {.degree = degree}};
     const Fit dense = fit({p.x, p.y}, options), sparse = fit({by_columns, p.y}, options);
     CHECK(coefficients(sparse).isApprox(coefficients(dense), 1e-9));
-    CHECK(sparse.model.predict(by_columns).to_eigen().isApprox(dense.model.predict(p.x).to_eigen()));
+    CHECK(
+        sparse.model.predict(by_columns).to_eigen().isApprox(dense.model.predict(p.x).to_eigen()));
   }
 }
 

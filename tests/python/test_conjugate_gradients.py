@@ -85,7 +85,7 @@ def test_the_planner_returns_to_factoring_when_they_are_slow():
     rng = np.random.default_rng(0)
     X = sparse.random_array((3000, 300), density=0.01, rng=rng, format="csc")
     X = sparse.hstack([X[:, 10:], X[:, :10] * 1e-7 + X[:, 10:20]])
-    y = rng.normal(size=4000)
+    y = rng.normal(size=3000)
     ours = LinearRegression().fit(X, y)
     assert ours.report_.method != "cg"
     assert_close(ours.coef_, solve(X.toarray(), y, 0)[0], 1e-6)

@@ -1,0 +1,127 @@
+#include "iterative.hpp"
+
+#include <limits>
+#include <utility>
+
+#include "ridgeback/lasso.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+Folds default_folds(Index rows) { return Folds::shuffled(rows, std::min<Index>(rows, 5)); }
+
+LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios) {
+  return {.objective = options.objective,
+          .l1_ratios = std::move(l1_ratios),
+          .positive = options.positive,
+          .penalties = options.penalty.values.empty() ? options.tuning.grid : options.penalty,
+          .iteration = options.iteration,
+          .execution = options.execution};
+}
+
+// A given penalty is tuned as a grid of one, for its held-out error.
+
+Fit lasso(const Data& data, const Options& options, const std::vector<double>& l1_ratios) {
+  const LassoOptions settings = lasso_options(options, l1_ratios);
+  const bool is_given = !options.penalty.values.empty();
+  if (is_given && data.x.rows < 2) return fit_lasso(data, settings);
+  return tune_lasso(data, default_folds(data.x.rows), settings, options.tuning.one_standard_error)
+      .fit;
+}
+
+Fit positive_ridge(const Data& data, const Options& options) {
+  Fit result = fit(data, options);
+  if (data.x.rows < 2) return result;
+  Options as_net = options;  // Without absolute values, the elastic net's alpha is ridge's λ.
+  as_net.penalty = Penalties::alpha({result.model.lambdas[0]});
+  const Fit assessed = lasso(data, as_net, {0});
+  result.selection = assessed.selection;
+  if (result.report.accuracy_warning.empty()) result.report = assessed.report;
+  return result;
+}
+
+Fit by_gradients(const Data& data, Options options) {
+  options.solver = Solver::conjugate_gradients;
+  if (!options.penalty.values.empty() && data.x.rows >= 2) {
+    options.tuning.grid = std::exchange(options.penalty, {});
+  }
+  return fit(data, options);
+}
+
+}  // namespace
+
+void IterativeArguments::declare(Command& command) {
+  command.section("THE LASSO AND OTHER ITERATIONS, JUDGED ON FOLDS");
+  command.flag("--lasso", lasso_,
+               "Penalise absolute values, which sets some coefficients to 0. Here alpha is half of "
+               "lambda.");
+  command.option("--l1-ratio", "VALUES", l1_ratios_,
+                 "The elastic net: the lasso's share of the penalty, 0 to 1. Several are a grid.");
+  command.forbid_together("--lasso", "--l1-ratio");
+  command.flag("--positive", positive_, "Allow no negative coefficient.");
+  command.choice("--solver", solver_, {"direct", "cg"},
+                 "For ridge: factor, the default, or run conjugate gradients.");
+  command.option("--tolerance", "VALUE", tolerance_,
+                 "The relative duality gap or residual to reach. Default: 1e-4.");
+  command.option("--max-iterations", "N", max_iterations_, 1, std::numeric_limits<int>::max(),
+                 "Default: 1,000 for the lasso, else 10,000.");
+}
+
+bool IterativeArguments::wanted(const Options& options) const {
+  const bool descends = is_lasso() || positive_;
+  if (descends && !solver_.empty()) {
+    throw InvalidInput("--lasso, --l1-ratio and --positive have one solver\nhint: drop --solver");
+  }
+  if (!descends && solver_ != "cg") {
+    if (tolerance_.empty() && max_iterations_ == 0) return false;
+    throw InvalidInput("--tolerance and --max-iterations are for an iteration\nhint: drop them, ",
+                       "or add --lasso or --solver cg");
+  }
+  const Criterion criterion = options.tuning.criterion;
+  if (criterion == Criterion::gcv || criterion == Criterion::evidence) {
+    throw InvalidInput("an iteration is tuned on folds\nhint: drop --select");
+  }
+  if (descends && options.tuning.per_target) {
+    throw InvalidInput("the lasso's targets share one penalty\nhint: drop --per-target, or fit ",
+                       "each target on its own");
+  }
+  if (positive_ && !is_lasso() && options.penalty.values.empty()) {
+    throw InvalidInput("--positive needs one penalty\nhint: give --lambda 0 for least squares, ",
+                       "or add --lasso to have it chosen");
+  }
+  if (tolerance_.size() > 1) throw InvalidInput("--tolerance takes one value, not a list");
+  return true;
+}
+
+Outcome IterativeArguments::fit_and_assess(const Data& data, Options options,
+                                           const Execution& execution) const {
+  options.execution = execution;
+  options.positive = positive_;
+  if (!tolerance_.empty()) options.iteration.tolerance = tolerance_[0];
+  if (max_iterations_ > 0) options.iteration.max_steps = max_iterations_;
+  Outcome outcome{.options = options,
+                  .fit = is_lasso()  ? lasso(data, options, lasso_ ? std::vector{1.0} : l1_ratios_)
+                         : positive_ ? positive_ridge(data, options)
+                                     : by_gradients(data, options),
+                  .rows_read = data.x.rows,
+                  .held_out_by = Criterion::folds};
+  outcome.options.tuning.criterion = Criterion::folds;
+  Fit& fit = outcome.fit;
+  const Eigen::VectorXd none = Eigen::VectorXd::Constant(data.y.cols, unknown);
+  outcome.held_out_mse = fit.selection ? fit.selection->scores : none;
+  outcome.held_out_mse_errors = fit.selection ? fit.selection->standard_errors : none;
+  outcome.folds = fit.selection ? fit.selection->curve.folds : 0;
+  if (!options.penalty.values.empty()) fit.selection.reset();
+  fit.degrees_of_freedom = none;
+  if (fit.model.l1_ratio == 1) {
+    // The size of the lasso's support is an unbiased estimate of them.
+    const Eigen::ArrayXXd theta = fit.model.coefficients.to_eigen();
+    fit.degrees_of_freedom =
+        (theta != 0).cast<double>().colwise().sum() + double(options.objective.fit_intercept);
+  }
+  return outcome;
+}
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "command.hpp"
+#include "outcome.hpp"
+
+namespace ridgeback::cli {
+
+/// The flags of `fit` that ask for an iteration in place of a factorisation.
+class IterativeArguments {
+ public:
+  void declare(Command& command);
+
+  /// Whether they do. Throws InvalidInput for flags that do not go together.
+  [[nodiscard]] bool wanted(const Options& options) const;
+  /// Fits or tunes, and finds the held-out error of the result on folds.
+  [[nodiscard]] Outcome fit_and_assess(const Data& data, Options options,
+                                       const Execution& execution) const;
+
+ private:
+  [[nodiscard]] bool is_lasso() const { return lasso_ || !l1_ratios_.empty(); }
+
+  bool lasso_ = false;
+  bool positive_ = false;
+  std::vector<double> l1_ratios_;
+  std::string solver_;
+  std::vector<double> tolerance_;
+  int max_iterations_ = 0;
+};
+
+}  // namespace ridgeback::cli

@@ -4,6 +4,7 @@ project(ridgeback VERSION 0.1.0 LANGUAGES CXX)
 option(RIDGEBACK_DEVELOPER "Build the tests and benchmarks, and treat warnings as errors" OFF)
 option(RIDGEBACK_CLI "Build the command line" ${PROJECT_IS_TOP_LEVEL})
 option(RIDGEBACK_PYTHON "Build the Python package" ${RIDGEBACK_DEVELOPER})
+option(RIDGEBACK_CUDA "Build the CUDA back end" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -20,6 +21,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(RIDGEBACK_DEVELOPER)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wall$<SEMICOLON>-Wextra$<SEMICOLON>-Werror>
                       $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
+endif()
+
+if(RIDGEBACK_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-virtual 90)
+  endif()
+  enable_language(CUDA)
 endif()
 
 add_subdirectory(src)

@@ -13,7 +13,7 @@
 
 #include "arrays.hpp"
 #include "design.hpp"
-#include "ridgeback/execution.hpp"
+#include "ridgeback/fit.hpp"
 
 namespace ridgeback::python {
 
@@ -24,7 +24,14 @@ using nb::literals::operator""_a;
 void borrow_scipy_library();
 
 /// The execution of every call from Python: Ctrl-C interrupts it.
-Execution execution();
+Execution execution(Device device = Device::cpu);
+
+/// Data, and the device that is to work on it.
+struct Input : Data {
+  Device device;
+  Input(const Design& x, const MatrixView& y, const MatrixView& weights, Device device)
+      : Data{x, y, weights}, device(device) {}
+};
 
 /// Does `work` without the GIL, then raises what a signal handler raised meanwhile.
 ///

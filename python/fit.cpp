@@ -15,9 +15,16 @@ void bind_options(nb::module_& module) {
       .value("loo", Criterion::leave_one_out)
       .value("gcv", Criterion::gcv)
       .value("evidence", Criterion::evidence);
-  nb::class_<Data>(module, "Data")
-      .def(nb::init<Design, MatrixView, MatrixView>(), "x"_a, "y"_a, "weights"_a.none(),
-           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
+  nb::enum_<Score>(module, "Score")
+      .value("squared_error", Score::squared_error)
+      .value("absolute_error", Score::absolute_error)
+      .value("r2", Score::r2)
+      .value("correlation", Score::correlation)
+      .value("accuracy", Score::accuracy);
+  const nb::class_<Data> data(module, "Data");
+  nb::class_<Input, Data>(module, "Input")
+      .def(nb::init<Design, MatrixView, MatrixView, Device>(), "x"_a, "y"_a, "weights"_a.none(),
+           "device"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
   nb::class_<Objective>(module, "Objective")
       .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a);
   nb::class_<Penalties>(module, "Penalties")
@@ -26,7 +33,13 @@ void bind_options(nb::module_& module) {
       .def_static("alphas", &Penalties::alpha);
   nb::class_<Tuning>(module, "Tuning")
       .def(nb::init<Criterion, Penalties, bool, bool>(), "criterion"_a, "grid"_a, "per_target"_a,
-           "one_standard_error"_a);
+           "one_standard_error"_a)
+      // Takes the splits out of `folds`, as they may be long.
+      .def("set_folds", [](Tuning& tuning, Folds& folds, Score score) {
+        tuning.folds = std::move(folds);
+        tuning.score = score;
+        tuning.weigh_folds = false;
+      });
   nb::enum_<Solver>(module, "Solver")
       .value("automatic", Solver::automatic)
       .value("direct", Solver::direct)
@@ -72,6 +85,9 @@ void bind_results(nb::module_& module) {
                    [](const Report& report) {
                      return report.precision == Scalar::float32 ? "float32" : "float64";
                    })
+      .def_prop_ro(
+          "device",
+          [](const Report& report) { return report.device == Device::cuda ? "cuda" : "cpu"; })
       .def_ro("refinement_steps", &Report::refinement_steps)
       .def_ro("threads", &Report::threads)
       .def_ro("accuracy_warning", &Report::accuracy_warning);
@@ -98,8 +114,9 @@ void bind_path(nb::module_& module) {
   nb::class_<Path>(module, "Path")
       .def(
           "__init__",
-          [](Path* path, const Data& data, const Objective& objective) {
-            new (path) Path(without_gil([&] { return Path(data, objective, execution()); }));
+          [](Path* path, const Input& data, const Objective& objective) {
+            new (path)
+                Path(without_gil([&] { return Path(data, objective, execution(data.device)); }));
           },
           nb::keep_alive<1, 2>())
       .def("fit", released(&Path::fit))
@@ -112,8 +129,8 @@ void bind_path(nb::module_& module) {
       .def("eigenvalues", released(&Path::eigenvalues));
 }
 
-Fit fit_once(const Data& data, Options options) {
-  options.execution = execution();
+Fit fit_once(const Input& data, Options options) {
+  options.execution = execution(data.device);
   return without_gil([&] { return fit(data, options); });
 }
 
@@ -125,7 +142,7 @@ void bind_fit(nb::module_& module) {
   bind_path(module);
   module.def(
       "fit",
-      [](const Data& data, const Objective& objective, const Penalties& penalty, bool positive,
+      [](const Input& data, const Objective& objective, const Penalties& penalty, bool positive,
          Solver solver, const Iteration& iteration) {
         return fit_once(data, {.objective = objective,
                                .penalty = penalty,

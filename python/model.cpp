@@ -33,6 +33,14 @@ void construct(Model* model, const Array& coefficients, int degree, const Matrix
 }  // namespace
 
 void bind_model(nb::module_& module) {
+  nb::enum_<Device>(module, "Device").value("cpu", Device::cpu).value("cuda", Device::cuda);
+  module.def("copy_to", [](const MatrixView& source, Device device) {
+    return without_gil([&] {
+      Array copy = linalg::plain_backend(device).matrix(source.rows, source.cols, source.scalar);
+      linalg::plain_backend(device == Device::cuda ? device : source.device).copy(source, copy);
+      return copy;
+    });
+  });
   nb::class_<Model>(module, "Model")
       .def("__init__", construct, "coefficients"_a, "degree"_a, "intercepts"_a,
            "lambdas"_a = nb::none(), "alphas"_a = nb::none())
@@ -45,10 +53,12 @@ void bind_model(nb::module_& module) {
       .def_rw("target_names", &Model::target_names)
       .def_rw("l1_ratio", &Model::l1_ratio, nb::for_setter(nb::arg().none()))
       .def_prop_ro("features", &Model::features)
-      .def("predict",
-           [](const Model& model, const Design& x) {
-             return without_gil([&] { return model.predict(x, execution()); });
-           })
+      .def(
+          "predict",
+          [](const Model& model, const Design& x, Device device) {
+            return without_gil([&] { return model.predict(x, execution(device)); });
+          },
+          "x"_a, "device"_a = Device::cpu)
       .def("save",
            [](const Model& model, const std::filesystem::path& file) {
              run_without_gil([&] { model.save(file); });

@@ -9,6 +9,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const ridgeback::InvalidInput& error) {
     PyErr_Format(PyExc_ValueError, "%s", error.what());
+  } catch (const ridgeback::DeviceError& error) {
+    PyErr_Format(PyExc_RuntimeError, "%s", error.what());
   } catch (const ridgeback::FileError& error) {
     PyErr_Format(PyExc_OSError, "%s", error.what());
   }

@@ -30,10 +30,16 @@ Risks risks_of(const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas)
   return {packed(estimate_risk(path, fit.model)), packed(estimate_risk(path, lambdas))};
 }
 
-/// The tuned fit and, unless it iterated, its risks.
+/// The tuned fit and its risks. These are left out after an iteration or folds, and for so many
+/// targets that they would cost as much as the fit.
 std::pair<Fit, std::optional<Risks>> tune(const Data& data, const Options& options) {
-  if (engine::tunes_by_gradients(
-          engine::checked_rows(data, options.objective, options.execution))) {
+  constexpr Index most_targets = 64;
+  const auto iterates = [&] {
+    return engine::tunes_by_gradients(
+        engine::checked_rows(data, options.objective, options.execution));
+  };
+  if (data.y.cols > most_targets || !options.tuning.folds.splits.empty() ||
+      (options.execution.device == Device::cpu && iterates())) {
     return {fit(data, options), std::nullopt};
   }
   const Path path(data, options.objective, options.execution);
@@ -65,9 +71,11 @@ void bind_pages(nb::module_& module) {
              [](const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas) {
                return without_gil([&] { return risks_of(path, fit, lambdas); });
              });
-  module.def("tune", [](const Data& data, const Objective& objective, const Tuning& tuning) {
+  module.def("tune", [](const Input& data, const Objective& objective, Tuning& tuning) {
     return without_gil([&] {
-      return tune(data, {.objective = objective, .tuning = tuning, .execution = execution()});
+      return tune(data, {.objective = objective,
+                         .tuning = std::move(tuning),
+                         .execution = execution(data.device)});
     });
   });
   module.def("dominant_error", dominant_error);

@@ -53,7 +53,7 @@ void borrow_scipy_library() {
   library.set_threads = [](int count) { call_thread_control("limit_blas_threads", count); };
 }
 
-Execution execution() { return {.interrupted = interrupted}; }
+Execution execution(Device device) { return {.device = device, .interrupted = interrupted}; }
 
 void run_without_gil(const std::function<void()>& work) {
   try {

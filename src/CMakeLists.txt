@@ -12,8 +12,9 @@ target_compile_definitions(ridgeback_core PUBLIC RIDGEBACK_VERSION="${PROJECT_VE
                            PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(ridgeback_core PUBLIC Eigen3::Eigen
                       PRIVATE OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json)
-target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp linalg/cuda/absent.cpp)
 include(report/embed.cmake)
+target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp)
+include(linalg/cuda/cuda.cmake)
 # Double-double arithmetic and the lab's draws rely on each operation being rounded as written.
 target_compile_options(ridgeback_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 

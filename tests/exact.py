@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import ridgeback
 
@@ -15,6 +16,15 @@ VANISHING = Decimal("1e-110")
 PROMISE = {np.dtype(np.float64): (1e-10, 1e-8), np.dtype(np.float32): (1e-5, 1e-4)}
 # The same tests run on every back end.
 ON_DEVICE = {"device": device} if (device := os.environ.get("RIDGEBACK_TEST_DEVICE")) else {}
+
+
+THREADS = ThreadpoolController()
+
+
+def svd(matrix):
+    """NumPy's, on one thread: small decompositions crawl when BLAS threads wait for a busy core."""
+    with THREADS.limit(limits=1, user_api="blas"):
+        return np.linalg.svd(matrix, full_matrices=False)
 
 
 def decimals(values):

@@ -7,6 +7,7 @@
 #include "ridgeback/array.hpp"
 #include "ridgeback/design.hpp"
 #include "ridgeback/execution.hpp"
+#include "ridgeback/folds.hpp"
 #include "ridgeback/iteration.hpp"
 #include "ridgeback/model.hpp"
 
@@ -46,6 +47,15 @@ enum class Criterion {
   folds,          ///< The error on the test rows of folds, by the models fitted without them.
 };
 
+/// What leave-one-out and folds judge by. A curve holds the last three negated.
+enum class Score {
+  squared_error,
+  absolute_error,
+  r2,
+  correlation,  ///< Pearson's; 0 where the predictions or the target are constant.
+  accuracy,     ///< The class is the largest target, or a single target's sign.
+};
+
 /// How to choose the penalty.
 struct Tuning {
   Criterion criterion = Criterion::leave_one_out;
@@ -55,6 +65,13 @@ struct Tuning {
   bool per_target = false;
   /// Take the largest penalty whose score is within one standard error of the best.
   bool one_standard_error = false;
+  /// If there are any, they take the place of leave-one-out. Each learns its own centring and
+  /// scales, and holds alpha fixed.
+  Folds folds;
+  Score score = Score::squared_error;
+  /// Weigh each fold's score by its test rows' weight, which makes the squared error Σ wᵢeᵢ²/W over
+  /// all of them. scikit-learn takes the plain mean.
+  bool weigh_folds = true;
 };
 
 struct Options {

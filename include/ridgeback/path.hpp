@@ -18,6 +18,13 @@ struct HeldOut {
   Eigen::MatrixXd leverages;  ///< rows × penalties, with the intercept's share.
 };
 
+/// For each of the options' folds, its test rows' predictions by the model fitted on its training
+/// rows, at each of the options' penalties, laid out as in HeldOut. With `per_target`, target k
+/// takes penalty k, and each matrix is rows × targets.
+[[nodiscard]] std::vector<Eigen::MatrixXd> fold_predictions(const Data& data,
+                                                            const Options& options,
+                                                            bool per_target);
+
 /// One factorisation of the data, which then answers for every penalty.
 ///
 /// Φ below is the design as the penalty sees it: centred and scaled as the objective says, with

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from ridgeback import _core
+from ridgeback._devices import beside, device_for, dtype_of, on_host
 from ridgeback._inputs import Problem, as_floats, check_problem, check_rows_to_predict
 from ridgeback._parameters import check_parameters
 from ridgeback._results import Report, warn_of_shortfall
@@ -21,12 +23,14 @@ def by_target(values: np.ndarray, apart: bool) -> Any:
 
 
 def _vector(values: ArrayLike) -> np.ndarray:
-    return np.array(values, dtype=np.float64).ravel()
+    return np.array(on_host(values), dtype=np.float64).ravel()
 
 
-def _model_attributes(model: _core.Model, *, flat: bool, apart: bool) -> dict[str, Any]:
-    coefficients = model.coefficients
-    intercepts = model.intercepts.astype(coefficients.dtype)
+def _model_attributes(
+    model: _core.Model, X: Any = None, *, flat: bool, apart: bool
+) -> dict[str, Any]:
+    coefficients = beside(X, model.coefficients)
+    intercepts = beside(X, model.intercepts.astype(dtype_of(coefficients)))
     return {
         "coef_": coefficients[:, 0] if flat else coefficients.T,
         "intercept_": intercepts[0] if flat else intercepts,
@@ -52,6 +56,8 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     # Above 1 only in a loaded model, whose coef_ then holds each feature's powers in turn.
     _degree = 1
+    # Estimators that can run on a GPU have this as a parameter.
+    device: str | None = None
     # None unless the fitted penalty is the lasso's or the elastic net's.
     _l1_ratio: float | None = None
     # scikit-learn's ridge classes drop the targets' axis of coef_ for a y of one column.
@@ -71,8 +77,13 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             # Reordering the coefficients spares a copy of X.
             coefficients = coefficients[np.arange(terms).reshape(-1, self._degree)[order].ravel()]
         model = _core.Model(coefficients, self._degree, _vector(self.intercept_))
-        predictions = model.predict(rows)
+        predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
         return predictions[:, 0] if coefficients.ndim == 1 else predictions
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R², averaged over the targets."""
+        predictions = on_host(self.predict(X))
+        return r2_score(on_host(y), predictions, sample_weight=on_host(sample_weight))
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""
@@ -119,14 +130,14 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _check(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
         check_parameters(self, self.__dict__)
-        return check_problem(X, y, sample_weight)
+        return check_problem(X, y, sample_weight, self.device)
 
     def _objective(self) -> _core.Objective:
         return _core.Objective(bool(self.fit_intercept), bool(self.standardize))
 
     def _adopt(self, fit: _core.Fit, problem: Problem, *, apart: bool, **more: Any) -> Self:
         """Sets the fitted attributes from `fit` and `more`; `apart` if targets differ in alpha."""
-        attributes = _model_attributes(fit.model, flat=problem.y.ndim == 1, apart=apart)
+        attributes = _model_attributes(fit.model, problem.X, flat=problem.y.ndim == 1, apart=apart)
         if problem.y.shape[1:] == (1,) and self._flattens_one_column:
             attributes["coef_"] = attributes["coef_"][0]
         if not self.fit_intercept:

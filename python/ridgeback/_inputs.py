@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from ridgeback import _core
+from ridgeback._devices import card_floats, device_for, is_on_card
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
@@ -28,10 +29,11 @@ class Problem(NamedTuple):
     weights: np.ndarray | None
     feature_names: np.ndarray | None
     target_names: np.ndarray | None
+    device: _core.Device = _core.Device.cpu
 
     @property
-    def data(self) -> _core.Data:
-        return _core.Data(self.X, self.y, self.weights)
+    def data(self) -> _core.Input:
+        return _core.Input(self.X, self.y, self.weights, self.device)
 
     @property
     def targets(self) -> int:
@@ -48,6 +50,8 @@ def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
         and values.flags.aligned
     ):
         return values
+    if is_on_card(values):
+        return card_floats(values, name, matrix=matrix)
     if sparse.issparse(values):
         raise TypeError(f"{name} is sparse, which only X may be; pass {name}.toarray()")
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -95,7 +99,7 @@ def _refuse_first_text(values: Any, name: str) -> None:
 
 def column_names(table: Any) -> np.ndarray | None:
     """The names that scikit-learn would record for a data frame."""
-    if isinstance(table, np.ndarray):
+    if isinstance(table, np.ndarray) or is_on_card(table):
         return None
     recorder = BaseEstimator()
     validate_data(recorder, table, skip_check_array=True, ensure_2d=False)
@@ -109,7 +113,9 @@ def _target_names(y: Any, array: np.ndarray) -> np.ndarray | None:
     return np.array([name], dtype=object) if isinstance(name, str) and name else None
 
 
-def check_problem(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
+def check_problem(
+    X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, device: str | None = None
+) -> Problem:
     if y is None:
         raise ValueError("A fit requires y to be passed, but the target y is None")
     features = as_design(X)
@@ -130,14 +136,15 @@ def check_problem(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -
                 f"sample_weight has shape {weights.shape}; give one weight for each row of X, "
                 f"in shape {(rows,)}"
             )
-    return Problem(features, targets, weights, column_names(X), _target_names(y, targets))
+    names = column_names(X), _target_names(y, targets)
+    return Problem(features, targets, weights, *names, device_for(device, features))
 
 
 def check_rows_to_predict(estimator: BaseEstimator, X: ArrayLike) -> tuple[Any, list[int] | None]:
     """X as a matrix and, if its named columns are in another order, the feature that each is."""
     fitted = getattr(estimator, "feature_names_in_", None)
     order = None
-    if fitted is not None or not isinstance(X, np.ndarray):
+    if fitted is not None or not (isinstance(X, np.ndarray) or is_on_card(X)):
         order = _match_names(estimator, X, fitted)
     return as_design(X), order
 

@@ -53,6 +53,7 @@ _RULES: dict[str, _Rule] = {
         ),
         "None, a number of folds from 2, a splitter or an iterable of splits",
     ),
+    "device": _one_of(None, "cpu", "cuda"),
     "eps": (
         lambda value: isinstance(value, Real) and 0 < float(value) <= 1,
         "a number above 0 and at most 1",

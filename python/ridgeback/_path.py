@@ -37,10 +37,15 @@ class RidgePath:
         *,
         fit_intercept: bool = True,
         standardize: bool = False,
+        device: str | None = None,
     ) -> None:
-        self._settings = {"fit_intercept": fit_intercept, "standardize": standardize}
+        self._settings = {
+            "fit_intercept": fit_intercept,
+            "standardize": standardize,
+            "device": device,
+        }
         check_parameters(self, self._settings)
-        self._problem = check_problem(X, y, sample_weight)
+        self._problem = check_problem(X, y, sample_weight, device)
         objective = _core.Objective(bool(fit_intercept), bool(standardize))
         self._path = _core.Path(self._problem.data, objective)
         self._lock = threading.Lock()  # The engine's path serves one thread at a time.

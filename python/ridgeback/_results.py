@@ -28,6 +28,7 @@ class Report(NamedTuple):
     refinement_steps: int
     threads: int
     accuracy_warning: str  # Empty when the promised accuracy was reached.
+    device: str = "cpu"
     converged: bool = True  # If not, the warning says how far the iteration came.
 
     @classmethod

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
+from ridgeback._devices import dtype_of
 from ridgeback._inputs import Problem
 from ridgeback._parameters import SOLVERS, check_penalties
 
@@ -27,6 +28,8 @@ class LinearRegression(LinearModel):
         precision, and threadpoolctl limits the threads.
     positive : bool
         Allow no negative coefficient.
+    device : "cpu", "cuda" or None
+        Where to compute; None is wherever X is. Results stay on the device of X.
 
     Attributes
     ----------
@@ -51,6 +54,7 @@ class LinearRegression(LinearModel):
         n_jobs: int | None = None,
         positive: bool = False,
         standardize: bool = False,
+        device: str | None = None,
     ) -> None:
         self.fit_intercept = fit_intercept
         self.copy_X = copy_X
@@ -58,6 +62,7 @@ class LinearRegression(LinearModel):
         self.n_jobs = n_jobs
         self.positive = positive
         self.standardize = standardize
+        self.device = device
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or one column for each target, on the rows of X."""
@@ -68,7 +73,7 @@ class LinearRegression(LinearModel):
             return self._adopt(fit, problem, apart=False)
         path = _core.Path(problem.data, self._objective())
         fit = path.fit(none)
-        singular = np.zeros(min(problem.X.shape), dtype=problem.X.dtype)
+        singular = np.zeros(min(problem.X.shape), dtype=dtype_of(problem.X))
         singular[: fit.rank] = np.sqrt(path.eigenvalues() * fit.total_weight)
         return self._adopt(fit, problem, apart=False, singular_=singular)
 
@@ -94,6 +99,8 @@ class Ridge(LinearModel):
         Accepted and without effect: X is never written to, and nothing is random.
     positive : bool
         Allow no negative coefficient.
+    device : "cpu", "cuda" or None
+        Where to compute; None is wherever X is. Results stay on the device of X.
 
     Attributes
     ----------
@@ -122,6 +129,7 @@ class Ridge(LinearModel):
         positive: bool = False,
         random_state: Any = None,
         standardize: bool = False,
+        device: str | None = None,
     ) -> None:
         self.alpha = alpha
         self.fit_intercept = fit_intercept
@@ -132,6 +140,7 @@ class Ridge(LinearModel):
         self.positive = positive
         self.random_state = random_state
         self.standardize = standardize
+        self.device = device
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or one column for each target, on the rows of X."""

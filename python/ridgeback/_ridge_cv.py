@@ -12,11 +12,21 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 
 from ridgeback import _core, _scoring
 from ridgeback._base import LinearModel, by_target
+from ridgeback._devices import dtype_of, on_host
 from ridgeback._diagnosis import Diagnosable, diagnose
+from ridgeback._folds import make_folds
 from ridgeback._inputs import Problem
 from ridgeback._parameters import CRITERIA, check_penalties
 from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
 from ridgeback._ridge import Ridge
+
+_FOLD_SCORES = {
+    None: _core.Score.r2,
+    "r2": _core.Score.r2,
+    "neg_mean_squared_error": _core.Score.squared_error,
+    "neg_mean_absolute_error": _core.Score.absolute_error,
+    "correlation": _core.Score.correlation,
+}
 
 
 def _routing_enabled() -> bool:
@@ -62,6 +72,8 @@ class RidgeCV(Diagnosable, LinearModel):
         Keep `held_out_predictions_`, at the cost of one more pass over X.
     store_diagnosis : bool
         Keep `diagnosis_`, the report on the fit.
+    device : "cpu", "cuda" or None
+        Where to compute; None is wherever X is. Results stay on the device of X.
 
     Attributes
     ----------
@@ -101,6 +113,7 @@ class RidgeCV(Diagnosable, LinearModel):
         one_standard_error: bool = False,
         store_held_out: bool = False,
         store_diagnosis: bool = False,
+        device: str | None = None,
     ) -> None:
         self.alphas = alphas
         self.fit_intercept = fit_intercept
@@ -110,6 +123,7 @@ class RidgeCV(Diagnosable, LinearModel):
         self.store_cv_results = store_cv_results
         self.alpha_per_target = alpha_per_target
         self.standardize = standardize
+        self.device = device
         self.criterion = criterion
         self.one_standard_error = one_standard_error
         self.store_held_out = store_held_out
@@ -123,6 +137,16 @@ class RidgeCV(Diagnosable, LinearModel):
         self._check_combination(problem, params)
         grid = [] if self.alphas is None else check_penalties(self, "alphas", self.alphas)
         apart = bool(self.alpha_per_target) and problem.targets > 1
+        if (
+            self.cv is not None
+            and not (params or callable(self.scoring))
+            and self.scoring in _FOLD_SCORES
+        ):
+            tuning = self._tuning(grid, apart)
+            tuning.set_folds(make_folds(self.cv, problem, {}), _FOLD_SCORES[self.scoring])
+            fit, _ = _core.tune(problem.data, self._objective(), tuning)
+            found = self._read_selection(fit, problem, grid, apart)
+            return self._adopt(fit, problem, apart=apart, **found)
         by_criterion = self.scoring is None and self.cv is None
         stores = self.store_cv_results or self.store_held_out or self.store_diagnosis
         if by_criterion and not (stores or params):
@@ -130,9 +154,11 @@ class RidgeCV(Diagnosable, LinearModel):
             found = self._read_selection(fit, problem, grid, apart)
             return self._adopt(fit, problem, apart=apart, _risks=risks, **found)
 
+        path = _core.Path(problem.data, self._objective())
+        # Scorers and stored rows work on the host.
+        problem = problem._replace(y=on_host(problem.y), weights=on_host(problem.weights))
         if problem.weights is not None:
             params["sample_weight"] = problem.weights
-        path = _core.Path(problem.data, self._objective())
         if by_criterion:
             self._scorer_metadata(params)  # Refuses metadata that nothing asked for.
             fit = path.tune(self._tuning(grid, apart))
@@ -170,7 +196,7 @@ class RidgeCV(Diagnosable, LinearModel):
         if len(problem.y) == 1:
             raise ValueError("Choosing alpha needs 2 rows or more, and X has 1 sample; use Ridge")
         if self.cv is not None:
-            for name in ("store_cv_results", "alpha_per_target", "store_held_out"):
+            for name in ("store_cv_results", "store_held_out"):
                 if getattr(self, name):
                     raise ValueError(f"cv!=None and {name}=True are incompatible; drop one")
         elif self.scoring is not None and self.one_standard_error:
@@ -196,7 +222,7 @@ class RidgeCV(Diagnosable, LinearModel):
         selection = fit.selection
         _warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
         score = selection.scores if apart else selection.joint_score
-        if self.criterion != "evidence":
+        if self.criterion != "evidence" and self.cv is None:
             # scikit-learn divides a weighted error by the rows, not by the total weight.
             score = score * (fit.total_weight / len(problem.y))
         curve = ValidationCurve.of(selection.curve, self.criterion, problem.y)
@@ -225,7 +251,11 @@ class RidgeCV(Diagnosable, LinearModel):
             return _scoring.score_held_out(
                 path, alphas, problem.y, self._scorer(), metadata, apart=apart
             )
-        ridge = Ridge(fit_intercept=self.fit_intercept, standardize=self.standardize)
+        if apart:
+            raise ValueError("alpha_per_target=True with cv needs one of the built-in scores")
+        ridge = Ridge(
+            fit_intercept=self.fit_intercept, standardize=self.standardize, device=self.device
+        )
         if _routing_enabled():
             ridge.set_fit_request(sample_weight=True)
         search = GridSearchCV(
@@ -257,7 +287,7 @@ class RidgeCV(Diagnosable, LinearModel):
         self, path: _core.Path, problem: Problem, fit: _core.Fit, curve: ValidationCurve
     ) -> dict[str, np.ndarray]:
         stored = {}
-        y, dtype = problem.y, problem.X.dtype
+        y, dtype = problem.y, dtype_of(problem.X)
         if self.store_held_out:
             chosen = _core.Penalties.alphas(fit.model.alphas.tolist())
             predictions = path.held_out_per_target(chosen).reshape(y.shape)

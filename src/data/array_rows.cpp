@@ -6,8 +6,11 @@ namespace {
 /// The caller's arrays, or some of their rows.
 class ArrayRows final : public RowSource {
  public:
-  explicit ArrayRows(const Data& data) : data_(data) {}
-  ArrayRows(const Data& data, std::vector<Index> rows) : data_(data), chosen_(std::move(rows)) {}
+  explicit ArrayRows(const Data& data) : data_(data), home_(data.x.device) {}
+  /// The copies keep alive what `data` views.
+  ArrayRows(const Data& data, Device home, std::vector<Array> copies,
+            std::optional<std::vector<Index>> rows = {})
+      : data_(data), home_(home), copies_(std::move(copies)), chosen_(std::move(rows)) {}
 
   [[nodiscard]] Shape shape() const override {
     return {.rows = chosen_ ? std::ssize(*chosen_) : data_.x.rows,
@@ -16,7 +19,8 @@ class ArrayRows final : public RowSource {
             .weighted = !data_.weights.empty(),
             .scalar = data_.x.scalar,
             .order = linalg::order_of(data_.x.dense()),
-            .target_order = linalg::order_of(data_.y)};
+            .target_order = linalg::order_of(data_.y),
+            .home = home_};
   }
 
   linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
@@ -30,8 +34,10 @@ class ArrayRows final : public RowSource {
   }
 
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
-    for (Index& row : rows) row = original_row(row);
-    return std::make_shared<ArrayRows>(data_, std::move(rows));
+    if (chosen_) {
+      for (Index& row : rows) row = (*chosen_)[row];
+    }
+    return std::make_shared<ArrayRows>(data_, home_, copies_, std::move(rows));
   }
 
   [[nodiscard]] std::string name_term(Index row, Index term) const override {
@@ -56,10 +62,24 @@ class ArrayRows final : public RowSource {
   }
 
   Data data_;
+  Device home_;
+  std::vector<Array> copies_;
   std::optional<std::vector<Index>> chosen_;
 };
 
 }  // namespace
+
+std::shared_ptr<const RowSource> resident_rows(const Data& data, const linalg::Backend& backend) {
+  std::vector<Array> copies;
+  const auto resident = [&](const MatrixView& m) -> MatrixView {
+    if (m.empty() || m.device == backend.device()) return m;
+    copies.push_back(backend.matrix(m.rows, m.cols, m.scalar, linalg::order_of(m)));
+    backend.copy(m, copies.back());
+    return copies.back();
+  };
+  const Data there{resident(data.x.dense()), resident(data.y), resident(data.weights)};
+  return std::make_shared<ArrayRows>(there, data.x.device, std::move(copies));
+}
 
 std::shared_ptr<const RowSource> array_rows(const Data& data) {
   if (!data.x.sparse()) return std::make_shared<ArrayRows>(data);

@@ -30,6 +30,7 @@ class RowSource {
     Scalar scalar = Scalar::float64;  ///< What the input was rounded to.
     linalg::Order order = linalg::Order::column_major;
     linalg::Order target_order = linalg::Order::column_major;
+    Device home = Device::cpu;            ///< Where the caller keeps X, and wants the results.
     bool has_low_parts = false;           ///< The terms have more digits than a double holds.
     std::optional<Index> sparse_entries;  ///< How many are stored, if the terms are sparse.
   };
@@ -54,6 +55,9 @@ class RowSource {
 };
 
 std::shared_ptr<const RowSource> array_rows(const Data& data);
+
+/// The same for dense data, read from a copy in the back end's memory.
+std::shared_ptr<const RowSource> resident_rows(const Data& data, const linalg::Backend& backend);
 
 /// The rows of `rest`, with those of x as their terms. Throws InvalidInput if x is malformed or has
 /// a value that is not finite.

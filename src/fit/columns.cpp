@@ -21,6 +21,18 @@ linalg::Moments moments_into(const MatrixView& three_columns, const double* weig
       .weights = weights, .sums = first, .squares = first + stride, .largest = first + 2 * stride};
 }
 
+Columns Columns::from_moments(const VectorXd& shift, const VectorXd& unit, const VectorXd& drift,
+                              const VectorXd& variance, bool centred) {
+  Columns columns{
+      .shift = shift * double(centred),
+      .offset = drift.cwiseProduct(unit) * double(centred),
+      .unit = unit,
+      .deviation = variance.cwiseSqrt(),
+      .magnitude = (variance + (shift.cwiseQuotient(unit) + drift).cwiseAbs2()).cwiseSqrt()};
+  columns.spread = centred ? columns.deviation : columns.magnitude;
+  return columns;
+}
+
 Packing::Packing(const Backend& backend, const VectorXd& shift, const VectorXd& offset,
                  const VectorXd& scale)
     : shifted_(!shift.isZero(0)), offset_(!offset.isZero(0)) {
@@ -76,7 +88,8 @@ void Survey::add(const MatrixView& block, Index first_col, const double* weights
 
 void Survey::adopt(const VectorXd& sums, const VectorXd& squares) const {
   MatrixXd moments(sums.size(), 3);
-  moments << sums, squares, (squares / rows_.total_weight).cwiseSqrt().cwiseMax(sums.cwiseAbs() / rows_.total_weight);
+  moments << sums, squares,
+      (squares / rows_.total_weight).cwiseSqrt().cwiseMax(sums.cwiseAbs() / rows_.total_weight);
   rows_.backend->copy(moments, sums_.block(0, 0, moments.rows(), 3));
 }
 
@@ -126,12 +139,7 @@ bool Survey::finish() {
   }
   drift_ = drift;
   means_ = mean;
-  columns_.unit = unit_;
-  columns_.deviation = variance.sqrt();
-  columns_.magnitude = (variance + mean.square()).sqrt();
-  columns_.spread = centred_ ? columns_.deviation : columns_.magnitude;
-  columns_.shift = shift_ * double(centred_);
-  columns_.offset = drift * unit_.array() * double(centred_);
+  columns_ = Columns::from_moments(shift_, unit_, drift_, variance, centred_);
   return true;
 }
 

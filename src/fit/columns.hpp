@@ -13,6 +13,10 @@ struct Columns {
   VectorXd unit;
   /// Root mean squares in that unit: about the mean, about the centre, and about 0.
   VectorXd deviation, spread, magnitude;
+
+  /// For columns whose means lie `drift` from `shift`; that and the variance are in their units.
+  static Columns from_moments(const VectorXd& shift, const VectorXd& unit, const VectorXd& drift,
+                              const VectorXd& variance, bool centred);
 };
 
 /// ((value − shift) − offset) · scale, ready for the back end.

@@ -1,8 +1,10 @@
 #include "fit/criteria.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "fit/leave_one_out.hpp"
+#include "fit/scores.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {
@@ -31,16 +33,26 @@ Eigen::VectorXd Curve::joint_standard_errors() const {
 namespace engine {
 namespace {
 
-/// The weighted mean of the rows' losses, and its standard error.
-void from_losses(const Rows& rows, const ErrorSums& sums, Curve& curve) {
-  const auto part = [&](Index which) {
-    return sums(Eigen::seqN(which, sums.rows() / 3, 3), Eigen::indexing::all).array();
-  };
-  const auto n = static_cast<double>(rows.positive_rows);
-  curve.scores = part(0) / rows.total_weight;
-  const auto mean = curve.scores.array();
-  const auto scatter = part(2) - 2 * mean * part(1) + mean.square() * rows.total_squared_weight;
-  curve.standard_errors = (scatter.max(0.0) * (n / (n - 1))).sqrt() / rows.total_weight;
+/// Scores that the pass cannot sum are found from the rows' errors, a few penalties at a time.
+Averages leave_one_out_scores(const Decomposition& decomposition, const VectorXd& alphas,
+                              Score score) {
+  const Rows& rows = decomposition.system.rows;
+  const Judged judged{rows, decomposition.system.y};
+  if (score == Score::squared_error || score == Score::r2)
+    return judged.scores(score, leave_one_out(decomposition, alphas));
+  std::vector<Index> every(rows.rows);
+  std::iota(every.begin(), every.end(), 0);
+  Averages all{MatrixXd(alphas.size(), rows.targets), MatrixXd(alphas.size(), rows.targets)};
+  const Index batch = 1 + (Index{1} << 24) / (rows.rows * rows.targets);
+  for (Index first = 0; first < alphas.size(); first += batch) {
+    const Index count = std::min(batch, alphas.size() - first);
+    const Averages some = judged.scores_of_errors(
+        score,
+        leave_one_out_rows(decomposition, alphas.segment(first, count), false, every).errors);
+    all.means.middleRows(first, count) = some.means;
+    all.standard_errors.middleRows(first, count) = some.standard_errors;
+  }
+  return all;
 }
 
 /// Least squares' Σ wr² plus Σⱼ factors(j, l)·cⱼ²: penalties × targets.
@@ -100,20 +112,27 @@ std::string validation_warning(const Decomposition& decomposition, const VectorX
   return accuracy_warning("the validation errors", error, promise(system.rows.scalar).validation);
 }
 
-Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas) {
+Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas,
+               Score score) {
   if (criterion == Criterion::folds) {
-    throw InvalidInput(
-        "one factorisation cannot give the error on folds; choose another criterion");
+    throw InvalidInput("the criterion is folds, but none were given; set the tuning's folds");
   }
   const System& system = decomposition.system;
   require_two_rows(system.rows);
   Curve curve{.criterion = criterion, .alphas = alphas};
   const VectorXd internal = system.internal_alphas(alphas);
   if (criterion == Criterion::leave_one_out) {
-    from_losses(system.rows, leave_one_out(decomposition, internal), curve);
-  } else {
-    from_spectrum(decomposition, internal, curve);
+    Averages scores = leave_one_out_scores(decomposition, internal, score);
+    curve.scores = std::move(scores.means);
+    curve.standard_errors = std::move(scores.standard_errors);
+    return curve;
   }
+  if (score != Score::squared_error) {
+    throw InvalidInput(
+        "GCV and the evidence have no held-out predictions to score; use leave-one-out or folds, "
+        "or leave the score out");
+  }
+  from_spectrum(decomposition, internal, curve);
   const VectorXd units = system.y.unit.cwiseAbs2();
   curve.scores *= units.asDiagonal();
   curve.standard_errors *= units.asDiagonal();

@@ -6,7 +6,8 @@
 namespace ridgeback::engine {
 
 /// A criterion at the user's alphas, in y's units squared. The curve's lambdas are left empty.
-Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas);
+Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas,
+               Score score = Score::squared_error);
 
 /// Empty if a criterion has the promised accuracy at all of the user's alphas.
 std::string validation_warning(const Decomposition& decomposition, const VectorXd& alphas);

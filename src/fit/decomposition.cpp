@@ -150,10 +150,16 @@ Fit Decomposition::fit(const VectorXd& user_alphas) const {
 }
 
 const Refined* Decomposition::exact_fit() const {
-  // The Gram matrix's error reaches the residuals through the fitted values.
-  const double amplification = std::sqrt(spectrum.condition(0));
-  const double share = unexplained_share_ / std::min(amplification, 1e4);
-  if (spectrum.rank == 0 || !residual_is_lost(float64, system.rows.scalar, share)) return nullptr;
+  if (system.wide() || spectrum.rank == 0) return nullptr;
+  // Errors relative to y reach the residuals' sum of squares by subtraction, and each residual
+  // through its fitted value.
+  const Scalar input = system.rows.scalar;
+  const bool cancels = residual_is_lost(
+      float64, input, unexplained_share_ / std::min(std::sqrt(spectrum.condition(0)), 1e4));
+  const bool drowns =
+      system.plan.gram == float64 &&
+      spectrum.error(0) > 10 * promise(input).validation * std::sqrt(unexplained_share_);
+  if (!cancels && !drowns) return nullptr;
   if (!exact_) {
     const Estimate start = estimate(VectorXd::Zero(system.rows.targets));
     exact_ = refine(system, start.z, start.alphas, start.solve, Refinement::extended, start.error);
@@ -162,7 +168,7 @@ const Refined* Decomposition::exact_fit() const {
 }
 
 const VectorXd& Decomposition::residual_squares() const {
-  const Refined* exact = system.wide() ? nullptr : exact_fit();
+  const Refined* exact = exact_fit();
   return exact != nullptr ? exact->residual_squares : residual_squares_;
 }
 

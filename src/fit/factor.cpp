@@ -62,7 +62,7 @@ class Elimination {
   /// Takes the pivots above `tolerance` from the Gram matrix of the open columns' residuals.
   void keep_pivots(MatrixXd gram, double tolerance) {
     Indices pivots;
-    const linalg::LapackThreads scope(gram.rows(), backend_.workers());
+    const linalg::LapackThreads scope(gram.rows(), backend_.host_threads());
     const Index count = blas::pstrf(gram, tolerance, pivots);
     const Index before = lower_.cols();
     lower_.conservativeResize(Eigen::NoChange, before + count);
@@ -106,7 +106,7 @@ class Elimination {
       shares.col(k) = (shares.col(k).array().abs() > 4 * rounding).select(shares.col(k), 0);
     }
     lower_(dependent_, all) =
-        linalg::product(shares.transpose(), MatrixXd(lower_(kept_, all)), backend_.workers());
+        linalg::product(shares.transpose(), MatrixXd(lower_(kept_, all)), backend_.host_threads());
     dependencies_ = recipe(dependent_, shares);
   }
 
@@ -120,7 +120,7 @@ class Elimination {
     lower_(open_, all) += coupling.transpose();
     const VectorXd squares = products.bottomRows(count).diagonal();
     const MatrixXd gram = products.bottomRows(count) -
-                          linalg::product(coupling.transpose(), coupling, backend_.workers());
+                          linalg::product(coupling.transpose(), coupling, backend_.host_threads());
 
     // A residual within the rounding of the input, or of its own sum, belongs to a dependent
     // column.
@@ -194,7 +194,7 @@ Factor cut_at_rank(const System& system, const MatrixView& gram, const Packing* 
   MatrixXd r = elimination.transposed_factor().transpose();
   const VectorXd sizes = elimination.norms().cwiseQuotient(magnitudes)(elimination.kept());
   if (elimination.smallest_eigenvalue(sizes) <= std::pow(8 * threshold, 2)) {
-    const int threads = system.backend().workers();
+    const int threads = system.backend().host_threads();
     bool graded = false;
     const auto even = linalg::svd(r * magnitudes.cwiseInverse().asDiagonal(), graded, threads);
     const Index rank = (even.values.array() > threshold).count();

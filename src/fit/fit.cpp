@@ -56,8 +56,7 @@ Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
 Fit fit(const Data& data, const Options& options) {
   const Rows rows = checked_rows(data, options.objective, options.execution);
   if (std::optional<Fit> iterated = fit_by_iteration(rows, options)) return *std::move(iterated);
-  if (options.penalty.values.empty())
-    return tune(Decomposition(rows, options.objective), options.tuning);
+  if (options.penalty.values.empty()) return tune(rows, options.objective, options.tuning);
   const VectorXd alphas = alphas_by_target(rows, options.penalty);
   const Plan direct = plan(rows, options.objective.fit_intercept, Purpose::one_penalty);
   Fit result = direct.few_targets && alphas.minCoeff() == alphas.maxCoeff()

@@ -26,7 +26,7 @@ Decomposition without(const System& system, std::vector<Index> rows) {
 HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& rows)
     : system_(all.system) {
   const Backend& backend = system_.backend();
-  const int threads = backend.workers();
+  const int threads = backend.host_threads();
   const Decomposition base = without(system_, rows);
   const auto source = system_.rows.source->subset(rows);
   const Range chosen{0, std::ssize(rows)};
@@ -37,10 +37,7 @@ HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& r
     return MatrixXd((values.rowwise() - about.shift.transpose()).rowwise() -
                     about.offset.transpose());
   };
-  const double* weights = reader.weights(chosen);
-  weights_ = weights != nullptr
-                 ? backend.download({weights, chosen.size, 1, 1, chosen.size, backend.device()})
-                 : MatrixXd::Ones(chosen.size, 1);
+  weights_ = reader.weights_on_host(chosen);
   const VectorXd to_units = system_.y.unit.cwiseInverse();
   const double weight_unit = system_.rows.weight_unit;
   targets_ = centred(Part::targets, base.system.y) * to_units.asDiagonal();
@@ -75,7 +72,7 @@ HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& r
 
 std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) const {
   alpha = std::max(alpha, least_alpha_);
-  const int threads = system_.backend().workers();
+  const int threads = system_.backend().host_threads();
   const Index count = weights_.size();
   const Eigen::ArrayXd shifted = eigenvalues_.array() + alpha;
   const MatrixXd coefficients = (eigenvalues_.array().sqrt() / shifted).matrix().asDiagonal() *

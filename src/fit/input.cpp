@@ -1,14 +1,17 @@
 #include "fit/input.hpp"
 
+#include "linalg/cuda/cuda_backend.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 
 void require_reachable(const char* name, const MatrixView& array, const Execution& execution) {
-  if (array.device == Device::cuda && execution.device != Device::cuda) {
+  if (array.device != Device::cuda) return;
+  if (execution.device != Device::cuda) {
     throw InvalidInput(name, " is on a CUDA device but the device asked for is cpu; ask for cuda, ",
                        "or copy it to the host");
   }
+  linalg::card_holding(array);
 }
 
 Rows checked_rows(const Data& data, const Objective& objective, const Execution& execution) {
@@ -27,11 +30,18 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
   if (!x.sparse()) require_reachable("X", x.dense(), execution);
   require_reachable("y", y, execution);
   require_reachable("the array of weights", weights, execution);
-  auto source = data::power_rows(data::array_rows(data), objective.degree);
+
   const double terms = double(x.cols) * objective.degree;
   const double work =
       double(x.rows) * terms * (std::min(terms, double(x.rows)) + 50 * double(y.cols));
-  return {linalg::make_backend(execution, work), std::move(source)};
+  auto backend = linalg::make_backend(execution, work);
+  // A fit makes several passes, so the host's data is sent once if the card has room. If not, it
+  // streams through on each pass.
+  const Index bytes = x.rows * (x.cols * size_of(x.scalar) + y.cols * size_of(y.scalar));
+  const bool resident = execution.device == Device::cuda && !x.sparse() && objective.degree == 1 &&
+                        bytes <= linalg::room_on_card();
+  auto source = resident ? data::resident_rows(data, *backend) : data::array_rows(data);
+  return {std::move(backend), data::power_rows(std::move(source), objective.degree)};
 }
 
 }  // namespace ridgeback::engine

@@ -9,43 +9,11 @@
 #include <cmath>
 #include <map>
 
+#include "fit/baseline.hpp"
 #include "fit/high_leverage.hpp"
 
 namespace ridgeback::engine {
 namespace {
-
-/// The complete basis of the rows' side for all rows, undoing the reflection and the weights.
-Array unreflected_basis(const Decomposition& decomposition) {
-  const System& system = decomposition.system;
-  const Spectrum& spectrum = decomposition.spectrum;
-  const Backend& backend = system.backend();
-  const Index rows = system.rows.rows, order = system.order();
-  const VectorXd roots =
-      system.rows.weighted ? backend.download(system.root_weights) : MatrixXd::Ones(rows, 1);
-  Array basis = backend.zeros(rows, order);
-  backend.copy(spectrum.basis, basis.middle_rows(0, order));
-  if (system.objective.fit_intercept) {
-    const VectorXd q = roots / std::sqrt(system.rows.total_weight);
-    VectorXd mirror = -q / (1 + q[order]);
-    mirror[order] = -1;
-    const Array along = backend.product(spectrum.basis.transposed(), backend.clone(q.head(order)));
-    backend.multiply(backend.clone(mirror), along.transposed(), basis, true);
-  }
-  if (spectrum.rank < order) {
-    // A row that takes no part in any dependency has only rounding in the null directions, which
-    // a small α would blow up.
-    const MatrixView null = basis.middle_cols(spectrum.rank, order - spectrum.rank);
-    const VectorXd shares = column_sums(backend, null.transposed()).col(1);
-    const double rounding = std::pow(std::min(100 * spectrum.error(0), 1e-7), 2);
-    const Array keep = backend.clone(VectorXd((shares.array() > rounding).cast<double>()));
-    backend.transform(null, {.row_scale = doubles(keep)}, null);
-  }
-  const Array inverse_roots = backend.clone(roots.cwiseInverse().eval());
-  const Array result =
-      decomposition.working == float64 ? basis : backend.matrix(rows, order, float32);
-  backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);
-  return result;
-}
 
 /// The penalties at which each row's 1 − h was under the floor.
 using Flags = std::map<Index, std::vector<Index>>;
@@ -58,12 +26,17 @@ class Evaluation final : public Scorer::Feed {
              const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows)
       : system_(decomposition.system),
         backend_(system_.backend()),
-        exact_(system_.wide() ? nullptr : decomposition.exact_fit()),
+
         leverages_(leverages),
         whole_rows_(whole_rows),
         rows_(source.shape().rows),
-        workers_(backend_.workers(), Worker{Reader(system_.rows, source), ExactResiduals(system_)}),
-        scorer_{.backend = backend_, .projections = decomposition.projections, .paired = paired} {
+        workers_(backend_.workers(), Worker{Reader(system_.rows, source)}),
+        // Residuals are in float only where the leverages are.
+        scorer_{.backend = backend_,
+                .scalar = leverages.rotation == float32 ? decomposition.working : float64,
+                .projections = decomposition.projections,
+                .paired = paired},
+        baseline_(decomposition, scorer_.scalar) {
     const Spectrum& spectrum = decomposition.spectrum;
     const Index size = spectrum.values.size(), targets = system_.rows.targets;
     const Eigen::ArrayXd e = spectrum.values;
@@ -79,16 +52,14 @@ class Evaluation final : public Scorer::Feed {
         room_scales_[l] = lifted / (e[size - 1] + lifted);
       } else {
         shares.col(l) = e / (e + alpha);
-        filter.col(l) =
-            exact_ != nullptr ? VectorXd(alpha / (e + alpha)) : VectorXd(-shares.col(l));
       }
     }
+    if (!system_.wide()) filter = baseline_.filter(alphas);
     shares_ = backend_.clone(shares, leverages.sum);
-    // Residuals are in float only where the leverages are.
-    scorer_.scalar = leverages.rotation == float32 ? decomposition.working : float64;
+
     const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), targets, size);
     if (system_.wide()) {
-      stored_ = unreflected_basis(decomposition);
+      stored_ = unreflected_basis(decomposition, scorer_.scalar);
     } else {
       if (few) scorer_.basis = spectrum.basis;
       rotation_ = few ? leverages.rotation : scorer_.scalar;
@@ -96,12 +67,8 @@ class Evaluation final : public Scorer::Feed {
                : rotation_ == float64             ? spectrum.basis
                                                   : backend_.clone(spectrum.basis, float32);
     }
-    if (exact_ != nullptr) {
-      negated_ = {backend_.clone((-exact_->high).eval()), backend_.clone((-exact_->low).eval())};
-      mean_residuals_ = backend_.clone(exact_->mean_residuals);
-    }
     // An error in the filter is relative to y, and has to be small beside the residual.
-    const bool residual_form = system_.wide() || exact_ != nullptr;
+    const bool residual_form = system_.wide() || baseline_.is_residual();
     const double residual = residual_form ? 1 : std::sqrt(decomposition.unexplained_share());
     const double tolerance = promise(system_.rows.scalar).validation * residual;
     // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
@@ -168,29 +135,15 @@ class Evaluation final : public Scorer::Feed {
   }
 
   MatrixView targets(Range rows, Range targets, int index) override {
-    if (system_.wide()) return {};
-    Worker& worker = workers_[index];
-    const MatrixView y = worker.targets.get(backend_, rows.size, targets.size, scorer_.scalar);
-    if (exact_ == nullptr) {
-      backend_.transform(worker.reader.read(Part::targets, rows, targets),
-                         system_.y_packing.transform(targets.first), y);
-      return y;
-    }
-    // Start from least squares' own residual, to which the penalty only adds.
-    if (std::exchange(worker.exact_block, rows.first) != rows.first)
-      worker.exact.load(worker.reader, rows);
-    const Pair residuals = worker.exact.residuals(
-        worker.reader, targets, negated_.view().middle_cols(targets.first, targets.size));
-    backend_.transform(residuals.high, {.shift = doubles(mean_residuals_) + targets.first}, y);
-    return y;
+    return system_.wide() ? MatrixView{}
+                          : baseline_.block(workers_[index].reader, rows, targets, index);
   }
 
  private:
   struct Worker {
     Reader reader;
-    ExactResiduals exact;
-    Index exact_block = -1;
-    Scratch packed, rounded, rotated, squares, inflation, targets;
+
+    Scratch packed, rounded, rotated, squares, inflation;
     Flags flags;
   };
 
@@ -209,15 +162,15 @@ class Evaluation final : public Scorer::Feed {
 
   const System& system_;
   const Backend& backend_;
-  const Refined* exact_;
+
   LeveragePlan leverages_;
   bool whole_rows_;
   Index rows_;
   std::vector<Worker> workers_;
   Scorer scorer_;
+  Baseline baseline_;
   Scalar rotation_ = float64;
-  Array basis_, stored_, shares_, mean_residuals_;
-  OwnedPair negated_;
+  Array basis_, stored_, shares_;
   VectorXd room_scales_;
   RowErrors* by_row_ = nullptr;
 };
@@ -285,6 +238,37 @@ ErrorSums evaluate_wide(const Decomposition& decomposition, const VectorXd& alph
 }
 
 }  // namespace
+
+Array unreflected_basis(const Decomposition& decomposition, Scalar scalar) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Backend& backend = system.backend();
+  const Index rows = system.rows.rows, order = system.order();
+  const VectorXd roots =
+      system.rows.weighted ? backend.download(system.root_weights) : MatrixXd::Ones(rows, 1);
+  Array basis = backend.zeros(rows, order);
+  backend.copy(spectrum.basis, basis.middle_rows(0, order));
+  if (system.objective.fit_intercept) {
+    const VectorXd q = roots / std::sqrt(system.rows.total_weight);
+    VectorXd mirror = -q / (1 + q[order]);
+    mirror[order] = -1;
+    const Array along = backend.product(spectrum.basis.transposed(), backend.clone(q.head(order)));
+    backend.multiply(backend.clone(mirror), along.transposed(), basis, true);
+  }
+  if (spectrum.rank < order) {
+    // A row that takes no part in any dependency has only rounding in the null directions, which
+    // a small α would blow up.
+    const MatrixView null = basis.middle_cols(spectrum.rank, order - spectrum.rank);
+    const VectorXd shares = column_sums(backend, null.transposed()).col(1);
+    const double rounding = std::pow(std::min(100 * spectrum.error(0), 1e-7), 2);
+    const Array keep = backend.clone(VectorXd((shares.array() > rounding).cast<double>()));
+    backend.transform(null, {.row_scale = doubles(keep)}, null);
+  }
+  const Array inverse_roots = backend.clone(roots.cwiseInverse().eval());
+  const Array result = scalar == float64 ? basis : backend.matrix(rows, order, float32);
+  backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);
+  return result;
+}
 
 ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas) {
   const System& system = decomposition.system;

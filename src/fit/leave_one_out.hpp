@@ -5,6 +5,9 @@
 
 namespace ridgeback::engine {
 
+/// The complete basis of the rows' side for all rows, undoing the reflection and the weights.
+Array unreflected_basis(const Decomposition& decomposition, Scalar scalar);
+
 /// Leave-one-out's error sums at the given α, in the engine's units.
 ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas);
 

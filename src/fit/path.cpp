@@ -85,7 +85,22 @@ Fit Path::fit(const Penalties& penalty) const {
   return result;
 }
 
-Fit Path::tune(const Tuning& tuning) const { return engine::tune(state_->decomposition, tuning); }
+Fit Path::tune(const Tuning& tuning) const {
+  if (tuning.folds.splits.empty()) return engine::tune(state_->decomposition, tuning, nullptr);
+  const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds);
+  return engine::tune(state_->decomposition, tuning, &folds);
+}
+
+std::vector<MatrixXd> fold_predictions(const Data& data, const Options& options, bool per_target) {
+  const Rows rows = checked_rows(data, options.objective, options.execution);
+  const CrossValidation folds(rows, options.objective, options.tuning.folds);
+  const VectorXd alphas =
+      per_target ? alphas_by_target(rows, options.penalty) : user_alphas(rows, options.penalty);
+  std::vector<MatrixXd> predictions(options.tuning.folds.splits.size());
+  for (Index fold = 0; fold < std::ssize(predictions); ++fold)
+    predictions[fold] = folds.predictions(fold, alphas, per_target);
+  return predictions;
+}
 
 Curve Path::validate(Criterion criterion, const Penalties& grid) const {
   Curve curve = engine::validate(state_->decomposition, criterion, user_alphas(state_->rows, grid));

@@ -12,7 +12,7 @@ template <class Visit>
 void visit_weights(const data::RowSource& source, Visit visit) {
   const Index rows = source.shape().rows;
   data::Buffers buffers;
-  constexpr Index step = 1 << 13;
+  const Index step = Index{1} << (source.shape().home == Device::cpu ? 13 : 17);
   for (Index first = 0; first < rows; first += step) {
     const MatrixView block = source.weights({first, std::min(step, rows - first)}, buffers);
     visit(first, block.to_eigen().reshaped().array());
@@ -91,6 +91,12 @@ Pair Reader::read_exactly(Part part, Range rows, Range cols) {
 
 const double* Reader::weights(Range rows) {
   return read_weights(rows, Transform::Store::value, weights_);
+}
+
+VectorXd Reader::weights_on_host(Range rows) {
+  if (!rows_->weighted) return VectorXd::Ones(rows.size);
+  const Backend& backend = *rows_->backend;
+  return backend.download({weights(rows), rows.size, 1, 1, rows.size, backend.device()});
 }
 
 const double* Reader::root_weights(Range rows) {

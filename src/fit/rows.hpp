@@ -56,6 +56,7 @@ class Reader {
   /// Null for equal weights.
   const double* weights(Range rows);
   const double* root_weights(Range rows);
+  VectorXd weights_on_host(Range rows);
 
  private:
   const double* read_weights(Range rows, Transform::Store store, Scratch& scratch);

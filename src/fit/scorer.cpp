@@ -87,6 +87,7 @@ class Scoring {
            .targets = group,
            .weights = block.weights != nullptr ? block.weights + part.first : nullptr,
            .sums = doubles(sums.middle_cols(tile.first + k, group)),
+           .loss = s_.loss,
            .keep_errors = s_.errors != nullptr});
     }
     for (Index l = 0; s_.errors != nullptr && l < penalties_; ++l) {

@@ -5,7 +5,7 @@
 
 namespace ridgeback::engine {
 
-/// Sums over rows for each penalty and target: Σ we², Σ w²e² and Σ w²e⁴ in rows 3l to 3l + 2.
+/// Sums over rows for each penalty and target: the three of a linalg::Loss, in rows 3l to 3l + 2.
 using ErrorSums = MatrixXd;
 
 /// The errors e = (y + U·diag(G[:, l])·C)·(1 + inflation) of every penalty l and target, reduced
@@ -39,6 +39,7 @@ struct Scorer {
   Bands filter;
   /// Penalty k goes with target k alone, and the sums have a single penalty.
   bool paired = false;
+  linalg::Loss loss = linalg::Loss::squared;
   /// If given, receives every error: rows × (penalties · targets), on the host.
   MatrixXd* errors = nullptr;
 };

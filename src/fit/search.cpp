@@ -63,6 +63,7 @@ void merge(Curve& curve, const Curve& more) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](Index l) { return alphas[l]; });
   curve.criterion = more.criterion;
+  curve.folds = more.folds;
   curve.alphas = alphas(order);
   curve.scores = stacked(curve.scores, more.scores)(order, all);
   curve.standard_errors = stacked(curve.standard_errors, more.standard_errors)(order, all);
@@ -85,6 +86,7 @@ class Lattice {
     }
     want((decades_below - first_look) * per_decade, top + first_look * per_decade,
          space.exhaustive ? 1 : coarse_step);
+    if (space.exhaustive) want(0, last(), per_decade);
     for (const double guess : space.guesses) {
       const Index point = std::lround(std::log10(guess / lowest_alpha_) * per_decade);
       want(point - reach - 2, point + reach + 2);
@@ -110,6 +112,19 @@ class Lattice {
     return true;
   }
 
+  /// Of equal scores, the simpler model's.
+  Optimum highest_best_point() {
+    const auto reverse = [](Curve& curve) {
+      curve.alphas.reverseInPlace();
+      curve.scores.colwise().reverseInPlace();
+      curve.standard_errors.colwise().reverseInPlace();
+    };
+    reverse(curve_);
+    Optimum best = best_point(std::move(curve_), per_target_);
+    reverse(best.curve);
+    return best;
+  }
+
   Optimum optimum() {
     const Index targets = curve_.scores.cols();
     Optimum best{.alphas = VectorXd(targets),
@@ -127,15 +142,15 @@ class Lattice {
       const Index count = per_target_ ? 1 : targets;
       best.alphas.segment(k, count).setConstant(alpha(double(points_[place]) + offset));
       best.scores.segment(k, count) =
-          interpolate(curve_.scores.middleCols(k, count), place, offset).cwiseMax(0.0);
+          interpolate(curve_.scores.middleCols(k, count), place, offset);
       best.standard_errors.segment(k, count) =
           interpolate(curve_.standard_errors.middleCols(k, count), place, offset).cwiseMax(0.0);
       if (!per_target_ && offset != 0) {
-        merge(curve_, {curve_.criterion,
-                       {},
-                       best.alphas.head(1),
-                       best.scores.transpose(),
-                       best.standard_errors.transpose()});
+        merge(curve_, {.criterion = curve_.criterion,
+                       .alphas = best.alphas.head(1),
+                       .scores = best.scores.transpose(),
+                       .standard_errors = best.standard_errors.transpose(),
+                       .folds = curve_.folds});
       }
     }
     best.curve = std::move(curve_);
@@ -188,7 +203,7 @@ class Lattice {
   void surround(const Values& values, Index l) {
     const Index point = points_[l];
     if (point == 0 || point == last() || has_window(l)) return;
-    if (possible_dip(values, l) <= negligible * values[l]) return;
+    if (possible_dip(values, l) <= negligible * std::abs(values[l])) return;
     if (l == 0) {
       want(0, point, coarse_step);
     } else if (l + 1 == values.size()) {
@@ -210,8 +225,9 @@ class Lattice {
 
 Optimum search(const Evaluator& evaluate, const SearchSpace& space, bool per_target) {
   Lattice lattice(space, per_target);
-  while (lattice.extend(evaluate)) {
+  while (lattice.extend(evaluate) && space.smooth) {
   }
+  if (!space.smooth) return lattice.highest_best_point();
   return lattice.optimum();
 }
 

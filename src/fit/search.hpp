@@ -22,6 +22,8 @@ struct SearchSpace {
   Eigen::VectorXd guesses;
   /// Penalties cost so little that all may be evaluated at once.
   bool exhaustive = false;
+  /// If not, the best of the points evaluated is taken as it is.
+  bool smooth = true;
 };
 
 /// Finds the minimum over all α > 0.

@@ -44,6 +44,12 @@ void convert(const System& system, const Array& theta, Model& model) {
   backend.transform(
       theta, {.column_scale = doubles(target_units), .row_scale = doubles(inverse_term_units)},
       model.coefficients);
+  if (system.rows.home != backend.device()) {
+    const Array there = std::exchange(
+        model.coefficients,
+        linalg::plain_backend(system.rows.home).matrix(theta.rows, theta.cols, system.rows.scalar));
+    backend.copy(there, model.coefficients);
+  }
   // Only units far apart can overflow, so the coefficients are seldom read again.
   const double widest = system.y.unit.maxCoeff() / system.x.unit.minCoeff();
   if (!model.intercepts.allFinite() ||

@@ -59,7 +59,7 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
 }
 
 void Spectrum::decompose_factor(const System& system, const Factor& factor) {
-  const int threads = backend_.workers();
+  const int threads = backend_.host_threads();
   // Zero rows complete the basis of the rows' side, where leave-one-out needs all of it.
   MatrixXd r = MatrixXd::Zero(system.wide() ? system.order() : factor.r.rows(), system.order());
   r.topRows(factor.r.rows()) = factor.r * system.metric.asDiagonal();
@@ -89,7 +89,7 @@ void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) cons
   bool graded = false;
   MatrixXd null = MatrixXd::Zero(dependencies.rows(), dependencies.cols());
   null(involved, Eigen::indexing::all) =
-      linalg::svd(directions.colwise().normalized(), graded, backend_.workers()).left;
+      linalg::svd(directions.colwise().normalized(), graded, backend_.host_threads()).left;
   const Array shares = backend_.product(backend_.clone(null).transposed(), basis);
   backend_.multiply(backend_.clone((-null).eval()), shares, basis, true);
 }

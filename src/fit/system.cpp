@@ -131,7 +131,8 @@ void System::summarise_columns() {
       };
       const MatrixView terms = take(surveys[0], Part::terms, packed.middle_cols(0, d));
       if (t > 0) take(surveys[1], Part::targets, packed.middle_cols(d, t));
-      backend().transform(ones.middle_rows(0, block.size), {.row_scale = roots}, packed.middle_cols(d + t, 1));
+      backend().transform(ones.middle_rows(0, block.size), {.row_scale = roots},
+                          packed.middle_cols(d + t, 1));
       sum.add(packed, worker, terms.middle_rows(block.size, block.size));
     });
     joint = sum.total();
@@ -149,7 +150,8 @@ void System::summarise_columns() {
     VectorXd row(d + t);
     row.head(d) = (surveys[0].*vector)();
     if (t > 0) row.tail(t) = (surveys[1].*vector)();
-    backend().add_gram(backend().clone(row).transposed(), sign * rows.total_weight, joint.block(0, 0, d + t, d + t), {});
+    backend().add_gram(backend().clone(row).transposed(), sign * rows.total_weight,
+                       joint.block(0, 0, d + t, d + t), {});
   };
   add_outer(-1, &Survey::drift);
   if (!centred) add_outer(1, &Survey::means);
@@ -157,6 +159,10 @@ void System::summarise_columns() {
   y = t > 0 ? std::move(surveys[1].columns()) : measure(rows, Part::targets, centred);
   gram = {joint.block(0, 0, d, d), joint.owner};
   if (t > 0) right = backend().clone(joint.block(d, 0, t, d).transposed());
+  adopt_columns();
+}
+
+void System::adopt_columns() {
   set_metric();
   metric = term_metric;
   x_packing = {backend(), x.shift, x.offset, x.unit.cwiseInverse()};

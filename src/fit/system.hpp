@@ -17,6 +17,9 @@ class System {
   /// `scales`, if given, replace those that the objective would find.
   System(const Rows& rows, const Objective& objective, const Plan& plan, VectorXd scales = {});
 
+  /// The columns' side of `rows`, from centred summaries of disjoint parts that make them up.
+  System(const Rows& rows, const Objective& objective, const std::vector<const System*>& parts);
+
   /// Reads the rows again for a Gram matrix in double.
   void raise_precision();
 
@@ -68,6 +71,8 @@ class System {
   void summarise_columns();
   void summarise_rows();
   void set_metric();
+  /// Completes the columns' side, once x and y are known.
+  void adopt_columns();
 };
 
 }  // namespace ridgeback::engine

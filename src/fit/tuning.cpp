@@ -2,24 +2,38 @@
 
 #include "fit/criteria.hpp"
 #include "fit/search.hpp"
+#include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
-Optimum search_spectrum(const Decomposition& decomposition, Criterion criterion, bool per_target) {
-  const Rows& rows = decomposition.system.rows;
+/// The space for a criterion that costs little at any number of penalties.
+SearchSpace cheap_space(const Decomposition& decomposition) {
   const VectorXd eigenvalues = decomposition.user_eigenvalues();
-  const double work = double(rows.rows) * double(eigenvalues.size()) * double(rows.targets);
-  SearchSpace space{.exhaustive = criterion != Criterion::leave_one_out || work < 1e5};
-  if (eigenvalues.size() > 0) {
-    space.smallest_eigenvalue = eigenvalues.minCoeff();
-    space.largest_eigenvalue = eigenvalues.maxCoeff();
-  }
-  // GCV needs no pass, and its optimum is usually near enough to save leave-one-out a second.
-  if (!space.exhaustive)
-    space.guesses = search_spectrum(decomposition, Criterion::gcv, per_target).alphas;
-  return search([&](const VectorXd& alphas) { return validate(decomposition, criterion, alphas); },
-                space, per_target);
+  if (eigenvalues.size() == 0) return {.exhaustive = true};
+  return {.smallest_eigenvalue = eigenvalues.minCoeff(),
+          .largest_eigenvalue = eigenvalues.maxCoeff(),
+          .exhaustive = true};
+}
+
+SearchSpace space_for(const Decomposition& decomposition, const Tuning& tuning,
+                      const CrossValidation* folds) {
+  SearchSpace space = cheap_space(decomposition);
+  space.smooth = tuning.score == Score::squared_error || tuning.score == Score::r2;
+  const Rows& rows = decomposition.system.rows;
+  const double work =
+      double(rows.rows) * double(decomposition.spectrum.rank) * double(rows.targets);
+  if (folds == nullptr && (tuning.criterion != Criterion::leave_one_out || work < 1e5))
+    return space;
+  // GCV needs no pass, and its optimum is usually near enough to save a second.
+  const auto gcv = [&](const VectorXd& alphas) {
+    return validate(decomposition, Criterion::gcv, alphas);
+  };
+  space.guesses = search(gcv, cheap_space(decomposition), tuning.per_target).alphas;
+  // Refitting the folds costs far more than further penalties do.
+  space.exhaustive =
+      !space.smooth || (folds != nullptr && !folds->leaving_out_pays(decomposition, 100));
+  return space;
 }
 
 /// The largest of the curve's points within one standard error of the best, for each target.
@@ -87,17 +101,32 @@ Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at) {
   return fit_at_optimum(best_point(std::move(curve), tuning.per_target), tuning, {}, fit_at);
 }
 
-Fit tune(const Decomposition& decomposition, const Tuning& tuning) {
+Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning) {
+  if (tuning.folds.splits.empty()) return tune(Decomposition(rows, objective), tuning, nullptr);
+  const CrossValidation folds(rows, objective, tuning.folds);
+  return tune(folds.whole(), tuning, &folds);
+}
+
+Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds) {
+  if (folds != nullptr &&
+      (tuning.criterion == Criterion::gcv || tuning.criterion == Criterion::evidence)) {
+    throw InvalidInput(
+        "folds and GCV or the evidence each say how to choose the penalty; drop one");
+  }
   const Rows& rows = decomposition.system.rows;
+  const auto evaluate = [&](const VectorXd& alphas) {
+    return folds != nullptr ? folds->validate(decomposition, tuning, alphas)
+                            : validate(decomposition, tuning.criterion, alphas, tuning.score);
+  };
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
   Fit fit;
   if (tuning.grid.values.empty()) {
     const double weight = rows.total_weight * rows.weight_unit;
-    Optimum best = search_spectrum(decomposition, tuning.criterion, tuning.per_target);
+    Optimum best = search(evaluate, space_for(decomposition, tuning, folds), tuning.per_target);
     best.curve.lambdas = best.curve.alphas / weight;
     fit = fit_at_optimum(std::move(best), tuning, weight, fit_at);
   } else {
-    Curve curve = validate(decomposition, tuning.criterion, user_alphas(rows, tuning.grid));
+    Curve curve = evaluate(user_alphas(rows, tuning.grid));
     state_penalties(rows, tuning.grid, curve.alphas.size(), curve.lambdas, curve.alphas);
     fit = fit_at_best(std::move(curve), tuning, fit_at);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fit/decomposition.hpp"
+#include "fit/cross_validation.hpp"
 
 namespace ridgeback::engine {
 
@@ -11,6 +11,8 @@ using FitAt = std::function<Fit(const VectorXd& alphas)>;
 Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at);
 
 /// Chooses the penalty and fits the model at it.
-Fit tune(const Decomposition& decomposition, const Tuning& tuning);
+Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning);
+/// The same on a decomposition at hand; `folds` are the tuning's, or null if it has none.
+Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds);
 
 }  // namespace ridgeback::engine

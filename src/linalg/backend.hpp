@@ -52,6 +52,8 @@ class Backend {
   [[nodiscard]] virtual Device device() const = 0;
   /// How many workers `for_each` can run at once.
   [[nodiscard]] virtual int workers() const = 0;
+  /// For the steps that every back end leaves to the host.
+  [[nodiscard]] virtual int host_threads() const { return workers(); }
   /// For rows of `width` entries.
   [[nodiscard]] virtual Granularity granularity(Index width) const = 0;
   /// Whether a product in float is worth its lost digits.
@@ -83,7 +85,8 @@ class Backend {
                         bool add) const = 0;
   /// gram += sign·aᵀa, on and below the diagonal of a column-major matrix. `upcoming` may hint at
   /// the memory that is read next; it is never dereferenced.
-  virtual void add_gram(const MatrixView& a, double sign, const Output& gram, const MatrixView& upcoming) const = 0;
+  virtual void add_gram(const MatrixView& a, double sign, const Output& gram,
+                        const MatrixView& upcoming) const = 0;
   /// The target is column-major or, transposed, its transpose is.
   virtual void transform_extended(const Pair& source, const Transform& how,
                                   const Pair& target) const = 0;
@@ -120,6 +123,10 @@ inline Strided strided(const MatrixView& view) {
           view.cols,
           view.row_stride,
           view.col_stride};
+}
+
+inline StridedPair strided(const Pair& pair) {
+  return {strided(pair.high), static_cast<double*>(strided(pair.low).data)};
 }
 
 /// The first entry of a double matrix, or null for none.

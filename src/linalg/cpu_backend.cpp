@@ -18,8 +18,6 @@ namespace {
 /// Up to this many columns our kernels beat BLAS, which packs its operands first.
 constexpr Index narrow_width = 256;
 
-StridedPair strided(const Pair& pair) { return {linalg::strided(pair.high), doubles(pair.low)}; }
-
 bool by_columns(const MatrixView& m) { return m.row_stride == 1 || m.rows == 1; }
 
 double volume(Index a, Index b, Index c = 1) { return double(a) * double(b) * double(c); }
@@ -37,8 +35,9 @@ class CpuBackend final : public Backend {
     // Multiples of 48 fill the kernels' tiles. Narrow blocks stay in the second-level cache.
     const Index narrow_rows = std::clamp<Index>(24576 / std::max<Index>(width, 1) / 48, 4, 10) * 48;
     return {.block_rows = width <= narrow_width ? narrow_rows : 960,
-             .slab_bytes = Index{32} << 20,
-            .tile_targets = 28, .tile_rows = 192};
+            .slab_bytes = Index{32} << 20,
+            .tile_targets = 28,
+            .tile_rows = 192};
   }
 
   void for_each(Index tasks, int workers,
@@ -66,7 +65,7 @@ class CpuBackend final : public Backend {
     const MatrixView m = by_columns(target) ? target : target.transposed();
     share(m.cols, volume(m.rows, m.cols, 8), [&](Range cols) {
       for (Index j = cols.first; j < cols.first + cols.size; ++j) {
-        std::memset(linalg::strided(m.middle_cols(j, 1)).data, 0, m.rows * size_of(m.scalar));
+        std::memset(strided(m.middle_cols(j, 1)).data, 0, m.rows * size_of(m.scalar));
       }
     });
   }
@@ -77,7 +76,7 @@ class CpuBackend final : public Backend {
 
   void gather(const MatrixView& source, const Index* rows, const Output& target) const override {
     with_data(source, [&]<class T>(const T* from) {
-      T* to = static_cast<T*>(linalg::strided(target).data);
+      T* to = static_cast<T*>(strided(target).data);
       const auto move = [&](Index i, Index j) {
         to[i * target.row_stride + j * target.col_stride] =
             from[rows[i] * source.row_stride + j * source.col_stride];
@@ -104,8 +103,7 @@ class CpuBackend final : public Backend {
     const bool by_rows = order_of(source) == Order::row_major;
     share(by_rows ? source.rows : source.cols, volume(source.rows, source.cols, 16), [&](Range r) {
       const auto part = [&](const MatrixView& m) {
-        return linalg::strided(by_rows ? m.middle_rows(r.first, r.size)
-                                       : m.middle_cols(r.first, r.size));
+        return strided(by_rows ? m.middle_rows(r.first, r.size) : m.middle_cols(r.first, r.size));
       };
       kernels_.transform(part(source), by_rows ? how.from(r.first, 0) : how.from(0, r.first),
                          part(target));
@@ -115,7 +113,7 @@ class CpuBackend final : public Backend {
   void add_moments(const MatrixView& source, const Moments& how) const override {
     share(source.cols, volume(source.rows, source.cols, 16), [&](Range cols) {
       const Index j = cols.first;
-      kernels_.moments(linalg::strided(source.middle_cols(j, cols.size)),
+      kernels_.moments(strided(source.middle_cols(j, cols.size)),
                        {how.shift ? how.shift + j : nullptr, how.scale ? how.scale + j : nullptr,
                         how.weights, how.sums + j, how.squares + j, how.largest + j});
     });
@@ -131,14 +129,14 @@ class CpuBackend final : public Backend {
           factors =
               Values(numerators, source.rows) / (Values(eigenvalues, source.rows) + alphas[k]);
         }
-        kernels_.transform(linalg::strided(source.middle_cols(k, 1)), {.row_scale = factors.data()},
-                           linalg::strided(target.middle_cols(k, 1)));
+        kernels_.transform(strided(source.middle_cols(k, 1)), {.row_scale = factors.data()},
+                           strided(target.middle_cols(k, 1)));
       }
     });
   }
 
   bool inflate(const Output& shares, const Inflation& how) const override {
-    return kernels_.inflate(linalg::strided(shares), how);
+    return kernels_.inflate(strided(shares), how);
   }
 
   void score(const Scoring& block) const override { kernels_.score(block); }
@@ -160,11 +158,12 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void add_gram(const MatrixView& a, double sign, const Output& gram, const MatrixView& upcoming) const override {
+  void add_gram(const MatrixView& a, double sign, const Output& gram,
+                const MatrixView& upcoming) const override {
     const Index size = a.cols;
     if (a.empty()) return;
     if (by_columns(a) && size <= narrow_width) {
-      return kernels_.gram(linalg::strided(a), sign, linalg::strided(gram), linalg::strided(upcoming));
+      return kernels_.gram(strided(a), sign, strided(gram), strided(upcoming));
     }
     // Strips of the triangle with equal areas.
     const int strips = threads_for(volume(size, size, a.rows + 32));
@@ -253,12 +252,11 @@ class CpuBackend final : public Backend {
   void multiply_here(const MatrixView& a, const MatrixView& b, const Output& c, bool add) const {
     const bool tiny = volume(c.rows, c.cols, a.cols) < 1e5;
     if (by_columns(a) && (tiny || (a.cols <= narrow_width && c.cols > 1))) {
-      return kernels_.product(linalg::strided(a), linalg::strided(b), linalg::strided(c), add);
+      return kernels_.product(strided(a), strided(b), strided(c), add);
     }
     if (a.col_stride == 1 && by_columns(b) && (tiny || (c.cols <= 12 && a.cols >= 64))) {
       if (!add) set_zero(c);
-      return kernels_.inner_products(linalg::strided(a.transposed()), linalg::strided(b),
-                                     linalg::strided(c));
+      return kernels_.inner_products(strided(a.transposed()), strided(b), strided(c));
     }
     const BlasThreads single(1);
     blas::gemm(a, b, c, 1, add);

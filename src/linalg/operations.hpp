@@ -18,6 +18,13 @@ struct Strided {
   std::ptrdiff_t col_stride = 0;
 };
 
+/// A matrix of double-double numbers. Both parts have the same strides; `low` may be null in a
+/// source.
+struct StridedPair {
+  Strided high;
+  double* low = nullptr;
+};
+
 /// Whether a row's entries lie closer together than a column's.
 RIDGEBACK_INLINE bool lies_by_rows(const Strided& m) {
   const auto size = [](std::ptrdiff_t stride) { return stride < 0 ? -stride : stride; };
@@ -64,8 +71,12 @@ struct Inflation {
   double floor = 0;
 };
 
+/// What is summed over the rows: wv, w²v and w²v² for v = e² or v = |e|; or, of the corrections c
+/// alone, wc, wcy and wc².
+enum class Loss { squared, absolute, products };
+
 /// For penalty l and target k, e = (y(i, k) + corrections(i, l·targets + k))·(1 + inflation(i, l)).
-/// Adds Σ wᵢe², Σ wᵢ²e² and Σ wᵢ²e⁴ to sums[3·(k·penalties + l)] and the two after it.
+/// Adds the three sums of the loss to sums[3·(k·penalties + l)] and the two after it.
 /// The matrices are column-major; y and the inflation may be absent and then count as 0.
 struct Scoring {
   Strided y;
@@ -74,6 +85,7 @@ struct Scoring {
   std::ptrdiff_t targets = 1;
   const double* weights = nullptr;
   double* sums = nullptr;
+  Loss loss = Loss::squared;
   bool keep_errors = false;  ///< Write e over the corrections.
 };
 

@@ -68,7 +68,13 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
   Iteration iteration = options.iteration;
   if (to_promise) iteration.tolerance = promise(rows.scalar).validation;
 
-  const Folds folds = default_folds(rows);
+  if (tuning.score != Score::squared_error) {
+    throw InvalidInput("on ", rows.rows, " rows and ", rows.terms,
+                       " terms the penalty is tuned by conjugate gradients, which score by the "
+                       "squared error alone; ask for that score");
+  }
+  const Folds folds = tuning.folds.splits.empty() ? default_folds(rows) : tuning.folds;
+  folds.check(rows.rows);
   Shortfalls shortfalls("on the folds, conjugate gradients", "relative residual");
   std::vector errors(folds.splits.size(), MatrixXd(alphas.size(), rows.targets));
   MatrixXd over_rows(alphas.size(), rows.targets);
@@ -122,7 +128,9 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
     if (tuned ? !tunes_by_gradients(rows) : can_factor(rows) && affordable_steps(rows) == 0)
       return {};
     const Criterion criterion = options.tuning.criterion;
-    if (tuned && can_factor(rows) && criterion != Criterion::leave_one_out) return {};
+    const bool needs_factors = criterion == Criterion::gcv || criterion == Criterion::evidence ||
+                               options.tuning.score != Score::squared_error;
+    if (tuned && can_factor(rows) && needs_factors) return {};
   }
   check_iteration(options.positive ? "a fit with positive coefficients" : "conjugate gradients",
                   options.iteration, options.execution);

@@ -6,14 +6,6 @@
 
 namespace ridgeback::engine {
 
-Rows fold_rows(const Rows& rows, const Folds& folds, Index fold,
-               std::vector<Index> Split::* part) try {
-  return {rows.backend, rows.source->subset(folds.splits[fold].*part)};
-} catch (const InvalidInput& fault) {
-  throw InvalidInput("in the ", part == &Split::train ? "training" : "test", " rows of fold ", fold,
-                     " (counting from 0), ", fault.what());
-}
-
 Curve curve_over_folds(const std::vector<MatrixXd>& errors) {
   const auto count = static_cast<double>(errors.size());
   Curve curve{.criterion = Criterion::folds};

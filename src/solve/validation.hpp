@@ -2,13 +2,10 @@
 
 // What the iterative solvers share in tuning on folds.
 
+#include "fit/cross_validation.hpp"
 #include "fit/rows.hpp"
-#include "ridgeback/folds.hpp"
 
 namespace ridgeback::engine {
-
-/// A fold's training or test rows. Throws InvalidInput, naming the fold, if they have no weight.
-Rows fold_rows(const Rows& rows, const Folds& folds, Index fold, std::vector<Index> Split::* part);
 
 /// The mean of the folds' errors, each penalties × targets, and its standard error over the folds.
 /// The penalties are left to the caller.

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from exact import PROMISE, path, ridge, ridge_cv
+from exact import PROMISE, path, ridge, ridge_cv, svd
 
 ALPHAS = np.logspace(-2, 5, 15)
 
@@ -12,7 +12,7 @@ class Reference:
         self.w = np.ones(len(X)) if weights is None else weights
         X, y, root = X.astype(float), y.astype(float), np.sqrt(self.w)[:, None]
         self.X, self.y = ((a - np.average(a, 0, self.w)) * root for a in (X, y))
-        u, s, vt = np.linalg.svd(self.X, full_matrices=False)
+        u, s, vt = svd(self.X)
         rank = min(len(X) - 1, X.shape[1])
         self.u, self.s, self.vt = u[:, :rank], s[:rank], vt[:rank]
         self.c = self.u.T @ self.y

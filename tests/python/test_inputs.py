@@ -177,7 +177,6 @@ def test_a_sparse_target_is_refused_with_a_way_out():
         (RidgeCV(scoring=lambda *arguments: np.nan), "NaN at every alpha"),
         (RidgeCV(cv=1), "'cv'"),
         (RidgeCV(cv=3, store_cv_results=True), "incompatible"),
-        (RidgeCV(cv=3, alpha_per_target=True), "incompatible"),
         (RidgeCV(cv=3, criterion="gcv"), "drop one"),
         (RidgeCV(scoring="r2", one_standard_error=True), "set cv"),
     ],

@@ -4,13 +4,6 @@
 
 namespace ridgeback::linalg {
 
-/// A matrix of double-double numbers. Both parts have the same strides; `low` may be null in a
-/// source.
-struct StridedPair {
-  Strided high;
-  double* low = nullptr;
-};
-
 /// The vector kernels, compiled once for each instruction set. Their sources include no standard
 /// templates, whose instances the linker would share between the sets.
 struct Kernels {

@@ -115,14 +115,14 @@ struct LossSums {
   Vector<T, N> weighted = {};
   Vector<T, N> squared = {};
 
-  void add_to(double* sums, bool has_weights) const {
+  void add_to(double* sums, bool second_differs) const {
     sums[0] += total<T, N>(loss);
-    sums[1] += total<T, N>(has_weights ? weighted : loss);
+    sums[1] += total<T, N>(second_differs ? weighted : loss);
     sums[2] += total<T, N>(squared);
   }
 };
 
-template <class T, class Share>
+template <Loss Kind, class T, class Share>
 void score(T* corrections, const Share* inflation, const Scoring block) {
   const Index penalties = block.corrections.cols / block.targets;
   for (Index l = 0; l < penalties; ++l) {
@@ -132,10 +132,17 @@ void score(T* corrections, const Share* inflation, const Scoring block) {
       const T* y = block.y.data ? static_cast<T*>(block.y.data) + k * block.y.col_stride : nullptr;
       const auto add = [&]<int N>(LossSums<T, N>& sums, Index i) {
         auto error = load<T, N>(column + i);
+        if constexpr (Kind == Loss::products) {
+          const auto weighted = block.weights ? error * load<T, N>(block.weights + i) : error;
+          sums.loss += weighted;
+          sums.weighted += weighted * load<T, N>(y + i);
+          sums.squared += weighted * error;
+          return;
+        }
         if (y) error += load<T, N>(y + i);
         if (raise) error += error * load<T, N>(raise + i);
         if (block.keep_errors) store(column + i, error);
-        auto loss = error * error;
+        auto loss = Kind == Loss::absolute ? larger(error, -error) : error * error;
         if (block.weights) {
           const auto weight = load<T, N>(block.weights + i);
           loss *= weight;
@@ -153,10 +160,10 @@ void score(T* corrections, const Share* inflation, const Scoring block) {
       }
       double* sums = block.sums + 3 * (k * penalties + l);
       even = {even.loss + odd.loss, even.weighted + odd.weighted, even.squared + odd.squared};
-      even.add_to(sums, block.weights);
+      even.add_to(sums, block.weights || Kind == Loss::products);
       if (i == block.corrections.rows) continue;
       for (; i < block.corrections.rows; ++i) add(rest, i);
-      rest.add_to(sums, block.weights);
+      rest.add_to(sums, block.weights || Kind == Loss::products);
     }
   }
 }
@@ -178,7 +185,12 @@ void add_reductions(Kernels& table) {
   };
   table.score = [](const Scoring& block) {
     with_data(block.corrections, [&](auto* corrections) {
-      with_data(block.inflation, [&](auto* inflation) { score(corrections, inflation, block); });
+      with_data(block.inflation, [&](auto* inflation) {
+        if (block.loss == Loss::squared) return score<Loss::squared>(corrections, inflation, block);
+        if (block.loss == Loss::absolute)
+          return score<Loss::absolute>(corrections, inflation, block);
+        score<Loss::products>(corrections, inflation, block);
+      });
     });
   };
 }

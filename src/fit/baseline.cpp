@@ -1,0 +1,48 @@
+#include "fit/baseline.hpp"
+
+namespace ridgeback::engine {
+
+Baseline::Baseline(const Decomposition& decomposition, Scalar scalar, bool may_be_residuals)
+    : decomposition_(decomposition),
+      exact_(may_be_residuals ? decomposition.exact_fit() : nullptr),
+      scalar_(scalar),
+      packing_(decomposition.system.y_packing),
+      workers_(decomposition.backend().workers(), {ExactResiduals(decomposition.system)}) {
+  const Backend& backend = decomposition.backend();
+  const Columns& y = decomposition.system.y;
+  if (decomposition.system.wide()) packing_ = {backend, y.shift, y.offset, y.unit.cwiseInverse()};
+  if (exact_ == nullptr) return;
+  negated_ = {backend.clone((-exact_->high).eval()), backend.clone((-exact_->low).eval())};
+  mean_residuals_ = backend.clone(exact_->mean_residuals);
+}
+
+MatrixXd Baseline::filter(const VectorXd& alphas) const {
+  const auto e = decomposition_.spectrum.values.head(decomposition_.spectrum.rank).array();
+  MatrixXd result(e.size(), alphas.size());
+  for (Index l = 0; l < alphas.size(); ++l) {
+    if (is_residual()) {
+      result.col(l) = alphas[l] / (e + alphas[l]);
+    } else {
+      result.col(l) = -e / (e + alphas[l]);
+    }
+  }
+  return result;
+}
+
+MatrixView Baseline::block(Reader& reader, Range rows, Range targets, int index) {
+  const Backend& backend = decomposition_.backend();
+  Worker& worker = workers_[index];
+  const MatrixView y = worker.values.get(backend, rows.size, targets.size, scalar_);
+  if (exact_ == nullptr) {
+    backend.transform(reader.read(Part::targets, rows, targets), packing_.transform(targets.first),
+                      y);
+    return y;
+  }
+  if (std::exchange(worker.loaded, rows.first) != rows.first) worker.exact.load(reader, rows);
+  const Pair residuals = worker.exact.residuals(
+      reader, targets, negated_.view().middle_cols(targets.first, targets.size));
+  backend.transform(residuals.high, {.shift = doubles(mean_residuals_) + targets.first}, y);
+  return y;
+}
+
+}  // namespace ridgeback::engine

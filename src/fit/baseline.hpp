@@ -1,0 +1,36 @@
+#pragma once
+
+#include "fit/decomposition.hpp"
+
+namespace ridgeback::engine {
+
+/// What held-out errors start from, before a penalty's corrections are added: the centred targets
+/// or, where subtracting from those would cancel, least squares' own residuals.
+class Baseline {
+ public:
+  /// Without `may_be_residuals`, it is always the targets.
+  Baseline(const Decomposition& decomposition, Scalar scalar, bool may_be_residuals = true);
+
+  [[nodiscard]] bool is_residual() const { return exact_ != nullptr; }
+  /// What takes the projections to corrections: rank × penalties.
+  [[nodiscard]] MatrixXd filter(const VectorXd& alphas) const;
+  /// Column-major, and valid until the worker's next call. One baseline serves one source.
+  MatrixView block(Reader& reader, Range rows, Range targets, int worker);
+
+ private:
+  struct Worker {
+    ExactResiduals exact;
+    Index loaded = -1;
+    Scratch values;
+  };
+
+  const Decomposition& decomposition_;
+  const Refined* exact_;
+  Scalar scalar_;
+  Packing packing_;
+  OwnedPair negated_;
+  Array mean_residuals_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,203 @@
+#include "fit/cross_validation.hpp"
+
+#include <cmath>
+
+#include "fit/fold_errors.hpp"
+#include "fit/leave_one_out.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+/// Labels rows so that two share a label if no training or test set holds just one of them.
+/// Returns how many labels there are, or 0 if a set repeats a row or there are more than `most`.
+int label_parts(const Folds& folds, Index rows, int most, std::vector<int>& labels) {
+  labels.assign(rows, 0);
+  std::vector<Index> sizes{rows};
+  std::vector<int> last_set(rows, -1);
+  int set = 0;
+  for (const Split& split : folds.splits) {
+    for (const std::vector<Index>* members : {&split.test, &split.train}) {
+      std::vector<Index> inside(sizes.size());
+      for (const Index row : *members) {
+        if (std::exchange(last_set[row], set) == set) return 0;
+        ++inside[labels[row]];
+      }
+      ++set;
+      std::vector<int> moved_to(inside.size());
+      for (int label = 0; label < std::ssize(inside); ++label) {
+        const bool divided = inside[label] > 0 && inside[label] < sizes[label];
+        moved_to[label] = divided ? static_cast<int>(sizes.size()) : label;
+        if (!divided) continue;
+        sizes[label] -= inside[label];
+        sizes.push_back(inside[label]);
+      }
+      if (std::ssize(sizes) > most) return 0;
+      if (sizes.size() == inside.size()) continue;
+      for (const Index row : *members) labels[row] = moved_to[labels[row]];
+    }
+  }
+  return static_cast<int>(sizes.size());
+}
+
+bool trains_on_all_other_rows(const Split& split, Index rows) {
+  std::vector<int> uses(rows);
+  for (const auto* members : {&split.train, &split.test}) {
+    for (const Index row : *members) ++uses[row];
+  }
+  return std::ranges::count(uses, 1) == rows;
+}
+
+}  // namespace
+
+CrossValidation::CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds)
+    : rows_(rows), objective_(objective), folds_(folds) {
+  folds.check(rows.rows);
+  summarise_parts();
+}
+
+void CrossValidation::summarise_parts() {
+  const Index order = rows_.terms + rows_.targets;
+  const auto is_tall = [&](const Split& split) {
+    return std::ssize(split.train) > rows_.terms + 1;
+  };
+  if (rows_.positive_rows < rows_.rows || !std::ranges::all_of(folds_.splits, is_tall) ||
+      !plan(rows_, objective_.fit_intercept, Purpose::path).few_targets) {
+    return;
+  }
+  constexpr Index most_bytes = Index{1} << 30;
+  const Index most = std::min(
+      {2 * std::ssize(folds_.splits) + 2, most_bytes / (8 * order * order), rows_.rows / 64});
+  const int count = label_parts(folds_, rows_.rows, static_cast<int>(most), part_of_row_);
+  std::vector<std::vector<Index>> members(count);
+  for (Index row = 0; count > 0 && row < rows_.rows; ++row)
+    members[part_of_row_[row]].push_back(row);
+  parts_.reserve(count);
+  for (std::vector<Index>& part : members) {
+    parts_.emplace_back(Rows(rows_.backend, rows_.source->subset(std::move(part))), Objective{},
+                        Plan{});
+  }
+}
+
+std::vector<const System*> CrossValidation::parts_of(const std::vector<Index>& rows) const {
+  std::vector<char> present(parts_.size());
+  for (const Index row : rows) present[part_of_row_[row]] = 1;
+  std::vector<const System*> parts;
+  for (std::size_t p = 0; p < parts_.size(); ++p) {
+    if (present[p] != 0) parts.push_back(&parts_[p]);
+  }
+  return parts;
+}
+
+Decomposition CrossValidation::whole() const {
+  if (parts_.empty()) return {rows_, objective_};
+  std::vector<const System*> parts;
+  parts.reserve(parts_.size());
+  for (const System& part : parts_) parts.push_back(&part);
+  return Decomposition(System(rows_, objective_, parts));
+}
+
+Rows fold_rows(const Rows& rows, const Folds& folds, Index fold,
+               std::vector<Index> Split::* part) try {
+  return {rows.backend, rows.source->subset(folds.splits[fold].*part)};
+} catch (const InvalidInput& fault) {
+  throw InvalidInput("in the ", part == &Split::train ? "training" : "test", " rows of fold ",
+                     fold + 1, " of ", folds.splits.size(), ", ", fault.what());
+}
+
+Decomposition CrossValidation::trained(Index fold) const {
+  const std::vector<Index>& train = folds_.splits[fold].train;
+  const Rows rows = fold_rows(rows_, folds_, fold, &Split::train);
+  if (parts_.empty()) return {rows, objective_};
+  return Decomposition(System(rows, objective_, parts_of(train)));
+}
+
+bool CrossValidation::leaving_out_pays(const Decomposition& whole, Index penalties) const {
+  if (!whole.system.wide() || objective_.standardize || rows_.positive_rows < rows_.rows ||
+      whole.system.plan.gram == float32) {
+    return false;
+  }
+  double by_blocks = 0, by_refits = 0;  // In operations, roughly.
+  for (const Split& split : folds_.splits) {
+    if (!trains_on_all_other_rows(split, rows_.rows)) return false;
+    const auto n = double(rows_.rows), m = double(split.test.size()), t = double(rows_.targets);
+    by_blocks += double(penalties) * m * n * (m + 2 * t);
+    by_refits +=
+        (n - m) * ((n + m) * double(rows_.terms) + 8 * (n - m) * (n - m) + t * (2 * n + 10 * m));
+  }
+  return by_blocks < by_refits;
+}
+
+Averages CrossValidation::refit_scores(Index fold, const Rows& test, Score score,
+                                       const VectorXd& user_alphas) const {
+  const Decomposition train = trained(fold);
+  const VectorXd alphas = train.system.internal_alphas(user_alphas);
+  const Judged judged{test, train.system.y};
+  if (score == Score::accuracy) {
+    MatrixXd errors;
+    errors_on_rows(train, test, alphas, linalg::Loss::squared, false, &errors);
+    return judged.scores_of_errors(score, std::move(errors));
+  }
+  // A summary has no scatter of the rows' losses, which a single split needs for its standard
+  // error.
+  if (!parts_.empty() && loss_for(score) == linalg::Loss::squared && folds_.splits.size() > 1 &&
+      test.rows > 2 * test.terms) {
+    const System summary(test, {}, parts_of(folds_.splits[fold].test));
+    if (const auto sums = errors_from_summary(train, summary, alphas))
+      return judged.scores(score, *sums);
+  }
+  return judged.scores(score, errors_on_rows(train, test, alphas, loss_for(score)));
+}
+
+Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning,
+                                const VectorXd& alphas) const {
+  const Index count = std::ssize(folds_.splits);
+  const Array basis =
+      leaving_out_pays(whole, alphas.size()) ? unreflected_basis(whole, float64) : Array{};
+  ErrorSums sums = ErrorSums::Zero(3 * alphas.size(), rows_.targets);
+  double total = 0, squared = 0;
+  Averages scores;
+  for (Index fold = 0; fold < count; ++fold) {
+    const std::vector<Index>& members = folds_.splits[fold].test;
+    const Rows test = fold_rows(rows_, folds_, fold, &Split::test);
+    auto errors = basis.empty() ? std::nullopt
+                                : errors_by_leaving_out(whole, basis, members,
+                                                        whole.system.internal_alphas(alphas));
+    scores = errors
+                 ? Judged{test, whole.system.y}.scores_of_errors(tuning.score, *std::move(errors))
+                 : refit_scores(fold, test, tuning.score, alphas);
+    const double weight =
+        tuning.weigh_folds ? test.total_weight * (test.weight_unit / rows_.weight_unit) : 1;
+    auto triples = sums.reshaped(3, scores.means.size()).array();
+    const auto weighted = weight * scores.means.reshaped().transpose().array();
+    triples.row(0) += weighted;
+    triples.row(1) += weight * weighted;
+    triples.row(2) += weighted.square();
+    total += weight;
+    squared += weight * weight;
+  }
+  if (count > 1) scores = average(sums, count, total, squared);
+  return {.criterion = Criterion::folds,
+          .alphas = alphas,
+          .scores = std::move(scores.means),
+          .standard_errors = std::move(scores.standard_errors),
+          .folds = count};
+}
+
+MatrixXd CrossValidation::predictions(Index fold, const VectorXd& alphas, bool paired) const {
+  const Decomposition train = trained(fold);
+  // Their weights may all be zero, and do not bear on predictions, so they go unchecked.
+  Rows test = rows_;
+  test.source = rows_.source->subset(folds_.splits[fold].test);
+  test.rows = test.source->shape().rows;
+  MatrixXd errors;
+  errors_on_rows(train, test, train.system.internal_alphas(alphas), linalg::Loss::squared, paired,
+                 &errors);
+  const Index penalties = paired ? 1 : alphas.size();
+  Reader reader(test);
+  return rows_.backend->download(reader.read(Part::targets, {0, test.rows}, {0, test.targets}))
+             .replicate(1, penalties) -
+         errors * VectorXd(train.system.y.unit.replicate(penalties, 1)).asDiagonal();
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,198 @@
+#include "fit/fold_errors.hpp"
+
+#include <atomic>
+#include <cmath>
+
+#include "fit/baseline.hpp"
+#include "fit/gram_sum.hpp"
+#include "linalg/products.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+/// On the rows' side, the matrix C with predictions C·z: the test rows' products with the
+/// training rows, as the Gram matrix has those among themselves.
+Array cross_gram(const System& train, const Rows& test) {
+  const Backend& backend = train.backend();
+  const Packing packing(backend, train.x.shift, train.x.offset,
+                        train.term_metric.cwiseQuotient(train.x.unit));
+  const Pass pass = train.pass(8 * test.rows * train.order());
+  const std::vector<Array> sums = zeros_for(pass, backend, test.rows, train.order());
+  std::vector<Reader> readers(pass.workers(), Reader(train.rows)),
+      testers(pass.workers(), Reader(test));
+  std::vector<Scratch> panels(pass.workers()), blocks(pass.workers());
+  pass.run([&](Range terms, int worker) {
+    const MatrixView a = train.room_for(panels[worker], terms.size, float64);
+    const MatrixView x = blocks[worker].get(backend, test.rows, terms.size, float64, test.order);
+    train.read(readers[worker], terms, a);
+    backend.transform(testers[worker].read(Part::terms, {0, test.rows}, terms),
+                      packing.transform(terms.first), x);
+    backend.multiply(x, a, sums[worker], true);
+  });
+  return add_up(backend, sums);
+}
+
+class TestRows final : public Scorer::Feed {
+ public:
+  TestRows(const Decomposition& train, const Rows& test, bool folded, Baseline& baseline)
+      : train_(train),
+        system_(train.system),
+        backend_(train.backend()),
+        folded_(folded),
+        workers_(backend_.workers(), {Reader(test)}),
+        baseline_(baseline) {
+    if (!system_.wide()) return;
+    // The counterpart of the columns' side's X·B.
+    const Array inverse =
+        backend_.clone(train.spectrum.values.head(train.spectrum.rank).cwiseInverse().eval());
+    const Array rotated = backend_.product(cross_gram(system_, test), train.spectrum.kept());
+    stored_ =
+        train.working == float64 ? rotated : backend_.matrix(rotated.rows, rotated.cols, float32);
+    backend_.transform(rotated, {.column_scale = doubles(inverse)}, stored_);
+  }
+
+  Scorer::Block prepare(Range rows, int index) override {
+    Worker& worker = workers_[index];
+    Scorer::Block block{.weights = worker.reader.weights(rows)};
+    if (system_.wide()) {
+      block.operand = stored_.middle_rows(rows.first, rows.size);
+      return block;
+    }
+    block.operand = system_.room_for(worker.packed, rows.size, train_.working);
+    backend_.transform(worker.reader.read(Part::terms, rows, {0, system_.order()}),
+                       system_.x_packing.transform(), block.operand);
+    if (folded_) return block;
+    const MatrixView u =
+        worker.rotated.get(backend_, rows.size, train_.spectrum.rank, train_.working);
+    backend_.multiply(block.operand, train_.working_basis, u, false);
+    block.operand = u;
+    return block;
+  }
+
+  MatrixView targets(Range rows, Range targets, int index) override {
+    return baseline_.block(workers_[index].reader, rows, targets, index);
+  }
+
+ private:
+  struct Worker {
+    Reader reader;
+    Scratch packed, rotated;
+  };
+
+  const Decomposition& train_;
+  const System& system_;
+  const Backend& backend_;
+  bool folded_;
+  std::vector<Worker> workers_;
+  Baseline& baseline_;
+  Array stored_;
+};
+
+}  // namespace
+
+ErrorSums errors_on_rows(const Decomposition& train, const Rows& test, const VectorXd& alphas,
+                         linalg::Loss loss, bool paired, MatrixXd* errors) {
+  const Index rank = train.spectrum.rank;
+  const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), test.targets, rank);
+  const bool folded = few && !train.system.wide();
+  Baseline baseline(train, train.working, loss != linalg::Loss::products);
+  const MatrixXd filter = baseline.filter(alphas);
+  const double residual = baseline.is_residual() ? 1 : std::sqrt(train.unexplained_share());
+  // A direction of small variance among the training rows may have far more among the others.
+  const VectorXd importance =
+      train.system.wide() ? train.spectrum.values.head(rank).cwiseSqrt().cwiseInverse().eval()
+                          : VectorXd::Ones(rank);
+  const Scorer scorer{
+      .backend = train.backend(),
+      .scalar = train.working,
+      .projections = train.projections.middle_rows(0, rank),
+      .basis = folded ? train.spectrum.basis : Array{},
+      .filter = few || paired || errors != nullptr || rank < 32
+                    ? uncompressed(filter)
+                    : compress(filter, importance, promise(test.scalar).validation * residual),
+      .paired = paired,
+      .loss = loss,
+      .errors = errors};
+  TestRows feed(train, test, folded && rank > 0, baseline);
+  return scorer.run(test.rows, feed);
+}
+
+std::optional<ErrorSums> errors_from_summary(const Decomposition& train, const System& test,
+                                             const VectorXd& alphas) {
+  const Backend& backend = train.backend();
+  const Baseline baseline(train, float64);
+  if (baseline.is_residual()) return {};
+  const System& fitted = train.system;
+  const int threads = backend.host_threads();
+  const VectorXd x_ratio = test.x.unit.cwiseQuotient(fitted.x.unit);
+  const VectorXd y_ratio = test.y.unit.cwiseQuotient(fitted.y.unit);
+  const auto gap = [](const Columns& from, const Columns& to) -> VectorXd {
+    return ((to.shift - from.shift) + (to.offset - from.offset)).cwiseQuotient(from.unit);
+  };
+  const VectorXd x_gap = gap(fitted.x, test.x), y_gap = gap(fitted.y, test.y);
+  const MatrixXd gram = x_ratio.asDiagonal() *
+                        MatrixXd(backend.download(test.gram).selfadjointView<Eigen::Lower>()) *
+                        x_ratio.asDiagonal();
+  const MatrixXd cross = x_ratio.asDiagonal() * backend.download(test.right) * y_ratio.asDiagonal();
+  const MatrixXd basis = backend.download(train.spectrum.basis);
+  const MatrixXd projections = backend.download(train.projections);
+  const MatrixXd filter = baseline.filter(alphas);
+  const double weight = test.rows.total_weight;
+  ErrorSums sums = ErrorSums::Zero(3 * alphas.size(), projections.cols());
+  for (Index k = 0; k < projections.cols(); ++k) {
+    const MatrixXd minus_theta =
+        linalg::product(basis, MatrixXd(projections.col(k).asDiagonal() * filter), threads);
+    const MatrixXd curvature = linalg::product(gram, minus_theta, threads);
+    const double total = weight * std::pow(test.y.deviation[k] * y_ratio[k], 2);
+    for (Index l = 0; l < alphas.size(); ++l) {
+      const auto step = minus_theta.col(l);
+      const double squares = total + step.dot(2 * cross.col(k) + curvature.col(l)) +
+                             weight * std::pow(y_gap[k] + step.dot(x_gap), 2);
+      const double size =
+          total + std::pow(step.cwiseAbs().dot(gram.diagonal().cwiseMax(0.0).cwiseSqrt()), 2);
+      if (4 * gram_noise(float64) * size > promise(test.rows.scalar).validation * squares)
+        return {};
+      sums(3 * l, k) = squares;
+    }
+  }
+  return sums;
+}
+
+std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const MatrixView& basis,
+                                              const std::vector<Index>& test,
+                                              const VectorXd& alphas) {
+  const Backend& backend = all.backend();
+  const Spectrum& spectrum = all.spectrum;
+  const Index size = std::ssize(test), targets = all.projections.cols;
+  const double least = spectrum.values.minCoeff() + alphas.minCoeff();
+  if (!(least * widest_for_eigensolver(all.system.rows) > spectrum.values[0])) return {};
+  const Array u = backend.matrix(size, basis.cols);
+  backend.gather(basis, test.data(), u);
+  // The basis is orthonormal under the weights, so the block's solution is w·e.
+  VectorXd weights = VectorXd::Ones(size);
+  if (all.system.rows.weighted)
+    weights = VectorXd(backend.download(all.system.root_weights))(test).cwiseAbs2();
+  MatrixXd errors(size, alphas.size() * targets);
+  const Pass pass(backend, alphas.size(), 1);
+  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers());
+  std::atomic<bool> solved = true;
+  pass.run([&](Range penalty, int worker) {
+    const Array roots = backend.clone(
+        (least / (spectrum.values.array() + alphas[penalty.first])).sqrt().matrix().eval());
+    const MatrixView half = scaled[worker].get(backend, size, u.cols);
+    const MatrixView block = blocks[worker].get(backend, size, size);
+    const Array filtered = backend.matrix(u.cols, targets);
+    backend.transform(u, {.column_scale = doubles(roots)}, half);
+    backend.transform(all.projections, {.row_scale = doubles(roots)}, filtered);
+    backend.set_zero(block);
+    backend.add_gram(half.transposed(), 1, block, {});
+    if (!backend.cholesky(block)) return void(solved = false);
+    const Array solution = backend.product(half, filtered);
+    backend.cholesky_solve(block, solution);
+    errors.middleCols(penalty.first * targets, targets) =
+        weights.cwiseInverse().asDiagonal() * backend.download(solution);
+  });
+  return solved ? std::optional(std::move(errors)) : std::nullopt;
+}
+
+}  // namespace ridgeback::engine

@@ -62,11 +62,14 @@ class Diagnosable:
     lambda_: Any
     validation_curve_: ValidationCurve
     coef_: np.ndarray
-    _risks: tuple[Any, Any] | None  # None after a fit by iteration.
+    _risks: tuple[Any, Any] | None  # None where the fit did not work them out.
 
     def _risk(self, lambdas: Any, *, curve: bool) -> RiskEstimate:
         if self._risks is None:
-            raise AttributeError("This fit iterated, and the split of the error needs a spectrum")
+            raise AttributeError(
+                "A fit that iterates, has folds or has over 64 targets leaves out the split of "
+                "the error; fit with store_diagnosis=True to get it"
+            )
         return RiskEstimate.of(self._risks[curve], lambdas, flat=self.coef_.ndim == 1, curve=curve)
 
     @property

@@ -139,14 +139,14 @@ class RidgeCV(Diagnosable, LinearModel):
         apart = bool(self.alpha_per_target) and problem.targets > 1
         if (
             self.cv is not None
-            and not (params or callable(self.scoring))
+            and not (params or callable(self.scoring) or self.store_diagnosis)
             and self.scoring in _FOLD_SCORES
         ):
             tuning = self._tuning(grid, apart)
             tuning.set_folds(make_folds(self.cv, problem, {}), _FOLD_SCORES[self.scoring])
             fit, _ = _core.tune(problem.data, self._objective(), tuning)
             found = self._read_selection(fit, problem, grid, apart)
-            return self._adopt(fit, problem, apart=apart, **found)
+            return self._adopt(fit, problem, apart=apart, _risks=None, **found)
         by_criterion = self.scoring is None and self.cv is None
         stores = self.store_cv_results or self.store_held_out or self.store_diagnosis
         if by_criterion and not (stores or params):

@@ -134,8 +134,11 @@ def lasso_path(server: Callable[[], list[str]] | None, work: Workload, folder: P
     return call, lambda result: judged(result[1])
 
 
-def simulating(simulate: simulation.Simulate, workload: Workload, folder: Path) -> Prepared:
+def simulating(
+    module: str, simulate: simulation.Simulate, workload: Workload, folder: Path
+) -> Prepared:
     """The draws differ, so the answers are compared as shares of the exact risk."""
+    importlib.import_module(module)
     inputs = simulation.inputs(workload, folder)
     return partial(simulate, *inputs), lambda risks: Answer(
         risks[0] / simulation.exact_risks(*inputs)
@@ -192,8 +195,8 @@ JOBS: dict[str, dict[str, Contender]] = {
     "robust": {who: partial(robust_errors, who) for who in (OURS, "fixest", "statsmodels")},
     "csv": {OURS: command_line, "polars": polars_reading},
     "simulate": {
-        OURS: partial(simulating, simulation.in_the_lab),
-        "numpy": partial(simulating, simulation.in_numpy),
+        OURS: partial(simulating, OURS, simulation.in_the_lab),
+        "numpy": partial(simulating, "numpy", simulation.in_numpy),
     },
     "report": {OURS: partial(reporting, True), NO_REPORT: partial(reporting, False)},
     "predict": {

@@ -45,20 +45,22 @@ def _draw_series(ax: Any, series: dict[str, Any], color: str, chart: dict[str, A
 
 def _draw_rules(ax: Any, chart: dict[str, Any]) -> None:
     line = {"color": "0.5", "linestyle": ":", "linewidth": 1}
-    text = {"textcoords": "offset points", "fontsize": "small", "ha": "right", **_PLAIN}
+    text = {"textcoords": "offset points", "fontsize": "small", **_PLAIN}
 
     def shown(rules: str, axis: str) -> list[tuple[str, float]]:
         low, high = chart[axis]["low"], chart[axis]["high"]
         pairs = ((rule["label"], rule["at"]) for rule in chart[rules])
         return [(label, at) for label, at in pairs if at is not None and low <= at <= high]
 
-    for label, at in shown("verticals", "x"):
+    verticals = sorted(shown("verticals", "x"), key=lambda rule: rule[1])
+    # The labels of two lines lean apart.
+    sides = ["right", "left"] if len(verticals) == 2 else ["center"] * len(verticals)
+    for (label, at), side in zip(verticals, sides, strict=True):
         ax.axvline(at, **line)
-        place = ax.get_xaxis_transform()
-        ax.annotate(label, (at, 1), (-2, -2), xycoords=place, va="top", rotation=90, **text)
+        ax.annotate(label, (at, 1), (0, 3), xycoords=ax.get_xaxis_transform(), ha=side, **text)
     for label, at in shown("horizontals", "y"):
         ax.axhline(at, **line)
-        ax.annotate(label, (1, at), (-2, 3), xycoords=ax.get_yaxis_transform(), **text)
+        ax.annotate(label, (1, at), (-2, 3), xycoords=ax.get_yaxis_transform(), ha="right", **text)
 
 
 def draw(chart: dict[str, Any], ax: Any = None) -> Any:
@@ -84,7 +86,7 @@ def draw(chart: dict[str, Any], ax: Any = None) -> Any:
         legend = ax.legend(handles, ["name"] * len(handles), fontsize="small", edgecolor="none")
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set(text=name, **_PLAIN)
-    ax.set_title(chart["title"], loc="left", fontsize="medium", fontweight="bold", **_PLAIN)
+    ax.set_title(chart["title"], loc="left", pad=18, fontsize="medium", fontweight="bold", **_PLAIN)
     ax.grid(axis="y", color="0.5", alpha=0.2)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

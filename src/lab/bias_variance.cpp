@@ -78,13 +78,13 @@ std::vector<Chart> draw(const Numbers& run) {
   reused.name = "reused-noise";
   reused.title = "The classic mistake: scoring a fit on its own noise";
   reused.caption =
-      "The training error less σ² is no estimate of the excess risk. The fit has "
+      "The training error less σ² goes below 0, which no excess risk can. The fit has "
       "absorbed part of that very noise, which flatters it by 2σ²df₁/n.";
   reused.series = {{"excess risk", Mark::line, palette::grey, run.lambdas, run.risk},
                    dots("simulated", palette::ink, run.lambdas, run.simulated),
                    {"less 2σ²df₁/n", Mark::dashed, palette::purple, run.lambdas, run.reused_mean},
                    dots("training error − σ²", palette::purple, run.lambdas, run.reused)};
-  reused.horizontals = {{"no true risk is below 0", 0}};
+  reused.horizontals = {{"", 0}};
   return {whole, close, reused};
 }
 

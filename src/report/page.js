@@ -77,7 +77,7 @@ function followWithCursor(figure, moveTo) {
   };
 }
 
-// Any other chart that depends on λ moves its points. Those that leave it wait at its edge.
+// Any other chart that depends on λ moves its points.
 function followWithPoints(figure) {
   const knots = numbers(figure.dataset.frames).map(Math.log);
   const movers = [...figure.querySelectorAll("data")].flatMap((data, s) => {
@@ -89,7 +89,7 @@ function followWithPoints(figure) {
       const labels = group.nextElementSibling.children;
       const homes = points.map((point) => [point.cx?.baseVal.value, point.cy?.baseVal.value]);
       return (between) => points.forEach((point, i) => {
-        const share = (list) => clamp(between((k) => list[k * points.length + i]) / 1000, 0, 1);
+        const share = (list) => between((k) => list[k * points.length + i]) / 1000;
         const x = xs.length ? left + width * share(xs) : homes[i][0];
         const y = up + height * (1 - share(ys));
         if (Number.isNaN(x) || Number.isNaN(y)) return;

@@ -50,13 +50,11 @@ RiskEstimate estimate_risk(const Path& path, const VectorXd& lambdas, std::optio
   }
   const VectorXd eigenvalues = path.eigenvalues();
   const MatrixXd squares = path.projections().cwiseAbs2();
-  MatrixXd lost(eigenvalues.size(), lambdas.size());
-  VectorXd kept(lambdas.size());
-  for (Index l = 0; l < lambdas.size(); ++l) {
-    const stats::Shares shares(eigenvalues, lambdas[l]);
-    lost.col(l) = shares.lost.square();
-    kept[l] = shares.kept.square().sum();
-  }
+  for (const double lambda : lambdas) stats::check_penalty(lambda);
+  // All penalties at once, since a tiny fit would notice a Shares for each.
+  MatrixXd lost = eigenvalues * lambdas.cwiseAbs().cwiseInverse().transpose();
+  const VectorXd kept = (1 + lost.array().inverse()).square().inverse().colwise().sum();
+  lost = (1 + lost.array()).square().inverse();
   const Index targets = squares.cols();
   return assemble(
       path,

@@ -1,4 +1,4 @@
-"""Draws the engine's description of a chart on matplotlib. No text is read as mathematics or TeX."""
+"""Draws a chart's description on matplotlib. No text is read as mathematics or TeX."""
 
 from typing import Any
 

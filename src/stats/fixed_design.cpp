@@ -112,9 +112,10 @@ double lambda_best(const Problem& problem) {
   double least = excess_risk(problem, stats::only(best))[0];
   constexpr double step = 1.25;
   bool rose = false;
-  for (double from = first; from < last; from *= step) {
-    double low = from;
-    double high = from * step;
+  double reached = first;
+  while (reached < last) {
+    double low = reached;
+    double high = reached *= step;
     const bool fell = !rose;
     rose = risk_rises(problem, high);
     if (!fell || !rose) continue;

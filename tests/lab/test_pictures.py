@@ -78,7 +78,8 @@ def test_a_page_is_offline_readable_and_free_of_errors(browser, files, page, wid
     assert len(browser.seen("Network.requestWillBeSent")) == 1
     assert browser.evaluate("document.documentElement.scrollWidth") == width
     measure = """((t, s) => t.width && [parseFloat(getComputedStyle(e).fontSize) * e.getCTM().a,
-        Math.min(t.left - s.left, s.right - t.right), getComputedStyle(e).fill, e.hasAttribute('transform')])
+        Math.min(t.left - s.left, s.right - t.right), getComputedStyle(e).fill,
+        e.hasAttribute('transform')])
         (e.getBoundingClientRect(), e.ownerSVGElement.getBoundingClientRect())"""
     texts = list(filter(None, browser.each("svg text", measure)))
     assert len(texts) > 60

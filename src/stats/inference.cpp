@@ -226,6 +226,8 @@ class Tables {
     warn(!exact && (result.identified && result.std_errors.array() == 0).any(),
          "Some errors are 0, as the rows that determine those coefficients have no residual; their "
          "tests mean nothing.");
+    warn(options_.covariance == Covariance::hc0 && noise.df_resid < result.observations / 2,
+         "The fit takes up most degrees of freedom, so HC0's errors are far too small; use HC3.");
     const std::string& accuracy = regression_.fit.report.accuracy_warning;
     warn(!accuracy.empty(), accuracy);
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fit/leave_one_out.hpp"
+#include "ridgeback/error.hpp"
 
 namespace ridgeback {
 namespace stats {
@@ -12,12 +13,12 @@ LeftOut leave_out_observations(const Regression& regression, const std::vector<I
   const VectorXd& alphas = regression.alphas;
   const bool shared = alphas.minCoeff() == alphas.maxCoeff();
   const Index count = std::ssize(rows);
-  RowErrors whole{MatrixXd::Zero(count, alphas.size()), MatrixXd::Ones(count, 1)};
-  // A single row, which only its count makes several observations, is fitted exactly.
-  if (system.rows.positive_rows > 1) {
-    whole = leave_one_out_rows(regression.decomposition, alphas.head(shared ? 1 : alphas.size()),
-                               !shared, rows);
+  if (system.rows.positive_rows < 2) {
+    throw InvalidInput("only 1 row has a positive weight, and influence and intervals leave rows ",
+                       "out in turn; add rows");
   }
+  const RowErrors whole = leave_one_out_rows(
+      regression.decomposition, alphas.head(shared ? 1 : alphas.size()), !shared, rows);
   LeftOut result{.weights = VectorXd::Ones(count),
                  .errors = whole.errors * system.y.unit.asDiagonal(),
                  .leverages = whole.leverages.replicate(1, alphas.size() / whole.leverages.cols())};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "command.hpp"
@@ -13,6 +14,7 @@
 #include "ridgeback/error.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
+#include "terms.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -44,6 +46,8 @@ struct FitArguments {
   bool json = false;
   PictureArguments pictures;
   InferenceArguments inference;
+  TermArguments terms;
+  int seed = 0;
   IterativeArguments iterative;
 };
 
@@ -159,7 +163,7 @@ bool asks_for_inference(const InferenceArguments& given) {
 }
 
 void run(const FitArguments& arguments) {
-  const Options options = options_from(arguments);
+  Options options = options_from(arguments);
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
   protect_input(arguments.table.file, arguments.output);
   arguments.pictures.check({arguments.table.file, arguments.output});
@@ -169,6 +173,17 @@ void run(const FitArguments& arguments) {
     throw InvalidInput("charts, inference and intervals need ridge's factorisation\nhint: drop ",
                        "them, or drop --lasso, --l1-ratio, --positive and --solver cg");
   }
+
+  const TermArguments& terms = arguments.terms;
+  terms.check(options.objective);
+  const bool is_kernel = !terms.kernel.empty();
+  if (is_kernel && (arguments.pictures.wanted() || asks_for_inference(arguments.inference) ||
+                    arguments.iterative.descends())) {
+    throw InvalidInput(
+        "charts, inference, intervals, the lasso and --positive are for coefficients, not for "
+        "--kernel\nhint: drop them, or use --splines or --fourier");
+  }
+  if (terms.kernel == "precomputed") options.objective.standardize = false;
 
   Table table(arguments.table, expected_names(arguments));
   const Roles roles = roles_in(table, arguments);
@@ -189,10 +204,15 @@ void run(const FitArguments& arguments) {
   const Index targets = std::ssize(roles.targets);
   Data data{.x = cells.middle_cols(0, features), .y = cells.middle_cols(features, targets)};
   if (!roles.weights.empty()) data.weights = cells.middle_cols(features + targets, 1);
+  options.execution = table.execution();
+  terms.learn(table, roles.features, data, arguments.seed, options.objective);
   std::optional<Path> path;
-  if (!iterates) path.emplace(data, options.objective, table.execution());
+  if (!iterates && !is_kernel) path.emplace(data, options.objective, table.execution());
   Outcome outcome = path ? fit_and_assess(*path, options, cells.rows)
-                         : arguments.iterative.fit_and_assess(data, options, table.execution());
+                    : is_kernel
+                        ? fit_and_assess(data, terms.kernel_options(arguments.seed),
+                                         arguments.iterative.added_to(options))
+                        : arguments.iterative.fit_and_assess(data, options, table.execution());
   outcome.fit.model.feature_names = std::move(feature_names);
   outcome.fit.model.target_names = std::move(target_names);
   if (path) {
@@ -236,6 +256,10 @@ void add_fit(Command& program) {
   command.flag("--no-intercept", arguments->no_intercept, "Fit through the origin.");
   command.flag("--no-standardize", arguments->no_standardize,
                "Penalise coefficients in the columns' own units.");
+
+  arguments->terms.declare(command);
+  command.option("--seed", "N", arguments->seed, 0, std::numeric_limits<int>::max(),
+                 "For all that is drawn at random. Default: 0.");
 
   command.section("THE PENALTY");
   command.option(

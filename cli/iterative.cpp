@@ -43,7 +43,6 @@ Fit positive_ridge(const Data& data, const Options& options) {
 }
 
 Fit by_gradients(const Data& data, Options options) {
-  options.solver = Solver::conjugate_gradients;
   if (!options.penalty.values.empty() && data.x.rows >= 2) {
     options.tuning.grid = std::exchange(options.penalty, {});
   }
@@ -70,11 +69,10 @@ void IterativeArguments::declare(Command& command) {
 }
 
 bool IterativeArguments::wanted(const Options& options) const {
-  const bool descends = is_lasso() || positive_;
-  if (descends && !solver_.empty()) {
+  if (descends() && !solver_.empty()) {
     throw InvalidInput("--lasso, --l1-ratio and --positive have one solver\nhint: drop --solver");
   }
-  if (!descends && solver_ != "cg") {
+  if (!descends() && solver_ != "cg") {
     if (tolerance_.empty() && max_iterations_ == 0) return false;
     throw InvalidInput("--tolerance and --max-iterations are for an iteration\nhint: drop them, ",
                        "or add --lasso or --solver cg");
@@ -83,7 +81,7 @@ bool IterativeArguments::wanted(const Options& options) const {
   if (criterion == Criterion::gcv || criterion == Criterion::evidence) {
     throw InvalidInput("an iteration is tuned on folds\nhint: drop --select");
   }
-  if (descends && options.tuning.per_target) {
+  if (descends() && options.tuning.per_target) {
     throw InvalidInput("the lasso's targets share one penalty\nhint: drop --per-target, or fit ",
                        "each target on its own");
   }
@@ -95,12 +93,18 @@ bool IterativeArguments::wanted(const Options& options) const {
   return true;
 }
 
+Options IterativeArguments::added_to(Options options) const {
+  options.positive = positive_;
+  if (solver_ == "cg") options.solver = Solver::conjugate_gradients;
+  if (!tolerance_.empty()) options.iteration.tolerance = tolerance_[0];
+  if (max_iterations_ > 0) options.iteration.max_steps = max_iterations_;
+  return options;
+}
+
 Outcome IterativeArguments::fit_and_assess(const Data& data, Options options,
                                            const Execution& execution) const {
   options.execution = execution;
-  options.positive = positive_;
-  if (!tolerance_.empty()) options.iteration.tolerance = tolerance_[0];
-  if (max_iterations_ > 0) options.iteration.max_steps = max_iterations_;
+  options = added_to(std::move(options));
   Outcome outcome{.options = options,
                   .fit = is_lasso()  ? lasso(data, options, lasso_ ? std::vector{1.0} : l1_ratios_)
                          : positive_ ? positive_ridge(data, options)

@@ -12,6 +12,9 @@ class IterativeArguments {
 
   /// Whether they do. Throws InvalidInput for flags that do not go together.
   [[nodiscard]] bool wanted(const Options& options) const;
+  /// The options with what the flags say of the iteration.
+  [[nodiscard]] Options added_to(Options options) const;
+  [[nodiscard]] bool descends() const { return is_lasso() || positive_; }
   /// Fits or tunes, and finds the held-out error of the result on folds.
   [[nodiscard]] Outcome fit_and_assess(const Data& data, Options options,
                                        const Execution& execution) const;

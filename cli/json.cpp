@@ -4,6 +4,7 @@
 
 #include "names.hpp"
 #include "outcome.hpp"
+#include "terms.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -107,14 +108,24 @@ Json inference_of(const Inference& result, const Model& model, double level) {
 
 Json l1_ratio_of(const Model& model) { return model.l1_ratio ? Json(*model.l1_ratio) : Json(); }
 
+Json kernel_of(const Model& model) {
+  const auto described = describe_kernel(model);
+  if (!described) return nullptr;
+  Json kernel{{"kind", described->kind}};
+  for (const auto& [name, value] : described->parameters) kernel[name] = value;
+  return kernel;
+}
+
 /// In ASCII, so that no name can send a control character to a terminal.
 std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
 
 }  // namespace
 
 std::string json_of(const Model& model) {
-  return text_of(
-      {{"degree", model.degree}, {"l1_ratio", l1_ratio_of(model)}, {"targets", targets_of(model)}});
+  return text_of({{"degree", model.degree},
+                  {"l1_ratio", l1_ratio_of(model)},
+                  {"kernel", kernel_of(model)},
+                  {"targets", targets_of(model)}});
 }
 
 std::string json_of(const Outcome& outcome) {
@@ -137,6 +148,7 @@ std::string json_of(const Outcome& outcome) {
                   {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
                   {"degree", fit.model.degree},
                   {"l1_ratio", l1_ratio_of(fit.model)},
+                  {"kernel", kernel_of(fit.model)},
                   {"converged", !fit.report.convergence || fit.report.convergence->converged},
                   {"cv_method", key_of(outcome.held_out_by)},
                   {"accuracy_warning", warning.empty() ? Json() : Json(warning)},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <utility>
 
 #include "io/text.hpp"
 #include "terminal.hpp"
@@ -43,6 +44,38 @@ Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read
   }
   outcome.risk = estimate_risk(path, outcome.fit.model);
   if (is_tuned) outcome.risk_curve = estimate_risk(path, outcome.fit.selection->curve.lambdas);
+  return outcome;
+}
+
+Outcome fit_and_assess(const Data& data, KernelOptions kernel, const Options& options) {
+  // A given penalty is tuned as a grid of one, for its held-out error.
+  Options tuned = options;
+  const bool is_given = !options.penalty.values.empty();
+  if (is_given && data.x.rows >= 2) tuned.tuning.grid = std::exchange(tuned.penalty, {});
+  const KernelFit found = fit_kernel(data, kernel, tuned);
+  Outcome outcome{.options = options, .fit = Fit(found), .rows_read = data.x.rows};
+  if (const auto& selection = found.selection;
+      selection && selection->curve.criterion != Criterion::evidence) {
+    outcome.held_out_by = outcome.options.tuning.criterion = selection->curve.criterion;
+    outcome.held_out_mse = selection->scores;
+    outcome.held_out_mse_errors = selection->standard_errors;
+    outcome.folds = selection->curve.folds;
+  } else {
+    kernel.kernel = found.kernel;
+    assess_by_leave_one_out(Path(data, kernel_objective(data, kernel, options), options.execution),
+                            outcome);
+  }
+  if (is_given) outcome.fit.selection.reset();
+  if (found.degrees_of_freedom.size() == 0) {
+    outcome.fit.degrees_of_freedom.setConstant(data.y.cols,
+                                               std::numeric_limits<double>::quiet_NaN());
+  }
+  const Eigen::VectorXd& tried = found.gammas;
+  if (!kernel.gammas.empty() &&
+      (found.kernel.gamma == tried.minCoeff() || found.kernel.gamma == tried.maxCoeff())) {
+    tell("warning",
+         "the best gamma is at an end of those given\nhint: add more, or give none to search");
+  }
   return outcome;
 }
 

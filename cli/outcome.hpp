@@ -4,7 +4,7 @@
 
 #include "inference.hpp"
 #include "ridgeback/diagnosis.hpp"
-#include "ridgeback/fit.hpp"
+#include "ridgeback/kernel.hpp"
 #include "ridgeback/path.hpp"
 
 namespace ridgeback::cli {
@@ -37,6 +37,10 @@ struct Outcome {
 
 /// Fits or tunes as the options say, and finds the held-out error of the result.
 [[nodiscard]] Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read);
+
+/// The same for kernel ridge.
+[[nodiscard]] Outcome fit_and_assess(const Data& data, KernelOptions kernel,
+                                     const Options& options);
 
 /// Tells of lost accuracy, and of a best penalty at the edge of the user's grid.
 void warn_about(const Outcome& outcome);

@@ -5,6 +5,7 @@
 #include "names.hpp"
 #include "outcome.hpp"
 #include "terminal.hpp"
+#include "terms.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -35,7 +36,8 @@ std::string table_of(const Model& model) {
   const Eigen::MatrixXd coefficients = model.coefficients.to_eigen();
   const std::vector<std::string> terms = term_names(model);
   for (Index term = 0; term < coefficients.rows(); ++term) add(terms[term], coefficients.row(term));
-  return aligned(rows);
+  const std::string kernel = kernel_text(model);
+  return (kernel.empty() ? "" : "Kernel: " + kernel + "\n\n") + aligned(rows);
 }
 
 void run(const ShowArguments& arguments) {

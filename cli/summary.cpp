@@ -10,6 +10,7 @@
 #include "names.hpp"
 #include "outcome.hpp"
 #include "terminal.hpp"
+#include "terms.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -63,10 +64,14 @@ std::string data_facts(const Outcome& outcome) {
   }
   std::string terms = fmt::format("{}", fmt::group_digits(fit.model.features()));
   if (objective.degree > 1) terms += fmt::format(", with powers up to {}", objective.degree);
+  if (objective.map) terms += ", as " + io::counted(objective.map->terms(), "term");
   terms += objective.standardize ? ", standardised" : ", not standardised";
   if (!objective.fit_intercept) terms += ", no intercept";
-  const std::string text = fact("Rows", rows) + fact("Features", terms);
+  const std::string kernel = kernel_text(fit.model);
+  const std::string text =
+      fact("Rows", rows) + fact("Features", terms) + (kernel.empty() ? "" : fact("Kernel", kernel));
   if (fit.report.convergence) return text + iteration_facts(outcome);
+  if (!kernel.empty()) return text;
   const Index count = fit.model.coefficients.rows;
   const std::string rank =
       fmt::format("{} of {}{}", fmt::group_digits(fit.rank), fmt::group_digits(count),
@@ -166,6 +171,7 @@ std::string summary_of(const Outcome& outcome) {
     if (outcome.has_risk()) {
       text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
     }
+    if (!kernel_text(model).empty()) continue;
     text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5);
   }
   return text;

@@ -51,6 +51,7 @@ void bind_model(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_inference(nb::module_& module);
 void bind_folds(nb::module_& module);
+void bind_features(nb::module_& module);
 void bind_lasso(nb::module_& module);
 void bind_pages(nb::module_& module);
 void bind_theory(nb::module_& parent);

@@ -2,9 +2,12 @@
 
 #include "ridgeback/fit.hpp"
 
+#include <nanobind/stl/shared_ptr.h>
+
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "ridgeback/features.hpp"
 #include "ridgeback/path.hpp"
 
 namespace ridgeback::python {
@@ -26,7 +29,8 @@ void bind_options(nb::module_& module) {
       .def(nb::init<Design, MatrixView, MatrixView, Device>(), "x"_a, "y"_a, "weights"_a.none(),
            "device"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
   nb::class_<Objective>(module, "Objective")
-      .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a);
+      .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a)
+      .def_rw("map", &Objective::map);
   nb::class_<Penalties>(module, "Penalties")
       .def(nb::init<>())
       .def_static("lambdas", &Penalties::lambda)

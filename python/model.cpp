@@ -3,9 +3,11 @@
 #include "ridgeback/model.hpp"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/shared_ptr.h>
 
 #include "bindings.hpp"
 #include "ridgeback/error.hpp"
+#include "ridgeback/features.hpp"
 
 namespace ridgeback::python {
 namespace {
@@ -49,10 +51,12 @@ void bind_model(nb::module_& module) {
       .def_ro("lambdas", &Model::lambdas)
       .def_ro("alphas", &Model::alphas)
       .def_ro("degree", &Model::degree)
+      .def_rw("map", &Model::map, nb::for_setter(nb::arg().none()))
       .def_rw("feature_names", &Model::feature_names)
       .def_rw("target_names", &Model::target_names)
       .def_rw("l1_ratio", &Model::l1_ratio, nb::for_setter(nb::arg().none()))
       .def_prop_ro("features", &Model::features)
+      .def_prop_ro("terms", [](const Model& model) { return model.coefficients.rows; })
       .def(
           "predict",
           [](const Model& model, const Design& x, Device device) {

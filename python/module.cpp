@@ -28,6 +28,7 @@ NB_MODULE(_core, module) {
   bind_fit(module);
   bind_inference(module);
   bind_folds(module);
+  bind_features(module);
   bind_lasso(module);
   bind_pages(module);
   bind_theory(module);

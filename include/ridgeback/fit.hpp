@@ -28,6 +28,8 @@ struct Objective {
   bool standardize = false;
   /// φ holds the powers 1 to `degree` of each feature.
   int degree = 1;
+  /// φ in place of the powers; see features.hpp.
+  std::shared_ptr<const FeatureMap> map;
 };
 
 /// Values of the penalty, as λ or as scikit-learn's alpha = Wλ. 0 is least squares.

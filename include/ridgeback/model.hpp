@@ -11,22 +11,25 @@
 
 namespace ridgeback {
 
+class FeatureMap;
+
 /// All that prediction needs: ŷₖ = intercepts[k] + Σⱼ coefficients(j, k) φⱼ(x).
 struct Model {
   /// terms × targets, in the user's units, in the scalar type and on the device of the fitted X.
-  /// Term j·degree + (p − 1) is the p-th power of feature j.
+  /// Without a map, term j·degree + (p − 1) is the p-th power of feature j.
   Array coefficients;
   Eigen::VectorXd intercepts;  ///< One a target, as are the next two.
   Eigen::VectorXd lambdas;     ///< The penalty beside the mean squared error.
   Eigen::VectorXd alphas;      ///< scikit-learn's: lambda times the total weight.
   int degree = 1;
+  std::shared_ptr<const FeatureMap> map;  ///< Null unless there is a feature map or a kernel.
   /// Empty where the data had no names. A fit leaves them to its caller.
   std::vector<std::string> feature_names;
   std::vector<std::string> target_names;
   /// Present if the penalty was the lasso's or the elastic net's, whose alpha is half of lambda.
   std::optional<double> l1_ratio;
 
-  [[nodiscard]] Index features() const { return coefficients.rows / degree; }
+  [[nodiscard]] Index features() const;
   [[nodiscard]] Index targets() const { return coefficients.cols; }
 
   /// rows × targets, row-major, on x's device; float if both x and the coefficients are.

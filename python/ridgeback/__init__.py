@@ -1,10 +1,12 @@
 """Fast, accurate least squares and ridge regression."""
 
-from ridgeback import lab, theory
+from ridgeback import features, lab, theory
 from ridgeback._bayesian import BayesianRidge
 from ridgeback._core import __version__
 from ridgeback._diagnosis import RiskEstimate
 from ridgeback._inference import Inference, InferenceWarning, Intervals
+from ridgeback._kernel_ridge import KernelRidge
+from ridgeback._kernel_ridge_cv import KernelRidgeCV
 from ridgeback._lasso import ElasticNet, Lasso, enet_path, lasso_path
 from ridgeback._lasso_cv import ElasticNetCV, LassoCV
 from ridgeback._loading import load
@@ -25,6 +27,8 @@ __all__ = [
     "Inference",
     "InferenceWarning",
     "Intervals",
+    "KernelRidge",
+    "KernelRidgeCV",
     "Lasso",
     "LassoCV",
     "LinearRegression",
@@ -37,6 +41,7 @@ __all__ = [
     "ValidationCurve",
     "__version__",
     "enet_path",
+    "features",
     "lab",
     "lasso_path",
     "load",

@@ -15,6 +15,7 @@ from ridgeback._devices import beside, device_for, dtype_of, on_host
 from ridgeback._inputs import Problem, as_floats, check_problem, check_rows_to_predict
 from ridgeback._parameters import check_parameters
 from ridgeback._results import Report, warn_of_shortfall
+from ridgeback.features import learn
 
 
 def by_target(values: np.ndarray, apart: bool) -> Any:
@@ -38,6 +39,7 @@ def _model_attributes(
         "alpha_": by_target(model.alphas, apart),
         "n_features_in_": model.features,
         "_l1_ratio": model.l1_ratio,
+        "_map": model.map,
     }
 
 
@@ -56,6 +58,10 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     # Above 1 only in a loaded model, whose coef_ then holds each feature's powers in turn.
     _degree = 1
+    # The fitted feature map or kernel. Estimators that take maps have `features` as a parameter.
+    _map: _core.FeatureMap | None = None
+    features: Any = None
+    _coefficients_name = "coef_"
     # Estimators that can run on a GPU have this as a parameter.
     device: str | None = None
     # None unless the fitted penalty is the lasso's or the elastic net's.
@@ -66,17 +72,47 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predictions for the rows of X. The columns of a data frame are matched by name."""
         coefficients = self._coefficients()
-        rows, order = check_rows_to_predict(self, X)
         terms = len(coefficients)
-        if rows.shape[1] * self._degree != terms:
-            raise ValueError(
-                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{terms // self._degree} features as input."
-            )
+        rows, order = self._rows_to_predict(X, terms)
         if order is not None:
             # Reordering the coefficients spares a copy of X.
             coefficients = coefficients[np.arange(terms).reshape(-1, self._degree)[order].ravel()]
+        return self._predict(rows, coefficients)
+
+    def terms(self, X: ArrayLike) -> np.ndarray:
+        """The terms that `features` makes from the rows of X, a column for each coefficient."""
+        fitted = self._fitted_map()
+        return fitted.transform(self._rows_to_predict(X, 0)[0])
+
+    def term_names(self) -> list[str]:
+        """The names of those terms."""
+        fitted = self._fitted_map()
+        numbered = (f"x{j}" for j in range(fitted.features))
+        return fitted.term_names(list(getattr(self, "feature_names_in_", numbered)))
+
+    def _fitted_map(self) -> _core.FeatureMap:
+        self._coefficients()
+        if not self._map:
+            raise ValueError("The model has no feature map, so its terms are the columns of X")
+        return self._map
+
+    def _rows_to_predict(self, X: ArrayLike, terms: int) -> tuple[Any, list[int] | None]:
+        """X and, if its columns are left in another order, the feature that each is."""
+        rows, order = check_rows_to_predict(self, X)
+        features = self.n_features_in_ if self._map else terms // self._degree
+        if rows.shape[1] != features:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{features} features as input."
+            )
+        if self._map and order is not None:
+            return rows[:, np.argsort(order)], None
+        return rows, order
+
+    def _predict(self, rows: Any, coefficients: np.ndarray) -> np.ndarray:
         model = _core.Model(coefficients, self._degree, _vector(self.intercept_))
+        if self._map:
+            model.map = self._map
         predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
         return predictions[:, 0] if coefficients.ndim == 1 else predictions
 
@@ -97,6 +133,7 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         model.feature_names = list(getattr(self, "feature_names_in_", ()))
         model.target_names = list(getattr(self, "target_names_", ()))
         model.l1_ratio = self._l1_ratio
+        model.map = self._map
         model.save(file)
 
     @classmethod
@@ -122,18 +159,22 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _coefficients(self) -> np.ndarray:
         """terms × targets, or a vector."""
-        if not hasattr(self, "coef_"):
+        if not hasattr(self, name := self._coefficients_name):
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             )
-        return as_floats(self.coef_, "coef_").T
+        return as_floats(getattr(self, name), name).T
 
     def _check(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
         check_parameters(self, self.__dict__)
         return check_problem(X, y, sample_weight, self.device)
 
-    def _objective(self) -> _core.Objective:
-        return _core.Objective(bool(self.fit_intercept), bool(self.standardize))
+    def _objective(self, problem: Problem | None = None) -> _core.Objective:
+        """Estimators with `features` give the problem, from which the map learns."""
+        objective = _core.Objective(bool(self.fit_intercept), bool(self.standardize))
+        if problem and self.features is not None:
+            objective.map = learn(self.features, problem)
+        return objective
 
     def _adopt(self, fit: _core.Fit, problem: Problem, *, apart: bool, **more: Any) -> Self:
         """Sets the fitted attributes from `fit` and `more`; `apart` if targets differ in alpha."""

@@ -53,6 +53,8 @@ class RiskEstimate(NamedTuple):
 def diagnose(path: _core.Path, problem: Problem, fit: _core.Fit) -> Page:
     given = (problem.feature_names, problem.target_names)
     terms, targets = ([] if names is None else list(names) for names in given)
+    if mapping := fit.model.map:
+        terms = mapping.term_names(terms or [f"x{j}" for j in range(mapping.features)])
     return Page.of(_core.diagnose(path, problem.data, fit, terms, targets))
 
 

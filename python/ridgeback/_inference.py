@@ -132,13 +132,17 @@ class Inference:
         weight_kind = _member(_core.WeightKind, "weights_are", weights_are)
         self.cov = cov or ("classical" if clusters is None else "cluster")
         self._clusters = None if clusters is None else _cluster_numbers(clusters)
-        path = _core.Path(problem.data, estimator._objective())
+        objective = estimator._objective()
+        if self._model.map:
+            objective.map = self._model.map
+        path = _core.Path(problem.data, objective)
         self._fit = (path, _core.Penalties.alphas(self._model.alphas.tolist()), weight_kind)
         self._tables = self._infer(with_matrix=False)
 
         features = [f"x{j + 1}" for j in range(self._model.features)]
         self.names = ["Intercept"] if estimator.fit_intercept else []
-        self.names += self._model.feature_names or features
+        features = self._model.feature_names or features
+        self.names += self._model.map.term_names(features) if self._model.map else features
         targets = ["y"] if problem.targets == 1 else [f"y{k + 1}" for k in range(problem.targets)]
         self._target_names = self._model.target_names or targets
         for message in dict.fromkeys(text for table in self._tables for text in table.warnings):
@@ -228,6 +232,7 @@ class InferenceMixin:
         values = (self.intercept_, *self._penalties())
         vectors = (np.array(value, dtype=np.float64).ravel() for value in values)
         model = _core.Model(coefficients, self._degree, *vectors)
+        model.map = self._map
         model.feature_names = list(getattr(self, "feature_names_in_", ()))
         model.target_names = list(getattr(self, "target_names_", ()))
         return model

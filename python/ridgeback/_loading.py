@@ -4,6 +4,7 @@ import os
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
+from ridgeback._kernel_ridge import KernelRidge
 from ridgeback._lasso import ElasticNet, Lasso
 from ridgeback._ridge import Ridge
 
@@ -14,4 +15,6 @@ def load(file: str | os.PathLike[str]) -> LinearModel:
     kind: type[LinearModel] = Ridge
     if model.l1_ratio is not None:
         kind = Lasso if model.l1_ratio == 1 else ElasticNet
+    if model.map and model.map.is_kernel:
+        kind = KernelRidge
     return kind._from_model(model)

@@ -31,6 +31,16 @@ def _one_of(*choices: str | None) -> _Rule:
     )
 
 
+def _whole(least: int, *, optional: bool = False) -> _Rule:
+    return (
+        lambda value: (
+            (optional and value is None)
+            or (isinstance(value, Real) and least <= float(value) < 2**31 and float(value) % 1 == 0)
+        ),
+        "None or " * optional + f"a whole number from {least} to 2**31 - 1",
+    )
+
+
 def _are_shares(value: Any) -> bool:
     values = np.asarray(value, dtype=object).ravel()
     return values.size > 0 and all(isinstance(v, Real) and 0 <= float(v) <= 1 for v in values)
@@ -40,6 +50,7 @@ _FLAGS = (bool, np.bool_)
 _FLAG: _Rule = (lambda value: isinstance(value, _FLAGS), "True or False")
 _RULES: dict[str, _Rule] = {
     "alpha_per_target": _FLAG,
+    "coef0": (lambda value: isinstance(value, Real) and math.isfinite(value), "a finite number"),
     "copy_X": _FLAG,
     "criterion": _one_of(*CRITERIA),
     "cv": (
@@ -54,20 +65,31 @@ _RULES: dict[str, _Rule] = {
         "None, a number of folds from 2, a splitter or an iterable of splits",
     ),
     "device": _one_of(None, "cpu", "cuda"),
+    "degree": _whole(0),
     "eps": (
         lambda value: isinstance(value, Real) and 0 < float(value) <= 1,
         "a number above 0 and at most 1",
     ),
     "fit_intercept": _FLAG,
+    "gamma": (
+        lambda value: value is None or (isinstance(value, Real) and 0 <= float(value) < math.inf),
+        "None or a finite number, 0 or more",
+    ),
     "gcv_mode": _one_of(None, "auto", "svd", "eigen"),
+    "interactions": _FLAG,
+    "kernel": (lambda value: isinstance(value, str) or callable(value), "a name or a callable"),
+    "kernel_params": (lambda value: value is None or isinstance(value, dict), "None or a dict"),
     "l1_ratio": (_are_shares, "one or more numbers from 0 to 1"),
     "max_iter": (
         lambda value: value is None or (isinstance(value, Integral) and 0 < int(value) < 2**31),
         "None or a whole number from 1 to 2**31 - 1",
     ),
+    "n_components": _whole(1, optional=True),
     "n_jobs": (lambda value: value is None or isinstance(value, Integral), "None or an integer"),
+    "n_knots": _whole(2),
     "one_standard_error": _FLAG,
     "positive": _FLAG,
+    "powers": _FLAG,
     "precompute": (
         lambda value: (
             value == "auto" if isinstance(value, str) else np.ndim(value) == 2 or _FLAG[0](value)
@@ -97,7 +119,7 @@ _RULES: dict[str, _Rule] = {
 }
 
 
-def _refusal(owner: object, name: str, expected: str, value: Any) -> InvalidParameterError:
+def refusal(owner: object, name: str, expected: str, value: Any) -> InvalidParameterError:
     whose = getattr(owner, "__name__", type(owner).__name__)
     return InvalidParameterError(
         f"The {name!r} parameter of {whose} must be {expected}. Got {value!r} instead."
@@ -109,7 +131,14 @@ def check_parameters(owner: object, values: dict[str, Any]) -> None:
     for name, value in values.items():
         rule = _RULES.get(name)
         if rule and not rule[0](value):
-            raise _refusal(owner, name, rule[1], value)
+            raise refusal(owner, name, rule[1], value)
+
+
+def seed_from(random_state: Any) -> int:
+    """The engine's seed for scikit-learn's `random_state`. None is 0, so that fits repeat."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**32, dtype=np.uint64))
+    return int(random_state or 0) % 2**64
 
 
 def check_penalties(owner: object, name: str, penalties: ArrayLike) -> list[float]:
@@ -117,10 +146,10 @@ def check_penalties(owner: object, name: str, penalties: ArrayLike) -> list[floa
     try:
         array = np.asarray(penalties)
     except ValueError:
-        raise _refusal(owner, name, expected, penalties) from None
+        raise refusal(owner, name, expected, penalties) from None
     numeric = array.dtype.kind in "fiu" or all(isinstance(value, Real) for value in array.flat)
     values = array.astype(np.float64, copy=False).ravel().tolist() if numeric else []
     # The sum carries any NaN or infinity.
     if not values or min(values) < 0 or not math.isfinite(sum(values)):
-        raise _refusal(owner, name, expected, penalties)
+        raise refusal(owner, name, expected, penalties)
     return values

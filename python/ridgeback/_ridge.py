@@ -28,6 +28,8 @@ class LinearRegression(LinearModel):
         precision, and threadpoolctl limits the threads.
     positive : bool
         Allow no negative coefficient.
+    features : feature map, list of them, or None
+        Fit on these terms in place of the columns; see `ridgeback.features`.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -54,6 +56,7 @@ class LinearRegression(LinearModel):
         n_jobs: int | None = None,
         positive: bool = False,
         standardize: bool = False,
+        features: Any = None,
         device: str | None = None,
     ) -> None:
         self.fit_intercept = fit_intercept
@@ -62,6 +65,7 @@ class LinearRegression(LinearModel):
         self.n_jobs = n_jobs
         self.positive = positive
         self.standardize = standardize
+        self.features = features
         self.device = device
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -69,11 +73,11 @@ class LinearRegression(LinearModel):
         problem = self._check(X, y, sample_weight)
         none = _core.Penalties.alphas([0.0])
         if self.positive or sparse.issparse(problem.X):
-            fit = _core.fit(problem.data, self._objective(), none, bool(self.positive))
+            fit = _core.fit(problem.data, self._objective(problem), none, bool(self.positive))
             return self._adopt(fit, problem, apart=False)
-        path = _core.Path(problem.data, self._objective())
+        path = _core.Path(problem.data, self._objective(problem))
         fit = path.fit(none)
-        singular = np.zeros(min(problem.X.shape), dtype=dtype_of(problem.X))
+        singular = np.zeros(min(len(problem.y), fit.model.terms), dtype=dtype_of(problem.X))
         singular[: fit.rank] = np.sqrt(path.eigenvalues() * fit.total_weight)
         return self._adopt(fit, problem, apart=False, singular_=singular)
 
@@ -99,6 +103,8 @@ class Ridge(LinearModel):
         Accepted and without effect: X is never written to, and nothing is random.
     positive : bool
         Allow no negative coefficient.
+    features : feature map, list of them, or None
+        Fit on these terms in place of the columns; see `ridgeback.features`.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -129,6 +135,7 @@ class Ridge(LinearModel):
         positive: bool = False,
         random_state: Any = None,
         standardize: bool = False,
+        features: Any = None,
         device: str | None = None,
     ) -> None:
         self.alpha = alpha
@@ -140,6 +147,7 @@ class Ridge(LinearModel):
         self.positive = positive
         self.random_state = random_state
         self.standardize = standardize
+        self.features = features
         self.device = device
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -148,7 +156,7 @@ class Ridge(LinearModel):
         alphas = check_penalties(self, "alpha", self.alpha)
         fit = _core.fit(
             problem.data,
-            self._objective(),
+            self._objective(problem),
             _core.Penalties.alphas(alphas),
             bool(self.positive),
             SOLVERS[self.solver],

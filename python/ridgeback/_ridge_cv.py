@@ -20,7 +20,7 @@ from ridgeback._parameters import CRITERIA, check_penalties
 from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
 from ridgeback._ridge import Ridge
 
-_FOLD_SCORES = {
+FOLD_SCORES = {
     None: _core.Score.r2,
     "r2": _core.Score.r2,
     "neg_mean_squared_error": _core.Score.squared_error,
@@ -33,7 +33,7 @@ def _routing_enabled() -> bool:
     return get_config()["enable_metadata_routing"]
 
 
-def _warn_of_edges(grid: list[float], at_lowest: int, at_highest: int, apart: bool) -> None:
+def warn_of_edges(grid: list[float], at_lowest: int, at_highest: int, apart: bool) -> None:
     for count, end, pick in ((at_lowest, "smallest", min), (at_highest, "largest", max)):
         if count:
             whose = f" for {count} target(s)" if apart else ""
@@ -72,6 +72,8 @@ class RidgeCV(Diagnosable, LinearModel):
         Keep `held_out_predictions_`, at the cost of one more pass over X.
     store_diagnosis : bool
         Keep `diagnosis_`, the report on the fit.
+    features : feature map, list of them, or None
+        Fit on these terms in place of the columns; see `ridgeback.features`.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -113,6 +115,7 @@ class RidgeCV(Diagnosable, LinearModel):
         one_standard_error: bool = False,
         store_held_out: bool = False,
         store_diagnosis: bool = False,
+        features: Any = None,
         device: str | None = None,
     ) -> None:
         self.alphas = alphas
@@ -123,6 +126,7 @@ class RidgeCV(Diagnosable, LinearModel):
         self.store_cv_results = store_cv_results
         self.alpha_per_target = alpha_per_target
         self.standardize = standardize
+        self.features = features
         self.device = device
         self.criterion = criterion
         self.one_standard_error = one_standard_error
@@ -140,21 +144,23 @@ class RidgeCV(Diagnosable, LinearModel):
         if (
             self.cv is not None
             and not (params or callable(self.scoring) or self.store_diagnosis)
-            and self.scoring in _FOLD_SCORES
+            and self.scoring in FOLD_SCORES
         ):
             tuning = self._tuning(grid, apart)
-            tuning.set_folds(make_folds(self.cv, problem, {}), _FOLD_SCORES[self.scoring])
-            fit, _ = _core.tune(problem.data, self._objective(), tuning)
+            tuning.set_folds(make_folds(self.cv, problem, {}), FOLD_SCORES[self.scoring])
+            fit, _ = _core.tune(problem.data, self._objective(problem), tuning)
             found = self._read_selection(fit, problem, grid, apart)
             return self._adopt(fit, problem, apart=apart, _risks=None, **found)
         by_criterion = self.scoring is None and self.cv is None
         stores = self.store_cv_results or self.store_held_out or self.store_diagnosis
         if by_criterion and not (stores or params):
-            fit, risks = _core.tune(problem.data, self._objective(), self._tuning(grid, apart))
+            fit, risks = _core.tune(
+                problem.data, self._objective(problem), self._tuning(grid, apart)
+            )
             found = self._read_selection(fit, problem, grid, apart)
             return self._adopt(fit, problem, apart=apart, _risks=risks, **found)
 
-        path = _core.Path(problem.data, self._objective())
+        path = _core.Path(problem.data, self._objective(problem))
         # Scorers and stored rows work on the host.
         problem = problem._replace(y=on_host(problem.y), weights=on_host(problem.weights))
         if problem.weights is not None:
@@ -220,7 +226,7 @@ class RidgeCV(Diagnosable, LinearModel):
         self, fit: _core.Fit, problem: Problem, grid: list[float], apart: bool
     ) -> dict[str, Any]:
         selection = fit.selection
-        _warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
+        warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
         score = selection.scores if apart else selection.joint_score
         if self.criterion != "evidence" and self.cv is None:
             # scikit-learn divides a weighted error by the rows, not by the total weight.
@@ -254,7 +260,10 @@ class RidgeCV(Diagnosable, LinearModel):
         if apart:
             raise ValueError("alpha_per_target=True with cv needs one of the built-in scores")
         ridge = Ridge(
-            fit_intercept=self.fit_intercept, standardize=self.standardize, device=self.device
+            fit_intercept=self.fit_intercept,
+            standardize=self.standardize,
+            features=self.features,
+            device=self.device,
         )
         if _routing_enabled():
             ridge.set_fit_request(sample_weight=True)
@@ -277,7 +286,7 @@ class RidgeCV(Diagnosable, LinearModel):
         if len(set(grid)) > 1:
             best = curve.alphas[points]
             at_lowest = np.sum((best == min(grid)) & (best > 0))
-            _warn_of_edges(grid, int(at_lowest), int(np.sum(best == max(grid))), apart)
+            warn_of_edges(grid, int(at_lowest), int(np.sum(best == max(grid))), apart)
         if self.one_standard_error:
             points[0] = _scoring.within_one_standard_error(curve, points[0])
         scores = curve.scores[points, np.arange(len(points))] if apart else curve.scores[points]

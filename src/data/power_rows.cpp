@@ -1,4 +1,4 @@
-#include "data/row_source.hpp"
+#include "data/derived_rows.hpp"
 #include "linalg/extended.hpp"
 #include "ridgeback/error.hpp"
 
@@ -6,10 +6,10 @@ namespace ridgeback::data {
 namespace {
 
 /// Rounding the powers to double costs NIST's Filip six digits, so each keeps its low part.
-class PowerRows final : public RowSource {
+class PowerRows final : public DerivedRows {
  public:
   PowerRows(std::shared_ptr<const RowSource> source, int degree)
-      : source_(std::move(source)), degree_(degree) {}
+      : DerivedRows(std::move(source)), degree_(degree) {}
 
   [[nodiscard]] Shape shape() const override {
     Shape shape = source_->shape();
@@ -47,12 +47,6 @@ class PowerRows final : public RowSource {
     return powers.middle_cols(terms.first - first * degree_, terms.size);
   }
 
-  MatrixView targets(Range rows, Range targets, Buffers& buffers) const override {
-    return source_->targets(rows, targets, buffers);
-  }
-  MatrixView weights(Range rows, Buffers& buffers) const override {
-    return source_->weights(rows, buffers);
-  }
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
     return std::make_shared<PowerRows>(source_->subset(std::move(rows)), degree_);
   }
@@ -61,10 +55,8 @@ class PowerRows final : public RowSource {
     const Index power = term % degree_ + 1;
     return power == 1 ? feature : feature + " to the power " + std::to_string(power);
   }
-  [[nodiscard]] Index original_row(Index row) const override { return source_->original_row(row); }
 
  private:
-  std::shared_ptr<const RowSource> source_;
   int degree_;
 };
 

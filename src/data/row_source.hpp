@@ -16,6 +16,7 @@ class Compressed;
 /// One worker's memory for the blocks that a source has to make.
 struct Buffers {
   linalg::Scratch features, terms, low_terms, targets, weights;
+  linalg::Scratch fetched, inputs, work;  ///< For feature maps.
 };
 
 /// Rows with their targets and weights, read in blocks, in any order and from several threads.
@@ -33,6 +34,8 @@ class RowSource {
     Device home = Device::cpu;            ///< Where the caller keeps X, and wants the results.
     bool has_low_parts = false;           ///< The terms have more digits than a double holds.
     std::optional<Index> sparse_entries;  ///< How many are stored, if the terms are sparse.
+    bool is_mapped = false;  ///< The terms are computed anew on each pass, which is not cheap.
+    bool is_kernel = false;  ///< See FeatureMap::is_kernel.
   };
 
   virtual ~RowSource() = default;
@@ -44,6 +47,13 @@ class RowSource {
       SparseView::Format /*format*/) const {
     return nullptr;
   }
+  /// Another source and a matrix on the host, if the terms are their product. An iteration does
+  /// better to multiply its vectors by that matrix.
+  struct Factors {
+    std::shared_ptr<const RowSource> source;
+    MatrixView mixing;
+  };
+  [[nodiscard]] virtual std::optional<Factors> factors() const { return {}; }
   virtual MatrixView targets(Range rows, Range targets, Buffers& buffers) const = 0;
   virtual MatrixView weights(Range rows, Buffers& buffers) const = 0;
   /// The given rows, in the given order.

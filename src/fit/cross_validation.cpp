@@ -61,7 +61,8 @@ void CrossValidation::summarise_parts() {
   const auto is_tall = [&](const Split& split) {
     return std::ssize(split.train) > rows_.terms + 1;
   };
-  if (rows_.positive_rows < rows_.rows || !std::ranges::all_of(folds_.splits, is_tall) ||
+  if (rows_.is_kernel || rows_.positive_rows < rows_.rows ||
+      !std::ranges::all_of(folds_.splits, is_tall) ||
       !plan(rows_, objective_.fit_intercept, Purpose::path).few_targets) {
     return;
   }

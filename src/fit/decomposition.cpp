@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "fit/cholesky.hpp"
+#include "fit/kernel_side.hpp"
+#include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -124,6 +126,7 @@ Estimate Decomposition::estimate(const VectorXd& alphas) const {
                    doubles(alphas_there) + targets.first, scratch,
                    z.middle_cols(targets.first, targets.size));
   });
+  if (system.is_kernel()) add_null_part(*this, alphas, z);
   const double least = alphas.minCoeff();
   const auto solve = [this, alphas_there](const MatrixView& right, Range targets) {
     Scratch shrunk;
@@ -177,6 +180,8 @@ VectorXd Decomposition::user_eigenvalues() const {
 }
 
 MatrixXd Decomposition::directions() const {
+  if (system.is_kernel())
+    throw InvalidInput("a kernel has no directions among its terms; use Nyström's features");
   const VectorXd roots = spectrum.values.head(spectrum.rank).cwiseSqrt();
   if (system.wide()) {
     return backend().download(terms_from_rows(system, spectrum.kept(), false)) *

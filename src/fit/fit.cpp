@@ -3,6 +3,7 @@
 #include "fit/cholesky.hpp"
 #include "fit/decomposition.hpp"
 #include "fit/input.hpp"
+#include "fit/kernel_side.hpp"
 #include "fit/tuning.hpp"
 #include "solve/iterate.hpp"
 
@@ -20,8 +21,22 @@ Fit solve_by_cholesky(const System& system, const Cholesky& factor, double alpha
                 rank);
 }
 
+/// A kernel has no rows on which to decide its rank, so the spectrum serves where the penalty is
+/// too small.
+Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
+  const double alpha = system.internal_alphas(user_alphas)[0];
+  if (outweighs_noise(system, alpha)) {
+    const Cholesky ridge(system, alpha);
+    if (std::isfinite(ridge.condition())) {
+      return solve_by_cholesky(system, ridge, alpha, ridge.condition(), Fit::unknown_rank);
+    }
+  }
+  return Decomposition(std::move(system)).fit(user_alphas);
+}
+
 /// Climbs from the cheapest method to the first that keeps the accuracy promise.
 Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
+  if (system.is_kernel()) return fit_kernel_at(std::move(system), user_alphas);
   const Scalar input = system.rows.scalar;
   const double alpha = system.internal_alphas(user_alphas)[0];
   {

@@ -5,6 +5,7 @@
 
 #include "fit/baseline.hpp"
 #include "fit/gram_sum.hpp"
+#include "fit/kernel_side.hpp"
 #include "linalg/products.hpp"
 
 namespace ridgeback::engine {
@@ -13,6 +14,7 @@ namespace {
 /// On the rows' side, the matrix C with predictions C·z: the test rows' products with the
 /// training rows, as the Gram matrix has those among themselves.
 Array cross_gram(const System& train, const Rows& test) {
+  if (train.is_kernel()) return kernel_cross_gram(train, test);
   const Backend& backend = train.backend();
   const Packing packing(backend, train.x.shift, train.x.offset,
                         train.term_metric.cwiseQuotient(train.x.unit));

@@ -1,5 +1,6 @@
 #include "fit/input.hpp"
 
+#include "features/mapped_rows.hpp"
 #include "linalg/cuda/cuda_backend.hpp"
 #include "ridgeback/error.hpp"
 
@@ -31,7 +32,7 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
   require_reachable("y", y, execution);
   require_reachable("the array of weights", weights, execution);
 
-  const double terms = double(x.cols) * objective.degree;
+  const auto terms = double(features::count_terms(x.cols, objective.degree, objective.map));
   const double work =
       double(x.rows) * terms * (std::min(terms, double(x.rows)) + 50 * double(y.cols));
   auto backend = linalg::make_backend(execution, work);
@@ -39,9 +40,10 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
   // streams through on each pass.
   const Index bytes = x.rows * (x.cols * size_of(x.scalar) + y.cols * size_of(y.scalar));
   const bool resident = execution.device == Device::cuda && !x.sparse() && objective.degree == 1 &&
-                        bytes <= linalg::room_on_card();
+                        features::runs_on_device(objective.map) && bytes <= linalg::room_on_card();
   auto source = resident ? data::resident_rows(data, *backend) : data::array_rows(data);
-  return {std::move(backend), data::power_rows(std::move(source), objective.degree)};
+  return {backend,
+          features::term_rows(std::move(source), objective.degree, objective.map, backend)};
 }
 
 }  // namespace ridgeback::engine

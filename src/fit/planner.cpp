@@ -26,6 +26,9 @@ double widest_for_eigensolver(const Rows& rows) {
 
 Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
   const Index free_rows = rows.positive_rows - Index{fit_intercept};
+  if (rows.is_kernel && free_rows > 0) {
+    return {.side = Side::rows, .few_targets = rows.targets <= std::max<Index>(free_rows, 64)};
+  }
   // A square system has every leverage near 1, which only the rows' side takes in its stride.
   const bool wide = free_rows > 0 &&
                     (purpose == Purpose::path ? free_rows <= rows.terms : free_rows < rows.terms);

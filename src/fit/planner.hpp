@@ -24,6 +24,11 @@ constexpr double gram_noise(Scalar scalar) { return (scalar == float32 ? 1 : 4) 
 /// or our own, and its direction is dropped.
 constexpr double rank_threshold(Scalar input) { return 2 * epsilon(input) + 14 * epsilon(float64); }
 
+/// LAPACK's workspaces are counted in 32 bits.
+constexpr Index largest_order = 32'000;
+/// How many matrices of its order a spectrum takes at the most.
+constexpr double spectrum_copies = 5;
+
 /// Which Gram matrix is factored: XᵀX or XXᵀ.
 enum class Side { columns, rows };
 

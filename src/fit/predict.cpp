@@ -1,9 +1,10 @@
 #include "data/compressed.hpp"
+#include "features/mapped_rows.hpp"
 #include "fit/columns.hpp"
 #include "fit/input.hpp"
 #include "linalg/blas.hpp"
 #include "ridgeback/error.hpp"
-#include "ridgeback/model.hpp"
+#include "ridgeback/features.hpp"
 
 namespace ridgeback {
 
@@ -29,23 +30,27 @@ void predict_sparse(const Model& model, const data::Compressed& x, const Executi
 }  // namespace
 
 Array Model::predict(const Design& x, const Execution& execution) const {
-  const auto source = data::power_rows(data::array_rows({.x = x}), degree);
   const Index terms = coefficients.rows;
   if (coefficients.empty() || intercepts.size() != targets()) {
     throw InvalidInput("the model has ", terms, " × ", targets(), " coefficients and ",
                        intercepts.size(), " intercepts; fit or load it first");
   }
-  if (x.cols * degree != terms) {
+  if (map && map->terms() != terms) {
+    throw InvalidInput("the model has ", terms, " coefficients for the ", map->terms(),
+                       " terms of its feature map; give one for each");
+  }
+  if (x.cols != features() || features::count_terms(x.cols, degree, map) != terms) {
     throw InvalidInput("X has ", x.cols, " features but the model was fitted on ", features(),
                        "; give the same columns in the same order");
   }
   if (!x.sparse()) require_reachable("X", x.dense(), execution);
-  const Rows rows(
-      linalg::make_backend(execution, 4 * double(x.rows) * double(terms) * double(targets() + 1)),
-      source);
+  const auto runner = linalg::make_backend(
+      execution, 4 * double(x.rows) * double(terms) * double(targets() + 1 + (map ? 10 : 0)));
+  const auto source = features::term_rows(data::array_rows({.x = x}), degree, map, runner);
+  const Rows rows(runner, source);
   const Backend& backend = *rows.backend;
   const bool narrow = x.scalar == float32 && coefficients.scalar == float32;
-  const Scalar scalar = narrow && degree == 1 ? float32 : float64;
+  const Scalar scalar = narrow && degree == 1 && !rows.is_mapped ? float32 : float64;
   Array result = linalg::plain_backend(x.device).matrix(
       x.rows, targets(), narrow ? float32 : float64, linalg::Order::row_major);
   if (rows.sparse_entries && backend.device() == Device::cpu) {
@@ -61,10 +66,13 @@ Array Model::predict(const Design& x, const Execution& execution) const {
   const bool direct = result.device == backend.device() && result.scalar == scalar;
 
   // Blocks long enough to stream well, whichever way the data lies.
-  const Index block_rows = std::max<Index>(
-      backend.granularity(terms).block_rows,
-      std::min<Index>(rows.order == linalg::Order::column_major ? 4096 : (Index{1} << 16) / terms,
-                      (Index{1} << 18) / targets()));
+  const Index block_rows =
+      rows.is_mapped ? features::block_rows(backend, terms)
+                     : std::max<Index>(backend.granularity(terms).block_rows,
+                                       std::min<Index>(rows.order == linalg::Order::column_major
+                                                           ? 4096
+                                                           : (Index{1} << 16) / terms,
+                                                       (Index{1} << 18) / targets()));
   const Pass pass(backend, x.rows, block_rows, x.rows < 64 ? 1 : backend.workers());
   const Array baseline = backend.zeros(targets(), pass.block(), scalar);
   backend.transform(baseline.transposed(), {.shift = doubles(negated)}, baseline.transposed());

@@ -73,8 +73,12 @@ class Lattice {
  public:
   Lattice(const SearchSpace& space, bool per_target) : per_target_(per_target) {
     // Far below the spectrum a fit is least squares, and far above it the mean.
-    constexpr Index decades_below = 12, decades_above = 6, first_look = 3;
-    const double span = std::log10(space.largest_eigenvalue / space.smallest_eigenvalue);
+    constexpr Index decades_above = 6, first_look = 3;
+    const double smallest =
+        std::min(std::max(space.smallest_eigenvalue, space.least_alpha), space.largest_eigenvalue);
+    const auto decades_below =
+        static_cast<Index>(std::clamp(std::log10(smallest / space.least_alpha), 0.0, 12.0));
+    const double span = std::log10(space.largest_eigenvalue / smallest);
     // The margin keeps a whole number of decades from depending on rounding.
     const Index top = std::lround(std::ceil(span * per_decade / coarse_step - 1e-6)) * coarse_step +
                       decades_below * per_decade;

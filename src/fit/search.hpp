@@ -18,6 +18,8 @@ struct Optimum {
 struct SearchSpace {
   double smallest_eigenvalue = 1;
   double largest_eigenvalue = 1;
+  /// The search ends about here, if the criterion means nothing further down.
+  double least_alpha = 0;
   /// Alphas near which the optimum is likely.
   Eigen::VectorXd guesses;
   /// Penalties cost so little that all may be evaluated at once.

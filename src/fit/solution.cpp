@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fit/kernel_side.hpp"
 #include "linalg/extended.hpp"
 #include "ridgeback/error.hpp"
 
@@ -98,6 +99,12 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
                      .device = system.backend().device(),
                      .threads = system.backend().workers()}};
   fit.model.degree = system.objective.degree;
+  fit.model.map = system.objective.map;
+  if (system.is_kernel()) {
+    convert(system, dual_coefficients(system, estimate.z), fit.model);
+    fit.report.accuracy_warning = kernel_warning(system, estimate.z);
+    return fit;
+  }
   const Refinement refinement =
       refinement_for(rows, estimate.error, estimate.condition, estimate.alphas.isZero(0));
   if (refinement == Refinement::none || rank == 0) {

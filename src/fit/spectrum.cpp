@@ -3,14 +3,17 @@
 #include <cmath>
 
 #include "fit/cholesky.hpp"
+#include "fit/kernel_side.hpp"
 #include "linalg/products.hpp"
+#include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 
 Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition)
     : backend_(system.backend()),
       gram_scalar_(system.plan.gram),
-      scaled_condition_(scaled_condition) {
+      scaled_condition_(scaled_condition),
+      kernel_noise_(system.kernel_noise) {
   if (!diagonalise_gram(system, factor)) {
     decompose_factor(system, system.wide() ? metric_factor(system) : *factor);
   }
@@ -43,6 +46,17 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
                      basis);
   const bool solved = backend_.eigensystem(basis, values);
   values = -values;
+  method = "eigen";
+  if (system.is_kernel()) {
+    // There are no rows to go back to, so what the eigensolver cannot resolve is 0.
+    if (!solved)
+      throw Error("the eigensolver failed on the kernel matrix; rescale X or the kernel");
+    const double lowest = values[order - 1];
+    if (lowest < -kernel_noise_) require_semidefinite(lowest, values.cwiseAbs().maxCoeff());
+    kernel_noise_ = std::max(kernel_noise_, -lowest);
+    rank = (values.array() > kernel_noise_).count();
+    return true;
+  }
   const auto resolves = [&](Index count) {
     return solved && (count == 0 || values[count - 1] * widest > values[0]);
   };
@@ -54,7 +68,6 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
                                                  system.metric.cwiseAbs2().cwiseInverse())));
   if (!factor && !(full && resolves(varying))) factor = decide_rank(system);
   rank = factor ? factor->rank : varying;
-  method = "eigen";
   return resolves(rank);
 }
 
@@ -103,6 +116,11 @@ double Spectrum::condition(double alpha) const {
 }
 
 double Spectrum::error(double alpha) const {
+  if (kernel_noise_ > 0 && rank > 0) {
+    // A kernel's errors are independent from row to row, and average out in a score.
+    const double least = alpha > 0 ? values[values.size() - 1] + alpha : values[rank - 1];
+    return kernel_noise_ / (least * std::sqrt(double(values.size())));
+  }
   const double noise = gram_noise(float64);
   const double of_gram = gram_noise(gram_scalar_) * condition(alpha);
   if (method == "eigen") return std::max(of_gram, noise * spread(alpha));

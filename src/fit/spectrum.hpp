@@ -44,6 +44,7 @@ class Spectrum {
   Scalar gram_scalar_;
   double scaled_condition_;
   double factor_error_ = 0;
+  double kernel_noise_;  // 0 without a kernel.
   Array values_there_, numerators_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "data/memory.hpp"
 #include "fit/gram_sum.hpp"
+#include "fit/kernel_side.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -14,10 +16,14 @@ System::System(const Rows& all_rows, const Objective& objective, const Plan& pla
       objective(objective),
       plan(plan),
       scales(std::move(scales)) {
-  constexpr Index largest_order = 32'000;  // LAPACK's workspaces are counted in 32 bits.
   if (order() > largest_order) {
     throw InvalidInput("the data has ", rows.rows, " rows and ", rows.terms, " terms; a direct ",
                        "solution needs one of the two to be at most ", largest_order);
+  }
+  if (const double bytes = 16 * double(order()) * double(order()); bytes > data::memory_limit()) {
+    data::require_memory(bytes,
+                         "a Gram matrix of order " + std::to_string(order()) + " and its factor",
+                         "use fewer terms, or conjugate gradients");
   }
   if (rows.rows < all_rows.rows) {
     // The rows left out have to be sound as well.
@@ -99,6 +105,8 @@ Array System::gram_of_rows(Scalar scalar, const Packing* terms) const {
 void System::summarise() {
   wide() ? summarise_rows() : summarise_columns();
   gram_diagonal = backend().download(linalg::diagonal(gram));
+  if (is_kernel())
+    kernel_noise = gram_noise(float64) * gram_diagonal.cwiseAbs().sum() + kernel_rounding(*this);
 }
 
 void System::summarise_columns() {
@@ -187,10 +195,19 @@ void System::summarise_rows() {
       read_targets(reader, {0, order()}, {0, rows.targets}, right);
     }
   }
-  gram = gram_of_rows(plan.gram);
+  gram = is_kernel() ? kernel_gram(*this) : gram_of_rows(plan.gram);
 }
 
 void System::set_metric() {
+  if (is_kernel()) {
+    // One unit for all entries, and α goes with the entries and not with their squares.
+    const double largest = x.magnitude.cwiseProduct(x.unit).maxCoeff();
+    const double kernel_unit = largest > 0 ? power_of_two(largest) : 1;
+    scales.setOnes(rows.terms);
+    term_metric = x.unit / kernel_unit;
+    alpha_unit = rows.weight_unit * kernel_unit;
+    return;
+  }
   const double noise = rank_threshold(rows.scalar);
   const auto varies = [&](const VectorXd& spread) {
     return spread.array() > noise * x.magnitude.array();

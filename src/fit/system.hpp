@@ -25,6 +25,8 @@ class System {
 
   [[nodiscard]] const Backend& backend() const { return *rows.backend; }
   [[nodiscard]] bool wide() const { return plan.side == Side::rows; }
+  /// Whether the Gram matrix is supplied; see kernel_side.hpp.
+  [[nodiscard]] bool is_kernel() const { return wide() && rows.is_kernel; }
   [[nodiscard]] Index length() const { return wide() ? rows.terms : rows.rows; }
   [[nodiscard]] Index order() const {
     return wide() ? rows.rows - Index{objective.fit_intercept} : rows.terms;
@@ -58,6 +60,8 @@ class System {
   VectorXd term_metric;
   /// The user's alpha for an α of 1.
   double alpha_unit = 1;
+  /// The size of the error in a kernel's Gram matrix and in its factorisations.
+  double kernel_noise = 0;
   Packing x_packing, y_packing;
   Array root_weights;  ///< Of all rows, on the rows' side only.
 

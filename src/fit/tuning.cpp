@@ -11,8 +11,10 @@ namespace {
 SearchSpace cheap_space(const Decomposition& decomposition) {
   const VectorXd eigenvalues = decomposition.user_eigenvalues();
   if (eigenvalues.size() == 0) return {.exhaustive = true};
+  const System& system = decomposition.system;
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),
           .largest_eigenvalue = eigenvalues.maxCoeff(),
+          .least_alpha = 1e3 * system.kernel_noise * system.alpha_unit,
           .exhaustive = true};
 }
 

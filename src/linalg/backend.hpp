@@ -79,6 +79,11 @@ class Backend {
   /// In place. Returns whether any entry was under the floor.
   virtual bool inflate(const Output& shares, const Inflation& how) const = 0;
   virtual void score(const Scoring& block) const = 0;
+  /// target(i, j) = the distance between row i of a and row j of b. All are column-major doubles.
+  virtual void distances(const MatrixView& a, const MatrixView& b, Distance kind,
+                         const Output& target) const = 0;
+  /// In place, on column-major doubles.
+  virtual void apply(const Output& values, const Pointwise& how) const = 0;
 
   /// c = a·b, or c += a·b. All have one scalar type, and each has a stride of 1.
   virtual void multiply(const MatrixView& a, const MatrixView& b, const Output& c,

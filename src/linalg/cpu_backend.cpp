@@ -141,6 +141,20 @@ class CpuBackend final : public Backend {
 
   void score(const Scoring& block) const override { kernels_.score(block); }
 
+  void distances(const MatrixView& a, const MatrixView& b, Distance kind,
+                 const Output& target) const override {
+    share(b.rows, volume(a.rows, b.rows, 2 * a.cols), [&](Range r) {
+      kernels_.distances(linalg::strided(a), linalg::strided(b.middle_rows(r.first, r.size)), kind,
+                         linalg::strided(target.middle_cols(r.first, r.size)));
+    });
+  }
+
+  void apply(const Output& values, const Pointwise& how) const override {
+    share(values.cols, volume(values.rows, values.cols, 32), [&](Range cols) {
+      kernels_.apply(linalg::strided(values.middle_cols(cols.first, cols.size)), how);
+    });
+  }
+
   void multiply(const MatrixView& a, const MatrixView& b, const Output& c,
                 bool add) const override {
     if (c.empty()) return;

@@ -89,4 +89,22 @@ struct Scoring {
   bool keep_errors = false;  ///< Write e over the corrections.
 };
 
+/// Between two rows: Σ(aₖ − bₖ)² or Σ|aₖ − bₖ|. Sums of differences lose nothing to an offset.
+enum class Distance { squared, absolute };
+
+/// What becomes of each entry v.
+struct Pointwise {
+  enum class Function {
+    exponential,  ///< exp(scale·v), for scale·v ≤ 0
+    power,        ///< (scale·v + offset)^degree
+    cosine        ///< scale·cos 2πv
+  };
+  Function function = Function::power;
+  double scale = 1;
+  double offset = 0;
+  int degree = 1;
+  /// Below it the exponential is 0, which keeps the products that follow clear of slow subnormals.
+  static constexpr double least_exponent = -230;
+};
+
 }  // namespace ridgeback::linalg

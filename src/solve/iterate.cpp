@@ -123,6 +123,10 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
     throw InvalidInput("positive coefficients are found by coordinate descent at a given penalty; ",
                        tuned ? "give one, or tune an elastic net" : "leave the solver automatic");
   }
+  if (rows.is_kernel) {
+    if (!options.positive && !asked) return {};
+    throw InvalidInput("an exact kernel is solved by factoring; drop the solver and `positive`");
+  }
   if (!options.positive && !asked) {
     if (options.solver == Solver::direct || options.execution.device != Device::cpu) return {};
     if (tuned ? !tunes_by_gradients(rows) : can_factor(rows) && affordable_steps(rows) == 0)

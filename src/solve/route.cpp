@@ -1,8 +1,9 @@
 #include "solve/route.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+
+#include "data/memory.hpp"
+#include "fit/planner.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -16,18 +17,17 @@ double gram_cost(const Rows& rows) {
 /// Of AᵀA·u for some columns u. One column is bound by memory.
 double step_cost(const Rows& rows, Index columns) {
   const auto count = static_cast<double>(columns);
+  const double making = rows.is_mapped ? 100 : 0;
   const double vectors = 200 * double(rows.rows + rows.terms) * count;
   if (rows.sparse_entries) return vectors + double(*rows.sparse_entries) * (60 + 30 * count);
-  return vectors + double(rows.rows) * double(rows.terms) * (60 + 4 * count);
+  return vectors + double(rows.rows) * double(rows.terms) * (60 + making + 4 * count);
 }
 
 }  // namespace
 
 bool can_factor(const Rows& rows) {
-  static const double memory = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGE_SIZE));
-  constexpr double largest_order = 32'000, copies = 5;
   const double order = order_of(rows);
-  return order <= largest_order && copies * 8 * order * order <= memory;
+  return order <= largest_order && spectrum_copies * 8 * order * order <= data::memory_limit();
 }
 
 double affordable_steps(const Rows& rows) {

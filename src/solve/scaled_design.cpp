@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "fit/planner.hpp"
-#include "linalg/blas.hpp"
+#include "linalg/products.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -66,6 +66,23 @@ Columns measure_sparse(const Rows& rows, const data::Compressed& matrix, Format 
                       (squares - drift.cwiseAbs2()).cwiseMax(0), centred);
 }
 
+/// Mixing all rows would cost what a direct solve does. The means can be mixed afterwards, and the
+/// spreads only precondition, so a sample gives them.
+Columns measure_factored(const Rows& rows, const data::RowSource::Factors& factors, bool centred) {
+  const Columns plain = measure({rows.backend, factors.source}, Part::terms, true);
+  const MatrixXd mixing = factors.mixing.to_eigen();
+  const std::vector<Index> all = rows.positive_indices();
+  std::vector<Index> some(std::min(rows.positive_rows, 4 * rows.terms));
+  for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[i * all.size() / some.size()];
+  const Columns sample = measure({rows.backend, rows.source->subset(some)}, Part::terms, true);
+  // A term that the sample misses still has its landmarks' own share.
+  const Eigen::ArrayXd norms = mixing.colwise().norm().transpose().cwiseProduct(sample.unit);
+  const VectorXd least = (norms > 0).select(1 / (norms.square() * double(rows.positive_rows)), 0);
+  return columns_from(mixing.transpose().lazyProduct(VectorXd(plain.shift + plain.offset)),
+                      VectorXd::Zero(rows.terms), sample.unit,
+                      sample.deviation.cwiseAbs2().cwiseMax(least), centred);
+}
+
 Packing packing_of(const Backend& backend, const Scaling::Side& side) {
   return {backend, side.columns.shift, side.columns.offset, side.inverse_spreads};
 }
@@ -82,6 +99,7 @@ ScaledDesign::ScaledDesign(Rows all, Scaling scaling)
     : rows(std::move(all)), root_shares(root_shares_of(rows)), scaling(std::move(scaling)) {}
 
 Columns ScaledDesign::measure_terms(bool centred, Format format) const {
+  if (factors_) return measure_factored(rows, *factors_, centred);
   const data::Compressed* matrix = sparse(format);
   return matrix != nullptr ? measure_sparse(rows, *matrix, format, root_shares, centred)
                            : measure(rows, Part::terms, centred);
@@ -98,7 +116,7 @@ double ScaledDesign::farthest_centre() const {
 }
 
 bool ScaledDesign::packs() const {
-  if (rows.sparse_entries) return false;
+  if (rows.sparse_entries || factors_) return false;
   if (rows.scalar == float32 || farthest_centre() > 1e3) return true;
   Reader reader(rows);
   const Range some{0, std::min<Index>(rows.rows, 2)};
@@ -131,23 +149,26 @@ void ScaledDesign::pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_ter
   if (u != nullptr) {
     v = x.inverse_spreads.asDiagonal() * *u;
     if (!packed) at_centre = x.centres.transpose().lazyProduct(v);
+    if (factors_) v = linalg::product(factors_->mixing, v, backend.workers());
   }
+  const data::RowSource& source = factors_ ? *factors_->source : *rows.source;
+  const Index width = source.shape().terms;
   // A block that is read twice should still be in cache the second time.
   const bool reused = packed || (u != nullptr && by_term != nullptr);
   const Index cells = Index{1} << (reused ? 18 : 23);
   const Pass blocks(backend, rows.rows,
-                    matrix != nullptr ? 256 : std::clamp<Index>(cells / rows.terms, 48, 4096));
+                    matrix != nullptr ? 256 : std::clamp<Index>(cells / width, 48, 4096));
   struct alignas(64) Worker {
     Reader reader;
     Scratch scratch;
     RowMatrix products, sums;
     Eigen::RowVectorXd totals;
   };
-  std::vector<Worker> workers(blocks.workers(), {Reader(rows)});
+  std::vector<Worker> workers(blocks.workers(), {Reader(rows, source)});
   blocks.run([&](Range block, int index) {
     Worker& worker = workers[index];
     MatrixView dense;
-    if (matrix == nullptr) dense = worker.reader.read(Part::terms, block, {0, rows.terms});
+    if (matrix == nullptr) dense = worker.reader.read(Part::terms, block, {0, width});
     if (packed) {
       const MatrixView raw = std::exchange(
           dense, worker.scratch.get(backend, block.size, rows.terms, float64, rows.order));
@@ -166,7 +187,7 @@ void ScaledDesign::pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_ter
     }
     if (by_term == nullptr) return;
     if (worker.sums.size() == 0) {
-      worker.sums.setZero(rows.terms, count);
+      worker.sums.setZero(width, count);
       worker.totals.setZero(count);
     }
     t.array().colwise() *= roots;
@@ -178,7 +199,11 @@ void ScaledDesign::pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_ter
   by_term->setZero(rows.terms, count);
   for (const Worker& worker : workers) {
     if (worker.sums.size() == 0) continue;
-    *by_term += worker.sums;
+    if (factors_) {
+      *by_term += linalg::product(factors_->mixing.transposed(), worker.sums, backend.workers());
+    } else {
+      *by_term += worker.sums;
+    }
     if (!packed) *by_term -= x.centres.lazyProduct(worker.totals);
   }
   by_term->array().colwise() *= x.inverse_spreads.array();

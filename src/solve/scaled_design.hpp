@@ -46,6 +46,7 @@ class ScaledDesign {
   [[nodiscard]] MatrixXd transposed_by_panels(const RowMatrix& r) const;
 
   mutable std::shared_ptr<const data::Compressed> sparse_rows_, sparse_columns_;
+  std::optional<data::RowSource::Factors> factors_ = rows.source->factors();
 
  public:
   Scaling scaling;

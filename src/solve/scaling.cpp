@@ -59,6 +59,7 @@ Fit Scaling::fit(const Rows& rows, const MatrixXd& theta, const char* method) co
              .report = report_of(rows, method)};
   Model& model = result.model;
   model.degree = objective.degree;
+  model.map = objective.map;
   model.coefficients = rows.backend->clone(theta, rows.scalar);
   model.intercepts.resize(theta.cols());
   for (Index k = 0; k < theta.cols(); ++k) model.intercepts[k] = intercept(theta.col(k), k);

@@ -7,7 +7,7 @@
 #include <queue>
 #include <utility>
 
-#include "data/row_source.hpp"
+#include "features/mapped_rows.hpp"
 #include "linalg/blas.hpp"
 #include "stats/random.hpp"
 #include "stats/shares.hpp"
@@ -86,7 +86,8 @@ Model probing_model(const Path& path, const Data& data, const Model& model, Inde
       path.coefficients_of(lengths.asDiagonal() * normals);
   Model probing{.coefficients = Array::copy_of(coefficients),
                 .intercepts = VectorXd::Zero(targets + probes),
-                .degree = model.degree};
+                .degree = model.degree,
+                .map = model.map};
   if (path.objective().fit_intercept) {
     // A sample finds the centre well enough, and its median is not drawn to the rows we seek.
     const auto sample = data::array_rows(data)->subset(sample_rows(data, 400));
@@ -113,9 +114,9 @@ std::vector<Index> screen(const Path& path, const Data& data, const Model& model
       static_cast<Index>(std::clamp(affordable_rows(path, model) / (targets + 1), 250.0, 4000.0));
   // Adding the mean leverage keeps a row that the probes happen to miss in the running.
   const double mean_leverage = 1 + Shares(path.eigenvalues(), model.lambdas[0]).kept.sum();
-  const auto source = data::power_rows(data::array_rows(data), model.degree);
   const auto backend = linalg::make_backend({execution.threads, Device::cpu, execution.interrupted},
                                             8.0 * data.x.rows * terms);
+  const auto source = features::term_rows(data::array_rows(data), model.degree, model.map, backend);
   const linalg::Pass pass(*backend, data.x.rows, std::clamp<Index>((1 << 16) / terms, 96, 960));
   struct Worker {
     std::vector<Leaders> leaders;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "features/mapped_rows.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/inference.hpp"
 #include "stats/distributions.hpp"
@@ -113,10 +114,11 @@ Intervals predict_intervals(const Model& model, const std::vector<Uncertainty>& 
   if (options.kind != IntervalKind::jackknife) result.std_errors.resizeLike(result.predictions);
 
   const Index terms = model.coefficients.rows;
-  const Rows rows(
+  const auto backend =
       linalg::make_backend({.threads = execution.threads, .interrupted = execution.interrupted},
-                           double(x.rows) * double(terms) * double(terms + 100)),
-      data::power_rows(data::array_rows({.x = x}), model.degree));
+                           double(x.rows) * double(terms) * double(terms + 100));
+  const Rows rows(
+      backend, features::term_rows(data::array_rows({.x = x}), model.degree, model.map, backend));
   const Pass pass(*rows.backend, x.rows, std::clamp<Index>((Index{1} << 20) / terms, 1, 480));
   std::vector<Reader> readers(pass.workers(), Reader(rows));
   for (Index target = 0; target < model.targets(); ++target) {

@@ -19,7 +19,9 @@ enum class Purpose : std::uint64_t {
   prior = 5,
   rows = 6,
   sample = 7,
-  probes = 8
+  probes = 8,
+  landmarks = 9,
+  frequencies = 10
 };
 
 /// One of many independent streams of a seed: Blackman and Vigna's xoshiro256++, started by

@@ -15,6 +15,9 @@ Regression::Regression(const Path& path, const Penalties& penalty, WeightKind we
       fit(path.fit(penalty)),
       alphas(system.internal_alphas(fit.model.alphas)),
       projections(system.backend().download(decomposition.projections.middle_rows(0, fit.rank))) {
+  if (system.rows.is_kernel) {
+    throw InvalidInput("a kernel's coefficients have no standard errors; fit on a feature map");
+  }
   if (counts) {
     for_each_weight([&](Index row, double weight) {
       if (weight == std::round(weight)) return;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ridgeback/inference.hpp"
-#include "store/safetensors.hpp"
+#include "store/map_parts.hpp"
 
 namespace ridgeback {
 namespace {
@@ -28,6 +28,10 @@ void check(const Model& model, const Array& packed_coefficients) {
   if (targets == 0) throw Damaged("it has no targets");
   if (model.degree < 1 || model.coefficients.rows % model.degree != 0) {
     throw Damaged("its ", model.coefficients.rows, " terms do not fit degree ", model.degree);
+  }
+  if (model.map && (model.degree != 1 || model.map->terms() != model.coefficients.rows)) {
+    throw Damaged("its ", model.coefficients.rows, " coefficients do not fit the ",
+                  model.map->terms(), " terms of its feature map");
   }
   for (const Eigen::VectorXd* values : {&model.intercepts, &model.lambdas, &model.alphas}) {
     if (values->size() != targets) {
@@ -113,6 +117,7 @@ void save(const Model& model, const std::vector<Uncertainty>& uncertainties,
       archive.tensors[prefix + name] = {Scalar::float64, {part.cols(), part.rows()}, part.data()};
     }
   }
+  if (model.map) store::add_map(*model.map, archive);
   store::write_archive(file, model_format, archive);
 } catch (const Damaged& fault) {
   throw InvalidInput("cannot save the model as ", file.string(), ": ", fault.what());
@@ -127,6 +132,7 @@ Model Model::load(const std::filesystem::path& file) try {
               .lambdas = vector_at(archive, "lambdas"),
               .alphas = vector_at(archive, "alphas"),
               .degree = store::positive_integer_at(archive, "degree"),
+              .map = store::map_in(archive),
               .feature_names = store::names_at(archive, "feature_names"),
               .target_names = store::names_at(archive, "target_names")};
   if (archive.tensors.contains("l1_ratio")) model.l1_ratio = vector_at(archive, "l1_ratio").sum();

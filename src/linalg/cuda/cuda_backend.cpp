@@ -109,6 +109,17 @@ class CudaBackend final : public Backend {
     return status_of([&](int* flagged) { cuda::inflate(strided(shares), how, flagged); }) != 0;
   }
 
+  void distances(const MatrixView& a, const MatrixView& b, Distance kind,
+                 const Output& target) const override {
+    cuda::distances(strided(a), strided(b), kind, strided(target));
+    launched();
+  }
+
+  void apply(const Output& values, const Pointwise& how) const override {
+    cuda::apply(strided(values), how);
+    launched();
+  }
+
   void score(const Scoring& block) const override {
     cuda::score(block, doubles(partials(block.corrections.rows, block.corrections.cols)));
     launched();

@@ -14,6 +14,8 @@ void shrink(const Strided& source, const double* numerators, const double* eigen
             const double* alphas, const Strided& target);
 /// Sets *flagged to 1 if any entry was under the floor.
 void inflate(const Strided& shares, const Inflation& how, int* flagged);
+void distances(const Strided& a, const Strided& b, Distance kind, const Strided& target);
+void apply(const Strided& values, const Pointwise& how);
 void clear_upper_triangle(const Strided& matrix);
 /// gram += sign · the sum of `count` dense matrices like it, on and below the diagonal.
 void add_lower_triangles(const void* parts, Size count, double sign, const Strided& gram);

@@ -12,12 +12,14 @@ namespace ridgeback::linalg {
   void add_transforms(Kernels& table); \
   void add_reductions(Kernels& table); \
   void add_extended(Kernels& table);   \
+  void add_pairwise(Kernels& table);   \
   static Kernels table() {             \
     Kernels all{};                     \
     add_products(all);                 \
     add_transforms(all);               \
     add_reductions(all);               \
     add_extended(all);                 \
+    add_pairwise(all);                 \
     return all;                        \
   }                                    \
   }

@@ -18,6 +18,8 @@ struct Kernels {
   /// Returns whether any entry was under the floor.
   bool (*inflate)(const Strided& shares, const Inflation& how);
   void (*score)(const Scoring& block);
+  void (*distances)(const Strided& a, const Strided& b, Distance kind, const Strided& target);
+  void (*apply)(const Strided& values, const Pointwise& how);
   void (*transform_extended)(const StridedPair& source, const Transform& how,
                              const StridedPair& target);
   /// c += a·b, for column-major b and c.

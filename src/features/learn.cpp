@@ -1,0 +1,159 @@
+#include "features/learn.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "data/memory.hpp"
+#include "fit/columns.hpp"
+#include "fit/input.hpp"
+#include "fit/planner.hpp"
+#include "ridgeback/error.hpp"
+#include "stats/random.hpp"
+
+namespace ridgeback::features {
+
+using namespace engine;
+
+Rows feature_rows(const Data& data) {
+  static constexpr double zero = 0;
+  const bool on_card = data.x.device == Device::cuda || data.weights.device == Device::cuda;
+  return checked_rows({data.x, {&zero, data.x.rows, 1, 0, 0}, data.weights}, {},
+                      {.threads = 1, .device = on_card ? Device::cuda : Device::cpu});
+}
+
+Location::Location(const Rows& rows) {
+  const Columns columns = measure(rows, Part::terms, true);
+  const auto varies =
+      columns.deviation.array() > rank_threshold(rows.scalar) * columns.magnitude.array();
+  means = columns.shift + columns.offset;
+  deviations = varies.select(columns.deviation.cwiseProduct(columns.unit), 0);
+}
+
+VectorXd Location::inverse_deviations() const {
+  return (deviations.array() > 0).select(deviations.cwiseInverse(), 0);
+}
+
+std::vector<Index> all_columns(Index count) {
+  std::vector<Index> columns(count);
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
+}
+
+double checked_gamma(double gamma) {
+  if (std::isfinite(gamma) && gamma >= 0) return gamma;
+  throw InvalidInput("gamma is ", gamma, "; give a finite number, 0 or more");
+}
+
+namespace {
+
+/// Evenly spaced quantiles, interpolated between neighbouring values, without repeats.
+VectorXd quantiles(std::vector<double> values, int count) {
+  std::vector<double> found;
+  auto sorted_to = values.begin();
+  for (int k = 0; k < count; ++k) {
+    const double place = double(k) * double(values.size() - 1) / (count - 1);
+    const auto below = values.begin() + static_cast<Index>(place);
+    std::nth_element(sorted_to, below, values.end());
+    sorted_to = below;
+    const double above =
+        below + 1 < values.end() ? *std::min_element(below + 1, values.end()) : *below;
+    const double quantile = std::lerp(*below, above, place - std::floor(place));
+    if (found.empty() || quantile > found.back()) found.push_back(quantile);
+  }
+  return VectorXd::Map(found.data(), std::ssize(found));
+}
+
+/// Turns expansions into groups of terms.
+class Learner {
+ public:
+  explicit Learner(const Data& data) : rows_(feature_rows(data)) {}
+
+  void add(const Polynomial& how, const std::vector<Index>& columns) {
+    groups.push_back({"polynomial",
+                      columns,
+                      {{"degree", number(how.degree)},
+                       {"interactions", number(double(how.interactions))},
+                       {"powers", number(double(how.powers))}}});
+  }
+
+  void add(const Splines& how, const std::vector<Index>& columns) {
+    constexpr int most_knots = 10'000;
+    if (how.knots < 2 || how.knots > most_knots) {
+      throw InvalidInput("the splines have ", how.knots, " knots; give 2 to ", most_knots);
+    }
+    const VectorXd& deviations = location().deviations;
+    const std::vector<Index> counted = rows_.positive_indices();
+    Reader reader(rows_);
+    for (const Index column : columns) {
+      if (deviations[column] == 0) {
+        add(Polynomial{.degree = 1}, {column});  // There is nothing to bend.
+        continue;
+      }
+      const VectorXd all = reader.read(Part::terms, {0, rows_.rows}, {column, 1}).to_eigen();
+      const auto values = all(counted);
+      groups.push_back({"splines",
+                        {column},
+                        {{"degree", number(how.degree)},
+                         {"knots", quantiles({values.begin(), values.end()}, how.knots)}}});
+    }
+  }
+
+  void add(const Fourier& how, const std::vector<Index>& columns) {
+    if (how.components < 1) {
+      throw InvalidInput("there are ", how.components, " Fourier components; give 1 or more");
+    }
+    const Index width = std::ssize(columns);
+    require_room_for_terms(double(how.components), "the Fourier map", "ask for fewer components");
+    data::require_memory(16 * double(how.components) * double(width),
+                         "the Fourier map's frequencies",
+                         "ask for fewer components, or choose fewer columns");
+    const VectorXd scales = how.standardize ? VectorXd(location().inverse_deviations()(columns))
+                                            : VectorXd::Ones(width);
+    const double variance = location().deviations(columns).cwiseProduct(scales).squaredNorm();
+    const double gamma = checked_gamma(how.gamma.value_or(variance > 0 ? 1 / variance : 1));
+    // The kernel's Fourier transform is normal with variance 2·gamma; these are in turns.
+    MatrixXd frequencies(width, how.components), phases(how.components, 1);
+    stats::Random(how.seed, stats::Purpose::frequencies, 0)
+        .fill(stats::span_of(frequencies), stats::Noise::gaussian,
+              std::sqrt(2 * gamma) / (2 * std::numbers::pi));
+    stats::Random(how.seed, stats::Purpose::frequencies, 1).fill_uniform(stats::span_of(phases));
+    groups.push_back({"fourier",
+                      columns,
+                      {{"origin", location().means(columns)},
+                       {"scales", scales},
+                       {"frequencies", std::move(frequencies)},
+                       {"phases", std::move(phases)}}});
+  }
+
+  void add(const Custom& how, const std::vector<Index>& columns) {
+    groups.push_back({"custom", columns, {{"terms", number(double(how.terms))}}, how.function});
+  }
+
+  std::vector<TermGroup> groups;
+
+ private:
+  const Location& location() {
+    if (!location_) location_.emplace(rows_);
+    return *location_;
+  }
+
+  Rows rows_;
+  std::optional<Location> location_;
+};
+
+}  // namespace
+}  // namespace ridgeback::features
+
+std::shared_ptr<const ridgeback::FeatureMap> ridgeback::FeatureMap::learn(
+    const Data& data, const std::vector<Expansion>& expansions) {
+  using namespace features;
+  Learner learner(data);
+  for (const Expansion& expansion : expansions) {
+    const auto columns = expansion.columns.empty() ? all_columns(data.x.cols) : expansion.columns;
+    require_columns(columns, data.x.cols);
+    std::visit([&](const auto& how) { learner.add(how, columns); }, expansion.kind);
+  }
+  return std::make_shared<FeatureMap>(data.x.cols, std::move(learner.groups));
+}

@@ -40,8 +40,12 @@ class WorkingSet {
     if (!with_gram_) return;
     const Index order = std::min(room, largest_gram);
     if (size() > gram_.cols) enlarge(gram_, old, old, order, order);
-    backend.multiply(columns_.middle_cols(0, size()).transposed(), added,
-                     gram_.block(0, old, size(), count), false);
+    backend.multiply(columns_.middle_cols(0, old).transposed(), added,
+                     gram_.block(0, old, old, count), false);
+    MatrixXd corner = MatrixXd::Zero(count, count);
+    backend.add_gram(added, 1, corner, {});
+    backend.copy(MatrixXd(corner.selfadjointView<Eigen::Lower>()),
+                 gram_.block(old, old, count, count));
     backend.copy(gram_.block(0, old, old, count).transposed(), gram_.block(old, 0, count, old));
     right_.conservativeResize(size());
     backend.multiply(added.transposed(), target, right_.tail(count), false);

@@ -30,7 +30,9 @@ void bind_options(nb::module_& module) {
            "device"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
   nb::class_<Objective>(module, "Objective")
       .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a)
-      .def_rw("map", &Objective::map);
+      .def_rw("map", &Objective::map)
+.def_rw("penalty_factors", &Objective::penalty_factors)
+.def_rw("may_factor_coefficients", &Objective::may_factor_coefficients);
   nb::class_<Penalties>(module, "Penalties")
       .def(nb::init<>())
       .def_static("lambdas", &Penalties::lambda)
@@ -95,7 +97,18 @@ void bind_results(nb::module_& module) {
       .def_ro("refinement_steps", &Report::refinement_steps)
       .def_ro("threads", &Report::threads)
       .def_ro("accuracy_warning", &Report::accuracy_warning);
+  nb::class_<Factors>(module, "Factors")
+      .def(nb::init<Array, Array>())
+      .def_ro("left", &Factors::left)
+      .def_ro("right", &Factors::right)
+      .def("predict", [](const Factors& factors, const Design& x, const Eigen::VectorXd& intercepts, Device device) {
+        return without_gil([&] { return factors.predict(x, intercepts, execution(device)); });
+      })
+      .def("coefficients", [](const Factors& factors) {
+        return without_gil([&] { return factors.coefficients(execution(factors.left.device)); });
+      });
   nb::class_<Fit>(module, "Fit")
+      .def_ro("factors", &Fit::factors)
       .def_ro("model", &Fit::model)
       .def_ro("total_weight", &Fit::total_weight)
       .def_ro("rank", &Fit::rank)

@@ -1,4 +1,4 @@
-"""Ridge regression in 250-digit arithmetic: the oracle of the accuracy tests."""
+"""Ridge regression in 400-digit arithmetic: the oracle of the accuracy tests."""
 
 import decimal
 import os
@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 import ridgeback
 
-DIGITS = decimal.Context(prec=250)
+DIGITS = decimal.Context(prec=400)
 # Least squares of least norm is ridge in the limit.
 VANISHING = Decimal("1e-110")
 PROMISE = {np.dtype(np.float64): (1e-10, 1e-8), np.dtype(np.float32): (1e-5, 1e-4)}
@@ -48,7 +48,7 @@ def solve(matrix, right):
 class Exact:
     """A problem whose numbers are taken as exactly what they are."""
 
-    def __init__(self, X, y, weights=None, fit_intercept=True, standardize=False):
+    def __init__(self, X, y, weights=None, fit_intercept=True, standardize=False, penalty_factor=None):
         self.fit_intercept = fit_intercept
         self.X = decimals(X)
         self.y = decimals(y).reshape(len(X), -1)
@@ -60,6 +60,11 @@ class Exact:
             self.spreads = np.sqrt((variances if fit_intercept else squares).astype(float))
             sizes = np.where(variances > VANISHING, variances, np.where(squares > 0, squares, 1))
             self.penalties = sizes if standardize else decimals(np.ones(self.X.shape[1]))
+            if penalty_factor is not None:
+                # Dependent unpenalised terms take the least norm in their own scales.
+                free = (variances if fit_intercept else squares) * Decimal("1e-40")
+                factors = decimals(penalty_factor)
+                self.penalties = np.where(factors > 0, self.penalties * factors, free + VANISHING)
 
     def _fit(self, alpha, w):
         x_mean, y_mean = (w @ a / w.sum() * int(self.fit_intercept) for a in (self.X, self.y))

@@ -30,6 +30,10 @@ struct Objective {
   int degree = 1;
   /// φ in place of the powers; see features.hpp.
   std::shared_ptr<const FeatureMap> map;
+  /// pⱼ in the penalty λ Σ pⱼθⱼ², one for each term; 0 leaves it unpenalised. Empty for all 1.
+  Eigen::VectorXd penalty_factors;
+  /// Lets a fit on wide data with many targets return Fit::factors in place of coefficients.
+  bool may_factor_coefficients = false;
 };
 
 /// Values of the penalty, as λ or as scikit-learn's alpha = Wλ. 0 is least squares.
@@ -137,6 +141,16 @@ struct Report {
   std::optional<Convergence> convergence;  ///< Absent after a direct solve.
 };
 
+/// Coefficients as left·right, which for wide data and many targets is far smaller than they are.
+struct Factors {
+  Array left;   ///< features × fewer than the rows
+  Array right;  ///< as many × targets
+
+  /// What Model::predict gives with these coefficients, without forming them.
+  [[nodiscard]] Array predict(const Design& x, const Eigen::VectorXd& intercepts, const Execution& execution = {}) const;
+  [[nodiscard]] Array coefficients(const Execution& execution = {}) const;
+};
+
 struct Fit {
   static constexpr Index unknown_rank = -1;  ///< An iteration does not find the rank.
 
@@ -151,6 +165,8 @@ struct Fit {
   Eigen::VectorXd degrees_of_freedom;
   std::optional<Selection> selection;  ///< Absent if the penalty was given.
   Report report;
+  /// If present, the model's coefficients are empty; see Objective::may_factor_coefficients.
+  std::optional<Factors> factors;
 };
 
 /// Least squares or ridge regression, by the fastest route that keeps the accuracy promise.

@@ -1,6 +1,7 @@
 """What the linear estimators share: fitted attributes, prediction and saved models."""
 
 import os
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,16 +29,20 @@ def _vector(values: ArrayLike) -> np.ndarray:
 
 
 def _model_attributes(
-    model: _core.Model, X: Any = None, *, flat: bool, apart: bool
+    model: _core.Model, X: Any = None, factors: Any = None, *, flat: bool, apart: bool
 ) -> dict[str, Any]:
-    coefficients = beside(X, model.coefficients)
-    intercepts = beside(X, model.intercepts.astype(dtype_of(coefficients)))
+    if factors:
+        like = beside(X, factors.left)
+        weights = {"_factors": (like, beside(X, factors.right)), "n_features_in_": len(like)}
+    else:
+        like = beside(X, model.coefficients)
+        weights = {"coef_": like[:, 0] if flat else like.T, "n_features_in_": model.features}
+    intercepts = beside(X, model.intercepts.astype(dtype_of(like)))
     return {
-        "coef_": coefficients[:, 0] if flat else coefficients.T,
+        **weights,
         "intercept_": intercepts[0] if flat else intercepts,
         "lambda_": by_target(model.lambdas, apart),
         "alpha_": by_target(model.alphas, apart),
-        "n_features_in_": model.features,
         "_l1_ratio": model.l1_ratio,
         "_map": model.map,
     }
@@ -48,7 +53,6 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     fit_intercept: bool
     standardize: bool
-    coef_: np.ndarray
     intercept_: Any
     lambda_: Any
     alpha_: Any
@@ -61,6 +65,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     # The fitted feature map or kernel. Estimators that take maps have `features` as a parameter.
     _map: _core.FeatureMap | None = None
     features: Any = None
+    penalty_factor: Any = None
+    # On wide data with many targets, two matrices whose product is coef_.T.
+    _factors: tuple[Any, Any] | None = None
     _coefficients_name = "coef_"
     # Estimators that can run on a GPU have this as a parameter.
     device: str | None = None
@@ -69,8 +76,21 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     # scikit-learn's ridge classes drop the targets' axis of coef_ for a y of one column.
     _flattens_one_column = True
 
+    @cached_property
+    def coef_(self) -> np.ndarray:
+        """Set by the fit or, if that kept it as a product, formed when first read."""
+        if not self._factors:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute 'coef_'")
+        return beside(self._factors[0], _core.Factors(*self._factors).coefficients()).T
+
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predictions for the rows of X. The columns of a data frame are matched by name."""
+        if self._factors and "coef_" not in self.__dict__:
+            left, right = self._factors
+            rows, order = self._rows_to_predict(X, len(left))
+            factors = _core.Factors(left if order is None else left[order], right)
+            intercepts = np.resize(_vector(self.intercept_), right.shape[1])
+            return beside(rows, factors.predict(rows, intercepts, device_for(self.device, rows)))
         coefficients = self._coefficients()
         terms = len(coefficients)
         rows, order = self._rows_to_predict(X, terms)
@@ -169,16 +189,20 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_parameters(self, self.__dict__)
         return check_problem(X, y, sample_weight, self.device)
 
-    def _objective(self, problem: Problem | None = None) -> _core.Objective:
+    def _objective(self, problem: Problem | None = None, *, may_factor: bool = False) -> _core.Objective:
         """Estimators with `features` give the problem, from which the map learns."""
         objective = _core.Objective(bool(self.fit_intercept), bool(self.standardize))
+        if may_factor:
+            objective.may_factor_coefficients = True
+        if self.penalty_factor is not None:
+            objective.penalty_factors = _vector(self.penalty_factor)
         if problem and self.features is not None:
             objective.map = learn(self.features, problem)
         return objective
 
     def _adopt(self, fit: _core.Fit, problem: Problem, *, apart: bool, **more: Any) -> Self:
         """Sets the fitted attributes from `fit` and `more`; `apart` if targets differ in alpha."""
-        attributes = _model_attributes(fit.model, problem.X, flat=problem.y.ndim == 1, apart=apart)
+        attributes = _model_attributes(fit.model, problem.X, fit.factors, flat=problem.y.ndim == 1, apart=apart)
         if problem.y.shape[1:] == (1,) and self._flattens_one_column:
             attributes["coef_"] = attributes["coef_"][0]
         if not self.fit_intercept:
@@ -201,5 +225,5 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         state = self.__dict__
         for name in state.get("_fitted_names", ()):
             state.pop(name, None)
-        state.update(attributes, _fitted_names=tuple(attributes))
+        state.update(attributes, _fitted_names=(*attributes, "coef_"))
         return self

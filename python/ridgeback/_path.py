@@ -37,16 +37,18 @@ class RidgePath:
         *,
         fit_intercept: bool = True,
         standardize: bool = False,
+        penalty_factor: ArrayLike | None = None,
         device: str | None = None,
     ) -> None:
         self._settings = {
             "fit_intercept": fit_intercept,
             "standardize": standardize,
+            "penalty_factor": penalty_factor,
             "device": device,
         }
         check_parameters(self, self._settings)
         self._problem = check_problem(X, y, sample_weight, device)
-        objective = _core.Objective(bool(fit_intercept), bool(standardize))
+        objective = Ridge(**self._settings)._objective()  # type: ignore[arg-type]
         self._path = _core.Path(self._problem.data, objective)
         self._lock = threading.Lock()  # The engine's path serves one thread at a time.
         self.rank: int = self._path.rank()

@@ -105,6 +105,8 @@ class Ridge(LinearModel):
         Allow no negative coefficient.
     features : feature map, list of them, or None
         Fit on these terms in place of the columns; see `ridgeback.features`.
+    penalty_factor : array-like or None
+        What each term's penalty is multiplied by; 0 leaves it unpenalised.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -136,6 +138,7 @@ class Ridge(LinearModel):
         random_state: Any = None,
         standardize: bool = False,
         features: Any = None,
+        penalty_factor: ArrayLike | None = None,
         device: str | None = None,
     ) -> None:
         self.alpha = alpha
@@ -148,6 +151,7 @@ class Ridge(LinearModel):
         self.random_state = random_state
         self.standardize = standardize
         self.features = features
+        self.penalty_factor = penalty_factor
         self.device = device
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -156,7 +160,7 @@ class Ridge(LinearModel):
         alphas = check_penalties(self, "alpha", self.alpha)
         fit = _core.fit(
             problem.data,
-            self._objective(problem),
+            self._objective(problem, may_factor=True),
             _core.Penalties.alphas(alphas),
             bool(self.positive),
             SOLVERS[self.solver],

@@ -74,6 +74,8 @@ class RidgeCV(Diagnosable, LinearModel):
         Keep `diagnosis_`, the report on the fit.
     features : feature map, list of them, or None
         Fit on these terms in place of the columns; see `ridgeback.features`.
+    penalty_factor : array-like or None
+        What each term's penalty is multiplied by; 0 leaves it unpenalised.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -116,6 +118,7 @@ class RidgeCV(Diagnosable, LinearModel):
         store_held_out: bool = False,
         store_diagnosis: bool = False,
         features: Any = None,
+        penalty_factor: ArrayLike | None = None,
         device: str | None = None,
     ) -> None:
         self.alphas = alphas
@@ -127,6 +130,7 @@ class RidgeCV(Diagnosable, LinearModel):
         self.alpha_per_target = alpha_per_target
         self.standardize = standardize
         self.features = features
+        self.penalty_factor = penalty_factor
         self.device = device
         self.criterion = criterion
         self.one_standard_error = one_standard_error
@@ -148,14 +152,14 @@ class RidgeCV(Diagnosable, LinearModel):
         ):
             tuning = self._tuning(grid, apart)
             tuning.set_folds(make_folds(self.cv, problem, {}), FOLD_SCORES[self.scoring])
-            fit, _ = _core.tune(problem.data, self._objective(problem), tuning)
+            fit, _ = _core.tune(problem.data, self._objective(problem, may_factor=True), tuning)
             found = self._read_selection(fit, problem, grid, apart)
             return self._adopt(fit, problem, apart=apart, _risks=None, **found)
         by_criterion = self.scoring is None and self.cv is None
         stores = self.store_cv_results or self.store_held_out or self.store_diagnosis
         if by_criterion and not (stores or params):
             fit, risks = _core.tune(
-                problem.data, self._objective(problem), self._tuning(grid, apart)
+                problem.data, self._objective(problem, may_factor=True), self._tuning(grid, apart)
             )
             found = self._read_selection(fit, problem, grid, apart)
             return self._adopt(fit, problem, apart=apart, _risks=risks, **found)

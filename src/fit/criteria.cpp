@@ -83,7 +83,8 @@ void from_spectrum(const Decomposition& decomposition, const VectorXd& alphas, C
   const Eigen::ArrayXd e = decomposition.spectrum.values.head(rank);
   const auto n = static_cast<double>(rows.positive_rows);
   const double m = n - double(decomposition.system.objective.fit_intercept);
-  const bool gcv = curve.criterion == Criterion::gcv;
+  const Index unpenalised = decomposition.spectrum.unpenalised;  // They count like the intercept.
+ const bool gcv = curve.criterion == Criterion::gcv;
   MatrixXd factors(rank, alphas.size());
   VectorXd inflation(alphas.size());
   for (Index l = 0; l < alphas.size(); ++l) {
@@ -91,7 +92,7 @@ void from_spectrum(const Decomposition& decomposition, const VectorXd& alphas, C
     const Eigen::ArrayXd s = 1 / (1 + odds);
     factors.col(l) = gcv ? s.square().eval() : s;
     inflation[l] =
-        gcv ? std::pow(n / (m - double(rank) + s.sum()), 2) : std::exp(odds.log1p().sum() / m);
+        gcv ? std::pow(n / (m - double(rank) + s.sum()), 2) : std::exp(odds.tail(rank - unpenalised).log1p().sum() / std::max(m - double(unpenalised), 1.0));
   }
   curve.scores = inflation.asDiagonal() * squares_with(decomposition, factors) / rows.total_weight;
   curve.standard_errors = curve.scores * std::sqrt(2 / m);  // As for Gaussian noise.

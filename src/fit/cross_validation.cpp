@@ -114,7 +114,7 @@ Decomposition CrossValidation::trained(Index fold) const {
 }
 
 bool CrossValidation::leaving_out_pays(const Decomposition& whole, Index penalties) const {
-  if (!whole.system.wide() || objective_.standardize || rows_.positive_rows < rows_.rows ||
+  if (!whole.system.wide() || whole.spectrum.unpenalised > 0 || objective_.standardize || rows_.positive_rows < rows_.rows ||
       whole.system.plan.gram == float32) {
     return false;
   }

@@ -44,7 +44,7 @@ double Decomposition::settle_precision() {
     const Eigen::ArrayXd sizes = system.gram_diagonal.array() * system.metric.array().square();
     const double spread =
         condition * sizes.maxCoeff() / (sizes > 0).select(sizes, 1e300).minCoeff();
-    bool suffices = float_gram_suffices(Purpose::path, input, condition) &&
+    bool suffices = system.covariate_terms.empty() && float_gram_suffices(Purpose::path, input, condition) &&
                     cholesky.proves_full_rank() &&
                     100 * spread * gram_noise(float64) < promise(input).validation;
     if (suffices && !system.wide()) {
@@ -183,6 +183,9 @@ MatrixXd Decomposition::directions() const {
   if (system.is_kernel())
     throw InvalidInput("a kernel has no directions among its terms; use Nyström's features");
   const VectorXd roots = spectrum.values.head(spectrum.rank).cwiseSqrt();
+  if (system.wide() && spectrum.unpenalised > 0) {
+    throw InvalidInput("with more terms than rows, this needs every term penalised; give the factors of 0 a small positive value");
+  }
   if (system.wide()) {
     return backend().download(terms_from_rows(system, spectrum.kept(), false)) *
            roots.cwiseInverse().asDiagonal();

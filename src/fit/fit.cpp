@@ -37,6 +37,7 @@ Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
 /// Climbs from the cheapest method to the first that keeps the accuracy promise.
 Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
   if (system.is_kernel()) return fit_kernel_at(std::move(system), user_alphas);
+  if (!system.covariates.span.empty()) return Decomposition(std::move(system)).fit(user_alphas);
   const Scalar input = system.rows.scalar;
   const double alpha = system.internal_alphas(user_alphas)[0];
   {

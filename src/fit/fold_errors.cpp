@@ -13,11 +13,16 @@ namespace {
 
 /// On the rows' side, the matrix C with predictions C·z: the test rows' products with the
 /// training rows, as the Gram matrix has those among themselves.
-Array cross_gram(const System& train, const Rows& test) {
+Array cross_gram(const System& train, const Rows& test, const MatrixView& covariates) {
   if (train.is_kernel()) return kernel_cross_gram(train, test);
   const Backend& backend = train.backend();
   const Packing packing(backend, train.x.shift, train.x.offset,
                         train.term_metric.cwiseQuotient(train.x.unit));
+  // The test rows lose what the covariates explain, as the training rows have.
+  Array explained;
+  if (!covariates.empty()) {
+    explained = backend.clone(MatrixXd(-(train.term_metric.asDiagonal() * backend.download(train.covariates.overlaps))));
+  }
   const Pass pass = train.pass(8 * test.rows * train.order());
   const std::vector<Array> sums = zeros_for(pass, backend, test.rows, train.order());
   std::vector<Reader> readers(pass.workers(), Reader(train.rows)),
@@ -29,6 +34,7 @@ Array cross_gram(const System& train, const Rows& test) {
     train.read(readers[worker], terms, a);
     backend.transform(testers[worker].read(Part::terms, {0, test.rows}, terms),
                       packing.transform(terms.first), x);
+    if (!covariates.empty()) backend.multiply(covariates, explained.middle_rows(terms.first, terms.size).transposed(), x, true);
     backend.multiply(x, a, sums[worker], true);
   });
   return add_up(backend, sums);
@@ -47,10 +53,12 @@ class TestRows final : public Scorer::Feed {
     // The counterpart of the columns' side's X·B.
     const Array inverse =
         backend_.clone(train.spectrum.values.head(train.spectrum.rank).cwiseInverse().eval());
-    const Array rotated = backend_.product(cross_gram(system_, test), train.spectrum.kept());
+    const Array covariates = system_.covariates.continued(system_, test);
+ const Array rotated = backend_.product(cross_gram(system_, test, covariates), train.spectrum.kept());
     stored_ =
         train.working == float64 ? rotated : backend_.matrix(rotated.rows, rotated.cols, float32);
     backend_.transform(rotated, {.column_scale = doubles(inverse)}, stored_);
+ backend_.copy(covariates, stored_.middle_cols(0, covariates.cols));
   }
 
   Scorer::Block prepare(Range rows, int index) override {

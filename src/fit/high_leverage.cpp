@@ -59,10 +59,14 @@ HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& r
         whole - product(span, product(span.transpose(), whole, threads), threads);
     bool graded = false;
     const MatrixXd complement = linalg::svd(beyond, graded, threads).left;
-    outside_ = product(x, complement.leftCols(all.spectrum.rank - base.spectrum.rank), threads);
+    const MatrixXd lost = complement.leftCols(all.spectrum.rank - base.spectrum.rank);
+    // Taking out the span first keeps a large term from magnifying the rounding in `lost`.
+    outside_ = product(MatrixXd(x - product(inside_, span.transpose(), threads)), lost, threads);
+    MatrixXd penalised = x;
+ penalised(Eigen::indexing::all, system_.covariate_terms).setZero();
     for (Index i = 0; i < chosen.size; ++i) {
       // Rounding would count for much once divided by α.
-      if (outside_.row(i).norm() < 1e3 * epsilon(float64) * x.row(i).norm())
+      if (outside_.row(i).norm() < 1e3 * epsilon(float64) * penalised.row(i).norm())
         outside_.row(i).setZero();
     }
   }

@@ -5,6 +5,7 @@
 #include "linalg/blas.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/features.hpp"
+#include "ridgeback/fit.hpp"
 
 namespace ridgeback {
 
@@ -107,6 +108,15 @@ Array Model::predict(const Design& x, const Execution& execution) const {
     }
   }
   return result;
+}
+
+Array Factors::predict(const Design& x, const VectorXd& intercepts, const Execution& execution) const {
+  const Array scores = Model{.coefficients = left, .intercepts = VectorXd::Zero(left.cols)}.predict(x, execution);
+  return Model{.coefficients = right, .intercepts = intercepts}.predict(MatrixView(scores), execution);
+}
+
+Array Factors::coefficients(const Execution& execution) const {
+  return Model{.coefficients = right, .intercepts = VectorXd::Zero(right.cols)}.predict(MatrixView(left), execution);
 }
 
 }  // namespace ridgeback

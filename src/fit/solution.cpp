@@ -28,9 +28,47 @@ VectorXd exact_intercepts(const System& system, const Refined& refined) {
   return intercepts;
 }
 
+Array at_home(const System& system, const Array& result) {
+  if (system.rows.home == result.device) return result;
+  Array moved = linalg::plain_backend(system.rows.home).matrix(result.rows, result.cols, result.scalar);
+  system.backend().copy(result, moved);
+  return moved;
+}
+
+/// Whether the coefficients are best left as A times z.
+bool factors_pay(const System& system) {
+  const Rows& rows = system.rows;
+  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 || rows.is_mapped || rows.has_low_parts ||
+      rows.sparse_entries || !system.covariates.span.empty()) {
+    return false;
+  }
+  // Predictions multiply A by uncentred rows, which costs digits if the means are large.
+  const bool centred_enough = system.x.magnitude.cwiseProduct(system.term_metric).norm() <= 30 * system.x.spread.cwiseProduct(system.term_metric).norm();
+  return centred_enough && 2 * system.order() * (rows.terms + rows.targets) < rows.terms * rows.targets;
+}
+
+void state_factors(const System& system, const Array& z, Fit& fit) {
+  const Backend& backend = system.backend();
+  const Scalar scalar = system.rows.scalar;
+  const Array left = backend.matrix(system.rows.terms, system.order(), scalar);
+  const Array to_user = backend.clone(system.term_metric.cwiseQuotient(system.x.unit).eval());
+  Reader reader(system.rows);
+  Pass(backend, left.rows, backend.granularity(left.cols).block_rows, 1).run([&](Range block, int) {
+    system.read(reader, block, left.middle_rows(block.first, block.size));
+  });
+  backend.transform(left, {.row_scale = doubles(to_user)}, left);
+  const Array right = z.scalar == scalar ? z : backend.matrix(z.rows, z.cols, scalar);
+  backend.transform(z, {.column_scale = doubles(backend.clone(system.y.unit))}, right);
+  const Array centres = backend.clone((system.x.shift + system.x.offset).eval());
+  const Array centre_scores = backend.clone(column_sums(backend, left, doubles(centres)).col(0).eval());
+  fit.model.intercepts = system.y.shift + (system.y.offset - column_sums(backend, right, doubles(centre_scores)).col(0));
+  fit.factors = {at_home(system, left), at_home(system, right)};
+}
+
 /// Coefficients and intercepts in the user's units, for `theta` in the engine's.
 void convert(const System& system, const Array& theta, Model& model) {
   const Backend& backend = system.backend();
+  system.covariates.complete(backend, theta);
   const Array centres =
       backend.clone((system.x.shift + system.x.offset).cwiseQuotient(system.x.unit).eval());
   const MatrixXd sums = column_sums(backend, theta, doubles(centres));
@@ -45,12 +83,7 @@ void convert(const System& system, const Array& theta, Model& model) {
   backend.transform(
       theta, {.column_scale = doubles(target_units), .row_scale = doubles(inverse_term_units)},
       model.coefficients);
-  if (system.rows.home != backend.device()) {
-    const Array there = std::exchange(
-        model.coefficients,
-        linalg::plain_backend(system.rows.home).matrix(theta.rows, theta.cols, system.rows.scalar));
-    backend.copy(there, model.coefficients);
-  }
+  model.coefficients = at_home(system, model.coefficients);
   // Only units far apart can overflow, so the coefficients are seldom read again.
   const double widest = system.y.unit.maxCoeff() / system.x.unit.minCoeff();
   if (!model.intercepts.allFinite() ||
@@ -107,6 +140,10 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   }
   const Refinement refinement =
       refinement_for(rows, estimate.error, estimate.condition, estimate.alphas.isZero(0));
+  if (refinement == Refinement::none && factors_pay(system)) {
+    state_factors(system, estimate.z, fit);
+    return fit;
+  }
   if (refinement == Refinement::none || rank == 0) {
     convert(system, system.wide() ? terms_from_rows(system, estimate.z, true) : estimate.z,
             fit.model);
@@ -114,7 +151,7 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   }
   const Refined refined =
       refine(system, estimate.z, estimate.alphas, estimate.solve, refinement, estimate.error);
-  fit.model.intercepts = exact_intercepts(system, refined);
+  if (system.covariates.span.empty()) fit.model.intercepts = exact_intercepts(system, refined);
   convert(system, system.backend().clone(refined.high), fit.model);
   fit.report.refinement_steps = refined.steps;
   fit.report.accuracy_warning =

@@ -14,8 +14,22 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
       gram_scalar_(system.plan.gram),
       scaled_condition_(scaled_condition),
       kernel_noise_(system.kernel_noise) {
-  if (!diagonalise_gram(system, factor)) {
+  if (!system.wide() && !system.covariate_terms.empty()) {
+    if (!factor) factor = decide_rank(system);
+    MatrixXd vectors;
+    unpenalised = split_spectrum(system, factor->r, values, vectors);
+    basis = backend_.clone(vectors);
+    rank = factor->rank;
+    method = "svd";
+    factor_error_ = std::max(factor->error, gram_noise(float64) * std::min(spread(0), widest_for_eigensolver(system.rows)));
+  } else if (!diagonalise_gram(system, factor)) {
     decompose_factor(system, system.wide() ? metric_factor(system) : *factor);
+  }
+  if (!system.covariates.span.empty()) {
+    unpenalised = system.covariates.span.cols;
+    rank = std::min(rank, system.order() - unpenalised);
+    lead_with_covariates(system, rank, values, basis);
+    rank += unpenalised;
   }
   if (factor && !system.wide()) scaled_condition_ = std::min(scaled_condition_, factor->condition);
   values.tail(values.size() - rank).setZero();
@@ -26,7 +40,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     const Array metric = backend_.clone(system.metric);
     const Array inverse_roots = backend_.clone(values.cwiseSqrt().cwiseInverse().eval());
     basis = {kept(), basis.owner};
-    if (factor) keep_out(system, factor->dependencies);
+    if (factor && unpenalised == 0) keep_out(system, factor->dependencies);
     backend_.transform(
         basis, {.column_scale = doubles(inverse_roots), .row_scale = doubles(metric)}, basis);
   }
@@ -37,7 +51,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
 bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& factor) {
   const double widest = widest_for_eigensolver(system.rows);
   const Index order = system.order();
-  const Index varying = (system.metric.array() > 0).count();
+  const Index varying = (system.metric.array() > 0).count() - system.covariates.span.cols;
   // Negated, so that the rising eigenvalues of LAPACK come out as our falling ones.
   const Array metric = backend_.clone(system.metric);
   const Array negated = backend_.clone((-system.metric).eval());
@@ -108,10 +122,12 @@ void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) cons
 }
 
 double Spectrum::spread(double alpha) const {
-  return rank == 0 ? 1 : (values[0] + alpha) / (values[rank - 1] + alpha);
+  return rank == unpenalised ? 1 : (values[unpenalised] + alpha) / (values[rank - 1] + alpha);
 }
 
 double Spectrum::condition(double alpha) const {
+  // The spread leaves out how the covariates depend on each other and on the other terms.
+  if (unpenalised > 0 && std::isfinite(scaled_condition_)) return scaled_condition_;
   return std::min(scaled_condition_, spread(alpha));
 }
 

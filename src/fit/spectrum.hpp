@@ -25,6 +25,7 @@ class Spectrum {
   [[nodiscard]] MatrixView kept() const { return basis.middle_cols(0, rank); }
 
   Index rank = 0;
+  Index unpenalised = 0;  ///< How many leading directions are the covariates'.
   /// Falling. On the rows' side, zeros follow up to the order.
   VectorXd values;
   /// On the columns' side B with A·B orthonormal; on the rows' side the eigenvectors.

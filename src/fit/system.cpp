@@ -60,6 +60,7 @@ void System::read(Reader& reader, Range block, const linalg::Output& target,
   if (wide()) {
     backend().transform(reader.read(Part::terms, {0, order()}, block),
                         packing.transform(block.first, doubles(root_weights)), target.transposed());
+ covariates.project_out(backend(), target);
   } else {
     backend().transform(reader.read(Part::terms, block, {0, order()}),
                         packing.transform(0, reader.root_weights(block)), target);
@@ -190,6 +191,7 @@ void System::summarise_rows() {
     }
     x_packing = reflected(Part::terms, term_metric);
     y_packing = reflected(Part::targets, VectorXd::Ones(rows.targets));
+    if (!covariate_terms.empty()) covariates = Covariates(*this, covariate_terms);
     if (plan.few_targets) {
       right = backend().matrix(order(), rows.targets);
       read_targets(reader, {0, order()}, {0, rows.targets}, right);
@@ -199,6 +201,9 @@ void System::summarise_rows() {
 }
 
 void System::set_metric() {
+  if (is_kernel() && objective.penalty_factors.size() > 0) {
+    throw InvalidInput("a kernel's terms cannot have penalty factors; leave them out");
+  }
   if (is_kernel()) {
     // One unit for all entries, and α goes with the entries and not with their squares.
     const double largest = x.magnitude.cwiseProduct(x.unit).maxCoeff();
@@ -212,17 +217,30 @@ void System::set_metric() {
   const auto varies = [&](const VectorXd& spread) {
     return spread.array() > noise * x.magnitude.array();
   };
+  const VectorXd& factors = objective.penalty_factors;
   if (scales.size() == 0) {
     // A constant term, which matters only without an intercept, is scaled by its size.
     const VectorXd sizes = varies(x.deviation).select(x.deviation, x.magnitude);
     scales =
         objective.standardize ? VectorXd(sizes.cwiseProduct(x.unit)) : VectorXd::Ones(rows.terms);
+    if (factors.size() > 0) scales.array() *= factors.array().sqrt();
+  }
+  covariate_terms.clear();
+  for (Index j = 0; j < factors.size(); ++j) {
+    if (factors[j] > 0) continue;
+    scales[j] = 0;
+    if (x.spread[j] > noise * x.magnitude[j]) covariate_terms.push_back(j);
   }
   term_metric = (varies(x.spread) && scales.array() > 0).select(x.unit.cwiseQuotient(scales), 0);
   const double largest = term_metric.cwiseProduct(x.spread).maxCoeff();
   const double metric_unit = largest > 0 ? power_of_two(largest) : 1;
   term_metric /= metric_unit;
   alpha_unit = rows.weight_unit * metric_unit * metric_unit;
+  if (wide()) return;
+  for (const Index j : covariate_terms) {
+    term_metric[j] = covariate_metric / x.spread[j];
+    scales[j] = x.unit[j] / (term_metric[j] * metric_unit);
+  }
 }
 
 }  // namespace ridgeback::engine

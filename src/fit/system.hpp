@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fit/columns.hpp"
+#include "fit/covariates.hpp"
 #include "fit/planner.hpp"
 
 namespace ridgeback::engine {
@@ -58,6 +59,8 @@ class System {
   /// What turns a term in the engine's units into one that is penalised like the others. It is 0
   /// for a term that is constant within the input's rounding.
   VectorXd term_metric;
+  std::vector<Index> covariate_terms;  ///< Those that vary and have no penalty.
+  Covariates covariates;  ///< On the rows' side only.
   /// The user's alpha for an α of 1.
   double alpha_unit = 1;
   /// The size of the error in a kernel's Gram matrix and in its factorisations.

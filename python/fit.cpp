@@ -31,8 +31,8 @@ void bind_options(nb::module_& module) {
   nb::class_<Objective>(module, "Objective")
       .def(nb::init<bool, bool>(), "fit_intercept"_a, "standardize"_a)
       .def_rw("map", &Objective::map)
-.def_rw("penalty_factors", &Objective::penalty_factors)
-.def_rw("may_factor_coefficients", &Objective::may_factor_coefficients);
+      .def_rw("penalty_factors", &Objective::penalty_factors)
+      .def_rw("may_factor_coefficients", &Objective::may_factor_coefficients);
   nb::class_<Penalties>(module, "Penalties")
       .def(nb::init<>())
       .def_static("lambdas", &Penalties::lambda)
@@ -101,9 +101,11 @@ void bind_results(nb::module_& module) {
       .def(nb::init<Array, Array>())
       .def_ro("left", &Factors::left)
       .def_ro("right", &Factors::right)
-      .def("predict", [](const Factors& factors, const Design& x, const Eigen::VectorXd& intercepts, Device device) {
-        return without_gil([&] { return factors.predict(x, intercepts, execution(device)); });
-      })
+      .def("predict",
+           [](const Factors& factors, const Design& x, const Eigen::VectorXd& intercepts,
+              Device device) {
+             return without_gil([&] { return factors.predict(x, intercepts, execution(device)); });
+           })
       .def("coefficients", [](const Factors& factors) {
         return without_gil([&] { return factors.coefficients(execution(factors.left.device)); });
       });

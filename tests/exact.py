@@ -48,7 +48,9 @@ def solve(matrix, right):
 class Exact:
     """A problem whose numbers are taken as exactly what they are."""
 
-    def __init__(self, X, y, weights=None, fit_intercept=True, standardize=False, penalty_factor=None):
+    def __init__(
+        self, X, y, weights=None, fit_intercept=True, standardize=False, penalty_factor=None
+    ):
         self.fit_intercept = fit_intercept
         self.X = decimals(X)
         self.y = decimals(y).reshape(len(X), -1)

@@ -147,7 +147,8 @@ struct Factors {
   Array right;  ///< as many × targets
 
   /// What Model::predict gives with these coefficients, without forming them.
-  [[nodiscard]] Array predict(const Design& x, const Eigen::VectorXd& intercepts, const Execution& execution = {}) const;
+  [[nodiscard]] Array predict(const Design& x, const Eigen::VectorXd& intercepts,
+                              const Execution& execution = {}) const;
   [[nodiscard]] Array coefficients(const Execution& execution = {}) const;
 };
 

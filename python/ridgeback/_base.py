@@ -189,7 +189,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_parameters(self, self.__dict__)
         return check_problem(X, y, sample_weight, self.device)
 
-    def _objective(self, problem: Problem | None = None, *, may_factor: bool = False) -> _core.Objective:
+    def _objective(
+        self, problem: Problem | None = None, *, may_factor: bool = False
+    ) -> _core.Objective:
         """Estimators with `features` give the problem, from which the map learns."""
         objective = _core.Objective(bool(self.fit_intercept), bool(self.standardize))
         if may_factor:
@@ -202,7 +204,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _adopt(self, fit: _core.Fit, problem: Problem, *, apart: bool, **more: Any) -> Self:
         """Sets the fitted attributes from `fit` and `more`; `apart` if targets differ in alpha."""
-        attributes = _model_attributes(fit.model, problem.X, fit.factors, flat=problem.y.ndim == 1, apart=apart)
+        attributes = _model_attributes(
+            fit.model, problem.X, fit.factors, flat=problem.y.ndim == 1, apart=apart
+        )
         if problem.y.shape[1:] == (1,) and self._flattens_one_column:
             attributes["coef_"] = attributes["coef_"][0]
         if not self.fit_intercept:

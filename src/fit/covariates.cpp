@@ -14,22 +14,26 @@ using linalg::product;
 /// The SVD of the covariates' columns, each of norm 1, cut at the input's rounding.
 linalg::blas::Svd span_of(const System& system, const MatrixXd& columns) {
   const auto& terms = system.covariate_terms;
-  const double magnification = system.x.magnitude(terms).cwiseQuotient(system.x.spread(terms)).maxCoeff();
+  const double magnification =
+      system.x.magnitude(terms).cwiseQuotient(system.x.spread(terms)).maxCoeff();
   bool graded = false;
   const auto svd = linalg::svd(columns, graded, system.backend().host_threads());
-  const Index rank = (svd.values.array() > 4 * rank_threshold(system.rows.scalar) * magnification).count();
+  const Index rank =
+      (svd.values.array() > 4 * rank_threshold(system.rows.scalar) * magnification).count();
   return {svd.left.leftCols(rank), svd.values.head(rank), svd.right.leftCols(rank)};
 }
 
 /// Calls visit(terms, block) for panels of some rows' terms, packed in double.
 template <class Visit>
-void for_each_panel(const Rows& rows, Index count, const Packing& packing, const double* row_scales, Visit visit) {
+void for_each_panel(const Rows& rows, Index count, const Packing& packing, const double* row_scales,
+                    Visit visit) {
   const Backend& backend = *rows.backend;
   Reader reader(rows);
   Scratch scratch;
   Pass(backend, rows.terms, backend.granularity(count).block_rows, 1).run([&](Range terms, int) {
     const MatrixView block = scratch.get(backend, count, terms.size, float64, rows.order);
-    backend.transform(reader.read(Part::terms, {0, count}, terms), packing.transform(terms.first, row_scales), block);
+    backend.transform(reader.read(Part::terms, {0, count}, terms),
+                      packing.transform(terms.first, row_scales), block);
     visit(terms, block);
   });
 }
@@ -40,23 +44,28 @@ Covariates::Covariates(const System& system, const std::vector<Index>& terms) {
   const Backend& backend = system.backend();
   const Index order = system.order();
   const Packing in_units = system.reflected(Part::terms, VectorXd::Ones(system.rows.terms));
-  const VectorXd inverse_norms = (system.x.spread(terms) * std::sqrt(system.rows.total_weight)).cwiseInverse();
+  const VectorXd inverse_norms =
+      (system.x.spread(terms) * std::sqrt(system.rows.total_weight)).cwiseInverse();
   const Array columns = backend.matrix(order, std::ssize(terms));
   Reader reader(system.rows);
   for (Index k = 0; k < columns.cols; ++k) {
     backend.transform(reader.read(Part::terms, {0, order}, {terms[k], 1}),
-                      in_units.transform(terms[k], doubles(system.root_weights)), columns.middle_cols(k, 1));
+                      in_units.transform(terms[k], doubles(system.root_weights)),
+                      columns.middle_cols(k, 1));
   }
   const auto svd = span_of(system, backend.download(columns) * inverse_norms.asDiagonal());
   span = backend.clone(svd.left);
   MatrixXd recipe = MatrixXd::Zero(system.rows.terms, span.cols);
-  recipe(terms, all) = inverse_norms.asDiagonal() * svd.right * svd.values.cwiseInverse().asDiagonal();
+  recipe(terms, all) =
+      inverse_norms.asDiagonal() * svd.right * svd.values.cwiseInverse().asDiagonal();
   solver = backend.clone(recipe);
 
   overlaps = backend.matrix(system.rows.terms, span.cols);
-  for_each_panel(system.rows, order, in_units, doubles(system.root_weights), [&](Range panel, const MatrixView& x) {
-    backend.multiply(x.transposed(), span, overlaps.middle_rows(panel.first, panel.size), false);
-  });
+  for_each_panel(system.rows, order, in_units, doubles(system.root_weights),
+                 [&](Range panel, const MatrixView& x) {
+                   backend.multiply(x.transposed(), span,
+                                    overlaps.middle_rows(panel.first, panel.size), false);
+                 });
   targets = backend.matrix(span.cols, system.rows.targets);
   Scratch scratch;
   Pass(backend, targets.cols, 1024, 1).run([&](Range tile, int) {
@@ -77,8 +86,11 @@ void Covariates::project_out(const Backend& backend, const linalg::Output& block
 
 void Covariates::complete(const Backend& backend, const linalg::Output& theta) const {
   if (span.empty()) return;
-  const MatrixXd explained = backend.download(backend.product(backend.clone(overlaps, theta.scalar).transposed(), theta));
-  backend.multiply(backend.clone(solver, theta.scalar), backend.clone((backend.download(targets) - explained).eval(), theta.scalar), theta, true);
+  const MatrixXd explained =
+      backend.download(backend.product(backend.clone(overlaps, theta.scalar).transposed(), theta));
+  backend.multiply(backend.clone(solver, theta.scalar),
+                   backend.clone((backend.download(targets) - explained).eval(), theta.scalar),
+                   theta, true);
 }
 
 Array Covariates::continued(const System& system, const Rows& rows) const {
@@ -97,7 +109,8 @@ Index split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, 
   const int threads = backend.host_threads();
   const auto& terms = system.covariate_terms;
   // All covariates have the same norm in the metric.
-  const double norm = system.metric[terms[0]] * system.x.spread[terms[0]] * std::sqrt(system.rows.total_weight);
+  const double norm =
+      system.metric[terms[0]] * system.x.spread[terms[0]] * std::sqrt(system.rows.total_weight);
   MatrixXd rest = r * system.metric.asDiagonal();
   const auto covariates = span_of(system, rest(all, terms) / norm);
   const Index leading = covariates.values.size(), following = r.rows() - leading;
@@ -109,7 +122,8 @@ Index split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, 
   backend.add_gram(backend.clone(rest), -1, gram, {});
   VectorXd others;
   MatrixXd directions;
-  if (backend.eigensystem(gram, others) && (following == 0 || others[following - 1] * widest_for_eigensolver(system.rows) < others[0])) {
+  if (backend.eigensystem(gram, others) &&
+      (following == 0 || others[following - 1] * widest_for_eigensolver(system.rows) < others[0])) {
     others = -others;
     directions = backend.download(gram.middle_cols(0, following));
   } else {
@@ -119,8 +133,9 @@ Index split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, 
     directions = svd.right.leftCols(following);
   }
   // Each of these takes in just enough of the covariates to be orthogonal to them.
-  directions(terms, all) = product(MatrixXd(covariates.right * (-norm * covariates.values).cwiseInverse().asDiagonal()),
-                                   product(explained, directions, threads), threads);
+  directions(terms, all) =
+      product(MatrixXd(covariates.right * (-norm * covariates.values).cwiseInverse().asDiagonal()),
+              product(explained, directions, threads), threads);
   values.resize(r.rows());
   values << (norm * covariates.values).cwiseAbs2(), others.head(following);
   vectors.setZero(r.cols(), r.rows());
@@ -146,7 +161,8 @@ void lead_with_covariates(const System& system, Index rank, VectorXd& values, Ar
     backend.copy(left.leftCols(nulls), sorted.middle_cols(order - nulls, nulls));
   }
   VectorXd all_values(order);
-  all_values << VectorXd::Constant(leading, covariate_metric * covariate_metric), values.head(rank), VectorXd::Zero(nulls);
+  all_values << VectorXd::Constant(leading, covariate_metric * covariate_metric), values.head(rank),
+      VectorXd::Zero(nulls);
   values = all_values;
   vectors = sorted;
 }

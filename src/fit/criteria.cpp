@@ -84,15 +84,16 @@ void from_spectrum(const Decomposition& decomposition, const VectorXd& alphas, C
   const auto n = static_cast<double>(rows.positive_rows);
   const double m = n - double(decomposition.system.objective.fit_intercept);
   const Index unpenalised = decomposition.spectrum.unpenalised;  // They count like the intercept.
- const bool gcv = curve.criterion == Criterion::gcv;
+  const bool gcv = curve.criterion == Criterion::gcv;
   MatrixXd factors(rank, alphas.size());
   VectorXd inflation(alphas.size());
   for (Index l = 0; l < alphas.size(); ++l) {
     const Eigen::ArrayXd odds = e / std::max(alphas[l], rank > 0 ? 1e-30 * e[rank - 1] : 1);
     const Eigen::ArrayXd s = 1 / (1 + odds);
     factors.col(l) = gcv ? s.square().eval() : s;
-    inflation[l] =
-        gcv ? std::pow(n / (m - double(rank) + s.sum()), 2) : std::exp(odds.tail(rank - unpenalised).log1p().sum() / std::max(m - double(unpenalised), 1.0));
+    inflation[l] = gcv ? std::pow(n / (m - double(rank) + s.sum()), 2)
+                       : std::exp(odds.tail(rank - unpenalised).log1p().sum() /
+                                  std::max(m - double(unpenalised), 1.0));
   }
   curve.scores = inflation.asDiagonal() * squares_with(decomposition, factors) / rows.total_weight;
   curve.standard_errors = curve.scores * std::sqrt(2 / m);  // As for Gaussian noise.

@@ -114,8 +114,8 @@ Decomposition CrossValidation::trained(Index fold) const {
 }
 
 bool CrossValidation::leaving_out_pays(const Decomposition& whole, Index penalties) const {
-  if (!whole.system.wide() || whole.spectrum.unpenalised > 0 || objective_.standardize || rows_.positive_rows < rows_.rows ||
-      whole.system.plan.gram == float32) {
+  if (!whole.system.wide() || whole.spectrum.unpenalised > 0 || objective_.standardize ||
+      rows_.positive_rows < rows_.rows || whole.system.plan.gram == float32) {
     return false;
   }
   double by_blocks = 0, by_refits = 0;  // In operations, roughly.

@@ -44,7 +44,8 @@ double Decomposition::settle_precision() {
     const Eigen::ArrayXd sizes = system.gram_diagonal.array() * system.metric.array().square();
     const double spread =
         condition * sizes.maxCoeff() / (sizes > 0).select(sizes, 1e300).minCoeff();
-    bool suffices = system.covariate_terms.empty() && float_gram_suffices(Purpose::path, input, condition) &&
+    bool suffices = system.covariate_terms.empty() &&
+                    float_gram_suffices(Purpose::path, input, condition) &&
                     cholesky.proves_full_rank() &&
                     100 * spread * gram_noise(float64) < promise(input).validation;
     if (suffices && !system.wide()) {
@@ -184,7 +185,9 @@ MatrixXd Decomposition::directions() const {
     throw InvalidInput("a kernel has no directions among its terms; use Nyström's features");
   const VectorXd roots = spectrum.values.head(spectrum.rank).cwiseSqrt();
   if (system.wide() && spectrum.unpenalised > 0) {
-    throw InvalidInput("with more terms than rows, this needs every term penalised; give the factors of 0 a small positive value");
+    throw InvalidInput(
+        "with more terms than rows, this needs every term penalised; give the factors of 0 a small "
+        "positive value");
   }
   if (system.wide()) {
     return backend().download(terms_from_rows(system, spectrum.kept(), false)) *
@@ -203,8 +206,19 @@ MatrixXd Decomposition::coefficients_of(const MatrixXd& components) const {
   const VectorXd divisors =
       system.wide() ? system.scales : system.scales.cwiseProduct(system.metric).eval();
   const VectorXd factors = (divisors.array() > 0).select(divisors.cwiseInverse(), 0);
-  return factors.asDiagonal() *
-         backend().download(system.wide() ? terms_from_rows(system, z, false) : z);
+  MatrixXd result = factors.asDiagonal() *
+                    backend().download(system.wide() ? terms_from_rows(system, z, false) : z);
+  if (!system.covariates.span.empty()) {
+    // The covariates take up their own components, less what the other terms put in their span.
+    const Covariates& covariates = system.covariates;
+    const MatrixXd own = (roots.matrix().asDiagonal() * components).topRows(spectrum.unpenalised) *
+                         std::sqrt(system.alpha_unit / system.rows.weight_unit);
+    const MatrixXd overlap =
+        backend().download(covariates.overlaps).transpose() * (system.x.unit.asDiagonal() * result);
+    result += system.x.unit.cwiseInverse().asDiagonal() *
+              (backend().download(covariates.solver) * (own - overlap));
+  }
+  return result;
 }
 
 MatrixXd Decomposition::user_projections() const {

@@ -21,7 +21,8 @@ Array cross_gram(const System& train, const Rows& test, const MatrixView& covari
   // The test rows lose what the covariates explain, as the training rows have.
   Array explained;
   if (!covariates.empty()) {
-    explained = backend.clone(MatrixXd(-(train.term_metric.asDiagonal() * backend.download(train.covariates.overlaps))));
+    explained = backend.clone(
+        MatrixXd(-(train.term_metric.asDiagonal() * backend.download(train.covariates.overlaps))));
   }
   const Pass pass = train.pass(8 * test.rows * train.order());
   const std::vector<Array> sums = zeros_for(pass, backend, test.rows, train.order());
@@ -34,7 +35,9 @@ Array cross_gram(const System& train, const Rows& test, const MatrixView& covari
     train.read(readers[worker], terms, a);
     backend.transform(testers[worker].read(Part::terms, {0, test.rows}, terms),
                       packing.transform(terms.first), x);
-    if (!covariates.empty()) backend.multiply(covariates, explained.middle_rows(terms.first, terms.size).transposed(), x, true);
+    if (!covariates.empty())
+      backend.multiply(covariates, explained.middle_rows(terms.first, terms.size).transposed(), x,
+                       true);
     backend.multiply(x, a, sums[worker], true);
   });
   return add_up(backend, sums);
@@ -54,11 +57,12 @@ class TestRows final : public Scorer::Feed {
     const Array inverse =
         backend_.clone(train.spectrum.values.head(train.spectrum.rank).cwiseInverse().eval());
     const Array covariates = system_.covariates.continued(system_, test);
- const Array rotated = backend_.product(cross_gram(system_, test, covariates), train.spectrum.kept());
+    const Array rotated =
+        backend_.product(cross_gram(system_, test, covariates), train.spectrum.kept());
     stored_ =
         train.working == float64 ? rotated : backend_.matrix(rotated.rows, rotated.cols, float32);
     backend_.transform(rotated, {.column_scale = doubles(inverse)}, stored_);
- backend_.copy(covariates, stored_.middle_cols(0, covariates.cols));
+    backend_.copy(covariates, stored_.middle_cols(0, covariates.cols));
   }
 
   Scorer::Block prepare(Range rows, int index) override {

@@ -63,7 +63,7 @@ HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& r
     // Taking out the span first keeps a large term from magnifying the rounding in `lost`.
     outside_ = product(MatrixXd(x - product(inside_, span.transpose(), threads)), lost, threads);
     MatrixXd penalised = x;
- penalised(Eigen::indexing::all, system_.covariate_terms).setZero();
+    penalised(Eigen::indexing::all, system_.covariate_terms).setZero();
     for (Index i = 0; i < chosen.size; ++i) {
       // Rounding would count for much once divided by α.
       if (outside_.row(i).norm() < 1e3 * epsilon(float64) * penalised.row(i).norm())

@@ -35,11 +35,13 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
   const auto terms = double(features::count_terms(x.cols, objective.degree, objective.map));
   const VectorXd& factors = objective.penalty_factors;
   if (factors.size() > 0 && double(factors.size()) != terms) {
-    throw InvalidInput("there are ", factors.size(), " penalty factors for ", terms, " terms; give one for each");
+    throw InvalidInput("there are ", factors.size(), " penalty factors for ", terms,
+                       " terms; give one for each");
   }
   for (Index j = 0; j < factors.size(); ++j) {
     if (std::isfinite(factors[j]) && factors[j] >= 0) continue;
-    throw InvalidInput("penalty factor ", j, " (counting from 0) is ", factors[j], "; each must be finite and not negative");
+    throw InvalidInput("penalty factor ", j, " (counting from 0) is ", factors[j],
+                       "; each must be finite and not negative");
   }
   const double work =
       double(x.rows) * terms * (std::min(terms, double(x.rows)) + 50 * double(y.cols));

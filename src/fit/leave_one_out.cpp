@@ -72,7 +72,9 @@ class Evaluation final : public Scorer::Feed {
     const double residual = residual_form ? 1 : std::sqrt(decomposition.unexplained_share());
     const double tolerance = promise(system_.rows.scalar).validation * residual;
     // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
-    const Eigen::ArrayXd shifted = e + std::max(alphas.minCoeff(), size > spectrum.unpenalised ? 1e-20 * e[spectrum.unpenalised] : 0);
+    const Eigen::ArrayXd shifted =
+        e + std::max(alphas.minCoeff(),
+                     size > spectrum.unpenalised ? 1e-20 * e[spectrum.unpenalised] : 0);
     scorer_.filter =
         few || paired || size < 32
             ? uncompressed(filter)

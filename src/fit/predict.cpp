@@ -110,13 +110,17 @@ Array Model::predict(const Design& x, const Execution& execution) const {
   return result;
 }
 
-Array Factors::predict(const Design& x, const VectorXd& intercepts, const Execution& execution) const {
-  const Array scores = Model{.coefficients = left, .intercepts = VectorXd::Zero(left.cols)}.predict(x, execution);
-  return Model{.coefficients = right, .intercepts = intercepts}.predict(MatrixView(scores), execution);
+Array Factors::predict(const Design& x, const VectorXd& intercepts,
+                       const Execution& execution) const {
+  const Array scores =
+      Model{.coefficients = left, .intercepts = VectorXd::Zero(left.cols)}.predict(x, execution);
+  return Model{.coefficients = right, .intercepts = intercepts}.predict(MatrixView(scores),
+                                                                        execution);
 }
 
 Array Factors::coefficients(const Execution& execution) const {
-  return Model{.coefficients = right, .intercepts = VectorXd::Zero(right.cols)}.predict(MatrixView(left), execution);
+  return Model{.coefficients = right, .intercepts = VectorXd::Zero(right.cols)}.predict(
+      MatrixView(left), execution);
 }
 
 }  // namespace ridgeback

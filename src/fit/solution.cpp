@@ -30,7 +30,8 @@ VectorXd exact_intercepts(const System& system, const Refined& refined) {
 
 Array at_home(const System& system, const Array& result) {
   if (system.rows.home == result.device) return result;
-  Array moved = linalg::plain_backend(system.rows.home).matrix(result.rows, result.cols, result.scalar);
+  Array moved =
+      linalg::plain_backend(system.rows.home).matrix(result.rows, result.cols, result.scalar);
   system.backend().copy(result, moved);
   return moved;
 }
@@ -38,13 +39,16 @@ Array at_home(const System& system, const Array& result) {
 /// Whether the coefficients are best left as A times z.
 bool factors_pay(const System& system) {
   const Rows& rows = system.rows;
-  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 || rows.is_mapped || rows.has_low_parts ||
-      rows.sparse_entries || !system.covariates.span.empty()) {
+  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 ||
+      rows.is_mapped || rows.has_low_parts || rows.sparse_entries ||
+      !system.covariates.span.empty()) {
     return false;
   }
   // Predictions multiply A by uncentred rows, which costs digits if the means are large.
-  const bool centred_enough = system.x.magnitude.cwiseProduct(system.term_metric).norm() <= 30 * system.x.spread.cwiseProduct(system.term_metric).norm();
-  return centred_enough && 2 * system.order() * (rows.terms + rows.targets) < rows.terms * rows.targets;
+  const bool centred_enough = system.x.magnitude.cwiseProduct(system.term_metric).norm() <=
+                              30 * system.x.spread.cwiseProduct(system.term_metric).norm();
+  return centred_enough &&
+         2 * system.order() * (rows.terms + rows.targets) < rows.terms * rows.targets;
 }
 
 void state_factors(const System& system, const Array& z, Fit& fit) {
@@ -60,8 +64,11 @@ void state_factors(const System& system, const Array& z, Fit& fit) {
   const Array right = z.scalar == scalar ? z : backend.matrix(z.rows, z.cols, scalar);
   backend.transform(z, {.column_scale = doubles(backend.clone(system.y.unit))}, right);
   const Array centres = backend.clone((system.x.shift + system.x.offset).eval());
-  const Array centre_scores = backend.clone(column_sums(backend, left, doubles(centres)).col(0).eval());
-  fit.model.intercepts = system.y.shift + (system.y.offset - column_sums(backend, right, doubles(centre_scores)).col(0));
+  const Array centre_scores =
+      backend.clone(column_sums(backend, left, doubles(centres)).col(0).eval());
+  fit.model.intercepts =
+      system.y.shift +
+      (system.y.offset - column_sums(backend, right, doubles(centre_scores)).col(0));
   fit.factors = {at_home(system, left), at_home(system, right)};
 }
 

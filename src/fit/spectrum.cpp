@@ -21,7 +21,9 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     basis = backend_.clone(vectors);
     rank = factor->rank;
     method = "svd";
-    factor_error_ = std::max(factor->error, gram_noise(float64) * std::min(spread(0), widest_for_eigensolver(system.rows)));
+    factor_error_ =
+        std::max(factor->error,
+                 gram_noise(float64) * std::min(spread(0), widest_for_eigensolver(system.rows)));
   } else if (!diagonalise_gram(system, factor)) {
     decompose_factor(system, system.wide() ? metric_factor(system) : *factor);
   }

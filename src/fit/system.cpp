@@ -60,7 +60,7 @@ void System::read(Reader& reader, Range block, const linalg::Output& target,
   if (wide()) {
     backend().transform(reader.read(Part::terms, {0, order()}, block),
                         packing.transform(block.first, doubles(root_weights)), target.transposed());
- covariates.project_out(backend(), target);
+    covariates.project_out(backend(), target);
   } else {
     backend().transform(reader.read(Part::terms, block, {0, order()}),
                         packing.transform(0, reader.root_weights(block)), target);

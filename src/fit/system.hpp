@@ -60,7 +60,7 @@ class System {
   /// for a term that is constant within the input's rounding.
   VectorXd term_metric;
   std::vector<Index> covariate_terms;  ///< Those that vary and have no penalty.
-  Covariates covariates;  ///< On the rows' side only.
+  Covariates covariates;               ///< On the rows' side only.
   /// The user's alpha for an α of 1.
   double alpha_unit = 1;
   /// The size of the error in a kernel's Gram matrix and in its factorisations.

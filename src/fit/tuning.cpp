@@ -10,7 +10,8 @@ namespace {
 /// The space for a criterion that costs little at any number of penalties.
 SearchSpace cheap_space(const Decomposition& decomposition) {
   const Spectrum& spectrum = decomposition.spectrum;
- const VectorXd eigenvalues = decomposition.user_eigenvalues().tail(spectrum.rank - spectrum.unpenalised);
+  const VectorXd eigenvalues =
+      decomposition.user_eigenvalues().tail(spectrum.rank - spectrum.unpenalised);
   if (eigenvalues.size() == 0) return {.exhaustive = true};
   const System& system = decomposition.system;
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),

@@ -129,7 +129,7 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   }
   if (!options.positive && !asked) {
     if (options.objective.penalty_factors.size() > 0 && can_factor(rows)) return {};
- if (options.solver == Solver::direct || options.execution.device != Device::cpu) return {};
+    if (options.solver == Solver::direct || options.execution.device != Device::cpu) return {};
     if (tuned ? !tunes_by_gradients(rows) : can_factor(rows) && affordable_steps(rows) == 0)
       return {};
     const Criterion criterion = options.tuning.criterion;

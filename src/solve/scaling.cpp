@@ -35,7 +35,9 @@ Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Sca
       y(std::move(targets), 0),
       penalty_scales(x.inverse_spreads) {
   if (objective.penalty_factors.size() > 0) {
-    throw InvalidInput("penalty factors need ridge's direct solver, and this fit iterates; rescale the columns instead");
+    throw InvalidInput(
+        "penalty factors need ridge's direct solver, and this fit iterates; rescale the columns "
+        "instead");
   }
   if (!objective.standardize) return;
   // A constant term, which matters only without an intercept, is scaled by its size.

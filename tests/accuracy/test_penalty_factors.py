@@ -65,7 +65,9 @@ def test_unusable_factors_are_refused(factors):
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_wide_data_predicts_without_forming_the_coefficients(dtype):
     rng = np.random.default_rng(2)
-    X, y, new = (rng.normal(1, 2, shape).astype(dtype) for shape in ((20, 300), (20, 200), (5, 300)))
+    X, y, new = (
+        rng.normal(1, 2, shape).astype(dtype) for shape in ((20, 300), (20, 200), (5, 300))
+    )
     model = ridge_cv(alphas=[1, 100, 1e4], alpha_per_target=True, standardize=True).fit(X, y)
     expected = path(X, y, standardize=True).fit(model.alpha_)
     X[:] = 0  # The model owns all that it needs.

@@ -59,7 +59,7 @@ def toolchain(compiler: str) -> list[str]:
 
 
 def main(arguments: list[str]) -> bool:
-    cpp = sources(".cpp", ".hpp", ".cu")
+    cpp = sources(".cpp", ".hpp", ".cu", ".cuh")
     if arguments == ["--fix"]:
         succeeds("ruff", "check", "--quiet", "--fix-only")
         return succeeds("clang-format", "-i", *cpp) and succeeds("ruff", "format", "--quiet")

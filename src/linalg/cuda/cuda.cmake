@@ -5,12 +5,16 @@ if(NOT RIDGEBACK_CUDA)
 endif()
 
 find_package(CUDAToolkit 12.0 REQUIRED)
-file(GLOB kernels CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cu)
-add_library(ridgeback_cuda_kernels OBJECT ${kernels})
-target_include_directories(ridgeback_cuda_kernels PRIVATE ${PROJECT_SOURCE_DIR}/src)
+file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cu ${CMAKE_CURRENT_LIST_DIR}/c*.cpp)
+add_library(ridgeback_cuda OBJECT ${sources})
+target_include_directories(ridgeback_cuda PRIVATE
+                           ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 # Without fused multiply-adds, as double-double arithmetic needs; memory sets these kernels' pace.
-target_compile_options(ridgeback_cuda_kernels PRIVATE --extended-lambda --fmad=false)
-set_target_properties(ridgeback_cuda_kernels PROPERTIES CUDA_STANDARD 20)
-target_sources(ridgeback_core PRIVATE $<TARGET_OBJECTS:ridgeback_cuda_kernels>
-               ${CMAKE_CURRENT_LIST_DIR}/card.cpp ${CMAKE_CURRENT_LIST_DIR}/cuda_backend.cpp)
-target_link_libraries(ridgeback_core PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+target_compile_options(ridgeback_cuda PRIVATE
+                       $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda$<SEMICOLON>--fmad=false>)
+set_target_properties(ridgeback_cuda PROPERTIES CUDA_STANDARD 20)
+target_sources(ridgeback_core PRIVATE $<TARGET_OBJECTS:ridgeback_cuda>)
+target_link_libraries(ridgeback_cuda PRIVATE Eigen3::Eigen CUDA::toolkit)
+foreach(library cudart_static cublas cusolver)
+  target_link_libraries(ridgeback_core INTERFACE $<LINK_ONLY:CUDA::${library}>)
+endforeach()

@@ -59,6 +59,13 @@ Array reflected_terms(const System& system, const Rows& rows, Index count, const
   return result;
 }
 
+/// Relative to y, given ‖z‖² for each target: an error E in the Gram matrix moves the fitted values
+/// by at most ‖E·z‖.
+double prediction_error(const System& system, const Eigen::ArrayXd& squares) {
+  const Eigen::ArrayXd sizes = system.y.spread * std::sqrt(system.rows.total_weight);
+  return system.kernel_noise * (sizes > 0).select(squares.sqrt() / sizes, 0).maxCoeff();
+}
+
 void require_symmetric(const System& system, const MatrixView& gram) {
   const Backend& backend = system.backend();
   const VectorXd probe =
@@ -134,15 +141,26 @@ void add_null_part(const Decomposition& decomposition, const VectorXd& alphas,
 }
 
 std::string kernel_warning(const System& system, const MatrixView& z) {
-  // An error E in the Gram matrix moves the fitted values by at most ‖E·z‖.
-  const Eigen::ArrayXd sizes = system.y.spread * std::sqrt(system.rows.total_weight);
-  const Eigen::ArrayXd norms = column_sums(system.backend(), z).col(1).cwiseSqrt();
-  const double error = system.kernel_noise * (sizes > 0).select(norms / sizes, 0).maxCoeff();
+  const double error = prediction_error(system, column_sums(system.backend(), z).col(1));
   if (error <= promise(system.rows.scalar).validation) return {};
   return "the kernel matrix is so nearly singular that predictions may have a relative error of "
          "1e" +
          std::to_string(std::lround(std::ceil(std::log10(std::min(error, 1.0))))) +
          "; raise the penalty";
+}
+
+double least_sound_alpha(const Decomposition& decomposition) {
+  const System& system = decomposition.system;
+  const auto is_sound = [&](double alpha) {
+    const VectorXd filter = (decomposition.spectrum.values.array() + alpha).square().inverse();
+    const Array there = system.backend().clone(filter);
+    const VectorXd squares =
+        column_sums(system.backend(), decomposition.projections, doubles(there)).col(1);
+    return !(prediction_error(system, squares) > promise(system.rows.scalar).validation);
+  };
+  double alpha = 1e3 * system.kernel_noise;
+  while (!is_sound(alpha)) alpha *= 2;
+  return alpha * system.alpha_unit;
 }
 
 void require_semidefinite(double lowest, double largest_size) {

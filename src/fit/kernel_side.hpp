@@ -33,6 +33,9 @@ void add_null_part(const Decomposition& decomposition, const VectorXd& alphas,
 /// Empty if the solution z predicts to the promised accuracy.
 std::string kernel_warning(const System& system, const MatrixView& z);
 
+/// About the least of the user's alphas at which it does, and is still clear of the noise.
+double least_sound_alpha(const Decomposition& decomposition);
+
 /// Throws InvalidInput if a kernel matrix's lowest eigenvalue is too negative to be rounding.
 void require_semidefinite(double lowest, double largest_size);
 

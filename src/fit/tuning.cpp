@@ -1,6 +1,7 @@
 #include "fit/tuning.hpp"
 
 #include "fit/criteria.hpp"
+#include "fit/kernel_side.hpp"
 #include "fit/search.hpp"
 #include "ridgeback/error.hpp"
 
@@ -16,7 +17,7 @@ SearchSpace cheap_space(const Decomposition& decomposition) {
   const System& system = decomposition.system;
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),
           .largest_eigenvalue = eigenvalues.maxCoeff(),
-          .least_alpha = 1e3 * system.kernel_noise * system.alpha_unit,
+          .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition) : 0,
           .exhaustive = true};
 }
 

@@ -170,6 +170,16 @@ def test_a_smooth_kernel_is_accurate_or_says_that_it_is_not(alpha):
         assert_close(-model.best_score_, loo)
 
 
+def test_the_search_stays_where_the_fit_is_accurate():
+    # For a polynomial the best kernel is ever flatter, and the best alpha ever smaller.
+    X, y, _, _ = problem(150, targets=1)
+    y = X[:, 0] * X[:, 1] + 0.05 * y[:, 0]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ridgeback.AccuracyWarning)
+        fits = [KernelRidgeCV(**exact.ON_DEVICE).fit(X[::step], y[::step]) for step in (1, -1)]
+    assert_close(fits[0].predict(X), fits[1].predict(X), 1e-6)
+
+
 def test_without_a_penalty_it_interpolates_or_takes_the_least_norm():
     X, y, _, new = problem(20)
     assert_close(KernelRidge(0, kernel="laplacian", **exact.ON_DEVICE).fit(X, y).predict(X), y)

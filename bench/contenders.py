@@ -18,7 +18,7 @@ import lasso_peers
 import numpy as np
 import simulation
 from scipy import sparse
-from workloads import FASTRIDGE, INTELEX, NO_REPORT, SKLEARN, Workload
+from workloads import FASTRIDGE, HIMALAYA, INTELEX, NO_REPORT, SKLEARN, Workload
 
 OURS = "ridgeback"
 
@@ -166,6 +166,44 @@ def robust_errors(who: str, _: Workload, folder: Path) -> Prepared:
     return lambda: sm.OLS(y, design).fit(cov_type="HC1").bse, lambda errors: Answer(errors[1:])
 
 
+def kernel_folds(module: str, workload: Workload, folder: Path) -> Prepared:
+    gamma = 1 / workload.columns
+    settings = {"gammas": gamma} if module == OURS else {"kernel_params": {"gamma": gamma}}
+    fit, _ = estimator_fit(
+        module,
+        "KernelRidgeCV",
+        workload,
+        folder,
+        alphas=workload.alphas,
+        kernel="rbf",
+        cv=5,
+        **settings,
+    )
+    return fit, lambda fitted: Answer(fitted.dual_coef_)
+
+
+def nystrom(who: str, workload: Workload, folder: Path) -> Prepared:
+    """The peer maps the rows that we drew, so that the answers can agree."""
+    settings = {"kernel": "rbf", "gamma": 1 / workload.columns, "n_components": 1000}
+    X = np.load(folder / "X.npy")
+    ours = importlib.import_module(OURS).KernelRidge(**settings)
+    if who == OURS:
+        return partial(ours.fit, X, np.load(folder / "y.npy")), lambda fitted: Answer(
+            fitted.predict(X[:1000])
+        )
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import Ridge
+
+    y = np.load(folder / "y.npy")
+    landmarks = X[ours.set_params(kernel="linear").fit(X[:, :1], y).component_indices_]
+
+    def fit() -> tuple[Nystroem, Ridge]:
+        mapping = Nystroem(**settings).fit(landmarks)
+        return mapping, Ridge(fit_intercept=False).fit(mapping.transform(X), y)
+
+    return fit, lambda both: Answer(both[1].predict(both[0].transform(X[:1000])))
+
+
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -193,6 +231,11 @@ JOBS: dict[str, dict[str, Contender]] = {
         "adelie": partial(lasso_path, lasso_peers.adelie_server),
     },
     "robust": {who: partial(robust_errors, who) for who in (OURS, "fixest", "statsmodels")},
+    "kernel-cv": {
+        OURS: partial(kernel_folds, OURS),
+        HIMALAYA: partial(kernel_folds, "himalaya.kernel_ridge"),
+    },
+    "nystrom": {who: partial(nystrom, who) for who in (OURS, SKLEARN)},
     "csv": {OURS: command_line, "polars": polars_reading},
     "simulate": {
         OURS: partial(simulating, OURS, simulation.in_the_lab),

@@ -10,6 +10,7 @@ from scipy import sparse
 SKLEARN = "scikit-learn"
 INTELEX = "scikit-learn-intelex"
 FASTRIDGE = "fastridge"
+HIMALAYA = "himalaya"
 NO_REPORT = "the fit alone"
 
 # Every contender on these jobs stops short of the exact answer.
@@ -90,6 +91,8 @@ TARGETS = [
     Workload("lasso-wide", "lasso-path", 2000, 20_000, ("glmnet", "adelie"), target=2,
              penalties=100, order="F"),
     Workload("robust-narrow", "robust", 2 * M, 20, ("fixest", "statsmodels"), target=25),
+    Workload("kernel-folds", "kernel-cv", 3000, 20, (HIMALAYA,), target=5, penalties=20),
+    Workload("kernel-nystrom", "nystrom", 200_000, 20, memory_limit_mb=2000),
     Workload("csv-tall", "csv", 500_000, 100, ("polars",), target=1),
     Workload("predict-narrow", "predict", 2 * M, 20, ("numpy",), target=1),
     Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),

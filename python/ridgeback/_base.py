@@ -143,18 +143,24 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""
+        self._engine_model().save(file)
+
+    def _penalties(self) -> tuple[Any, Any]:
+        """λ and alpha."""
+        return getattr(self, "lambda_", 0), getattr(self, "alpha_", 0)
+
+    def _engine_model(self) -> _core.Model:
         model = _core.Model(
             self._coefficients(),
             self._degree,
             _vector(self.intercept_),
-            _vector(getattr(self, "lambda_", 0)),
-            _vector(getattr(self, "alpha_", 0)),
+            *map(_vector, self._penalties()),
         )
         model.feature_names = list(getattr(self, "feature_names_in_", ()))
         model.target_names = list(getattr(self, "target_names_", ()))
         model.l1_ratio = self._l1_ratio
         model.map = self._map
-        model.save(file)
+        return model
 
     @classmethod
     def load(cls, file: str | os.PathLike[str]) -> Self:

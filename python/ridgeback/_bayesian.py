@@ -1,6 +1,5 @@
 """Ridge regression as a Bayesian model, with both precisions estimated from the data."""
 
-import os
 from typing import Any, Self
 
 import numpy as np
@@ -126,10 +125,6 @@ class BayesianRidge(InferenceMixin, LinearModel):
         rows, kind = rows_in_fitted_order(self, X), _core.IntervalKind.bayesian
         found = _core.predict_intervals(self._engine_model(), self._uncertainties, rows, kind)
         return means, found.std_errors[:, 0].astype(means.dtype)
-
-    def save(self, file: str | os.PathLike[str]) -> None:
-        """Writes the model as the ridge regression that it is."""
-        self._engine_model().save(file)
 
     @property
     def sigma_(self) -> np.ndarray:

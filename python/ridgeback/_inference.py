@@ -227,20 +227,6 @@ class Inference:
 class InferenceMixin:
     """For the estimators whose fit is least squares or ridge regression."""
 
-    def _engine_model(self: Any) -> _core.Model:
-        coefficients = self._coefficients()
-        values = (self.intercept_, *self._penalties())
-        vectors = (np.array(value, dtype=np.float64).ravel() for value in values)
-        model = _core.Model(coefficients, self._degree, *vectors)
-        model.map = self._map
-        model.feature_names = list(getattr(self, "feature_names_in_", ()))
-        model.target_names = list(getattr(self, "target_names_", ()))
-        return model
-
-    def _penalties(self) -> tuple[Any, Any]:
-        """λ and alpha."""
-        return getattr(self, "lambda_", 0), getattr(self, "alpha_", 0)
-
     def inference(
         self,
         X: ArrayLike,

@@ -9,11 +9,12 @@ from scipy import sparse
 from ridgeback import _core
 from ridgeback._base import LinearModel
 from ridgeback._devices import dtype_of
+from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem
 from ridgeback._parameters import SOLVERS, check_penalties
 
 
-class LinearRegression(LinearModel):
+class LinearRegression(InferenceMixin, LinearModel):
     """Least squares, in place of scikit-learn's class of this name.
 
     Where the solution is not unique, it is the one of least norm.
@@ -82,7 +83,7 @@ class LinearRegression(LinearModel):
         return self._adopt(fit, problem, apart=False, singular_=singular)
 
 
-class Ridge(LinearModel):
+class Ridge(InferenceMixin, LinearModel):
     """Minimises Σ wᵢ(yᵢ − b − xᵢᵀθ)² + alpha‖θ‖², in place of scikit-learn's class of this name.
 
     Parameters

@@ -15,6 +15,7 @@ from ridgeback._base import LinearModel, by_target
 from ridgeback._devices import dtype_of, on_host
 from ridgeback._diagnosis import Diagnosable, diagnose
 from ridgeback._folds import make_folds
+from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem
 from ridgeback._parameters import CRITERIA, check_penalties
 from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
@@ -44,7 +45,7 @@ def warn_of_edges(grid: list[float], at_lowest: int, at_highest: int, apart: boo
             )
 
 
-class RidgeCV(Diagnosable, LinearModel):
+class RidgeCV(Diagnosable, InferenceMixin, LinearModel):
     """Ridge regression with alpha chosen from the data, in place of scikit-learn's class.
 
     Parameters

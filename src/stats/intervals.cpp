@@ -29,7 +29,7 @@ class Jackknife {
                          "of ", std::ceil(level / (1 - level) * (1 - 1e-12)), " rows, and the ",
                          "model has ", errors_.size(), "; lower the level or use another kind");
     }
-    largest_shift_ = shifts_.colwise().norm().maxCoeff();
+    largest_shift_ = shifts_.colwise().stableNorm().maxCoeff();
   }
 
   /// How far the interval reaches below and above the prediction, for noise of this scale.
@@ -81,7 +81,7 @@ VectorXd noise_scales(const IntervalOptions& options, Index rows) {
 /// The variance of the prediction of each row's mean, over that of the noise.
 Eigen::ArrayXd relative_variances(const Uncertainty& uncertainty, const MatrixXd& centred,
                                   const MatrixXd& u, bool bayesian) {
-  const Eigen::ArrayXd variances =
+  Eigen::ArrayXd variances =
       bayesian ? u.colwise().squaredNorm().eval()
                : (uncertainty.shrinkage.asDiagonal() * u.cwiseAbs2()).colwise().sum().eval();
   if (!bayesian && uncertainty.alpha > 0) return variances;

@@ -12,6 +12,7 @@ namespace ridgeback {
 namespace {
 
 constexpr Index cell_width = 11;
+constexpr auto general = std::ios::dec;  // Neither fixed nor scientific.
 
 Index characters(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
@@ -44,7 +45,7 @@ std::string number(double value, int decimals) {
 }
 
 std::string count(double value) {
-  return formatted(value, {}, value == std::round(value) ? 15 : 5);
+  return formatted(value, general, value == std::round(value) ? 15 : 5);
 }
 
 std::string wrapped(const std::string& label, const std::string& text, Index width) {
@@ -65,16 +66,16 @@ std::string heading(const Inference& result, const std::string& target, Index wi
       result.clusters > 0 ? " (" + std::to_string(result.clusters) + ")" : "";
   const Facts left{
       {"Dep. Variable:", target},
-      {"Method:", ridge ? "Ridge, alpha " + formatted(result.alpha, {}, 4) : "Least Squares"},
+      {"Method:", ridge ? "Ridge, alpha " + formatted(result.alpha, general, 4) : "Least Squares"},
       {"No. Observations:", count(result.observations)},
       {"Df Residuals:", count(result.df_resid)},
       {"Df Model:", count(result.df_model)},
-      {"Residual Std. Dev.:", formatted(result.residual_deviation, {}, 5)},
+      {"Residual Std. Dev.:", formatted(result.residual_deviation, general, 5)},
       {"Covariance Type:", name_of(result.covariance) + clusters}};
   const Facts right{{"R-squared:", formatted(result.r_squared, std::ios::fixed, 3)},
                     {"Adj. R-squared:", formatted(result.adjusted_r_squared, std::ios::fixed, 3)},
-                    {"F-statistic:", formatted(result.f_value, {}, 4)},
-                    {"Prob (F-statistic):", formatted(result.f_p_value, {}, 3)},
+                    {"F-statistic:", formatted(result.f_value, general, 4)},
+                    {"Prob (F-statistic):", formatted(result.f_p_value, general, 3)},
                     {"Log-Likelihood:", formatted(result.log_likelihood, std::ios::fixed, 2)},
                     {"AIC:", formatted(result.aic, std::ios::fixed, 2)},
                     {"BIC:", formatted(result.bic, std::ios::fixed, 2)}};
@@ -109,8 +110,8 @@ std::string Inference::table(const std::string& target, const std::vector<std::s
   };
   const auto rule = [&](char letter) { return repeated(letter, width) + '\n'; };
   const Eigen::MatrixXd ends = confidence_intervals(level);
-  const std::string from = '[' + formatted((1 - level) / 2, {}, 6);
-  const std::string to = formatted((1 + level) / 2, {}, 6) + ']';
+  const std::string from = '[' + formatted((1 - level) / 2, general, 6);
+  const std::string to = formatted((1 + level) / 2, general, 6) + ']';
 
   std::string text = heading(*this, target, width) + rule('=');
   text += row("", {"coef", "std err", "t", "P>|t|", from, to}) + rule('-');

@@ -28,8 +28,9 @@ std::vector<Index> jackknife_rows(const Regression& regression) {
   double passed = 0, next = pick(0);
   regression.for_each_weight([&](Index row, double weight) {
     passed += regression.counts ? weight : 1;
-    for (; next < passed && double(rows.size()) < runs; next = pick(double(rows.size()))) {
+    while (next < passed && double(rows.size()) < runs) {
       rows.push_back(row);
+      next = pick(double(rows.size()));
     }
   });
   return rows;

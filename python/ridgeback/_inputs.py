@@ -78,10 +78,12 @@ def as_design(X: Any) -> Any:
         )
     # The shallow copy keeps the arrays alive, whatever becomes of the caller's matrix.
     held = copy.copy(X) if X.format in ("csr", "csc") else X.tocsr()
-    held.data = np.require(held.data, X.dtype if X.dtype in _FLOATS else np.float64, "CA")
+    dtype = np.dtype(X.dtype if X.dtype in _FLOATS else np.float64)
+    held.data = np.require(held.data, dtype, ["C", "A"])
     for part in ("indices", "indptr"):
         array = getattr(held, part)
-        setattr(held, part, np.require(array, np.int32 if array.itemsize <= 4 else np.int64, "CA"))
+        dtype = np.dtype(np.int32 if array.itemsize <= 4 else np.int64)
+        setattr(held, part, np.require(array, dtype, ["C", "A"]))
     return held
 
 

@@ -1,5 +1,6 @@
 """The lasso and the elastic net, at one penalty or along a path."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from ridgeback._results import Report, warn_of_shortfall
 _WITHOUT_EFFECT = {"random_state", "selection"}
 
 
-def lasso_options(owner: object, settings: dict[str, Any]) -> _core.LassoOptions:
+def lasso_options(owner: object, settings: Mapping[str, Any]) -> _core.LassoOptions:
     """The engine's options for scikit-learn's parameters, which have been checked."""
     objective = _core.Objective(bool(settings["fit_intercept"]), bool(settings["standardize"]))
     ratios = np.ravel(settings.get("l1_ratio", 1.0)).astype(np.float64).tolist()

@@ -34,6 +34,8 @@ extern const Experiment training_error;
 extern const Experiment bound;
 extern const Experiment lower_bound;
 extern const Experiment random_design;
+extern const Experiment solvers;
+extern const Experiment regularizers;
 
 /// The result before the experiment is performed. Checks the settings.
 Result set_up(const Experiment& experiment, const Settings& settings);

@@ -9,8 +9,10 @@
 #include "io/text.hpp"
 #include "iterative.hpp"
 #include "names.hpp"
+#include "one_pass.hpp"
 #include "outcome.hpp"
 #include "pictures.hpp"
+#include "ridgeback/constrained.hpp"
 #include "ridgeback/error.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
@@ -36,6 +38,7 @@ struct FitArguments {
   std::string weights;
   std::vector<double> lambdas;
   std::vector<double> alphas;
+  std::vector<double> max_norm;
   std::string criterion;
   bool one_standard_error = false;
   bool per_target = false;
@@ -162,25 +165,41 @@ bool asks_for_inference(const InferenceArguments& given) {
          !given.cluster.empty() || !given.influence.empty();
 }
 
+std::optional<double> max_norm_from(const FitArguments& arguments, const Options& options) {
+  if (arguments.max_norm.empty()) return {};
+  if (arguments.max_norm.size() > 1 || arguments.max_norm[0] <= 0) {
+    throw InvalidInput("--max-norm takes one value, above 0");
+  }
+  if (chooses_penalty(options)) {
+    throw InvalidInput("--max-norm sets the penalty\nhint: drop ", penalty_flags);
+  }
+  if (arguments.iterative.wanted(options) || !arguments.terms.kernel.empty()) {
+    throw InvalidInput("--max-norm needs ridge's factorisation\nhint: drop it, or drop --lasso, ",
+                       "--l1-ratio, --positive, --solver and --kernel");
+  }
+  return arguments.max_norm[0];
+}
+
 void run(const FitArguments& arguments) {
   Options options = options_from(arguments);
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
   protect_input(arguments.table.file, arguments.output);
   arguments.pictures.check({arguments.table.file, arguments.output});
   arguments.inference.check(arguments.table.file, arguments.output, !arguments.weights.empty());
+  const std::optional<double> max_norm = max_norm_from(arguments, options);
   const bool iterates = arguments.iterative.wanted(options);
   if (iterates && (arguments.pictures.wanted() || asks_for_inference(arguments.inference))) {
     throw InvalidInput("charts, inference and intervals need ridge's factorisation\nhint: drop ",
-                       "them, or drop --lasso, --l1-ratio, --positive and --solver cg");
+                       "them, or drop --lasso, --l1-ratio, --positive and --solver");
   }
 
   const TermArguments& terms = arguments.terms;
   terms.check(options.objective);
   const bool is_kernel = !terms.kernel.empty();
   if (is_kernel && (arguments.pictures.wanted() || asks_for_inference(arguments.inference) ||
-                    arguments.iterative.descends())) {
+                    arguments.iterative.descends() || arguments.iterative.makes_one_pass())) {
     throw InvalidInput(
-        "charts, inference, intervals, the lasso and --positive are for coefficients, not for "
+        "charts, inference, intervals, the lasso, --positive and sgd are for coefficients, not for "
         "--kernel\nhint: drop them, or use --splines or --fourier");
   }
   if (terms.kernel == "precomputed") options.objective.standardize = false;
@@ -208,11 +227,14 @@ void run(const FitArguments& arguments) {
   terms.learn(table, roles.features, data, arguments.seed, options.objective);
   std::optional<Path> path;
   if (!iterates && !is_kernel) path.emplace(data, options.objective, table.execution());
-  Outcome outcome = path ? fit_and_assess(*path, options, cells.rows)
-                    : is_kernel
-                        ? fit_and_assess(data, terms.kernel_options(arguments.seed),
-                                         arguments.iterative.added_to(options))
-                        : arguments.iterative.fit_and_assess(data, options, table.execution());
+  if (max_norm) options.penalty = equivalent_penalties(*path, *max_norm);
+  Outcome outcome =
+      path                                   ? fit_and_assess(*path, options, cells.rows)
+      : arguments.iterative.makes_one_pass() ? fit_in_one_pass(data, options, arguments.seed)
+      : is_kernel ? fit_and_assess(data, terms.kernel_options(arguments.seed),
+                                   arguments.iterative.added_to(options))
+                  : arguments.iterative.fit_and_assess(data, options, table.execution());
+  outcome.max_norm = max_norm;
   outcome.fit.model.feature_names = std::move(feature_names);
   outcome.fit.model.target_names = std::move(target_names);
   if (path) {
@@ -269,6 +291,8 @@ void add_fit(Command& program) {
   command.option("--alpha", "VALUES", arguments->alphas,
                  "The same in scikit-learn's unit: lambda times the total weight.");
   command.forbid_together("--lambda", "--alpha");
+  command.option("--max-norm", "D", arguments->max_norm,
+                 "Bound the coefficients' norm instead, and report the equivalent penalty.");
   command.choice("--select", arguments->criterion, {"loo", "gcv", "evidence"},
                  "How to choose. Default: loo, exact leave-one-out.");
   command.flag("--one-se", arguments->one_standard_error,

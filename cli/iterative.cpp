@@ -51,6 +51,12 @@ Fit by_gradients(const Data& data, Options options) {
 
 }  // namespace
 
+bool chooses_penalty(const Options& options) {
+  const Tuning& tuning = options.tuning;
+  return !options.penalty.values.empty() || !tuning.grid.values.empty() || tuning.per_target ||
+         tuning.one_standard_error || tuning.criterion != Criterion::leave_one_out;
+}
+
 void IterativeArguments::declare(Command& command) {
   command.section("THE LASSO AND OTHER ITERATIONS, JUDGED ON FOLDS");
   command.flag("--lasso", lasso_,
@@ -60,8 +66,9 @@ void IterativeArguments::declare(Command& command) {
                  "The elastic net: the lasso's share of the penalty, 0 to 1. Several are a grid.");
   command.forbid_together("--lasso", "--l1-ratio");
   command.flag("--positive", positive_, "Allow no negative coefficient.");
-  command.choice("--solver", solver_, {"direct", "cg"},
-                 "For ridge: factor, the default, or run conjugate gradients.");
+  command.choice("--solver", solver_, {"direct", "cg", "sgd"},
+                 "For ridge: factor, the default, or run conjugate gradients. sgd makes one pass "
+                 "of averaged stochastic gradients, with no penalty.");
   command.option("--tolerance", "VALUE", tolerance_,
                  "The relative duality gap or residual to reach. Default: 1e-4.");
   command.option("--max-iterations", "N", max_iterations_, 1, std::numeric_limits<int>::max(),
@@ -71,6 +78,14 @@ void IterativeArguments::declare(Command& command) {
 bool IterativeArguments::wanted(const Options& options) const {
   if (descends() && !solver_.empty()) {
     throw InvalidInput("--lasso, --l1-ratio and --positive have one solver\nhint: drop --solver");
+  }
+  if (makes_one_pass()) {
+    if (chooses_penalty(options)) {
+      throw InvalidInput("--solver sgd has no penalty to give or to choose\nhint: drop ",
+                         penalty_flags);
+    }
+    if (tolerance_.empty() && max_iterations_ == 0) return true;
+    throw InvalidInput("--solver sgd makes one pass\nhint: drop --tolerance and --max-iterations");
   }
   if (!descends() && solver_ != "cg") {
     if (tolerance_.empty() && max_iterations_ == 0) return false;

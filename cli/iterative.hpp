@@ -5,6 +5,10 @@
 
 namespace ridgeback::cli {
 
+constexpr const char* penalty_flags = "--lambda, --alpha, --select, --one-se and --per-target";
+/// Whether any of those has changed the options.
+[[nodiscard]] bool chooses_penalty(const Options& options);
+
 /// The flags of `fit` that ask for an iteration in place of a factorisation.
 class IterativeArguments {
  public:
@@ -15,6 +19,7 @@ class IterativeArguments {
   /// The options with what the flags say of the iteration.
   [[nodiscard]] Options added_to(Options options) const;
   [[nodiscard]] bool descends() const { return is_lasso() || positive_; }
+  [[nodiscard]] bool makes_one_pass() const { return solver_ == "sgd"; }
   /// Fits or tunes, and finds the held-out error of the result on folds.
   [[nodiscard]] Outcome fit_and_assess(const Data& data, Options options,
                                        const Execution& execution) const;

@@ -7,9 +7,11 @@
 
 namespace ridgeback::cli {
 
-Outcome fit_in_one_pass(const Data& data, const Options& options) {
+Outcome fit_in_one_pass(const Data& data, const Options& options, int seed) {
   using Eigen::indexing::all;
-  const SgdOptions settings{.objective = options.objective, .execution = options.execution};
+  const SgdOptions settings{.objective = options.objective,
+                            .seed = static_cast<std::uint64_t>(seed),
+                            .execution = options.execution};
   const Index rows = data.x.rows;
   const Eigen::VectorXd unknown =
       Eigen::VectorXd::Constant(data.y.cols, std::numeric_limits<double>::quiet_NaN());
@@ -25,7 +27,7 @@ Outcome fit_in_one_pass(const Data& data, const Options& options) {
   Eigen::VectorXd weights = Eigen::VectorXd::Ones(rows);
   if (!data.weights.empty()) weights = data.weights.to_eigen();
   Eigen::MatrixXd errors = data.y.to_eigen();
-  const Folds folds = Folds::shuffled(rows, std::min<Index>(rows, 5));
+  const Folds folds = Folds::shuffled(rows, std::min<Index>(rows, 5), seed);
   for (const Split& split : folds.splits) {
     Eigen::VectorXd kept = weights;
     kept(split.test).setZero();

@@ -6,6 +6,6 @@ namespace ridgeback::cli {
 
 /// Fits by one pass of averaged stochastic gradients. A pass without each fold finds the held-out
 /// error.
-[[nodiscard]] Outcome fit_in_one_pass(const Data& data, const Options& options);
+[[nodiscard]] Outcome fit_in_one_pass(const Data& data, const Options& options, int seed);
 
 }  // namespace ridgeback::cli

@@ -22,6 +22,7 @@ struct Outcome {
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
   RegressionTables tables;
   Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.
+  std::optional<double> max_norm;  ///< If the penalty is the one equivalent to this bound.
 
   /// An iteration has no spectrum to estimate it from.
   [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }

@@ -27,6 +27,8 @@ std::string name_of(Criterion criterion, Index folds) {
 
 std::string how_chosen(const Outcome& outcome) {
   const Options& options = outcome.options;
+  if (outcome.max_norm) return fmt::format("for a norm of at most {:g}", *outcome.max_norm);
+  if (outcome.fit.report.method == "sgd") return "averaging takes its place";
   if (!options.penalty.values.empty()) {
     return options.penalty.values[0] == 0 ? "as given: least squares" : "as given";
   }
@@ -71,6 +73,7 @@ std::string data_facts(const Outcome& outcome) {
   const std::string text =
       fact("Rows", rows) + fact("Features", terms) + (kernel.empty() ? "" : fact("Kernel", kernel));
   if (fit.report.convergence) return text + iteration_facts(outcome);
+  if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");
   if (!kernel.empty()) return text;
   const Index count = fit.model.coefficients.rows;
   const std::string rank =

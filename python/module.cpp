@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "ridgeback/error.hpp"
+#include "sgd.hpp"
 
 namespace {
 
@@ -30,6 +31,7 @@ NB_MODULE(_core, module) {
   bind_folds(module);
   bind_features(module);
   bind_lasso(module);
+  bind_sgd(module);
   bind_pages(module);
   bind_theory(module);
   bind_lab(module);

@@ -2,6 +2,7 @@
 
 #include "ridgeback/bayesian.hpp"
 #include "ridgeback/chart.hpp"
+#include "ridgeback/constrained.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/features.hpp"
@@ -12,4 +13,5 @@
 #include "ridgeback/lasso.hpp"
 #include "ridgeback/model.hpp"
 #include "ridgeback/path.hpp"
+#include "ridgeback/sgd.hpp"
 #include "ridgeback/theory.hpp"

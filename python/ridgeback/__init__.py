@@ -2,6 +2,7 @@
 
 from ridgeback import features, lab, theory
 from ridgeback._bayesian import BayesianRidge
+from ridgeback._constrained import ConstrainedRidge
 from ridgeback._core import __version__
 from ridgeback._diagnosis import RiskEstimate
 from ridgeback._inference import Inference, InferenceWarning, Intervals
@@ -15,11 +16,14 @@ from ridgeback._path import RidgePath
 from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report, ValidationCurve
 from ridgeback._ridge import LinearRegression, Ridge
 from ridgeback._ridge_cv import RidgeCV
+from ridgeback._sgd import AveragedSGDRegressor
 
 __all__ = [
     "AccuracyWarning",
+    "AveragedSGDRegressor",
     "BayesianRidge",
     "Chart",
+    "ConstrainedRidge",
     "ElasticNet",
     "ElasticNetCV",
     "GridEdgeWarning",

@@ -1,6 +1,6 @@
 """Least squares under a bound on the coefficients' norm."""
 
-from typing import Self
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -19,6 +19,7 @@ class ConstrainedRidge(LinearModel):
     standardize : bool
         Bound the coefficients of columns scaled to unit weighted deviation. `coef_` stays in the
         units of X.
+    features : a map from ridgeback.features, or None
 
     Attributes
     ----------
@@ -33,14 +34,20 @@ class ConstrainedRidge(LinearModel):
     """
 
     def __init__(
-        self, max_norm: float = 1.0, *, fit_intercept: bool = True, standardize: bool = False
+        self,
+        max_norm: float = 1.0,
+        *,
+        fit_intercept: bool = True,
+        standardize: bool = False,
+        features: Any = None,
     ) -> None:
         self.max_norm = max_norm
         self.fit_intercept = fit_intercept
         self.standardize = standardize
+        self.features = features
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits y, a vector or one column for each target, on the rows of X."""
         problem = self._check(X, y, sample_weight)
-        fit = _core.fit_constrained(problem.data, float(self.max_norm), self._objective())
+        fit = _core.fit_constrained(problem.data, float(self.max_norm), self._objective(problem))
         return self._adopt(fit, problem, apart=problem.targets > 1)

@@ -26,6 +26,8 @@ class AveragedSGDRegressor(LinearModel):
         Take each call's rows in a random order, which sorted rows need.
     random_state : int, RandomState or None
         Fixes that order. None is 0, so a fit is repeatable.
+    features : a map from ridgeback.features, or None
+        It learns from the rows of the first call.
 
     Attributes
     ----------
@@ -46,15 +48,18 @@ class AveragedSGDRegressor(LinearModel):
         step: float | None = None,
         shuffle: bool = True,
         random_state: Any = None,
+        features: Any = None,
     ) -> None:
         self.fit_intercept = fit_intercept
         self.step = step
         self.shuffle = shuffle
         self.random_state = random_state
+        self.features = features
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Starts anew, and makes one pass. y is a vector or has one column for each target."""
-        return self._advance(_core.SgdState(), self._check(X, y, sample_weight))
+        problem = self._check(X, y, sample_weight)
+        return self._advance(_core.SgdState(), problem, self._objective(problem))
 
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -73,14 +78,17 @@ class AveragedSGDRegressor(LinearModel):
             feature_names=getattr(self, "feature_names_in_", None),
             target_names=getattr(self, "target_names_", None),
         )
-        return self._advance(self._state, problem)
+        objective = self._objective()
+        if self._map:
+            objective.map = self._map
+        return self._advance(self._state, problem, objective)
 
-    def _advance(self, state: _core.SgdState, problem: Problem) -> Self:
+    def _advance(self, state: _core.SgdState, problem: Problem, objective: _core.Objective) -> Self:
         seed = self.random_state or 0
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         step = None if self.step is None else float(self.step)
         fit, state = _core.partial_fit_sgd(
-            state, problem.data, self._objective(), step, bool(self.shuffle), int(seed) % 2**64
+            state, problem.data, objective, step, bool(self.shuffle), int(seed) % 2**64
         )
         return self._adopt(fit, problem, apart=False, _state=state, n_samples_seen_=state.rows)

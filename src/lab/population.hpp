@@ -25,7 +25,8 @@ class Population {
   double squared_radius_;
 };
 
-/// Calls measure(repeat) for each repeat, and gives the means of the `size` numbers that it returns.
+/// Calls measure(repeat) for each repeat, and gives the means of the `size` numbers that it
+/// returns.
 Estimate over_repeats(const Settings& settings, const Result& result, Index size,
                       const std::function<Eigen::VectorXd(Index)>& measure);
 

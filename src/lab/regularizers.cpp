@@ -137,15 +137,17 @@ void perform(const Settings& settings, Result& result) {
     result.values[methods[m].setting_key] = VectorXd(grid.col(m));
   }
   result.section = {
-      .subtitle = "Each repeat draws n rows from the design. Both θ* have norm 1, and each method's "
-                  "best setting is picked in hindsight.",
+      .subtitle =
+          "Each repeat draws n rows from the design. Both θ* have norm 1, and each method's "
+          "best setting is picked in hindsight.",
       .table = {.header = {"θ*", "method", "best setting", "excess risk ± s.e."}},
-      .notes = {"Under ‖θ‖ ≤ D the solution is least squares or else the ridge solution of norm D. "
-                "So the two trace one path, and differ only in what is held fixed across draws.",
-                "The lasso sets coefficients to 0. With s of them truly not 0, it pays for about "
-                "s·log d dimensions of noise in place of d; with a dense θ* it has nothing to find.",
-                "One pass of SGD has no penalty. It starts at 0 and learns a direction of variance "
-                "μ once γμn passes 1, so it shrinks as ridge does at a λ near 1/(γn)."}};
+      .notes = {
+          "Under ‖θ‖ ≤ D the solution is least squares or else the ridge solution of norm D. "
+          "So the two trace one path, and differ only in what is held fixed across draws.",
+          "The lasso sets coefficients to 0. With s of them truly not 0, it pays for about "
+          "s·log d dimensions of noise in place of d; with a dense θ* it has nothing to find.",
+          "One pass of SGD has no penalty. It starts at 0 and learns a direction of variance "
+          "μ once γμn passes 1, so it shrinks as ridge does at a λ near 1/(γn)."}};
   present(result, truth_names[0], "every feature matters", part_of(all, 0, 2 * fits), grid);
   present(result, truth_names[1], join("only ", support, " of ", counted(d, "feature")),
           part_of(all, 2 * fits, 2 * fits), grid);
@@ -161,11 +163,12 @@ void perform(const Settings& settings, Result& result) {
 
 }  // namespace
 
-const Experiment regularizers{"regularizers",
-                              "Four ways to regularise",
-                              "ridge, the norm constraint, lasso and SGD on a dense and a sparse θ*",
-                              {.n = 300, .d = 60, .sigma = 1, .repeats = 50},
-                              {.theta = false, .penalties = false},
-                              perform};
+const Experiment regularizers{
+    "regularizers",
+    "Four ways to regularise",
+    "ridge, the norm constraint, lasso and SGD on a dense and a sparse θ*",
+    {.n = 300, .d = 60, .sigma = 1, .repeats = 50},
+    {.theta = false, .penalties = false},
+    perform};
 
 }  // namespace ridgeback::lab

@@ -137,8 +137,9 @@ void perform(const Settings& settings, Result& result) {
   table.rows.push_back({"direct solve", number(direct_work), with_error(race.direct, 0)});
 
   result.section = {
-      .subtitle = "Least squares on n rows drawn from the design. Work counts multiplications, in "
-                  "units of nd.",
+      .subtitle =
+          "Least squares on n rows drawn from the design. Work counts multiplications, in "
+          "units of nd.",
       .findings = {join("The direct solve has an excess risk of ", race.direct.mean[0],
                         " for a work of ", direct_work, "."),
                    when_gradients_catch_up(race, gradient_work),
@@ -171,14 +172,15 @@ void perform(const Settings& settings, Result& result) {
                               race.energy_bound.mean},
                              dots("simulated", palette::blue, k, race.energy)}}},
       .table = table,
-      .notes = {"A direct solve forms ΦᵀΦ in nd²/2 multiplications and factors it in d³/6. A step "
-                "of conjugate gradients takes 2nd, and a row of SGD 2d.",
-                "After k steps, conjugate gradients have the least error in the norm of Σ̂ that a "
-                "polynomial of degree k in Σ̂ allows. Chebyshev's polynomial on the spectrum's "
-                "range gives the rate, and in exact arithmetic d steps end the work.",
-                "SGD sees each row once, so each gradient is an unbiased one of the risk itself. "
-                "With the step 1/(4R²), where ‖φ‖ ≤ R, the mean of its iterates after n rows has an "
-                "excess risk of at most (4/n)(σ√d + R‖θ*‖)², whatever κ is."}};
+      .notes = {
+          "A direct solve forms ΦᵀΦ in nd²/2 multiplications and factors it in d³/6. A step "
+          "of conjugate gradients takes 2nd, and a row of SGD 2d.",
+          "After k steps, conjugate gradients have the least error in the norm of Σ̂ that a "
+          "polynomial of degree k in Σ̂ allows. Chebyshev's polynomial on the spectrum's "
+          "range gives the rate, and in exact arithmetic d steps end the work.",
+          "SGD sees each row once, so each gradient is an unbiased one of the risk itself. "
+          "With the step 1/(4R²), where ‖φ‖ ≤ R, the mean of its iterates after n rows has an "
+          "excess risk of at most (4/n)(σ√d + R‖θ*‖)², whatever κ is."}};
 }
 
 }  // namespace

@@ -270,6 +270,7 @@ Fit fit_of(const SgdState& state, const Rows& rows, const Objective& objective) 
   }
   Model& model = fit.model;
   model.degree = objective.degree;
+  model.map = objective.map;
   model.coefficients = rows.backend->clone(state.average, rows.scalar);
   model.lambdas = model.alphas = model.intercepts = VectorXd::Zero(rows.targets);
   const Eigen::ArrayXXd rounded = model.coefficients.to_eigen();

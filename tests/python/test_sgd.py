@@ -145,6 +145,12 @@ def test_sparse_rows_cost_their_entries():
     assert AveragedSGDRegressor().fit(X, y).score(X, y) > 0.9
 
 
+def test_a_feature_map_learns_from_the_first_rows_and_is_kept():
+    x = np.random.default_rng(0).uniform(-3, 3, (20_000, 1))
+    model = in_chunks(x, np.sin(x[:, 0]), 4000, features=ridgeback.features.Splines())
+    assert model.score(x, np.sin(x[:, 0])) > 0.99
+
+
 def test_the_seed_alone_fixes_the_bits():
     X, y = problem(3000)
     first, again, other = (

@@ -49,6 +49,9 @@ class Shuffle {
   std::array<std::uint64_t, 4> keys_{};
 };
 
+/// Fibonacci hashing.
+std::uint64_t scrambled(std::uint64_t word) { return word * 0x9e3779b97f4a7c15 >> 61; }
+
 /// Enough runs that a stretch's O(terms) is no more than its entries, and else what fits in cache.
 Index runs_in_a_stretch(const Rows& rows) {
   const Index cached = std::clamp<Index>(4096 / (rows.terms + rows.targets), 2, 128);
@@ -130,7 +133,8 @@ class Descent {
     }
   }
 
-  /// When shuffling, takes the first row of each run, then the second: neighbours may be alike.
+  /// When shuffling, takes one row of each run in turn, as neighbours may be alike, and starts each
+  /// run at another row, as the data may have a period.
   void plan_visits(std::span<const Range> runs) {
     weights_.clear();
     for (const Range& run : runs) {
@@ -141,12 +145,18 @@ class Descent {
       const MatrixXd given = given_weights_.middle_rows(run.first, run.size).to_eigen();
       for (const double weight : given.reshaped()) weights_.push_back(weight / state_.weight_unit);
     }
-    const Index stride = options_.shuffle ? run_rows : 1;
     visits_.resize(weights_.size());
     Index count = 0;
-    for (Index offset = 0; offset < stride; ++offset) {
-      for (Index place = offset; place < std::ssize(weights_); place += stride) {
-        if (weights_[place] > 0) visits_[count++] = {place, weights_[place]};
+    const auto visit = [&](Index place) {
+      if (weights_[place] > 0) visits_[count++] = {place, weights_[place]};
+    };
+    for (Index place = 0; !options_.shuffle && place < std::ssize(weights_); ++place) visit(place);
+    for (Index round = 0; options_.shuffle && round < run_rows; ++round) {
+      Index place = 0;
+      for (const Range& run : runs) {
+        const auto offset = static_cast<Index>((round + scrambled(run.first)) % run_rows);
+        if (offset < run.size) visit(place + offset);
+        place += run.size;
       }
     }
     visits_.resize(count);

@@ -108,8 +108,10 @@ void KernelProblem::check_settings(const Data& data) const {
     throw InvalidInput(
         "a kernel takes the place of a feature map or a degree; give only one of them");
   }
-  if (options_.positive)
-    throw InvalidInput("a kernel model has no coefficients to keep positive; drop that option");
+  if (options_.positive || objective.penalty_factors.size() > 0) {
+    throw InvalidInput("a kernel model has no coefficients of features to keep positive or to ",
+                       "give penalty factors; drop that option");
+  }
   if (settings_.components < 0) {
     throw InvalidInput("there are ", settings_.components,
                        " components; give 1 or more, or 0 for the exact kernel");

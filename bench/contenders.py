@@ -55,6 +55,41 @@ def leave_one_out(module: str, workload: Workload, folder: Path) -> Prepared:
     return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
 
 
+def ridge_folds(who: str, workload: Workload, folder: Path) -> Prepared:
+    if who == OURS:
+        settings = {"alphas": workload.alphas, "cv": 5, "scoring": "neg_mean_squared_error"}
+        fit, _ = estimator_fit(OURS, "RidgeCV", workload, folder, **settings)
+        return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
+    X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+    server = lasso_peers.r_server("cv_glmnet")
+    fit, fetch = lasso_peers.serve(server, folder, X, y, workload.alphas[::-1])
+
+    def read(_: None) -> Answer:
+        coefficients, (alpha, score, *_zeros) = fetch().T
+        return Answer(coefficients, alpha, score)
+
+    return fit, read
+
+
+def per_target(module: str, cv: int | None, workload: Workload, folder: Path) -> Prepared:
+    """The answer is each target's least error, since near ties may go to either alpha."""
+    settings: dict[str, Any] = {"alphas": workload.alphas, "fit_intercept": True, "cv": cv}
+    if module == "himalaya.ridge":  # Its score sums over a fold's rows.
+        fit, _ = estimator_fit(module, "RidgeCV", workload, folder, **settings)
+        return fit, lambda fitted: Answer(fitted.cv_scores_ * cv / workload.rows)
+    settings |= {"alpha_per_target": True, "scoring": "neg_mean_squared_error" if cv else None}
+    fit, _ = estimator_fit(module, "RidgeCV", workload, folder, **settings)
+    return fit, lambda fitted: Answer(fitted.best_score_)
+
+
+def classifier(module: str, workload: Workload, folder: Path) -> Prepared:
+    """A row's class is its largest centred target. Our time includes the calibration."""
+    X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+    estimator = importlib.import_module(module).RidgeClassifierCV(alphas=workload.alphas)
+    fit = partial(estimator.fit, X, (y - y.mean(axis=0)).argmax(axis=1))
+    return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
+
+
 def fastridge_leave_one_out(workload: Workload, folder: Path) -> Prepared:
     fit, _ = estimator_fit(
         "fastridge", "RidgeLOOCV", workload, folder, alphas=workload.alphas, normalize=False
@@ -219,6 +254,13 @@ JOBS: dict[str, dict[str, Contender]] = {
         SKLEARN: partial(leave_one_out, MODULES[SKLEARN]),
         FASTRIDGE: fastridge_leave_one_out,
     },
+    "ridge-cv": {who: partial(ridge_folds, who) for who in (OURS, "glmnet")},
+    "per-target-loo": {who: partial(per_target, MODULES[who], None) for who in (OURS, SKLEARN)},
+    "per-target-cv": {
+        OURS: partial(per_target, OURS, 5),
+        HIMALAYA: partial(per_target, "himalaya.ridge", 5),
+    },
+    "classifier": {who: partial(classifier, MODULES[who]) for who in (OURS, SKLEARN)},
     "evidence": {
         OURS: partial(estimator_fit, MODULES[OURS], "RidgeCV", criterion="evidence"),
         SKLEARN: partial(estimator_fit, MODULES[SKLEARN], "BayesianRidge"),

@@ -13,8 +13,13 @@ FASTRIDGE = "fastridge"
 HIMALAYA = "himalaya"
 NO_REPORT = "the fit alone"
 
-# Every contender on these jobs stops short of the exact answer.
-ITERATIVE_TOLERANCES = {"sparse-ridge": 1e-4, "lasso-cv": 1e-2, "lasso-path": 3e-2}
+# Some contender on these jobs stops short of the exact answer.
+ITERATIVE_TOLERANCES = {
+    "sparse-ridge": 1e-4,
+    "lasso-cv": 1e-2,
+    "lasso-path": 3e-2,
+    "ridge-cv": 3e-2,
+}
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,13 @@ TARGETS = [
     Workload("ridge-large", "ridge", 30_000, 2000, RIDGE_PEERS, target=2),
     Workload("ridge-wide", "ridge", 2000, 30_000, target=2),
     Workload("evidence-tall", "evidence", M, 100, target=50, memory_limit_mb=100),
+    Workload("folds-tall", "ridge-cv", M, 100, ("glmnet",), target=100, penalties=50),
+    Workload("per-target-loo", "per-target-loo", 3600, 1000, target=12, penalties=20,
+             targets=10_000, dtype="float32"),
+    Workload("per-target-folds", "per-target-cv", 3600, 1000, (HIMALAYA,), target=10, penalties=20,
+             targets=10_000, dtype="float32"),
+    Workload("classifier-wide", "classifier", 5000, 10_000, target=2, penalties=10, targets=10,
+             dtype="float32"),
     Workload("sparse-ridge", "sparse-ridge", 500_000, 50_000, target=5),
     Workload("lasso-tall", "lasso-cv", M, 100, target=30, penalties=100),
     Workload("lasso-wide", "lasso-path", 2000, 20_000, ("glmnet", "adelie"), target=2,

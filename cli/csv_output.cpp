@@ -6,18 +6,23 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/cells.hpp"
 #include "io/text.hpp"
 #include "store/atomic_file.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
 
-void write_csv(const std::string& file, std::vector<std::string> header, const MatrixView& cells) {
+void write_csv(const std::string& file, std::vector<std::string> header, const MatrixView& cells,
+               TextColumn labels) {
   std::optional<store::AtomicFile> output;
   if (file != "-") output.emplace(file);
   const auto write = [&](std::string_view text) { output ? output->write(text) : print(text); };
   std::ranges::transform(header, header.begin(), io::csv_cell);
   write(fmt::format("{}\n", fmt::join(header, ",")));
+  for (std::string& label : labels.texts) {
+    if (!io::parse_number(label)) label = io::csv_cell(label);
+  }
   constexpr Index cells_a_write = 1 << 15;
   const Index height = cells_a_write / cells.cols + 1;
   fmt::memory_buffer text;
@@ -27,7 +32,11 @@ void write_csv(const std::string& file, std::vector<std::string> header, const M
     text.clear();
     for (Index row = 0; row < block.rows(); ++row) {
       for (Index column = 0; column < block.cols(); ++column) {
-        fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), block(row, column));
+        if (column == labels.column && !labels.texts.empty()) {
+          text.append(labels.texts[static_cast<std::size_t>(block(row, column))]);
+        } else {
+          fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"), block(row, column));
+        }
         text.push_back(column + 1 < block.cols() ? ',' : '\n');
       }
     }

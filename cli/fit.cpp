@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 
+#include "classify.hpp"
 #include "command.hpp"
 #include "io/text.hpp"
 #include "iterative.hpp"
@@ -17,6 +18,7 @@
 #include "table.hpp"
 #include "terminal.hpp"
 #include "terms.hpp"
+#include "validation.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -28,6 +30,8 @@ constexpr const char* description =
   ridgeback fit houses.csv --target price --report houses.html
   ridgeback fit houses.csv --target price --ignore id --lambda 0 --json
   ridgeback fit houses.csv --target price --lasso
+  ridgeback fit houses.csv --target price --folds 5 --group street
+  ridgeback fit flowers.csv --target species --classify
 
 A COLUMN is a name, else a position from 1. The used columns are held in memory, 8 bytes a cell.)";
 
@@ -36,6 +40,8 @@ struct FitArguments {
   std::vector<std::string> targets;
   std::vector<std::string> features;
   std::string weights;
+  bool classify = false;
+  bool balance = false;
   std::vector<double> lambdas;
   std::vector<double> alphas;
   std::vector<double> max_norm;
@@ -52,6 +58,7 @@ struct FitArguments {
   TermArguments terms;
   int seed = 0;
   IterativeArguments iterative;
+  ValidationArguments validation;
 };
 
 Options options_from(const FitArguments& arguments) {
@@ -78,6 +85,10 @@ Options options_from(const FitArguments& arguments) {
                        " 0.01,0.1,1, or none");
   }
   (is_fixed ? options.penalty : options.tuning.grid) = given;
+  const PictureArguments& pictures = arguments.pictures;
+  arguments.validation.apply(options.tuning, arguments.classify,
+                             {arguments.table.file, arguments.output, pictures.report,
+                              pictures.plot, arguments.inference.influence});
   return options;
 }
 
@@ -85,8 +96,9 @@ Options options_from(const FitArguments& arguments) {
 struct Roles {
   std::vector<Index> features;
   std::vector<Index> targets;
-  std::vector<Index> weights;  // One or none, as is the next.
+  std::vector<Index> weights;  // One or none, as are the next two.
   std::vector<Index> clusters;
+  std::vector<Index> groups;  // None if they are the clusters.
 };
 
 Roles roles_in(const Table& table, const FitArguments& arguments) {
@@ -97,6 +109,10 @@ Roles roles_in(const Table& table, const FitArguments& arguments) {
   const std::string& cluster = arguments.inference.cluster;
   if (!cluster.empty()) roles.clusters = table.select({cluster}, "--cluster");
   if (roles.clusters.size() > 1) throw InvalidInput("--cluster takes one column, not a list");
+  const std::string& group = arguments.validation.group;
+  if (!group.empty()) roles.groups = table.select({group}, "--group");
+  if (roles.groups.size() > 1) throw InvalidInput("--group takes one column, not a list");
+  if (roles.groups == roles.clusters) roles.groups.clear();
 
   std::map<Index, std::string_view> flags;
   const auto claim = [&](const std::vector<Index>& columns, std::string_view flag) {
@@ -110,13 +126,14 @@ Roles roles_in(const Table& table, const FitArguments& arguments) {
   claim(roles.targets, "--target");
   claim(roles.weights, "--weights");
   claim(roles.clusters, "--cluster");
+  claim(roles.groups, "--group");
   claim(roles.features, "--features");
   claim(table.ignored(), "--ignore");
 
   if (arguments.features.empty()) {
     std::vector<Index> taken = roles.targets;
-    taken.insert(taken.end(), roles.weights.begin(), roles.weights.end());
-    taken.insert(taken.end(), roles.clusters.begin(), roles.clusters.end());
+    for (const auto* role : {&roles.weights, &roles.clusters, &roles.groups})
+      taken.insert(taken.end(), role->begin(), role->end());
     roles.features = table.remaining(taken);
   }
   if (roles.features.empty()) {
@@ -129,11 +146,16 @@ Roles roles_in(const Table& table, const FitArguments& arguments) {
   return roles;
 }
 
-/// Features, then targets, weights and clusters.
-io::ColumnRequest request_for(const Roles& roles, bool features_are_listed) {
-  io::ColumnRequest request{.ignorable = features_are_listed ? 0 : std::ssize(roles.features),
-                            .labels = roles.clusters};
-  for (const auto* group : {&roles.features, &roles.targets, &roles.weights, &roles.clusters}) {
+/// Features, then targets, weights, clusters and groups.
+io::ColumnRequest request_for(const Roles& roles, const FitArguments& arguments) {
+  io::ColumnRequest request{
+      .ignorable = arguments.features.empty() ? std::ssize(roles.features) : 0,
+      .labels = roles.clusters};
+  request.labels.insert(request.labels.end(), roles.groups.begin(), roles.groups.end());
+  if (arguments.classify && roles.targets.size() == 1) request.labels.push_back(roles.targets[0]);
+  request.keeps_row_positions = !arguments.validation.held_out.empty();
+  for (const auto* group :
+       {&roles.features, &roles.targets, &roles.weights, &roles.clusters, &roles.groups}) {
     request.columns.insert(request.columns.end(), group->begin(), group->end());
   }
   if (!roles.weights.empty()) request.weights = roles.weights[0];
@@ -153,7 +175,8 @@ bool ends_with_totals(const MatrixView& cells) {
 }
 
 std::vector<std::string> expected_names(const FitArguments& arguments) {
-  std::vector<std::string> all{arguments.weights, arguments.inference.cluster};
+  std::vector<std::string> all{arguments.weights, arguments.inference.cluster,
+                               arguments.validation.group};
   for (const auto* list : {&arguments.targets, &arguments.features, &arguments.table.ignored}) {
     all.insert(all.end(), list->begin(), list->end());
   }
@@ -180,6 +203,42 @@ std::optional<double> max_norm_from(const FitArguments& arguments, const Options
   return arguments.max_norm[0];
 }
 
+/// Refuses what classes, scores and folds do not go with.
+void check_validation(const FitArguments& arguments, const Options& options) {
+  const ValidationArguments& validation = arguments.validation;
+  const bool factors = !arguments.iterative.wanted(options) && arguments.terms.kernel.empty();
+  const bool has_score = options.tuning.score != Score::squared_error;
+  if (!factors && (arguments.classify || has_score || !validation.held_out.empty())) {
+    throw InvalidInput("--classify, --score and --held-out need ridge's factorisation\nhint: drop ",
+                       "them, or drop --lasso, --l1-ratio, --positive, --solver and --kernel");
+  }
+  if (arguments.iterative.makes_one_pass() && validation.has_folds()) {
+    throw InvalidInput("--solver sgd makes one pass, and no folds\nhint: drop it, or the folds");
+  }
+  if (has_score && arguments.pictures.wanted()) {
+    throw InvalidInput("the charts show squared errors\nhint: drop them, or drop --score");
+  }
+  if (arguments.balance && !arguments.classify) {
+    throw InvalidInput("--balance weighs classes\nhint: add --classify");
+  }
+  if (arguments.classify &&
+      (arguments.pictures.wanted() || arguments.per_target ||
+       asks_for_inference(arguments.inference) || !arguments.max_norm.empty())) {
+    throw InvalidInput("charts, inference, intervals, --per-target and --max-norm are for ",
+                       "regression\nhint: drop them, or drop --classify");
+  }
+}
+
+void finish(const FitArguments& arguments, ClassOutcome outcome,
+            std::vector<std::string> features) {
+  outcome.classifier.model.feature_names = std::move(features);
+  if (!arguments.validation.held_out.empty())
+    write_held_out(arguments.validation.held_out, outcome);
+  if (!arguments.output.empty()) outcome.classifier.save(arguments.output);
+  print(arguments.json ? json_of(outcome) : summary_of(outcome));
+  warn_about(outcome.regression);
+}
+
 void run(const FitArguments& arguments) {
   Options options = options_from(arguments);
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
@@ -193,6 +252,7 @@ void run(const FitArguments& arguments) {
                        "them, or drop --lasso, --l1-ratio, --positive and --solver");
   }
 
+  check_validation(arguments, options);
   const TermArguments& terms = arguments.terms;
   terms.check(options.objective);
   const bool is_kernel = !terms.kernel.empty();
@@ -208,13 +268,16 @@ void run(const FitArguments& arguments) {
   const Roles roles = roles_in(table, arguments);
   std::vector<std::string> feature_names = table.names_of(roles.features);
   std::vector<std::string> target_names = table.names_of(roles.targets);
-  const Array cells = table.read(request_for(roles, !arguments.features.empty()));
+  std::vector<std::string> label_texts;
+  io::ColumnRequest request = request_for(roles, arguments);
+  request.label_texts = &label_texts;
+  const Array cells = table.read(request);
   if (!table.layout().has_header && !arguments.table.no_header) {
     tell("note", fmt::format("line {} has numbers, so it is read as data; pass --header if it "
                              "has the names",
                              table.layout().first_line));
   }
-  const Index numbers = cells.cols - std::ssize(roles.clusters);
+  const Index numbers = cells.cols - std::ssize(roles.clusters) - std::ssize(roles.groups);
   if (ends_with_totals(cells.middle_cols(0, numbers))) {
     tell("warning", "the last row is the sum of the others\nhint: if it holds totals, remove it");
   }
@@ -225,6 +288,12 @@ void run(const FitArguments& arguments) {
   if (!roles.weights.empty()) data.weights = cells.middle_cols(features + targets, 1);
   options.execution = table.execution();
   terms.learn(table, roles.features, data, arguments.seed, options.objective);
+  options.tuning.folds =
+      arguments.validation.folds(cells.rows, cells.middle_cols(cells.cols - 1, 1), arguments.seed);
+  if (arguments.classify) {
+    return finish(arguments, classify(data, label_texts, target_names, options, arguments.balance),
+                  std::move(feature_names));
+  }
   std::optional<Path> path;
   if (!iterates && !is_kernel) path.emplace(data, options.objective, table.execution());
   if (max_norm) options.penalty = equivalent_penalties(*path, *max_norm);
@@ -238,8 +307,9 @@ void run(const FitArguments& arguments) {
   outcome.fit.model.feature_names = std::move(feature_names);
   outcome.fit.model.target_names = std::move(target_names);
   if (path) {
-    outcome.tables = analyse(arguments.inference, *path,
-                             cells.middle_cols(numbers, cells.cols - numbers), outcome.fit.model);
+    outcome.tables =
+        analyse(arguments.inference, *path, cells.middle_cols(numbers, std::ssize(roles.clusters)),
+                outcome.fit.model);
   }
 
   if (arguments.pictures.wanted()) {
@@ -247,6 +317,9 @@ void run(const FitArguments& arguments) {
     const Labels labels{std::filesystem::path(table.name()).filename(), term_names(model),
                         model.target_names};
     arguments.pictures.write(diagnose(*path, data, outcome.fit, labels, table.execution()));
+  }
+  if (const std::string& file = arguments.validation.held_out; !file.empty()) {
+    write_held_out(file, *path, data, options, outcome.fit.model);
   }
   if (!arguments.output.empty()) {
     save(outcome.fit.model, outcome.tables.uncertainties, arguments.output);
@@ -274,6 +347,9 @@ void add_fit(Command& program) {
   command.option("--features", "COLUMNS", arguments->features,
                  "What to predict from, as in a,b,c. Default: every other column.");
   command.option("--weights", "COLUMN", arguments->weights, "Each row's weight, 0 or more.");
+  command.flag("--classify", arguments->classify,
+               "The target holds labels, as text or whole numbers; or several hold 0 and 1.");
+  command.flag("--balance", arguments->balance, "Weigh each class by the inverse of its size.");
   command.option("--poly", "N", arguments->degree, 1, 100, "Use powers 1 to N of each feature.");
   command.flag("--no-intercept", arguments->no_intercept, "Fit through the origin.");
   command.flag("--no-standardize", arguments->no_standardize,
@@ -298,6 +374,7 @@ void add_fit(Command& program) {
   command.flag("--one-se", arguments->one_standard_error,
                "Take the largest penalty within one standard error of the best.");
   command.flag("--per-target", arguments->per_target, "Choose a penalty for each target.");
+  arguments->validation.declare(command);
   arguments->iterative.declare(command);
   arguments->pictures.declare(
       command,

@@ -10,7 +10,10 @@ namespace {
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
-Folds default_folds(Index rows) { return Folds::shuffled(rows, std::min<Index>(rows, 5)); }
+Folds folds_for(const Options& options, Index rows) {
+  const Folds& given = options.tuning.folds;
+  return given.splits.empty() ? Folds::shuffled(rows, std::min<Index>(rows, 5)) : given;
+}
 
 LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios) {
   return {.objective = options.objective,
@@ -27,7 +30,8 @@ Fit lasso(const Data& data, const Options& options, const std::vector<double>& l
   const LassoOptions settings = lasso_options(options, l1_ratios);
   const bool is_given = !options.penalty.values.empty();
   if (is_given && data.x.rows < 2) return fit_lasso(data, settings);
-  return tune_lasso(data, default_folds(data.x.rows), settings, options.tuning.one_standard_error)
+  return tune_lasso(data, folds_for(options, data.x.rows), settings,
+                    options.tuning.one_standard_error)
       .fit;
 }
 

@@ -2,9 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "classify.hpp"
 #include "names.hpp"
 #include "outcome.hpp"
 #include "terms.hpp"
+#include "validation.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -116,6 +118,27 @@ Json kernel_of(const Model& model) {
   return kernel;
 }
 
+Json classifier_of(const Classifier& classifier) {
+  return {{"classes", classifier.classes.names},
+          {"multilabel", classifier.classes.multilabel},
+          {"calibrated", classifier.calibration.has_value()},
+          {"degree", classifier.model.degree},
+          {"targets", targets_of(named_scores(classifier))}};
+}
+
+/// What every fit says of how it went.
+Json course_of(const Outcome& outcome) {
+  const Fit& fit = outcome.fit;
+  const std::string& warning = fit.report.accuracy_warning;
+  return {{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},
+          {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
+          {"converged", !fit.report.convergence || fit.report.convergence->converged},
+          {"cv_method", key_of(outcome.held_out_by)},
+          {"folds", outcome.folds > 0 ? Json(outcome.folds) : Json()},
+          {"score", cli::key_of(outcome.options.tuning.score)},
+          {"accuracy_warning", warning.empty() ? Json() : Json(warning)}};
+}
+
 /// In ASCII, so that no name can send a control character to a terminal.
 std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
 
@@ -139,20 +162,36 @@ std::string json_of(const Outcome& outcome) {
          {"degrees_of_freedom", fit.degrees_of_freedom[target]},
          {"risk", risk_of(outcome, target)},
          {"selection", fit.selection ? selection_of(*fit.selection, target) : Json()}});
+    if (outcome.held_out_scores.size() > 0) {
+      targets[target].update({{"cv_score", outcome.held_out_scores[target]},
+                              {"cv_score_se", outcome.held_out_score_errors[target]}});
+    }
     if (const RegressionTables& tables = outcome.tables; !tables.targets.empty()) {
       targets[target]["inference"] = inference_of(tables.targets[target], fit.model, tables.level);
     }
   }
-  const std::string& warning = fit.report.accuracy_warning;
-  return text_of({{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},
-                  {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
-                  {"degree", fit.model.degree},
-                  {"l1_ratio", l1_ratio_of(fit.model)},
-                  {"kernel", kernel_of(fit.model)},
-                  {"converged", !fit.report.convergence || fit.report.convergence->converged},
-                  {"cv_method", key_of(outcome.held_out_by)},
-                  {"accuracy_warning", warning.empty() ? Json() : Json(warning)},
-                  {"targets", std::move(targets)}});
+  Json document = course_of(outcome);
+  document.update({{"degree", fit.model.degree},
+                   {"l1_ratio", l1_ratio_of(fit.model)},
+                   {"kernel", kernel_of(fit.model)}});
+  document["targets"] = std::move(targets);
+  return text_of(document);
+}
+
+std::string json_of(const Classifier& classifier) { return text_of(classifier_of(classifier)); }
+
+std::string json_of(const ClassOutcome& outcome) {
+  Json document = course_of(outcome.regression);
+  document.update({{"class_rows", outcome.rows},
+                   {"cv_accuracy", outcome.accuracy},
+                   {"cv_recalls", list_of(outcome.recalls)}});
+  document.update(classifier_of(outcome.classifier));
+  const std::optional<Selection>& selection = outcome.regression.fit.selection;
+  for (Index target = 0; target < outcome.classifier.model.targets(); ++target) {
+    document["targets"][target]["selection"] =
+        selection ? selection_of(*selection, target) : Json();
+  }
+  return text_of(document);
 }
 
 }  // namespace ridgeback::cli

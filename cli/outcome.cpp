@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "io/text.hpp"
@@ -11,21 +12,32 @@
 namespace ridgeback::cli {
 namespace {
 
-void assess_by_leave_one_out(const Path& path, Outcome& outcome) {
+/// A score at the model's penalties, on the options' folds or else by leave-one-out, and its
+/// standard error. As in a curve, lower is better.
+std::pair<Eigen::VectorXd, Eigen::VectorXd> held_out(const Path& path, const Outcome& outcome,
+                                                     Score score) {
   const Model& model = outcome.fit.model;
-  outcome.held_out_mse.setConstant(model.targets(), std::numeric_limits<double>::quiet_NaN());
-  outcome.held_out_mse_errors = outcome.held_out_mse;
-  if (path.rows() < 2) return;
+  if (path.rows() < 2) {
+    const auto unknown =
+        Eigen::VectorXd::Constant(model.targets(), std::numeric_limits<double>::quiet_NaN());
+    return {unknown, unknown};
+  }
   const bool is_shared = (model.lambdas.array() == model.lambdas[0]).all();
   const double* lambdas = model.lambdas.data();
-  const Curve curve =
-      path.validate(Criterion::leave_one_out,
-                    Penalties::lambda({lambdas, lambdas + (is_shared ? 1 : model.targets())}));
-  for (Index target = 0; target < model.targets(); ++target) {
-    const Index penalty = is_shared ? 0 : target;
-    outcome.held_out_mse[target] = curve.scores(penalty, target);
-    outcome.held_out_mse_errors[target] = curve.standard_errors(penalty, target);
-  }
+  const Tuning tuning{
+      .grid = Penalties::lambda({lambdas, lambdas + (is_shared ? 1 : model.targets())}),
+      .folds = outcome.options.tuning.folds,
+      .score = score};
+  const Curve curve = tuning.folds.splits.empty() && score == Score::squared_error
+                          ? path.validate(Criterion::leave_one_out, tuning.grid)
+                          : path.tune(tuning).selection->curve;
+  if (is_shared) return {curve.scores.transpose(), curve.standard_errors.transpose()};
+  return {curve.scores.diagonal(), curve.standard_errors.diagonal()};
+}
+
+void assess(const Path& path, Outcome& outcome) {
+  std::tie(outcome.held_out_mse, outcome.held_out_mse_errors) =
+      held_out(path, outcome, Score::squared_error);
 }
 
 }  // namespace
@@ -35,13 +47,24 @@ Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read
   Outcome outcome{.options = options,
                   .fit = is_tuned ? path.tune(options.tuning) : path.fit(options.penalty),
                   .rows_read = rows_read};
-  if (is_tuned && options.tuning.criterion != Criterion::evidence) {
+  const Score score = options.tuning.score;
+  if (is_tuned && options.tuning.criterion != Criterion::evidence &&
+      score == Score::squared_error) {
     outcome.held_out_by = options.tuning.criterion;
     outcome.held_out_mse = outcome.fit.selection->scores;
     outcome.held_out_mse_errors = outcome.fit.selection->standard_errors;
   } else {
-    assess_by_leave_one_out(path, outcome);
+    assess(path, outcome);
   }
+  if (score != Score::squared_error) {
+    const std::optional<Selection>& selection = outcome.fit.selection;
+    std::tie(outcome.held_out_scores, outcome.held_out_score_errors) =
+        selection ? std::pair(selection->scores, selection->standard_errors)
+                  : held_out(path, outcome, score);
+    if (score != Score::absolute_error) outcome.held_out_scores *= -1;
+  }
+  outcome.folds = std::ssize(options.tuning.folds.splits);
+  if (outcome.folds > 0) outcome.held_out_by = outcome.options.tuning.criterion = Criterion::folds;
   outcome.risk = estimate_risk(path, outcome.fit.model);
   if (is_tuned) outcome.risk_curve = estimate_risk(path, outcome.fit.selection->curve.lambdas);
   return outcome;
@@ -62,8 +85,7 @@ Outcome fit_and_assess(const Data& data, KernelOptions kernel, const Options& op
     outcome.folds = selection->curve.folds;
   } else {
     kernel.kernel = found.kernel;
-    assess_by_leave_one_out(Path(data, kernel_objective(data, kernel, options), options.execution),
-                            outcome);
+    assess(Path(data, kernel_objective(data, kernel, options), options.execution), outcome);
   }
   if (is_given) outcome.fit.selection.reset();
   if (found.degrees_of_freedom.size() == 0) {

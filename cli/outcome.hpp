@@ -18,6 +18,9 @@ struct Outcome {
   Criterion held_out_by = Criterion::leave_one_out;
   Eigen::VectorXd held_out_mse;  ///< One a target; not finite where it cannot be computed.
   Eigen::VectorXd held_out_mse_errors;
+  /// The same for the options' score; empty if that is the squared error.
+  Eigen::VectorXd held_out_scores;
+  Eigen::VectorXd held_out_score_errors;
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
   RegressionTables tables;

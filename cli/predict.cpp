@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "classify.hpp"
 #include "command.hpp"
 #include "csv_output.hpp"
 #include "inference.hpp"
@@ -29,6 +30,7 @@ struct PredictArguments {
   std::vector<double> level;
   bool mean = false;
   std::string weights;
+  bool probabilities = false;
 };
 
 std::vector<Index> columns_by_position(const Model& model, const Table& table) {
@@ -95,7 +97,15 @@ void run(const PredictArguments& arguments) {
     protect_input(arguments.model, arguments.output);
     protect_input(arguments.table.file, arguments.output);
   }
-  const Model model = Model::load(arguments.model);
+  const std::optional<Classifier> classifier = Classifier::load(arguments.model);
+  const Model model = classifier ? classifier->model : Model::load(arguments.model);
+  if (arguments.probabilities && !classifier) {
+    throw InvalidInput(arguments.model, " holds a regression, which has no probabilities\nhint: ",
+                       "fit with --classify");
+  }
+  if (classifier && !arguments.interval.empty()) {
+    throw InvalidInput("a class has no interval\nhint: ask for --probabilities");
+  }
   Table table(arguments.table, model.feature_names);
   if (!arguments.interval.empty()) return predict_with_intervals(arguments, model, table);
   if (!arguments.level.empty() || arguments.mean || !arguments.weights.empty()) {
@@ -104,6 +114,8 @@ void run(const PredictArguments& arguments) {
   const Array x =
       table.read({.columns = feature_columns(model, table), .keeps_row_positions = true});
   const Array predictions = model.predict(x, table.execution());
+  if (classifier)
+    return write_classes(arguments.output, *classifier, predictions, arguments.probabilities);
   write_csv(arguments.output, target_names(model), predictions);
 }
 
@@ -116,6 +128,8 @@ void add_predict(Command& program) {
   command.positional("MODEL", arguments->model, "A saved model.");
   command.positional("FILE", arguments->table.file, "Delimited text, or - for standard input.");
   command.option("-o,--output", "CSV", arguments->output, "Default: standard output.");
+  command.flag("--probabilities", arguments->probabilities,
+               "For a classifier: add each class's probability.");
   command.section("INTERVALS");
   command.choice("--interval", arguments->interval, {"classical", "bayesian", "jackknife"},
                  "Add each prediction's interval. It needs a model from fit --intervals.");

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "classify.hpp"
 #include "command.hpp"
 #include "io/text.hpp"
 #include "names.hpp"
@@ -41,6 +42,11 @@ std::string table_of(const Model& model) {
 }
 
 void run(const ShowArguments& arguments) {
+  if (const std::optional<Classifier> classifier = Classifier::load(arguments.model)) {
+    return print(arguments.json ? json_of(*classifier)
+                                : classes_fact(classifier->classes) + '\n' +
+                                      table_of(named_scores(*classifier)));
+  }
   const Model model = Model::load(arguments.model);
   print(arguments.json ? json_of(model) : table_of(model));
 }

@@ -6,11 +6,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "classify.hpp"
 #include "io/text.hpp"
 #include "names.hpp"
 #include "outcome.hpp"
 #include "terminal.hpp"
 #include "terms.hpp"
+#include "validation.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -34,6 +36,7 @@ std::string how_chosen(const Outcome& outcome) {
   }
   const Tuning& tuning = options.tuning;
   std::string text = fmt::format("chosen by {}", name_of(tuning.criterion, outcome.folds));
+  if (tuning.score != Score::squared_error) text += fmt::format(" on {}", key_of(tuning.score));
   if (!tuning.grid.values.empty()) {
     text += " from " + io::counted(std::ssize(tuning.grid.values), "value");
   }
@@ -95,6 +98,10 @@ std::string held_out_facts(const Outcome& outcome, Index target) {
     const bool is_centred = outcome.options.objective.fit_intercept;
     text += fact("Held-out R²", fmt::format("{:.4f}{}", r2, is_centred ? "" : " (uncentred)"));
   }
+  if (outcome.held_out_scores.size() > 0) {
+    text += fact("Held-out score", fmt::format("{} {:.4g}", key_of(outcome.options.tuning.score),
+                                               outcome.held_out_scores[target]));
+  }
   return text;
 }
 
@@ -148,7 +155,11 @@ std::string table_of_targets(const Outcome& outcome) {
                     number(outcome.fit.degrees_of_freedom[target]),
                     number(std::sqrt(outcome.held_out_mse[target])),
                     number(outcome.held_out_r2(target)), mostly(target)});
+    if (outcome.held_out_scores.size() > 0)
+      rows.back().push_back(number(outcome.held_out_scores[target]));
   }
+  if (outcome.held_out_scores.size() > 0)
+    rows[0].emplace_back(key_of(outcome.options.tuning.score));
   return fact("Penalty", how_chosen(outcome)) +
          fact("Held-out error", fmt::format("by {}", name_of(outcome.held_out_by, outcome.folds))) +
          '\n' + aligned(rows) + "\n--json lists the coefficients.\n";
@@ -178,6 +189,33 @@ std::string summary_of(const Outcome& outcome) {
     text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5);
   }
   return text;
+}
+
+std::string classes_fact(const Classes& classes) {
+  std::string list;
+  for (const std::string& name : classes.names)
+    list += (list.empty() ? "" : ", ") + io::quote(name);
+  return fact(classes.multilabel ? "Labels" : "Classes", list);
+}
+
+std::string summary_of(const ClassOutcome& outcome) {
+  const Outcome& regression = outcome.regression;
+  const Model& model = outcome.classifier.model;
+  const auto percent = [](double share) {
+    return std::isfinite(share) ? fmt::format("{:.2f}%", 100 * share) : "-";
+  };
+  std::vector<std::vector<std::string>> rows{{"Class", "Rows", "Held-out recall"}};
+  for (Index k = 0; k < outcome.recalls.size(); ++k) {
+    rows.push_back({io::printable(outcome.classifier.classes.names[k]),
+                    fmt::format("{}", fmt::group_digits(outcome.rows[k])),
+                    percent(outcome.recalls[k])});
+  }
+  return data_facts(regression) +
+         fact("Penalty", fmt::format("λ = {:.4g} (alpha = {:.4g}), {}", model.lambdas[0],
+                                     model.alphas[0], how_chosen(regression))) +
+         fact("Held-out accuracy", fmt::format("{} ({})", percent(outcome.accuracy),
+                                               name_of(regression.held_out_by, regression.folds))) +
+         '\n' + aligned(rows) + "\n--json lists the coefficients.\n";
 }
 
 }  // namespace ridgeback::cli

@@ -67,6 +67,7 @@ void TableArguments::declare(Command& command) {
   command.forbid_together("--header", "--no-header");
   command.section("OPTIONS");
   command.option("--threads", "N", threads, 0, 1024, "Default: every core.");
+  command.choice("--device", device, {"cpu", "cuda"}, "Where to compute. Default: cpu.");
 }
 
 Table::Table(const TableArguments& arguments, std::vector<std::string> expected_names)

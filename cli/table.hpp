@@ -20,6 +20,7 @@ struct TableArguments {
   bool no_header = false;
   int skipped_lines = 0;
   int threads = 0;
+  std::string device;
 
   /// All but `file`, whose place among the positional arguments the command chooses.
   void declare(Command& command);
@@ -47,7 +48,9 @@ class Table {
   /// Throws InvalidInput if another column shares one of the names.
   [[nodiscard]] std::vector<std::string> names_of(const std::vector<Index>& columns) const;
 
-  [[nodiscard]] Execution execution() const { return {.threads = arguments_.threads}; }
+  [[nodiscard]] Execution execution() const {
+    return {arguments_.threads, arguments_.device == "cuda" ? Device::cuda : Device::cpu};
+  }
   [[nodiscard]] Array read(const io::ColumnRequest& request);
 
  private:

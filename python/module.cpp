@@ -1,4 +1,5 @@
 #include "bindings.hpp"
+#include "classifier.hpp"
 #include "ridgeback/error.hpp"
 #include "sgd.hpp"
 
@@ -29,6 +30,7 @@ NB_MODULE(_core, module) {
   bind_fit(module);
   bind_inference(module);
   bind_folds(module);
+  bind_classifier(module);
   bind_features(module);
   bind_lasso(module);
   bind_sgd(module);

@@ -2,6 +2,7 @@
 
 #include "ridgeback/bayesian.hpp"
 #include "ridgeback/chart.hpp"
+#include "ridgeback/classifier.hpp"
 #include "ridgeback/constrained.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "ridgeback/error.hpp"

@@ -2,6 +2,7 @@
 
 from ridgeback import features, lab, theory
 from ridgeback._bayesian import BayesianRidge
+from ridgeback._classifier import Calibration, RidgeClassifier, RidgeClassifierCV
 from ridgeback._constrained import ConstrainedRidge
 from ridgeback._core import __version__
 from ridgeback._diagnosis import RiskEstimate
@@ -22,6 +23,7 @@ __all__ = [
     "AccuracyWarning",
     "AveragedSGDRegressor",
     "BayesianRidge",
+    "Calibration",
     "Chart",
     "ConstrainedRidge",
     "ElasticNet",
@@ -40,6 +42,8 @@ __all__ = [
     "Report",
     "Ridge",
     "RidgeCV",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
     "RidgePath",
     "RiskEstimate",
     "ValidationCurve",

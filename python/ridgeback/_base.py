@@ -48,7 +48,7 @@ def _model_attributes(
     }
 
 
-class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class LinearEstimator(BaseEstimator):
     """Predicts from `coef_` and `intercept_`, whoever set them."""
 
     fit_intercept: bool
@@ -135,11 +135,6 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             model.map = self._map
         predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
         return predictions[:, 0] if coefficients.ndim == 1 else predictions
-
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """R², averaged over the targets."""
-        predictions = on_host(self.predict(X))
-        return r2_score(on_host(y), predictions, sample_weight=on_host(sample_weight))
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""
@@ -237,3 +232,12 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
             state.pop(name, None)
         state.update(attributes, _fitted_names=(*attributes, "coef_"))
         return self
+
+
+class LinearModel(MultiOutputMixin, RegressorMixin, LinearEstimator):
+    """A linear regressor."""
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R², averaged over the targets."""
+        predictions = on_host(self.predict(X))
+        return r2_score(on_host(y), predictions, sample_weight=on_host(sample_weight))

@@ -69,3 +69,20 @@ def on_host(values: Any) -> Any:
         return values
     copy = _core.copy_to(values if values.ndim else values[None], _core.Device.cpu)
     return copy.reshape(tuple(values.shape))
+
+
+def labels_on_host(labels: Any) -> Any:
+    """As `on_host`, for labels of any type."""
+    if not is_on_card(labels):
+        return labels
+    floats = on_host(card_floats(labels, "y", matrix=False))
+    return floats if "float" in str(labels.dtype) else floats.astype(dtype_of(labels))
+
+
+def labels_beside(reference: Any, labels: np.ndarray) -> Any:
+    """As `beside`, for labels of any type. A card cannot hold text, which stays on the host."""
+    if not is_on_card(reference) or labels.dtype.kind not in "biuf":
+        return labels
+    library = _library_of(reference)
+    moved = beside(reference, labels.astype(np.float64))
+    return library.asarray(moved, dtype=getattr(library, labels.dtype.name, bool))

@@ -10,7 +10,10 @@ from ridgeback._folds import make_folds
 from ridgeback._kernel_ridge import KINDS, KernelModel
 from ridgeback._parameters import CRITERIA, check_penalties, refusal
 from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
-from ridgeback._ridge_cv import FOLD_SCORES, warn_of_edges
+from ridgeback._scoring import REGRESSION_SCORES
+from ridgeback._tuned import warn_of_edges
+
+FOLD_SCORES = {None: _core.Score.r2, **REGRESSION_SCORES}
 
 
 class KernelRidgeCV(KernelModel):

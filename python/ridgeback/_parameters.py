@@ -50,6 +50,14 @@ _FLAGS = (bool, np.bool_)
 _FLAG: _Rule = (lambda value: isinstance(value, _FLAGS), "True or False")
 _RULES: dict[str, _Rule] = {
     "alpha_per_target": _FLAG,
+    "class_weight": (
+        lambda value: (
+            all(isinstance(weight, Real) for weight in value.values())
+            if isinstance(value, dict)
+            else _one_of(None, "balanced")[0](value)
+        ),
+        "None, 'balanced' or a dict from class to weight",
+    ),
     "coef0": (lambda value: isinstance(value, Real) and math.isfinite(value), "a finite number"),
     "copy_X": _FLAG,
     "criterion": _one_of(*CRITERIA),
@@ -91,6 +99,7 @@ _RULES: dict[str, _Rule] = {
     "one_standard_error": _FLAG,
     "positive": _FLAG,
     "powers": _FLAG,
+    "probability": _FLAG,
     "precompute": (
         lambda value: (
             value == "auto" if isinstance(value, str) else np.ndim(value) == 2 or _FLAG[0](value)

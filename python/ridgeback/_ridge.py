@@ -14,6 +14,14 @@ from ridgeback._inputs import Problem
 from ridgeback._parameters import SOLVERS, check_penalties
 
 
+def solver_attributes(fit: _core.Fit, problem: Problem) -> dict[str, Any]:
+    report = fit.report
+    solves = np.array([1 + report.refinement_steps] * problem.targets)
+    if report.convergence:
+        solves = np.array(report.convergence.steps)
+    return {"solver_": report.method, "n_iter_": solves}
+
+
 class LinearRegression(InferenceMixin, LinearModel):
     """Least squares, in place of scikit-learn's class of this name.
 
@@ -175,8 +183,4 @@ class Ridge(InferenceMixin, LinearModel):
         return ridge.set_params(alpha=ridge.alpha_)
 
     def _adopt_solve(self, fit: _core.Fit, problem: Problem, *, apart: bool) -> Self:
-        report = fit.report
-        solves = np.array([1 + report.refinement_steps] * problem.targets)
-        if report.convergence:
-            solves = np.array(report.convergence.steps)
-        return self._adopt(fit, problem, apart=apart, solver_=report.method, n_iter_=solves)
+        return self._adopt(fit, problem, apart=apart, **solver_attributes(fit, problem))

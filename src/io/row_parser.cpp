@@ -80,7 +80,7 @@ RowParser::RowParser(const std::string& file, const Layout& layout, const Column
          "put the whole cell in quotes, and write a quote inside it twice");
   }
   if (label_slots_[column] != unused) {
-    row[label_slots_[column]] = number_of_label(record, column, cell.text);
+    row[label_slots_[column]] = number_of_label(record, column, cell.text, {first, cell.end});
   }
   const std::ptrdiff_t slot = slots_[column];
   if (slot == unused) return cell.end;
@@ -100,15 +100,19 @@ RowParser::RowParser(const std::string& file, const Layout& layout, const Column
        advice);
 }
 
-double RowParser::number_of_label(const Record& record, std::size_t column,
-                                  std::string_view text) const {
+double RowParser::number_of_label(const Record& record, std::size_t column, std::string_view text,
+                                  std::string_view whole) const {
   if (is_missing(text)) {
     fail(record, column,
          "expected a label, found " + (text.empty() ? "an empty cell" : quote(text)),
          "give the row a label that does not spell a missing value, or remove the row");
   }
+  const std::string label = split_cells(whole, layout_.delimiter, 1)[0];
   const std::lock_guard lock(labelling_);
-  return label_numbers_.try_emplace(std::string(text), double(label_numbers_.size())).first->second;
+  const auto number = static_cast<double>(label_numbers_.size());
+  const auto [entry, is_new] = label_numbers_.try_emplace(label, number);
+  if (is_new && request_.label_texts != nullptr) request_.label_texts->push_back(label);
+  return entry->second;
 }
 
 [[gnu::noinline]] void RowParser::require_nothing_more(const Record& record,

@@ -19,6 +19,8 @@ struct ColumnRequest {
   std::optional<std::ptrdiff_t> weights;  ///< One of `columns`, which may not be negative.
   /// Those of `columns` that hold labels. Equal text gives equal numbers, in no fixed order.
   std::vector<std::ptrdiff_t> labels;
+  /// If given, receives each label's text at the position of its number.
+  std::vector<std::string>* label_texts = nullptr;
   /// Refuse empty rows between the others, because results are matched to rows by position.
   bool keeps_row_positions = false;
 };
@@ -35,7 +37,9 @@ class RowParser {
  private:
   const char* parse_any_cell(const Record& record, const char* first, std::size_t column,
                              double* row) const;
-  double number_of_label(const Record& record, std::size_t column, std::string_view text) const;
+  /// `whole` is the cell with its quotes and padding.
+  double number_of_label(const Record& record, std::size_t column, std::string_view text,
+                         std::string_view whole) const;
   void require_nothing_more(const Record& record, const char* delimiter) const;
   [[noreturn]] void fail_width(const Record& record) const;
   [[noreturn]] void fail(const Record& record, std::size_t column, const std::string& fault,

@@ -1,5 +1,7 @@
 // Saves and loads models. docs/model-format.md describes the file.
 
+#include "store/model_file.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -89,15 +91,25 @@ Array coefficients_in(const Archive& archive) {
 
 std::string intervals_prefix(Index target) { return "intervals." + std::to_string(target) + '.'; }
 
-[[noreturn]] void refuse(const std::filesystem::path& file, const Damaged& fault) {
+}  // namespace
+
+void store::refuse(const std::filesystem::path& file, const Damaged& fault) {
   throw InvalidInput(file.string(), " is damaged or is not a Ridgeback model: ", fault.what(),
                      "; copy the model again, or fit and save a new one");
 }
 
-}  // namespace
+Archive store::read_model_archive(const std::filesystem::path& file) {
+  return read_archive(file, model_format);
+}
 
-void save(const Model& model, const std::vector<Uncertainty>& uncertainties,
-          const std::filesystem::path& file) try {
+Eigen::MatrixXd store::matrix_at(const Archive& archive, const std::string& name) {
+  const Tensor& tensor = tensor_at(archive, name.c_str(), 2);
+  if (tensor.scalar != Scalar::float64) throw Damaged("its ", name, " is not F64");
+  return Eigen::MatrixXd::Map(static_cast<const double*>(tensor.data), tensor.shape[1],
+                              tensor.shape[0]);
+}
+
+void store::write_model(const Model& model, Archive extras, const std::filesystem::path& file) try {
   const Array packed = Array::copy_of(model.coefficients);
   check(model, packed);
   Archive archive{
@@ -109,24 +121,31 @@ void save(const Model& model, const std::vector<Uncertainty>& uncertainties,
                   {"lambdas", borrow(model.lambdas)},
                   {"alphas", borrow(model.alphas)}}};
   if (model.l1_ratio) archive.tensors["l1_ratio"] = {Scalar::float64, {1}, &*model.l1_ratio};
-  std::vector<Uncertainty::Parts> parts;
-  parts.reserve(uncertainties.size());
-  for (const Uncertainty& uncertainty : uncertainties) {
-    const std::string prefix = intervals_prefix(std::ssize(parts));
-    for (const auto& [name, part] : parts.emplace_back(uncertainty.parts())) {
-      archive.tensors[prefix + name] = {Scalar::float64, {part.cols(), part.rows()}, part.data()};
-    }
-  }
+  archive.metadata.merge(extras.metadata);
+  archive.tensors.merge(extras.tensors);
   if (model.map) store::add_map(*model.map, archive);
   store::write_archive(file, model_format, archive);
 } catch (const Damaged& fault) {
   throw InvalidInput("cannot save the model as ", file.string(), ": ", fault.what());
 }
 
+void save(const Model& model, const std::vector<Uncertainty>& uncertainties,
+          const std::filesystem::path& file) {
+  Archive extras;
+  std::vector<Uncertainty::Parts> parts;
+  parts.reserve(uncertainties.size());
+  for (const Uncertainty& uncertainty : uncertainties) {
+    const std::string prefix = intervals_prefix(std::ssize(parts));
+    for (const auto& [name, part] : parts.emplace_back(uncertainty.parts())) {
+      extras.tensors[prefix + name] = store::tensor_of(part);
+    }
+  }
+  store::write_model(model, std::move(extras), file);
+}
+
 void Model::save(const std::filesystem::path& file) const { ridgeback::save(*this, {}, file); }
 
-Model Model::load(const std::filesystem::path& file) try {
-  const Archive archive = store::read_archive(file, model_format);
+Model store::model_in(const Archive& archive) {
   Model model{.coefficients = coefficients_in(archive),
               .intercepts = vector_at(archive, "intercepts"),
               .lambdas = vector_at(archive, "lambdas"),
@@ -138,28 +157,29 @@ Model Model::load(const std::filesystem::path& file) try {
   if (archive.tensors.contains("l1_ratio")) model.l1_ratio = vector_at(archive, "l1_ratio").sum();
   check(model, model.coefficients);
   return model;
+}
+
+Model Model::load(const std::filesystem::path& file) try {
+  return store::model_in(store::read_model_archive(file));
 } catch (const Damaged& fault) {
-  refuse(file, fault);
+  store::refuse(file, fault);
 }
 
 std::vector<Uncertainty> load_uncertainties(const std::filesystem::path& file) try {
-  const Archive archive = store::read_archive(file, model_format);
+  const Archive archive = store::read_model_archive(file);
   std::vector<Uncertainty> all;
   while (true) {
     const std::string prefix = intervals_prefix(std::ssize(all));
     Uncertainty::Parts parts;
     for (auto entry = archive.tensors.lower_bound(prefix);
          entry != archive.tensors.end() && entry->first.starts_with(prefix); ++entry) {
-      const Tensor& tensor = tensor_at(archive, entry->first.c_str(), 2);
-      if (tensor.scalar != Scalar::float64) throw Damaged("its ", entry->first, " is not F64");
-      parts[entry->first.substr(prefix.size())] = Eigen::MatrixXd::Map(
-          static_cast<const double*>(tensor.data), tensor.shape[1], tensor.shape[0]);
+      parts[entry->first.substr(prefix.size())] = store::matrix_at(archive, entry->first);
     }
     if (parts.empty()) return all;
     all.push_back(Uncertainty::from(parts));
   }
 } catch (const Damaged& fault) {
-  refuse(file, fault);
+  store::refuse(file, fault);
 }
 
 }  // namespace ridgeback

@@ -178,7 +178,7 @@ def test_a_sparse_target_is_refused_with_a_way_out():
         (RidgeCV(cv=1), "'cv'"),
         (RidgeCV(cv=3, store_cv_results=True), "incompatible"),
         (RidgeCV(cv=3, criterion="gcv"), "drop one"),
-        (RidgeCV(scoring="r2", one_standard_error=True), "set cv"),
+        (RidgeCV(scoring="explained_variance", one_standard_error=True), "set cv"),
     ],
     ids=lambda value: "" if isinstance(value, str) else type(value).__name__,
 )

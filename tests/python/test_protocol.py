@@ -119,9 +119,9 @@ def test_routes_metadata_to_the_scorer_and_the_splitter(cv):
 def test_refuses_metadata_that_nothing_asked_for():
     X, y = problem()
     with pytest.raises(ValueError, match="enable_metadata_routing"):
-        RidgeCV().fit(X, y, groups=y)
+        RidgeCV().fit(X, y, importance=y)
     with sklearn.config_context(enable_metadata_routing=True):
-        with pytest.raises(TypeError, match="groups"):
-            RidgeCV().fit(X, y, groups=y)
+        with pytest.raises(TypeError, match="importance"):
+            RidgeCV().fit(X, y, importance=y)
         with pytest.raises(UnsetMetadataPassedError):
             RidgeCV(scoring="r2").fit(X, y, sample_weight=weights_for(X))

@@ -165,6 +165,7 @@ def test_a_grid_of_one_alpha_gives_that_alpha(alphas, settings):
 
 def test_scoring_in_batches_changes_nothing(monkeypatch):
     X, y = noisy(targets=2)
-    whole = RidgeCV(ALPHAS, scoring="r2").fit(X, y).validation_curve_.scores
+    whole = RidgeCV(ALPHAS, scoring="r2").fit(X, y).validation_curve_.scores.mean(axis=1)
     monkeypatch.setattr(_scoring, "_BATCH_CELLS", 3 * y.size)
-    assert_close(RidgeCV(ALPHAS, scoring="r2").fit(X, y).validation_curve_.scores, whole)
+    batched = RidgeCV(ALPHAS, scoring=make_scorer(r2_score)).fit(X, y)
+    assert_close(batched.validation_curve_.scores, whole)

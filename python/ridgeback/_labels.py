@@ -1,0 +1,78 @@
+"""Labels of any type, as the class numbers that the engine takes, and back."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import column_or_1d
+
+from ridgeback import _core
+from ridgeback._devices import labels_on_host
+
+_TYPES = _core.LabelType
+_TYPE_OF_KIND = {"b": _TYPES.boolean, "i": _TYPES.integer, "u": _TYPES.integer, "f": _TYPES.real}
+_READERS = {_TYPES.boolean: "True".__eq__, _TYPES.integer: int, _TYPES.real: float}
+
+
+def _refuse_missing(labels: np.ndarray) -> None:
+    if labels.dtype.kind == "f":
+        missing = np.argwhere(~np.isfinite(labels))
+    elif labels.dtype == object and any(isinstance(label, str) for label in labels.flat):
+        missing = np.argwhere(~np.vectorize(lambda label: isinstance(label, str))(labels))
+    else:
+        return
+    if len(missing):
+        raise ValueError(
+            f"y{missing[0].tolist()} is {labels[tuple(missing[0])]}; labels must be of one type, "
+            "with no NaN, infinity or missing value: drop that row or label it"
+        )
+
+
+class Labels(NamedTuple):
+    """The classes, in order. If `multilabel`, these are the positions of y's columns."""
+
+    classes: np.ndarray
+    multilabel: bool
+
+    @classmethod
+    def learn(cls, y: Any) -> tuple[Self, np.ndarray, np.ndarray]:
+        """Also returns y as an array, and as the engine's labels."""
+        if y is None:
+            raise ValueError("A fit requires y to be passed, but the target y is None")
+        given = np.asarray(y.toarray() if sparse.issparse(y) else labels_on_host(y))
+        _refuse_missing(given)
+        if given.dtype == object:  # It may hold numbers, as a data frame's column can.
+            given = given if isinstance(given.flat[0], str) else np.array(given.tolist())
+        check_classification_targets(given)
+        if given.ndim == 2 and type_of_target(given) == "multilabel-indicator":
+            return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
+        given = column_or_1d(given, warn=True)
+        classes, numbers = np.unique(given, return_inverse=True)
+        return cls(classes, False), given, numbers.astype(np.float64)
+
+    @classmethod
+    def of(cls, classes: _core.Classes) -> Self:
+        read = _READERS.get(classes.type, str)
+        return cls(np.array([read(name) for name in classes.names]), classes.multilabel)
+
+    def for_engine(self) -> _core.Classes:
+        kind = _TYPE_OF_KIND.get(self.classes.dtype.kind, _TYPES.text)
+        return _core.Classes(list(map(str, self.classes.tolist())), kind, self.multilabel)
+
+    def decide(self, scores: Any) -> np.ndarray:
+        numbers = _core.decide(scores, self.multilabel).astype(np.int64)
+        return numbers if self.multilabel else self.classes[numbers[:, 0]]
+
+    def factors(self, class_weight: Any) -> list[float]:
+        """A weight for each class from a dict, which gives 1 to those it leaves out."""
+        if not (isinstance(class_weight, dict) and class_weight):
+            return []
+        classes = self.classes.tolist()
+        unknown = [label for label in class_weight if label not in classes]
+        # A fold may lack a class, so a surplus is refused only where it looks like a misspelling.
+        if unknown and not all(label in class_weight for label in classes):
+            raise ValueError(
+                f"class_weight names {unknown}, which y does not have; its classes are {classes}"
+            )
+        return [float(class_weight.get(label, 1)) for label in classes]

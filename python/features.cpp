@@ -23,7 +23,7 @@ class Callback {
         }) {}
 
   void operator()(const Eigen::Ref<const Eigen::MatrixXd>& x,
-                  Eigen::Ref<Eigen::MatrixXd> terms) const {
+                  const Eigen::Ref<Eigen::MatrixXd>& terms) const {
     const nb::gil_scoped_acquire gil;
     const auto result = nb::cast<Array>((*function_)(Array::copy_of(x)));
     if (result.rows != terms.rows() || result.cols != terms.cols()) {

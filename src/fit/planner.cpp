@@ -38,11 +38,12 @@ Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
             .few_targets = rows.targets <= std::max<Index>(order, 64)};
 
   // Near square, a Gram matrix is too ill-conditioned for float, and costs little beside its
-  // factorisation. For double input it is a preconditioner, and refinement costs further passes.
-  const bool worth_trying =
-      rows.scalar == float32
-          ? order >= 32 && rows.targets <= std::max<Index>(order / 8, 16)
-          : purpose == Purpose::one_penalty && order >= 400 && rows.targets <= order / 200;
+  // factorisation. For double input it is a preconditioner, and refinement costs further passes,
+  // each of which would compute mapped terms anew.
+  const bool worth_trying = rows.scalar == float32
+                                ? order >= 32 && rows.targets <= std::max<Index>(order / 8, 16)
+                                : purpose == Purpose::one_penalty && !rows.is_mapped &&
+                                      order >= 400 && rows.targets <= order / 200;
   if (worth_trying && rows.backend->float_is_faster() && length >= 2 * order &&
       !rows.has_low_parts) {
     plan.gram = float32;

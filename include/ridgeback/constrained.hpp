@@ -3,7 +3,8 @@
 #include "ridgeback/path.hpp"
 
 /// Least squares under ‖θ‖₂ ≤ max_norm, for each target. The norm leaves out the intercept, and is
-/// that of the standardised coefficients if the objective standardises.
+/// that of the standardised coefficients if the objective standardises. With penalty factors its
+/// square is Σ pⱼθⱼ².
 namespace ridgeback {
 
 /// The λ at which ridge gives that solution, one a target: 0 if least squares lies in the ball.

@@ -12,7 +12,7 @@ namespace ridgeback {
 /// By default the terms are scaled by their running deviations, and γ = 1/(4R²) follows from the
 /// scaled rows' mean squared norm. No step goes past the point where its row is fitted exactly.
 struct SgdOptions {
-  /// `standardize` has no effect, as there is no penalty.
+  /// `standardize` and `penalty_factors` have no effect, as there is no penalty.
   Objective objective;
   /// A given γ runs the textbook's iteration: unscaled terms, and the plain mean of θ₀ to θₙ.
   std::optional<double> step;

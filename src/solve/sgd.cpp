@@ -52,12 +52,12 @@ class Shuffle {
 /// Fibonacci hashing.
 std::uint64_t scrambled(std::uint64_t word) { return word * 0x9e3779b97f4a7c15 >> 61; }
 
-/// Enough runs that a stretch's O(terms) is no more than its entries, and else what fits in cache.
+/// Enough runs that a stretch's O(terms) is small beside its entries, and else what fits in cache.
 Index runs_in_a_stretch(const Rows& rows) {
   const Index cached = std::clamp<Index>(4096 / (rows.terms + rows.targets), 2, 128);
   if (!rows.sparse_entries) return cached;
   const double per_row = 1 + double(*rows.sparse_entries) / double(rows.rows);
-  return std::max(cached, static_cast<Index>(double(rows.terms) / (per_row * run_rows)));
+  return std::max(cached, static_cast<Index>(16 * double(rows.terms) / (per_row * run_rows)));
 }
 
 /// Each column's mean square about its centre; 0 if that is only rounding.
@@ -94,7 +94,9 @@ class Descent {
       runs.clear();
       for (Index r = first; r < std::min(first + stretch, count); ++r) {
         const Index row = run_rows * (options_.shuffle ? shuffle(r) : r);
-        runs.push_back({row, std::min(run_rows, rows_.rows - row)});
+        const Index size = std::min(run_rows, rows_.rows - row);
+        if (options_.shuffle || runs.empty()) runs.push_back({row, 0});
+        runs.back().size += size;
       }
       take(runs);
     }
@@ -136,12 +138,10 @@ class Descent {
   /// When shuffling, takes one row of each run in turn, as neighbours may be alike, and starts each
   /// run at another row, as the data may have a period.
   void plan_visits(std::span<const Range> runs) {
-    weights_.clear();
-    for (const Range& run : runs) {
-      if (!rows_.weighted) {
-        weights_.insert(weights_.end(), run.size, 1 / state_.weight_unit);
-        continue;
-      }
+    Index size = 0;
+    for (const Range& run : runs) size += run.size;
+    weights_.assign(rows_.weighted ? 0 : size, 1 / state_.weight_unit);
+    for (const Range& run : runs.first(rows_.weighted ? runs.size() : 0)) {
       const MatrixXd given = given_weights_.middle_rows(run.first, run.size).to_eigen();
       for (const double weight : given.reshaped()) weights_.push_back(weight / state_.weight_unit);
     }
@@ -199,21 +199,26 @@ class Descent {
   [[nodiscard]] Frame frame_for(const ArrayXd& spreads) const {
     ArrayXd centres = state_.terms.col(0) * double(centred_);
     if (options_.step) return {std::move(centres), ArrayXd::Ones(rows_.terms), *options_.step};
-    const ArrayXd sizes = (spreads > 0).select((state_.terms.col(2) / state_.weight).sqrt(), 0);
+    // The inverse of a mean of fewer than three squares has no expectation, so such terms wait.
+    const ArrayXd shares = state_.terms.col(2) / state_.weight;
+    const ArrayXd trust = (1 - 2 / (shares * double(state_.rows))).max(0.0);
+    const ArrayXd sizes = (spreads > 0).select(shares.sqrt() * trust, 0);
     // Gaussian rows have E ‖z‖²zzᵀ ≼ (tr Σ + 2‖Σ‖)Σ, and weights lengthen the rows that count.
     const double squared_radius = (sizes.sum() + 2) * state_.squared_weight / state_.weight;
     return {std::move(centres), (spreads > 0).select(sizes / spreads, 0), 1 / (4 * squared_radius)};
   }
 
   /// When a term's spread leaps, the noise in its coefficient would swamp the residuals. So the
-  /// coefficient is cut back to where the term alone varies as much as the target.
+  /// iterate starts again from the average, cut back to where the term, if not 0, is as large as
+  /// the target.
   void rein_in(const ArrayXd& earlier, const ArrayXd& spreads) {
     const ArrayXd targets = spreads_of(state_.targets).sqrt();
     for (Index j = 0; j < rows_.terms; ++j) {
       if (spreads[j] <= 4 * earlier[j]) continue;
+      const double size = std::sqrt(spreads[j] * state_.weight / state_.terms(j, 2));
       for (Index k = 0; k < rows_.targets; ++k) {
-        const double limit = targets[k] / std::sqrt(spreads[j]);
-        state_.iterate(j, k) = std::clamp(state_.iterate(j, k), -limit, limit);
+        double& average = state_.average(j, k);
+        state_.iterate(j, k) = average = std::clamp(average, -targets[k] / size, targets[k] / size);
       }
     }
   }

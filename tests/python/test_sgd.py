@@ -145,6 +145,17 @@ def test_sparse_rows_cost_their_entries():
     assert AveragedSGDRegressor().fit(X, y).score(X, y) > 0.9
 
 
+def test_rare_columns_with_small_entries_do_not_spoil_new_rows():
+    rng = np.random.default_rng(0)
+    rows, chances = 60_000, 1 / np.arange(1.0, 10_001)
+    indices = rng.choice(len(chances), 10 * rows, p=chances / chances.sum())
+    entries = (rng.normal(size=10 * rows) + 1, indices, 10 * np.arange(rows + 1))
+    X = sparse.csr_array(entries, (rows, len(chances)))
+    y = X @ rng.normal(size=len(chances)) + rng.normal(size=rows)
+    model = AveragedSGDRegressor().fit(X[:50_000], y[:50_000])
+    assert model.score(X[50_000:], y[50_000:]) > 0.65
+
+
 def test_a_feature_map_learns_from_the_first_rows_and_is_kept():
     x = np.random.default_rng(0).uniform(-3, 3, (20_000, 1))
     model = in_chunks(x, np.sin(x[:, 0]), 4000, features=ridgeback.features.Splines())

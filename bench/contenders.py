@@ -169,6 +169,20 @@ def lasso_path(server: Callable[[], list[str]] | None, work: Workload, folder: P
     return call, lambda result: judged(result[1])
 
 
+def one_pass(who: str, shuffle: bool, _: Workload, folder: Path) -> Prepared:
+    """The answer is R². The peer is at its quickest: no penalty, and no averaging."""
+    X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+    module = importlib.import_module(MODULES[who])
+    estimator = (
+        module.AveragedSGDRegressor(shuffle=shuffle)
+        if who == OURS
+        else module.SGDRegressor(
+            penalty=None, max_iter=1, tol=None, shuffle=shuffle, random_state=0
+        )
+    )
+    return partial(estimator.fit, X, y), lambda fitted: Answer(np.array([fitted.score(X, y)]))
+
+
 def simulating(
     module: str, simulate: simulation.Simulate, workload: Workload, folder: Path
 ) -> Prepared:
@@ -272,6 +286,8 @@ JOBS: dict[str, dict[str, Contender]] = {
         "glmnet": partial(lasso_path, lasso_peers.glmnet_server),
         "adelie": partial(lasso_path, lasso_peers.adelie_server),
     },
+    "sgd": {who: partial(one_pass, who, True) for who in (OURS, SKLEARN)},
+    "sgd-in-order": {who: partial(one_pass, who, False) for who in (OURS, SKLEARN)},
     "robust": {who: partial(robust_errors, who) for who in (OURS, "fixest", "statsmodels")},
     "kernel-cv": {
         OURS: partial(kernel_folds, OURS),

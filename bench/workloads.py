@@ -19,6 +19,8 @@ ITERATIVE_TOLERANCES = {
     "lasso-cv": 1e-2,
     "lasso-path": 3e-2,
     "ridge-cv": 3e-2,
+    "sgd": 1e-2,
+    "sgd-in-order": 1e-2,
 }
 
 
@@ -102,6 +104,8 @@ TARGETS = [
     Workload("lasso-tall", "lasso-cv", M, 100, target=30, penalties=100),
     Workload("lasso-wide", "lasso-path", 2000, 20_000, ("glmnet", "adelie"), target=2,
              penalties=100, order="F"),
+    Workload("sgd-shuffled", "sgd", 200_000, 20, target=2),
+    Workload("sgd-in-order", "sgd-in-order", 200_000, 20, target=2),
     Workload("robust-narrow", "robust", 2 * M, 20, ("fixest", "statsmodels"), target=25),
     Workload("kernel-folds", "kernel-cv", 3000, 20, (HIMALAYA,), target=5, penalties=20),
     Workload("kernel-nystrom", "nystrom", 200_000, 20, memory_limit_mb=2000),

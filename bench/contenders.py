@@ -74,9 +74,9 @@ def ridge_folds(who: str, workload: Workload, folder: Path) -> Prepared:
 def per_target(module: str, cv: int | None, workload: Workload, folder: Path) -> Prepared:
     """The answer is each target's least error, since near ties may go to either alpha."""
     settings: dict[str, Any] = {"alphas": workload.alphas, "fit_intercept": True, "cv": cv}
-    if module == "himalaya.ridge":  # Its score sums over a fold's rows.
+    if module == "himalaya.ridge":
         fit, _ = estimator_fit(module, "RidgeCV", workload, folder, **settings)
-        return fit, lambda fitted: Answer(fitted.cv_scores_ * cv / workload.rows)
+        return fit, lambda fitted: Answer(fitted.cv_scores_)
     settings |= {"alpha_per_target": True, "scoring": "neg_mean_squared_error" if cv else None}
     fit, _ = estimator_fit(module, "RidgeCV", workload, folder, **settings)
     return fit, lambda fitted: Answer(fitted.best_score_)

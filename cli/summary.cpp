@@ -73,7 +73,7 @@ std::string data_facts(const Outcome& outcome) {
   terms += objective.standardize ? ", standardised" : ", not standardised";
   if (!objective.fit_intercept) terms += ", no intercept";
   const std::string kernel = kernel_text(fit.model);
-  const std::string text =
+  std::string text =
       fact("Rows", rows) + fact("Features", terms) + (kernel.empty() ? "" : fact("Kernel", kernel));
   if (fit.report.convergence) return text + iteration_facts(outcome);
   if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");

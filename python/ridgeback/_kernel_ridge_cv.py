@@ -13,7 +13,7 @@ from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
 from ridgeback._scoring import REGRESSION_SCORES
 from ridgeback._tuned import warn_of_edges
 
-FOLD_SCORES = {None: _core.Score.r2, **REGRESSION_SCORES}
+FOLD_SCORES: dict[Any, _core.Score] = REGRESSION_SCORES | {None: _core.Score.r2}
 
 
 class KernelRidgeCV(KernelModel):

@@ -12,7 +12,7 @@ from ridgeback._devices import labels_on_host
 
 _TYPES = _core.LabelType
 _TYPE_OF_KIND = {"b": _TYPES.boolean, "i": _TYPES.integer, "u": _TYPES.integer, "f": _TYPES.real}
-_READERS = {_TYPES.boolean: "True".__eq__, _TYPES.integer: int, _TYPES.real: float}
+_READERS: dict[Any, Any] = {_TYPES.boolean: "True".__eq__, _TYPES.integer: int, _TYPES.real: float}
 
 
 def _refuse_missing(labels: np.ndarray) -> None:
@@ -42,8 +42,8 @@ class Labels(NamedTuple):
             raise ValueError("A fit requires y to be passed, but the target y is None")
         given = np.asarray(y.toarray() if sparse.issparse(y) else labels_on_host(y))
         _refuse_missing(given)
-        if given.dtype == object:  # It may hold numbers, as a data frame's column can.
-            given = given if isinstance(given.flat[0], str) else np.array(given.tolist())
+        if given.dtype == object and not isinstance(next(given.flat, None), str):
+            given = np.array(given.tolist())  # Numbers, as a data frame's column can hold them.
         check_classification_targets(given)
         if given.ndim == 2 and type_of_target(given) == "multilabel-indicator":
             return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)

@@ -5,7 +5,19 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "name", ["python", "theory", "lab", "reports", "lasso", "sparse", "sgd", "features-and-kernels"]
+    "name",
+    [
+        "python",
+        "validation",
+        "classification",
+        "theory",
+        "lab",
+        "reports",
+        "lasso",
+        "sparse",
+        "sgd",
+        "features-and-kernels",
+    ],
 )
 def test_the_examples_in_the_manual_run(name, tmp_path, monkeypatch):
     page = (Path(__file__).resolve().parents[2] / f"docs/{name}.md").read_text()

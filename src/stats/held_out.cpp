@@ -20,7 +20,8 @@ bool iterates(const Data& data, const Options& options) {
 }
 
 /// As fold_predictions, by any solver: a fold's training rows are chosen through their weights.
-std::vector<MatrixXd> refit_predictions(const Data& data, const Options& options) {
+std::vector<MatrixXd> refit_predictions(const Data& data, Options options) {
+  options.objective.may_factor_coefficients = false;
   options.tuning.folds.check(data.x.rows);
   std::vector<MatrixXd> all;
   for (const auto& [train, test] : options.tuning.folds.splits) {

@@ -245,7 +245,7 @@ SgdState starting_state(const Rows& rows, const SgdOptions& options) {
           .average_weights = ArrayXd::Constant(rows.terms, options.step ? 1 : 0)};
 }
 
-const SgdState& checked(const SgdState& state, const Rows& rows, const SgdOptions& options) {
+SgdState checked_copy(const SgdState& state, const Rows& rows, const SgdOptions& options) {
   const Index terms = state.terms.rows(), targets = state.targets.rows();
   if (rows.terms != terms || rows.targets != targets) {
     throw InvalidInput("these rows have ", rows.terms, " terms and ", rows.targets,
@@ -306,7 +306,8 @@ Fit partial_fit_sgd(SgdState& state, const Data& data, const SgdOptions& options
     throw InvalidInput("the step is ", *options.step, "; give a finite number above 0, or none");
   }
   const Rows rows = checked_rows(data, options.objective, options.execution);
-  SgdState next = state.rows == 0 ? starting_state(rows, options) : checked(state, rows, options);
+  SgdState next =
+      state.rows == 0 ? starting_state(rows, options) : checked_copy(state, rows, options);
   Descent(next, rows, data, options).run();
   Fit fit = fit_of(next, rows, options.objective);
   state = std::move(next);

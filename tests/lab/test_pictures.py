@@ -146,7 +146,7 @@ def test_svg_and_matplotlib_draw_the_same_description(experiments):
 
 def test_every_chart_draws_on_matplotlib(experiments, model, data):
     plain = RidgeCV([0.1, 1, 1e3], scoring="r2").fit(*data)
-    for drawn, count in ((experiments, 12), (model, 6), (plain, 2)):
+    for drawn, count in ((experiments, 16), (model, 6), (plain, 2)):
         figure = drawn.plot()
         assert len(figure.axes) == count
         figure.set_layout_engine("none")

@@ -134,7 +134,7 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
           .term_deviations = system.x.deviation.cwiseProduct(system.x.unit),
           .target_variances = system.y.spread.cwiseProduct(system.y.unit).cwiseAbs2(),
           .report = {.side = system.wide() ? "rows" : "columns",
-                     .method = estimate.method,
+                     .method = std::move(estimate.method),
                      .precision = system.plan.gram,
                      .device = system.backend().device(),
                      .threads = system.backend().workers()}};

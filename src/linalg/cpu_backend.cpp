@@ -53,12 +53,12 @@ class CpuBackend final : public Backend {
     std::size_t space = bytes + 2 * alignment;
     void* start = std::malloc(space);
     if (start == nullptr) throw std::bad_alloc();
-    const std::shared_ptr<void> owner(start, std::free);
+    std::shared_ptr<void> owner(start, std::free);
     std::align(alignment, bytes, start, space);
 #ifdef MADV_HUGEPAGE
     if (alignment == huge_page) madvise(start, space / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
-    return {owner, start};
+    return {std::move(owner), start};
   }
 
   void set_zero(const Output& target) const override {

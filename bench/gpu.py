@@ -81,7 +81,10 @@ def compare(
 
 def against_sklearn(title: str, target: float, shape: tuple[int, int, int], penalties: int) -> bool:
     X, y = make_data(*shape)
-    settings: dict[str, Any] = {"alphas": np.logspace(-2, 5, penalties), "alpha_per_target": shape[2] > 1}
+    settings: dict[str, Any] = {
+        "alphas": np.logspace(-2, 5, penalties),
+        "alpha_per_target": shape[2] > 1,
+    }
 
     def theirs() -> tuple[Any, Any]:
         with sklearn.config_context(array_api_dispatch=True):

@@ -22,8 +22,8 @@ void check_count(Index count, Index available, const char* things) {
 Folds partition(const std::vector<Index>& fold_of, Index count) {
   constexpr double most_indices = 2e9;
   if (double(count) * double(fold_of.size()) > most_indices) {
-    throw InvalidInput("the ", count, " folds of ", fold_of.size(), " rows are too many to list; ask for ",
-                       "fewer, or use leave-one-out");
+    throw InvalidInput("the ", count, " folds of ", fold_of.size(),
+                       " rows are too many to list; ask for ", "fewer, or use leave-one-out");
   }
   Folds folds{std::vector<Split>(count)};
   for (Index k = 0; k < count; ++k) {

@@ -5,7 +5,8 @@
 
 namespace ridgeback::engine {
 
-double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar, const std::function<void(const MatrixView&)>& apply) {
+double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar,
+                          const std::function<void(const MatrixView&)>& apply) {
   // Power iteration from a fixed start without structure. Three steps are within a small factor.
   std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
   VectorXd vector(order);
@@ -54,13 +55,14 @@ double Cholesky::condition() const {
   if (largest_ < 0) {
     const Backend& backend = system_.backend();
     const Array half = backend.matrix(factor_.rows, 1, factor_.scalar);
-    largest_ = largest_eigenvalue(backend, factor_.rows, factor_.scalar, [&](const MatrixView& vector) {
-      backend.multiply(factor_.transposed(), vector, half, false);
-      backend.multiply(factor_, half, vector, false);
-    });
-    smallest_ = 1 / largest_eigenvalue(backend, factor_.rows, factor_.scalar, [&](const MatrixView& vector) {
-                  backend.cholesky_solve(factor_, vector);
-                });
+    largest_ =
+        largest_eigenvalue(backend, factor_.rows, factor_.scalar, [&](const MatrixView& vector) {
+          backend.multiply(factor_.transposed(), vector, half, false);
+          backend.multiply(factor_, half, vector, false);
+        });
+    smallest_ = 1 / largest_eigenvalue(
+                        backend, factor_.rows, factor_.scalar,
+                        [&](const MatrixView& vector) { backend.cholesky_solve(factor_, vector); });
   }
   return largest_ / smallest_;
 }

@@ -30,6 +30,7 @@ bool clear_of_rounding(const System& system, const VectorXd& lower_bounds);
 
 /// Estimates the largest eigenvalue of a positive definite map, which works in place on a vector
 /// in the back end's memory.
-double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar, const std::function<void(const MatrixView&)>& apply);
+double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar,
+                          const std::function<void(const MatrixView&)>& apply);
 
 }  // namespace ridgeback::engine

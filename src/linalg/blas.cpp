@@ -142,7 +142,8 @@ bool syevd(const MatrixView& matrix, Eigen::VectorXd& values) {
   return info == 0;
 }
 
-void sytrd(const MatrixView& matrix, Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal, Eigen::VectorXd& scales) {
+void sytrd(const MatrixView& matrix, Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal,
+           Eigen::VectorXd& scales) {
   for (Eigen::VectorXd* vector : {&diagonal, &off_diagonal, &scales}) vector->resize(matrix.rows);
   int info = 0;
   with_workspace([&](double* work, int size) {
@@ -158,11 +159,13 @@ bool stedc(Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal, const Matri
   std::vector<int> integers(3 + 5 * size);
   int info = 0;
   call(library().dstedc, "I", narrow(size), diagonal.data(), off_diagonal.data(), vectors.data,
-       layout(vectors).leading, work.data, work_size, integers.data(), narrow(std::ssize(integers)), &info);
+       layout(vectors).leading, work.data, work_size, integers.data(), narrow(std::ssize(integers)),
+       &info);
   return info == 0;
 }
 
-void apply_reflectors(const MatrixView& reflectors, const Eigen::VectorXd& scales, const MatrixView& vectors) {
+void apply_reflectors(const MatrixView& reflectors, const Eigen::VectorXd& scales,
+                      const MatrixView& vectors) {
   // As dormtr does, but in wider blocks than its 32, and without writing to the reflectors.
   constexpr int block = 96;
   const Index count = reflectors.rows - 1;
@@ -171,9 +174,11 @@ void apply_reflectors(const MatrixView& reflectors, const Eigen::VectorXd& scale
   for (Index first = (count - 1) / block * block; first >= 0; first -= block) {
     const int height = narrow(count - first), width = std::min(block, height);
     const void* panel = reflectors.block(first + 1, first, height, width).data;
-    call(library().dlarft, "F", "C", height, width, panel, leading, scales.data() + first, triangle.data(), block);
-    call(library().dlarfb, "L", "N", "F", "C", height, cols, width, panel, leading, triangle.data(), block,
-         vectors.middle_rows(first + 1, height).data, layout(vectors).leading, work.data(), cols);
+    call(library().dlarft, "F", "C", height, width, panel, leading, scales.data() + first,
+         triangle.data(), block);
+    call(library().dlarfb, "L", "N", "F", "C", height, cols, width, panel, leading, triangle.data(),
+         block, vectors.middle_rows(first + 1, height).data, layout(vectors).leading, work.data(),
+         cols);
   }
 }
 

@@ -10,20 +10,20 @@ namespace ridgeback::linalg {
   X(dgemm)                    \
   X(sgemv)                    \
   X(dgemv)                    \
-  X(strsv) \
- X(strsm) \
- X(spotrf) \
- X(dtrsv)                    \
+  X(strsv)                    \
+  X(strsm)                    \
+  X(spotrf)                   \
+  X(dtrsv)                    \
   X(ssyrk)                    \
   X(dsyrk)                    \
   X(dtrsm)                    \
   X(dpotrf)                   \
   X(dpstrf)                   \
-  X(dsyevd) \
- X(dsytrd) \
- X(dstedc) \
- X(dlarft) \
- X(dlarfb)                   \
+  X(dsyevd)                   \
+  X(dsytrd)                   \
+  X(dstedc)                   \
+  X(dlarft)                   \
+  X(dlarfb)                   \
   X(dgesdd)                   \
   X(dgejsv)                   \
   X(dgeqp3)

@@ -24,7 +24,8 @@ struct BlasGate {
   int holders = 0;
   int count = 0;       // What the holders asked for.
   int user_count = 0;  // What they found.
-  int owed_count = 0;  // In a forked child, the limit that the parent's holders would have restored.
+  int owed_count =
+      0;  // In a forked child, the limit that the parent's holders would have restored.
 
   int users_limit() {
     if (owed_count > 0) library().set_threads(std::exchange(owed_count, 0));
@@ -44,9 +45,10 @@ BlasGate& gate() {
     // the gate's holders, so it starts with a new one.
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr,
                    [] {
- const int owed = shared_gate->holders > 0 ? shared_gate->user_count : 0;
- shared_gate = new BlasGate;
- shared_gate->owed_count = owed; });
+                     const int owed = shared_gate->holders > 0 ? shared_gate->user_count : 0;
+                     shared_gate = new BlasGate;
+                     shared_gate->owed_count = owed;
+                   });
   });
   return *shared_gate;
 }

@@ -106,7 +106,8 @@ struct Prefetch {
 template <class T>
 inline Vector<T, 4> totals(const Vector<T> (&sums)[4]) {
   if constexpr (lanes<T> < 4) {
-    return Vector<T, 4>{sums[0][0] + sums[0][1], sums[1][0] + sums[1][1], sums[2][0] + sums[2][1], sums[3][0] + sums[3][1]};
+    return Vector<T, 4>{sums[0][0] + sums[0][1], sums[1][0] + sums[1][1], sums[2][0] + sums[2][1],
+                        sums[3][0] + sums[3][1]};
   } else {
     Vector<T, 4> v[4];
 #pragma GCC unroll 4
@@ -115,21 +116,25 @@ inline Vector<T, 4> totals(const Vector<T> (&sums)[4]) {
       return __builtin_shufflevector(a, b, 0, 4, 2, 6) + __builtin_shufflevector(a, b, 1, 5, 3, 7);
     };
     const auto ab = pairs(v[0], v[1]), cd = pairs(v[2], v[3]);
-    return __builtin_shufflevector(ab, cd, 0, 1, 6, 7) + __builtin_shufflevector(ab, cd, 2, 3, 4, 5);
+    return __builtin_shufflevector(ab, cd, 0, 1, 6, 7) +
+           __builtin_shufflevector(ab, cd, 2, 3, 4, 5);
   }
 }
 
 /// The inner products of four columns of a from i with Across columns of b from j. Past a's edges
 /// the nearest column is repeated, and those sums are dropped.
 template <int Across, class T>
-[[gnu::always_inline]] inline void inner_tile(const Strided& a, Index i, const Strided& b, Index j, const Strided& c, T sign,
-                bool lower, Prefetch ahead) {
+[[gnu::always_inline]] inline void inner_tile(const Strided& a, Index i, const Strided& b, Index j,
+                                              const Strided& c, T sign, bool lower,
+                                              Prefetch ahead) {
   const T* left[4];
   const T* right[Across];
   for (int p = 0; p < 4; ++p) {
-    left[p] = static_cast<const T*>(a.data) + (i + p < 0 ? 0 : lesser(i + p, a.cols - 1)) * a.col_stride;
+    left[p] =
+        static_cast<const T*>(a.data) + (i + p < 0 ? 0 : lesser(i + p, a.cols - 1)) * a.col_stride;
   }
-  for (int q = 0; q < Across; ++q) right[q] = static_cast<const T*>(b.data) + (j + q) * b.col_stride;
+  for (int q = 0; q < Across; ++q)
+    right[q] = static_cast<const T*>(b.data) + (j + q) * b.col_stride;
   Vector<T> sums[Across][4] = {};
   const Index whole = a.rows / lanes<T> * lanes<T>;
   for (Index k = 0; k < whole; k += lanes<T>, ahead.next += ahead.step) {
@@ -173,7 +178,8 @@ template <int Across, class T>
 template <int Across, class Tile>
 [[gnu::always_inline]] inline void across_columns(Index first, Index end, Tile tile) {
   // A single column has too few sums to keep the pipeline full, so none is left over.
-  for (; first + Across <= end && (Across <= 2 || first + Across + 1 != end); first += Across) tile(first, Count<Across>{});
+  for (; first + Across <= end && (Across <= 2 || first + Across + 1 != end); first += Across)
+    tile(first, Count<Across>{});
   if constexpr (Across > 1) across_columns<Across - 1>(first, end, tile);
 }
 
@@ -187,7 +193,8 @@ void inner_products_of(const Strided a, const Strided b, const Strided c) {
     const Index tile_bytes = 4 * a.col_stride * sizeof(T);
     const bool short_columns = tile_bytes <= 16384 && a.col_stride < 2 * a.rows;
     const char* here = static_cast<const char*>(a.data) + i / 4 * tile_bytes;
-    const Prefetch ahead{here + (short_columns ? tile_bytes + 2048 : 0), short_columns ? 4 * vector_bytes : 0};
+    const Prefetch ahead{here + (short_columns ? tile_bytes + 2048 : 0),
+                         short_columns ? 4 * vector_bytes : 0};
     if (b.cols == 1) {
       inner_tile<1, T>(a, i, b, 0, c, 1, false, ahead);
       continue;
@@ -205,7 +212,8 @@ void gram_of(const Strided& a, T sign, const Strided& c, const Strided& upcoming
   const Index steps = a.rows / lanes<T> + 1;
   const Index tiles = a.cols * (a.cols + 4) / (8 * inner_cols) + 1;
   const bool dense = upcoming.row_stride != 1;
-  const Index piece = dense ? upcoming.rows * upcoming.row_stride * size / tiles : upcoming.rows * size;
+  const Index piece =
+      dense ? upcoming.rows * upcoming.row_stride * size / tiles : upcoming.rows * size;
   const Index pieces = upcoming.data == nullptr ? 0 : dense ? tiles : upcoming.cols;
   const Index spacing = dense ? piece : upcoming.col_stride * size;
   Index done = 0;
@@ -214,11 +222,14 @@ void gram_of(const Strided& a, T sign, const Strided& c, const Strided& upcoming
   // The partial tile goes at the top, where the triangle is narrow.
   for (Index first = 0; first < a.cols; first += panel) {
     for (Index i = first - (4 - a.cols % 4) % 4; i < a.cols; i += 4) {
-      across_columns<inner_cols>(first, lesser(first + panel, i + 4), [&]<int N>(Index j, Count<N>) {
-        Prefetch ahead{static_cast<const char*>(a.data), 0};
-        if (done < pieces) ahead = {static_cast<const char*>(upcoming.data) + spacing * done++, piece / steps + 1};
-        inner_tile<N, T>(a, i, a, j, c, sign, true, ahead);
-      });
+      across_columns<inner_cols>(
+          first, lesser(first + panel, i + 4), [&]<int N>(Index j, Count<N>) {
+            Prefetch ahead{static_cast<const char*>(a.data), 0};
+            if (done < pieces)
+              ahead = {static_cast<const char*>(upcoming.data) + spacing * done++,
+                       piece / steps + 1};
+            inner_tile<N, T>(a, i, a, j, c, sign, true, ahead);
+          });
     }
   }
 }

@@ -45,7 +45,8 @@ struct Lines {
     auto value = load<double, N>(data + line * line_stride + (N == 1 ? at * step : at));
     if (has(shift, how.shift)) value -= entries.template operator()<ByRows>(how.shift);
     if (has(offset, how.offset)) value -= entries.template operator()<ByRows>(how.offset);
-    if (has(column_scale, how.column_scale)) value *= entries.template operator()<ByRows>(how.column_scale);
+    if (has(column_scale, how.column_scale))
+      value *= entries.template operator()<ByRows>(how.column_scale);
     if (has(row_scale, how.row_scale)) value *= entries.template operator()<!ByRows>(how.row_scale);
     return value;
   }
@@ -112,7 +113,7 @@ void transform_to(const Strided& from, const Transform& how, const Strided& to) 
 void add_transforms(Kernels& table) {
   table.transform = [](const Strided& source, const Transform& how, const Strided& target) {
     const unsigned has = (how.shift ? shift : 0U) | (how.offset ? offset : 0U) |
-        (how.column_scale ? column_scale : 0U) | (how.row_scale ? row_scale : 0U);
+                         (how.column_scale ? column_scale : 0U) | (how.row_scale ? row_scale : 0U);
     constexpr unsigned trial = shift | column_scale, centring = trial | offset;
     switch (how.store) {
       case Store::value:

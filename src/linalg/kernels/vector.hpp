@@ -53,11 +53,14 @@ inline Vector<T, Left> folded(Vector<T, N> v) {
   } else if constexpr (N == 2) {
     return Vector<T, 1>{v[0] + v[1]};
   } else if constexpr (N == 4) {
-    return folded<T, 2, Left>(__builtin_shufflevector(v, v, 0, 1) + __builtin_shufflevector(v, v, 2, 3));
+    return folded<T, 2, Left>(__builtin_shufflevector(v, v, 0, 1) +
+                              __builtin_shufflevector(v, v, 2, 3));
   } else if constexpr (N == 8) {
-    return folded<T, 4, Left>(__builtin_shufflevector(v, v, 0, 1, 2, 3) + __builtin_shufflevector(v, v, 4, 5, 6, 7));
+    return folded<T, 4, Left>(__builtin_shufflevector(v, v, 0, 1, 2, 3) +
+                              __builtin_shufflevector(v, v, 4, 5, 6, 7));
   } else {
-    return folded<T, 8, Left>(__builtin_shufflevector(v, v, 0, 1, 2, 3, 4, 5, 6, 7) + __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15));
+    return folded<T, 8, Left>(__builtin_shufflevector(v, v, 0, 1, 2, 3, 4, 5, 6, 7) +
+                              __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15));
   }
 }
 

@@ -116,8 +116,7 @@ def folds() -> bool:
 
     def theirs() -> tuple[Any, Any]:
         model = HimalayaRidgeCV(alphas, fit_intercept=True, cv=5, Y_in_cpu=False).fit(X, y)
-        # Its score sums over a fold's rows.
-        return model.cv_scores_ / (len(X) / 5), torch.as_tensor(model.coef_).T.cuda()
+        return model.cv_scores_, torch.as_tensor(model.coef_).T.cuda()
 
     return compare("The same, 5-fold", 5, lambda: ours.fit(X, y), "himalaya", theirs)
 

@@ -12,6 +12,7 @@
 #include "names.hpp"
 #include "one_pass.hpp"
 #include "outcome.hpp"
+#include "penalty_factors.hpp"
 #include "pictures.hpp"
 #include "ridgeback/constrained.hpp"
 #include "ridgeback/error.hpp"
@@ -45,6 +46,7 @@ struct FitArguments {
   std::vector<double> lambdas;
   std::vector<double> alphas;
   std::vector<double> max_norm;
+  std::vector<std::string> factors;
   std::string criterion;
   bool one_standard_error = false;
   bool per_target = false;
@@ -252,6 +254,12 @@ void run(const FitArguments& arguments) {
                        "them, or drop --lasso, --l1-ratio, --positive and --solver");
   }
 
+  if (!arguments.factors.empty() && (iterates || max_norm)) {
+    throw InvalidInput(
+        "--penalty-factor needs ridge's direct solver\nhint: drop it, or drop --lasso, ",
+        "--l1-ratio, --positive, --solver and --max-norm");
+  }
+
   check_validation(arguments, options);
   const TermArguments& terms = arguments.terms;
   terms.check(options.objective);
@@ -288,6 +296,8 @@ void run(const FitArguments& arguments) {
   if (!roles.weights.empty()) data.weights = cells.middle_cols(features + targets, 1);
   options.execution = table.execution();
   terms.learn(table, roles.features, data, arguments.seed, options.objective);
+  options.objective.penalty_factors =
+      penalty_factors(arguments.factors, table, roles.features, options.objective);
   options.tuning.folds =
       arguments.validation.folds(cells.rows, cells.middle_cols(cells.cols - 1, 1), arguments.seed);
   if (arguments.classify) {
@@ -367,6 +377,8 @@ void add_fit(Command& program) {
   command.option("--alpha", "VALUES", arguments->alphas,
                  "The same in scikit-learn's unit: lambda times the total weight.");
   command.forbid_together("--lambda", "--alpha");
+  command.option("--penalty-factor", "COLUMNS=F", arguments->factors,
+                 "Multiply these columns' penalty by F; 0 leaves them free. May be repeated.");
   command.option("--max-norm", "D", arguments->max_norm,
                  "Bound the coefficients' norm instead, and report the equivalent penalty.");
   command.choice("--select", arguments->criterion, {"loo", "gcv", "evidence"},

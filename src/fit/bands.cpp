@@ -11,11 +11,13 @@ Bands uncompressed(const MatrixXd& filter) {
 Bands compress(const MatrixXd& filter, const VectorXd& importance, double tolerance) {
   const Index size = filter.rows(), penalties = filter.cols();
   // Narrower bands have lower ranks, but each profile costs a row of the mixture.
-  const Index count = std::clamp<Index>(size / (2 * penalties + 60), 1, 16);
+  const Index count = std::clamp<Index>(size / (2 * penalties + 60), 1, 8);
+  // Edges on multiples of 16 keep the bands' products aligned.
+  const auto edge = [&](Index b) { return b == count ? size : (size * b / count + 8) / 16 * 16; };
   Bands result{.profiles = MatrixXd::Zero(size, penalties), .mixing = MatrixXd(0, penalties)};
   Index work = 0, widest = 0;
   for (Index b = 0; b < count; ++b) {
-    const Range directions{size * b / count, size * (b + 1) / count - size * b / count};
+    const Range directions{edge(b), edge(b + 1) - edge(b)};
     MatrixXd rest = filter.middleRows(directions.first, directions.size);
     const VectorXd largest = rest.cwiseAbs().colwise().maxCoeff().cwiseMax(0x1p-1000);
     VectorXd weights = importance.segment(directions.first, directions.size);

@@ -155,7 +155,7 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
   const Index count = std::ssize(folds_.splits);
   const Array basis =
       leaving_out_pays(whole, alphas.size()) ? unreflected_basis(whole, float64) : Array{};
-  ErrorSums sums = ErrorSums::Zero(3 * alphas.size(), rows_.targets);
+  ErrorSums sums(3 * alphas.size(), rows_.targets);
   double total = 0, squared = 0;
   Averages scores;
   for (Index fold = 0; fold < count; ++fold) {
@@ -169,15 +169,19 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
                  : refit_scores(fold, test, tuning.score, alphas);
     const double weight =
         tuning.weigh_folds ? test.total_weight * (test.weight_unit / rows_.weight_unit) : 1;
-    auto triples = sums.reshaped(3, scores.means.size()).array();
-    const auto weighted = weight * scores.means.reshaped().transpose().array();
-    triples.row(0) += weighted;
-    triples.row(1) += weight * weighted;
-    triples.row(2) += weighted.square();
+    over_columns(*rows_.backend, sums.cols(), scores.means.size(), [&](Range targets) {
+      const Index first = targets.first * alphas.size(), cells = targets.size * alphas.size();
+      Eigen::Map<Eigen::Array3Xd> triples(sums.data() + 3 * first, 3, cells);
+      if (fold == 0) triples.setZero();
+      for (Index cell = 0; cell < cells; ++cell) {
+        const double weighted = weight * scores.means(first + cell);
+        triples.col(cell) += Eigen::Array3d(weighted, weight * weighted, weighted * weighted);
+      }
+    });
     total += weight;
     squared += weight * weight;
   }
-  if (count > 1) scores = average(sums, count, total, squared);
+  if (count > 1) scores = average(*rows_.backend, sums, count, total, squared);
   return {.criterion = Criterion::folds,
           .alphas = alphas,
           .scores = std::move(scores.means),

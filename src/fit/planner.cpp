@@ -44,8 +44,8 @@ Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
                                 ? order >= 32 && rows.targets <= std::max<Index>(order / 8, 16)
                                 : purpose == Purpose::one_penalty && !rows.is_mapped &&
                                       order >= 400 && rows.targets <= order / 200;
-  if (worth_trying && rows.backend->float_is_faster() && length >= 2 * order &&
-      !rows.has_low_parts) {
+  if (worth_trying && rows.backend->float_is_faster() &&
+      length >= (wide && purpose == Purpose::path ? 3 : 2) * order && !rows.has_low_parts) {
     plan.gram = float32;
   }
   return plan;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "linalg/blas.hpp"
 #include "linalg/extended.hpp"
 
 namespace ridgeback::engine {
@@ -43,6 +44,7 @@ class Refiner {
       const Array right = backend_.matrix(system.order(), targets.size);
       system.read_targets(workers_[0].reader, {0, system.order()}, targets, right);
       backend_.copy(right, right_);
+      reads_in_place_ = can_read_in_place();
     } else {
       ones_ = {backend_.clone(VectorXd::Ones(pass_.block()).eval()),
                backend_.zeros(pass_.block(), 1)};
@@ -89,6 +91,7 @@ class Refiner {
                      backend_.zeros(order + 2, targets_.size)};
       worker.moments = backend_.zeros(targets_.size, 3);
     }
+    if (reads_in_place_) return run_in_place(z, with_sums);
     pass_.run([&](Range block, int index) {
       Worker& worker = workers_[index];
       const auto [a, v] = system_.wide() ? panel(worker, block) : weighted_rows(worker, block);
@@ -102,6 +105,57 @@ class Refiner {
         for (Index j = 0; j <= order; ++j) total.add(j, k, {high(j, k), low(j, k)});
       }
       total.high.row(order + 1) += backend_.download(worker.moments).col(1).transpose();
+    }
+    return total;
+  }
+
+  /// On the rows' side A = D(X − 1cᵀ)ᵀρ. Where c is small enough to be subtracted after the
+  /// products, X is multiplied where it lies, which saves two thirds of a pass.
+  [[nodiscard]] bool can_read_in_place() {
+    const Rows& rows = system_.rows;
+    if (extended_ || !system_.wide() || rows.scalar != float64 || rows.is_mapped ||
+        !system_.covariates.span.empty())
+      return false;
+    const MatrixView first =
+        workers_[0].reader.read(Part::terms, {0, system_.order()}, {0, pass_.block()});
+    const auto varies = system_.term_metric.array() > 0;
+    return linalg::blas::has_layout(first) &&
+           (!varies || system_.x.magnitude.array() <= 300 * system_.x.spread.array()).all();
+  }
+
+  Wide run_in_place(const Wide& z, bool with_sums) {
+    const Index order = system_.order(), terms = system_.length();
+    const VectorXd roots = workers_[0].reader.weights_on_host({0, order}).cwiseSqrt();
+    const MatrixXd weighted = -(roots.asDiagonal() * z.high);
+    const Array u = backend_.clone(weighted);
+
+    // Centring a row of zeros gives −c.
+    const Transform packing = system_.x_packing.transform();
+    const Array centres = backend_.zeros(terms, 1);
+    backend_.transform(centres.transposed(), {.shift = packing.shift, .offset = packing.offset},
+                       centres.transposed());
+    const Array totals = backend_.clone(weighted.colwise().sum().eval());
+    pass_.run([&](Range block, int index) {
+      Worker& worker = workers_[index];
+      const MatrixView x = worker.reader.read(Part::terms, {0, order}, block);
+      const MatrixView minus_centre = centres.middle_rows(block.first, block.size);
+      const MatrixView v = image_.middle_rows(block.first, block.size);
+      const Transform scaling{.row_scale = packing.column_scale + block.first};
+      backend_.multiply(x.transposed(), u, v, false);
+      backend_.multiply(minus_centre, totals, v, true);
+      backend_.transform(v, scaling, v);
+      if (!with_sums) return;
+      const MatrixView scaled = worker.v_high.get(backend_, block.size, targets_.size);
+      backend_.transform(v, scaling, scaled);
+      backend_.multiply(x, scaled, worker.sums.high.middle_rows(0, order), true);
+      backend_.multiply(minus_centre.transposed(), scaled, worker.sums.high.middle_rows(order, 1),
+                        true);
+    });
+    Wide total(order + 2, targets_.size);
+    for (const Worker& worker : workers_) {
+      const MatrixXd sums = backend_.download(worker.sums.high);
+      total.high.topRows(order) +=
+          roots.asDiagonal() * (sums.topRows(order).rowwise() + sums.row(order));
     }
     return total;
   }
@@ -172,6 +226,7 @@ class Refiner {
   const Backend& backend_;
   Range targets_;
   bool extended_;
+  bool reads_in_place_ = false;
   Pass pass_;
   std::vector<Worker> workers_;
   OwnedPair negated_, ones_;

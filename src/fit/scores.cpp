@@ -1,5 +1,6 @@
 #include "fit/scores.hpp"
 
+#include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -19,12 +20,33 @@ Index class_of(const Row& values) {
 
 }  // namespace
 
-Averages average(const ErrorSums& sums, Index count, double weight, double squared_weight) {
-  Averages result{.means = part(sums, 0) / weight};
-  const auto mean = result.means.array();
-  const auto scatter = part(sums, 2) - 2 * mean * part(sums, 1) + mean.square() * squared_weight;
+void over_columns(const Backend& backend, Index cols, Index cells,
+                  const std::function<void(Range)>& body) {
+  const int parts = static_cast<int>(std::clamp<Index>(cells >> 16, 1, backend.host_threads()));
+  if (parts == 1) return body({0, cols});
+  linalg::parallel_for(parts, parts, [&](Index part, int) {
+    body({cols * part / parts, cols * (part + 1) / parts - cols * part / parts});
+  });
+}
+
+Averages average(const Backend& backend, const ErrorSums& sums, Index count, double weight,
+                 double squared_weight, const VectorXd& scales) {
+  const Index penalties = sums.rows() / 3;
+  Averages result{MatrixXd(penalties, sums.cols()), MatrixXd(penalties, sums.cols())};
   const double correction = count > 1 ? double(count) / double(count - 1) : 0;
-  result.standard_errors = (scatter.max(0.0) * correction).sqrt() / weight;
+  over_columns(backend, sums.cols(), result.means.size(), [&](Range targets) {
+    for (Index k = targets.first; k < targets.first + targets.size; ++k) {
+      const double scale = scales.size() > 0 ? scales[k] : 1;
+      for (Index l = 0; l < penalties; ++l) {
+        const double mean = sums(3 * l, k) / weight;
+        const double scatter =
+            sums(3 * l + 2, k) - mean * (2 * sums(3 * l + 1, k) - mean * squared_weight);
+        result.means(l, k) = mean * scale;
+        result.standard_errors(l, k) =
+            std::sqrt(std::max(scatter, 0.0) * correction) * (scale / weight);
+      }
+    }
+  });
   return result;
 }
 
@@ -34,14 +56,14 @@ linalg::Loss loss_for(Score score) {
 }
 
 Averages Judged::scores(Score score, const ErrorSums& sums) const {
-  Averages result = average(sums, rows.positive_rows, rows.total_weight, rows.total_squared_weight);
-  const auto scale = [&](const VectorXd& factors) {
-    result.means *= factors.asDiagonal();
-    result.standard_errors *= factors.asDiagonal();
+  const auto averaged = [&](const VectorXd& scales) {
+    return average(*rows.backend, sums, rows.positive_rows, rows.total_weight,
+                   rows.total_squared_weight, scales);
   };
   if (score == Score::squared_error || score == Score::absolute_error) {
-    scale(score == Score::squared_error ? y.unit.cwiseAbs2() : y.unit);
-    if (!result.means.allFinite()) throw InvalidInput("the squared errors overflow; rescale y");
+    Averages result = averaged(score == Score::squared_error ? y.unit.cwiseAbs2() : y.unit);
+    if (!std::isfinite(result.means.sum()))
+      throw InvalidInput("the squared errors overflow; rescale y");
     return result;
   }
   if (rows.positive_rows < 2) {
@@ -52,14 +74,16 @@ Averages Judged::scores(Score score, const ErrorSums& sums) const {
   const Columns own = measure(rows, Part::targets, true);
   const Eigen::ArrayXd deviation = own.deviation.cwiseProduct(own.unit).cwiseQuotient(y.unit);
   if (score == Score::r2) {
+    Averages result = averaged((deviation > 0).select(deviation.square().inverse(), 1));
     // As in scikit-learn, a constant target scores 1 if it is hit exactly, and else 0.
     for (Index k = 0; k < deviation.size(); ++k) {
       if (deviation[k] == 0) result.means.col(k) = (result.means.col(k).array() > 0).cast<double>();
     }
-    scale((deviation > 0).select(deviation.square().inverse(), 1));
+
     result.means.array() -= 1;
     return result;
   }
+  Averages result = averaged({});
   // The sums are of c, cy and c², where c is minus the centred prediction.
   const Eigen::ArrayXd mean =
       ((own.shift - y.shift) + (own.offset - y.offset)).cwiseQuotient(y.unit);
@@ -93,8 +117,8 @@ Averages Judged::scores_of_errors(Score score, MatrixXd errors) const {
     ErrorSums sums = ErrorSums::Zero(3 * penalties, 1);
     host.score(
         {.corrections = linalg::strided(wrong), .weights = weights.data(), .sums = sums.data()});
-    Averages result = average(sums.replicate(1, targets), rows.positive_rows, rows.total_weight,
-                              rows.total_squared_weight);
+    Averages result = average(host, sums.replicate(1, targets), rows.positive_rows,
+                              rows.total_weight, rows.total_squared_weight);
     result.means.array() -= 1;
     return result;
   }

@@ -10,7 +10,13 @@ struct Averages {
 };
 
 /// From Σ wv, Σ w²v and Σ w²v² of `count` values with Σ w and Σ w² as given.
-Averages average(const ErrorSums& sums, Index count, double weight, double squared_weight);
+/// Each target's results are multiplied by its entry of `scales`, if there are any.
+Averages average(const Backend& backend, const ErrorSums& sums, Index count, double weight,
+                 double squared_weight, const VectorXd& scales = {});
+
+/// Calls body(range of columns) on the host's threads, if the cells are many.
+void over_columns(const Backend& backend, Index cols, Index cells,
+                  const std::function<void(Range)>& body);
 
 /// The sums that a score is made from. Accuracy has none: it needs each row's errors.
 linalg::Loss loss_for(Score score);

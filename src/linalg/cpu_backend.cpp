@@ -204,7 +204,7 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] bool cholesky(const Output& matrix) const override {
-    const LapackThreads scope(matrix.rows, threads_);
+    const LapackThreads scope(matrix.rows, lapack_threads(matrix.rows));
     return blas::potrf(matrix);
   }
 
@@ -227,7 +227,7 @@ class CpuBackend final : public Backend {
     const Array reflectors = clone(matrix);
     Eigen::VectorXd off_diagonal, scales;
     {
-      const BlasThreads scope(threads_);
+      const BlasThreads scope(lapack_threads(order));
       blas::sytrd(reflectors, values, off_diagonal, scales);
       poll(interrupted_);
       if (!blas::stedc(values, off_diagonal, matrix)) return false;
@@ -250,6 +250,11 @@ class CpuBackend final : public Backend {
     constexpr double work_a_thread = 2e6;
     return is_worker() ? 1
                        : static_cast<int>(std::clamp<double>(work / work_a_thread, 1, threads_));
+  }
+
+  /// LAPACK's many short steps gain nothing from more.
+  [[nodiscard]] int lapack_threads(Index order) const {
+    return static_cast<int>(std::clamp<Index>(order / 300, 1, threads_));
   }
 
   /// Splits [0, size) among as many threads as the work is worth.

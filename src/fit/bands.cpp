@@ -8,7 +8,8 @@ Bands uncompressed(const MatrixXd& filter) {
   return {{{{0, filter.rows()}, {0, filter.cols()}}}, filter, {}};
 }
 
-Bands compress(const MatrixXd& filter, const VectorXd& importance, double tolerance) {
+Bands compress(const MatrixXd& filter, const VectorXd& importance,
+               const std::function<double(Range)>& tolerance_for) {
   const Index size = filter.rows(), penalties = filter.cols();
   // Narrower bands have lower ranks, but each profile costs a row of the mixture.
   const Index count = std::clamp<Index>(size / (2 * penalties + 60), 1, 8);
@@ -25,6 +26,7 @@ Bands compress(const MatrixXd& filter, const VectorXd& importance, double tolera
     rest = weights.asDiagonal() * rest * largest.cwiseInverse().asDiagonal();
     bool graded = false;
     const auto svd = linalg::svd(rest, graded);
+    const double tolerance = tolerance_for(directions);
     Index rank = 0;
     for (; rank < svd.values.size() && rest.cwiseAbs().maxCoeff() > tolerance; ++rank) {
       rest.noalias() -= svd.values[rank] * svd.left.col(rank) * svd.right.col(rank).transpose();

@@ -21,9 +21,10 @@ struct Bands {
   MatrixXd mixing;
 };
 
-/// Keeps each entry within `tolerance` of the largest in its band and column, divided by its
-/// row's importance relative to the least in the band.
-Bands compress(const MatrixXd& filter, const VectorXd& importance, double tolerance);
+/// Keeps each entry within its band's tolerance of the largest in its band and column, divided by
+/// its row's importance relative to the least in the band.
+Bands compress(const MatrixXd& filter, const VectorXd& importance,
+               const std::function<double(Range)>& tolerance_for);
 
 /// One band, with no mixing.
 Bands uncompressed(const MatrixXd& filter);

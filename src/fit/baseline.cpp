@@ -29,6 +29,16 @@ MatrixXd Baseline::filter(const VectorXd& alphas) const {
   return result;
 }
 
+double Baseline::filter_tolerance(Range directions) const {
+  const double promised = promise(decomposition_.system.rows.scalar).validation;
+  if (is_residual() || decomposition_.system.wide()) return promised;
+  const MatrixView band = decomposition_.projections.middle_rows(directions.first, directions.size);
+  const Eigen::ArrayXd signal = column_sums(decomposition_.backend(), band).col(1);
+  const double ratio =
+      (signal > 0).select(signal / decomposition_.residual_squares().array(), 0).maxCoeff();
+  return promised / std::max(std::sqrt(ratio), 0.25);
+}
+
 MatrixView Baseline::block(Reader& reader, Range rows, Range targets, int index) {
   const Backend& backend = decomposition_.backend();
   Worker& worker = workers_[index];

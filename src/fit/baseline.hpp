@@ -14,6 +14,9 @@ class Baseline {
   [[nodiscard]] bool is_residual() const { return exact_ != nullptr; }
   /// What takes the projections to corrections: rank × penalties.
   [[nodiscard]] MatrixXd filter(const VectorXd& alphas) const;
+  /// How large an error in the filter over these directions leaves the scores as promised: it is
+  /// relative to their share of y, and has to be small beside the residual.
+  [[nodiscard]] double filter_tolerance(Range directions) const;
   /// Column-major, and valid until the worker's next call. One baseline serves one source.
   MatrixView block(Reader& reader, Range rows, Range targets, int worker);
 

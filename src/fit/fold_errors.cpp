@@ -111,22 +111,21 @@ ErrorSums errors_on_rows(const Decomposition& train, const Rows& test, const Vec
   const bool folded = few && !train.system.wide();
   Baseline baseline(train, train.working, loss != linalg::Loss::products);
   const MatrixXd filter = baseline.filter(alphas);
-  const double residual = baseline.is_residual() ? 1 : std::sqrt(train.unexplained_share());
+  const auto tolerance = [&](Range directions) { return baseline.filter_tolerance(directions); };
   // A direction of small variance among the training rows may have far more among the others.
   const VectorXd importance =
       train.system.wide() ? train.spectrum.values.head(rank).cwiseSqrt().cwiseInverse().eval()
                           : VectorXd::Ones(rank);
-  const Scorer scorer{
-      .backend = train.backend(),
-      .scalar = train.working,
-      .projections = train.projections.middle_rows(0, rank),
-      .basis = folded ? train.spectrum.basis : Array{},
-      .filter = few || paired || errors != nullptr || rank < 32
-                    ? uncompressed(filter)
-                    : compress(filter, importance, promise(test.scalar).validation * residual),
-      .paired = paired,
-      .loss = loss,
-      .errors = errors};
+  const Scorer scorer{.backend = train.backend(),
+                      .scalar = train.working,
+                      .projections = train.projections.middle_rows(0, rank),
+                      .basis = folded ? train.spectrum.basis : Array{},
+                      .filter = few || paired || errors != nullptr || rank < 32
+                                    ? uncompressed(filter)
+                                    : compress(filter, importance, tolerance),
+                      .paired = paired,
+                      .loss = loss,
+                      .errors = errors};
   TestRows feed(train, test, folded && rank > 0, baseline);
   return scorer.run(test.rows, feed);
 }

@@ -67,10 +67,7 @@ class Evaluation final : public Scorer::Feed {
                : rotation_ == float64             ? spectrum.basis
                                                   : backend_.clone(spectrum.basis, float32);
     }
-    // An error in the filter is relative to y, and has to be small beside the residual.
-    const bool residual_form = system_.wide() || baseline_.is_residual();
-    const double residual = residual_form ? 1 : std::sqrt(decomposition.unexplained_share());
-    const double tolerance = promise(system_.rows.scalar).validation * residual;
+    const auto tolerance = [&](Range directions) { return baseline_.filter_tolerance(directions); };
     // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
     const Eigen::ArrayXd shifted =
         e + std::max(alphas.minCoeff(),

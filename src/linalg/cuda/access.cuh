@@ -49,18 +49,28 @@ __global__ void entries_kernel(Size along, Size across, bool by_rows, Body body)
   }
 }
 
+struct Launch {
+  dim3 grid, block;
+};
+
+/// Threads along x take `run` entries each of a line of `m`, and threads along y take the lines.
+inline Launch launch_over(const Strided& m, int run) {
+  const Size along = lies_by_rows(m) ? m.cols : m.rows, across = m.rows * m.cols / along;
+  unsigned width = 1;
+  while (width < block_threads && width * (width < warp ? 1 : run) < along) width *= 2;
+  const dim3 block(width, block_threads / width);
+  const Size lines = blocks_for(across, block.y);
+  return {dim3(blocks_for(along, run * width), lines < 65535 ? lines : 65535), block};
+}
+
 /// Calls body(i, j) for every entry, neighbouring threads taking neighbouring entries of `m`.
 template <class Body>
 void for_each_entry(const Strided& m, Body body) {
   if (m.rows == 0 || m.cols == 0) return;
   const bool by_rows = lies_by_rows(m);
-  const Size along = by_rows ? m.cols : m.rows, across = by_rows ? m.rows : m.cols;
-  unsigned width = 1;
-  while (width < block_threads && width < along) width *= 2;
-  const dim3 block(width, block_threads / width);
-  const Size lines = blocks_for(across, block.y);
-  const dim3 grid(blocks_for(along, 4 * width), lines < 65535 ? lines : 65535);
-  entries_kernel<<<grid, block>>>(along, across, by_rows, body);
+  const Launch launch = launch_over(m, 4);
+  entries_kernel<<<launch.grid, launch.block>>>(by_rows ? m.cols : m.rows,
+                                                by_rows ? m.rows : m.cols, by_rows, body);
 }
 
 }  // namespace ridgeback::linalg::cuda

@@ -65,7 +65,7 @@ template <bool LastIsLargest, class Visit, class Finish>
 void reduce(const Strided& m, double* partials, Visit visit, Finish finish) {
   if (m.rows == 0 || m.cols == 0) return;
   const Size chunks = chunks_for(m.rows, m.cols);
-  const bool by_rows = lies_by_rows(m) && m.cols >= warp;
+  const bool by_rows = lies_by_rows(m) && m.rows > 1 && m.cols >= warp;
   const dim3 grid(blocks_for(m.cols, by_rows ? block_threads : block_warps), chunks);
   chunks_kernel<LastIsLargest><<<grid, block_threads>>>(m.rows, m.cols, by_rows, partials, visit);
   finish_kernel<LastIsLargest>
@@ -112,25 +112,50 @@ void moments(const Strided& source, const Moments& how, double* partials) {
   });
 }
 
-void score(const Scoring& block, double* partials) {
-  const auto visit = [=] __device__(Triple<false> & triple, Size j, Size first, Size end,
-                                    int step) {
-    const Size l = j / block.targets, k = j % block.targets;
-#pragma unroll 4
-    for (Size i = first; i < end; i += step) {
-      const double correction = get(block.corrections, i, j);
-      const double y = block.y.data != nullptr ? get(block.y, i, k) : 0;
-      double error = y + correction;
-      if (block.inflation.data != nullptr) error += error * get(block.inflation, i, l);
-      if (block.keep_errors) set(block.corrections, i, j, error);
-      const double weight = entry(block.weights, i, 1);
-      if (block.loss == Loss::products) {
-        triple.add(weight * correction, weight * correction * y, weight * correction * correction);
-      } else {
-        const double loss = weight * (block.loss == Loss::absolute ? fabs(error) : error * error);
-        triple.add(loss, weight * loss, loss * loss);
-      }
+/// Adds some rows of one column of corrections, in their own scalar type.
+template <class T, class Share>
+__device__ void score_rows(const Scoring& block, Triple<false>& triple, Size j, Size first,
+                           Size end) {
+  T* corrections = static_cast<T*>(block.corrections.data) + j * block.corrections.col_stride;
+  const T* y = static_cast<const T*>(block.y.data);
+  const Share* inflation = static_cast<const Share*>(block.inflation.data);
+  if (y != nullptr) y += j % block.targets * block.y.col_stride;
+  if (inflation != nullptr) inflation += j / block.targets * block.inflation.col_stride;
+  constexpr int run = 8;  // Loaded before any is used, to keep memory busy.
+  for (; first < end; first += run * warp) {
+    T values[run], sums[3] = {};
+#pragma unroll
+    for (int k = 0; k < run; ++k)
+      values[k] = first + k * warp < end ? corrections[first + k * warp] : 0;
+#pragma unroll
+    for (int k = 0; k < run; ++k) {
+      const Size i = first + k * warp;
+      if (i >= end) break;
+      const T observed = y != nullptr ? __ldg(y + i) : 0;
+      const T weight = block.weights != nullptr ? T(__ldg(block.weights + i)) : 1;
+      const bool products = block.loss == Loss::products;
+      T error = observed + values[k];
+      if (inflation != nullptr) error += error * T(__ldg(inflation + i));
+      const T loss = weight * (products                       ? values[k]
+                               : block.loss == Loss::absolute ? fabs(error)
+                                                              : error * error);
+      sums[0] += loss;
+      sums[1] += loss * (products ? observed : weight);
+      sums[2] += loss * (products ? values[k] : loss);
+      values[k] = error;
     }
+#pragma unroll
+    for (int k = 0; k < run; ++k) {
+      if (block.keep_errors && first + k * warp < end) corrections[first + k * warp] = values[k];
+    }
+    triple.add(sums[0], sums[1], sums[2]);
+  }
+}
+
+template <class T, class Share>
+void score_as(const Scoring& block, double* partials) {
+  const auto visit = [=] __device__(Triple<false> & triple, Size j, Size first, Size end, int) {
+    score_rows<T, Share>(block, triple, j, first, end);
   };
   reduce<false>(
       block.corrections, partials, visit, [=] __device__(Size j, const Triple<false>& triple) {
@@ -140,6 +165,15 @@ void score(const Scoring& block, double* partials) {
         sums[1] += triple.second;
         sums[2] += triple.third;
       });
+}
+
+void score(const Scoring& block, double* partials) {
+  if (block.corrections.is_float) {
+    (block.inflation.is_float ? score_as<float, float> : score_as<float, double>)(block, partials);
+  } else {
+    (block.inflation.is_float ? score_as<double, float> : score_as<double, double>)(block,
+                                                                                    partials);
+  }
 }
 
 void product_extended(const StridedPair& a, const StridedPair& b, const StridedPair& c) {

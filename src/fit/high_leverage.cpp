@@ -54,14 +54,14 @@ HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& r
   inside_ = product(x, span, threads);
   outside_.resize(chosen.size, 0);
   if (base.spectrum.rank < all.spectrum.rank) {
-    const MatrixXd whole = all.directions();
-    const MatrixXd beyond =
-        whole - product(span, product(span.transpose(), whole, threads), threads);
+    const MatrixXd beyond = product(MatrixXd(x - product(inside_, span.transpose(), threads)),
+                                    all.directions(), threads);
+    // Only as many directions are real as the others' span has lost; the rest is rounding.
     bool graded = false;
-    const MatrixXd complement = linalg::svd(beyond, graded, threads).left;
-    const MatrixXd lost = complement.leftCols(all.spectrum.rank - base.spectrum.rank);
-    // Taking out the span first keeps a large term from magnifying the rounding in `lost`.
-    outside_ = product(MatrixXd(x - product(inside_, span.transpose(), threads)), lost, threads);
+    const MatrixXd lost = linalg::svd(beyond, graded, threads).right;
+    outside_ = product(beyond,
+                       lost.leftCols(std::min(all.spectrum.rank - base.spectrum.rank, lost.cols())),
+                       threads);
     MatrixXd penalised = x;
     penalised(Eigen::indexing::all, system_.covariate_terms).setZero();
     for (Index i = 0; i < chosen.size; ++i) {

@@ -18,12 +18,20 @@ dependencies:
   - fast_float=8.1.0
   - cli11=2.7.2
   - fmt=12.2.0
+  - indicators=2.3
+  - zlib=1.3.2
+  - zstd=1.5.7
+  - libarrow=25.0.0
+  - libparquet=25.0.0
+  - freexl=2.0.0
   - nanobind=2.12.0
   - numpy=2.5.4
   - scipy=1.18.1
   - scikit-learn=1.9.1
   - threadpoolctl=3.7.0
   - matplotlib-base=3.11.2
+  - dask-core=2026.8.0
+  - distributed=2026.8.0
   # Tests and benchmarks
   - doctest=2.5.2
   - pytest=9.1.1
@@ -33,6 +41,8 @@ dependencies:
   - pandas=3.0.6
   - polars=1.44.2
   - pyarrow=25.0.0
+  - python-duckdb=1.5.1
+  - openpyxl=3.1.5
   - safetensors=0.8.0
   - pip=26.2.1
   # Lint
@@ -40,3 +50,4 @@ dependencies:
   - clang-22=22.1.0  # The compiler headers that clang-tidy reads.
   - ruff=0.16.9
   - mypy=1.20.0
+  - actionlint=1.7.12

@@ -4,7 +4,8 @@ find_package(nlohmann_json REQUIRED)
 
 # The core calls BLAS and LAPACK through a table of pointers and links neither.
 file(GLOB sources CONFIGURE_DEPENDS
-     linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp stats/*.cpp lab/*.cpp store/*.cpp report/*.cpp)
+     linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp stats/*.cpp lab/*.cpp
+     store/*.cpp report/*.cpp table/*.cpp)
 add_library(ridgeback_core STATIC ${sources})
 target_include_directories(ridgeback_core PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(ridgeback_core PUBLIC cxx_std_20)
@@ -20,7 +21,7 @@ target_compile_options(ridgeback_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-con
 
 # The vector kernels, once for each instruction set; one is chosen at run time.
 function(add_kernels set)
-  set(kernels products transforms reductions extended pairwise)
+  set(kernels products transforms reductions extended pairwise sparse)
   list(TRANSFORM kernels REPLACE ".+" "linalg/kernels/\\0.cpp")
   add_library(ridgeback_${set} OBJECT ${kernels})
   target_include_directories(ridgeback_${set} PRIVATE .)

@@ -8,6 +8,10 @@
 
 namespace ridgeback {
 
+namespace data {
+class RowSource;
+}
+
 /// Borrowed whole numbers of 32 or 64 bits.
 struct IndexView {
   const void* data = nullptr;
@@ -68,17 +72,24 @@ class Design {
     if (!m.isCompressed()) throw InvalidInput("X has gaps in its storage; call makeCompressed()");
   }
 
-  /// Empty for a dense matrix.
+  /// Rows that the library makes block by block, as from a table.
+  explicit Design(std::shared_ptr<const data::RowSource> source);
+
+  [[nodiscard]] bool is_dense() const { return !sparse_ && !source_; }
+  /// Null unless the library makes the rows.
+  [[nodiscard]] const std::shared_ptr<const data::RowSource>& source() const { return source_; }
+  /// Empty unless it is a sparse matrix.
   [[nodiscard]] const std::optional<SparseView>& sparse() const { return sparse_; }
-  /// Throws InvalidInput for a sparse matrix.
+  /// Throws InvalidInput unless is_dense().
   [[nodiscard]] const MatrixView& dense() const {
-    if (sparse_) throw InvalidInput("X is sparse, and this needs a dense matrix; convert it first");
+    if (!is_dense()) throw InvalidInput("X is sparse, and this needs a dense matrix; convert it");
     return dense_;
   }
 
  private:
   MatrixView dense_;
   std::optional<SparseView> sparse_;
+  std::shared_ptr<const data::RowSource> source_;
 };
 
 }  // namespace ridgeback

@@ -12,6 +12,9 @@
 namespace ridgeback {
 
 class FeatureMap;
+namespace table {
+struct Encoding;
+}
 
 /// All that prediction needs: ŷₖ = intercepts[k] + Σⱼ coefficients(j, k) φⱼ(x).
 struct Model {
@@ -28,6 +31,8 @@ struct Model {
   std::vector<std::string> target_names;
   /// Present if the penalty was the lasso's or the elastic net's, whose alpha is half of lambda.
   std::optional<double> l1_ratio;
+  /// How a table's columns become the features; null unless it was fitted to one. See table.hpp.
+  std::shared_ptr<const table::Encoding> encoding;
 
   [[nodiscard]] Index features() const;
   [[nodiscard]] Index targets() const { return coefficients.cols; }

@@ -1,4 +1,4 @@
-#include "data/row_source.hpp"
+#include "data/derived_rows.hpp"
 
 namespace ridgeback::data {
 namespace {
@@ -67,6 +67,42 @@ class ArrayRows final : public RowSource {
   std::optional<std::vector<Index>> chosen_;
 };
 
+/// One source's terms, with another's targets and weights.
+class PairedRows final : public DerivedRows {
+ public:
+  PairedRows(std::shared_ptr<const RowSource> terms, std::shared_ptr<const RowSource> rest)
+      : DerivedRows(std::move(rest)), terms_(std::move(terms)) {}
+
+  [[nodiscard]] Shape shape() const override {
+    Shape shape = terms_->shape();
+    const Shape rest = source_->shape();
+    shape.targets = rest.targets;
+    shape.weighted = rest.weighted;
+    shape.target_order = rest.target_order;
+    return shape;
+  }
+  linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
+    return terms_->terms(rows, terms, buffers);
+  }
+  SplitBlock split(Range rows, Buffers& buffers) const override {
+    return terms_->split(rows, buffers);
+  }
+  [[nodiscard]] std::shared_ptr<const Compressed> sparse_terms(
+      SparseView::Format format) const override {
+    return terms_->sparse_terms(format);
+  }
+  [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
+    auto terms = terms_->subset(rows);
+    return std::make_shared<PairedRows>(std::move(terms), source_->subset(std::move(rows)));
+  }
+  [[nodiscard]] std::string name_term(Index row, Index term) const override {
+    return terms_->name_term(row, term);
+  }
+
+ private:
+  std::shared_ptr<const RowSource> terms_;
+};
+
 }  // namespace
 
 std::shared_ptr<const RowSource> resident_rows(const Data& data, const linalg::Backend& backend) {
@@ -82,12 +118,24 @@ std::shared_ptr<const RowSource> resident_rows(const Data& data, const linalg::B
 }
 
 std::shared_ptr<const RowSource> array_rows(const Data& data) {
-  if (!data.x.sparse()) return std::make_shared<ArrayRows>(data);
+  if (data.x.is_dense()) return std::make_shared<ArrayRows>(data);
+  const std::shared_ptr<const RowSource>& made = data.x.source();
+  if (made && data.y.data == nullptr) return made;
   MatrixView outline;  // Only its shape is read.
   outline.rows = data.x.rows;
   outline.cols = data.x.cols;
   outline.scalar = data.x.scalar;
-  return sparse_rows(*data.x.sparse(), array_rows({outline, data.y, data.weights}));
+  auto rest = array_rows({outline, data.y, data.weights});
+  if (made) return std::make_shared<PairedRows>(made, std::move(rest));
+  return sparse_rows(*data.x.sparse(), std::move(rest));
 }
 
 }  // namespace ridgeback::data
+
+ridgeback::Design::Design(std::shared_ptr<const data::RowSource> source)
+    : source_(std::move(source)) {
+  const data::RowSource::Shape shape = source_->shape();
+  rows = shape.rows;
+  cols = shape.terms;
+  scalar = shape.scalar;
+}

@@ -17,6 +17,8 @@ class PowerRows final : public DerivedRows {
     shape.order = linalg::Order::column_major;
     shape.has_low_parts = true;
     shape.sparse_entries.reset();
+    shape.dense_terms.reset();
+    if (shape.first_unscaled) *shape.first_unscaled *= degree_;
     return shape;
   }
 

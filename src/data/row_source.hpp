@@ -16,7 +16,19 @@ class Compressed;
 /// One worker's memory for the blocks that a source has to make.
 struct Buffers {
   linalg::Scratch features, terms, low_terms, targets, weights;
-  linalg::Scratch fetched, inputs, work;  ///< For feature maps.
+  linalg::Scratch fetched, inputs, work;           ///< For feature maps.
+  linalg::Scratch dense, starts, indices, values;  ///< For a SplitBlock.
+  std::shared_ptr<void> cursor;                    ///< The place in a file that is read again.
+};
+
+/// A block of terms of which most are 0, on the host. Row i has its row of `dense`, for the terms
+/// that the source lists, and the entries from starts[i] up to starts[i + 1], whose indices rise
+/// and are not among those.
+struct SplitBlock {
+  MatrixView dense;  ///< Row-major doubles.
+  const Index* starts = nullptr;
+  const std::int32_t* indices = nullptr;
+  const double* values = nullptr;
 };
 
 /// Rows with their targets and weights, read in blocks, in any order and from several threads.
@@ -36,12 +48,19 @@ class RowSource {
     std::optional<Index> sparse_entries;  ///< How many are stored, if the terms are sparse.
     bool is_mapped = false;  ///< The terms are computed anew on each pass, which is not cheap.
     bool is_kernel = false;  ///< See FeatureMap::is_kernel.
+    /// If split() is worth calling: the terms in its dense part, rising.
+    std::shared_ptr<const std::vector<Index>> dense_terms;
+    /// Standardising leaves the scales of the terms from this one on, such as indicators of levels:
+    /// scaled up, a rare level would be shrunk no more than a common one.
+    std::optional<Index> first_unscaled;
   };
 
   virtual ~RowSource() = default;
   [[nodiscard]] virtual Shape shape() const = 0;
   /// A dense block, also of sparse terms.
   virtual linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const = 0;
+  /// The same rows without their zeros; only if the shape has `dense_terms`.
+  virtual SplitBlock split(Range /*rows*/, Buffers& /*buffers*/) const { return {}; }
   /// All the terms as they are, by rows or by columns; null unless they are sparse.
   [[nodiscard]] virtual std::shared_ptr<const Compressed> sparse_terms(
       SparseView::Format /*format*/) const {
@@ -64,6 +83,7 @@ class RowSource {
   [[nodiscard]] virtual Index original_row(Index row) const = 0;
 };
 
+/// If X is a source and y has a shape but no data, the source has the targets and weights too.
 std::shared_ptr<const RowSource> array_rows(const Data& data);
 
 /// The same for dense data, read from a copy in the back end's memory.

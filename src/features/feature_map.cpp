@@ -50,7 +50,7 @@ MatrixXd FeatureMap::transform(const Design& x, const Execution& execution) cons
       8 * cells,
       "a matrix of " + std::to_string(x.rows) + " × " + std::to_string(terms_) + " terms",
       "give the map to the fit, which never stores them");
-  if (!x.sparse()) engine::require_reachable("X", x.dense(), execution);
+  if (x.is_dense()) engine::require_reachable("X", x.dense(), execution);
   const auto backend = linalg::make_backend(execution, 50 * cells);
   const auto source =
       term_rows(data::array_rows({.x = x}), 1, {std::shared_ptr<void>(), this}, backend);

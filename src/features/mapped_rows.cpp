@@ -56,6 +56,8 @@ class MappedRows final : public data::DerivedRows {
     shape.terms = map_.terms();
     shape.is_kernel = map_.is_kernel();
     shape.sparse_entries.reset();
+    shape.dense_terms.reset();
+    shape.first_unscaled.reset();
     if (map_.groups().empty()) return shape;
     shape.is_mapped = true;
     shape.order = order();

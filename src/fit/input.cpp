@@ -28,7 +28,7 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
     throw InvalidInput("X has ", x.rows, " rows but the weights are ", weights.rows, " × ",
                        weights.cols, "; give one weight for each row");
   }
-  if (!x.sparse()) require_reachable("X", x.dense(), execution);
+  if (x.is_dense()) require_reachable("X", x.dense(), execution);
   require_reachable("y", y, execution);
   require_reachable("the array of weights", weights, execution);
 
@@ -49,7 +49,7 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
   // A fit makes several passes, so the host's data is sent once if the card has room. If not, it
   // streams through on each pass.
   const Index bytes = x.rows * (x.cols * size_of(x.scalar) + y.cols * size_of(y.scalar));
-  const bool resident = execution.device == Device::cuda && !x.sparse() && objective.degree == 1 &&
+  const bool resident = execution.device == Device::cuda && x.is_dense() && objective.degree == 1 &&
                         features::runs_on_device(objective.map) && bytes <= linalg::room_on_card();
   auto source = resident ? data::resident_rows(data, *backend) : data::array_rows(data);
   return {backend,

@@ -44,7 +44,7 @@ Array Model::predict(const Design& x, const Execution& execution) const {
     throw InvalidInput("X has ", x.cols, " features but the model was fitted on ", features(),
                        "; give the same columns in the same order");
   }
-  if (!x.sparse()) require_reachable("X", x.dense(), execution);
+  if (x.is_dense()) require_reachable("X", x.dense(), execution);
   const auto runner = linalg::make_backend(
       execution, 4 * double(x.rows) * double(terms) * double(targets() + 1 + (map ? 10 : 0)));
   const auto source = features::term_rows(data::array_rows({.x = x}), degree, map, runner);

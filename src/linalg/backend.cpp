@@ -36,7 +36,7 @@ std::shared_ptr<const Backend> make_backend(const Execution& execution, double w
   if (execution.device == Device::cuda) return make_cuda_backend(execution);
   constexpr double worth_threads = 2e6;
   const bool small = work < worth_threads && execution.threads >= 0;
-  return make_cpu_backend(small ? 1 : thread_count(execution), execution.interrupted);
+  return make_cpu_backend(small ? 1 : thread_count(execution), execution);
 }
 
 const Backend& plain_backend(Device device) {
@@ -118,8 +118,12 @@ Pass::Pass(const Backend& backend, Index size, Index block, int most_workers)
 }
 
 void Pass::run(const std::function<void(Range, int)>& body) const {
+  const bool is_outermost = !is_worker();
   backend_.for_each((size_ + block_ - 1) / block_, workers_, [&](Index task, int worker) {
     body({task * block_, std::min(block_, size_ - task * block_)}, worker);
+    if (worker > 0 || !is_outermost) return;
+    const Index done = std::min(size_, (task + 1) * block_ * workers_);
+    backend_.report({.done = done, .share = double(done) / double(size_)});
   });
 }
 

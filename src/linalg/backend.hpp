@@ -61,6 +61,7 @@ class Backend {
   /// Calls body(task, worker) for each task; a given worker always gets the same tasks, in order.
   virtual void for_each(Index tasks, int workers,
                         const std::function<void(Index, int)>& body) const = 0;
+  virtual void report(const Progress& /*progress*/) const {}
 
   /// Uninitialised memory, aligned to 64 bytes. It may outlive the back end.
   [[nodiscard]] virtual std::shared_ptr<void> allocate(Index bytes) const = 0;

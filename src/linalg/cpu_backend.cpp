@@ -24,8 +24,8 @@ double volume(Index a, Index b, Index c = 1) { return double(a) * double(b) * do
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(int threads, std::function<bool()> interrupted)
-      : threads_(threads), interrupted_(std::move(interrupted)) {}
+  CpuBackend(int threads, const Execution& execution)
+      : threads_(threads), interrupted_(execution.interrupted), progress_(execution.progress) {}
 
   [[nodiscard]] Device device() const override { return Device::cpu; }
   [[nodiscard]] int workers() const override { return threads_; }
@@ -44,6 +44,10 @@ class CpuBackend final : public Backend {
                 const std::function<void(Index, int)>& body) const override {
     if (tasks == 1) return body(0, 0);
     parallel_for(tasks, workers, body, is_worker() ? std::function<bool()>{} : interrupted_);
+  }
+
+  void report(const Progress& progress) const override {
+    if (progress_) progress_(progress);
   }
 
   [[nodiscard]] std::shared_ptr<void> allocate(Index bytes) const override {
@@ -284,12 +288,13 @@ class CpuBackend final : public Backend {
   const Kernels& kernels_ = kernels();
   int threads_;
   std::function<bool()> interrupted_;
+  std::function<void(const Progress&)> progress_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Backend> make_cpu_backend(int threads, std::function<bool()> interrupted) {
-  return std::make_shared<CpuBackend>(threads, std::move(interrupted));
+std::shared_ptr<const Backend> make_cpu_backend(int threads, const Execution& execution) {
+  return std::make_shared<CpuBackend>(threads, execution);
 }
 
 }  // namespace ridgeback::linalg

@@ -4,6 +4,6 @@
 
 namespace ridgeback::linalg {
 
-std::shared_ptr<const Backend> make_cpu_backend(int threads, std::function<bool()> interrupted);
+std::shared_ptr<const Backend> make_cpu_backend(int threads, const Execution& execution);
 
 }  // namespace ridgeback::linalg

@@ -80,7 +80,7 @@ class Descent {
     if (auto matrix = rows.source->sparse_terms(SparseView::Format::csr)) {
       terms_ = std::make_unique<SparseStretch>(std::move(matrix));
     } else {
-      const MatrixView origin = data.x.sparse() ? MatrixView() : data.x.dense();
+      const MatrixView origin = data.x.is_dense() ? data.x.dense() : MatrixView();
       terms_ = std::make_unique<DenseStretch>(rows, Part::terms, origin);
     }
   }

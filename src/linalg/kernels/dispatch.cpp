@@ -13,6 +13,7 @@ namespace ridgeback::linalg {
   void add_reductions(Kernels& table); \
   void add_extended(Kernels& table);   \
   void add_pairwise(Kernels& table);   \
+  void add_sparse(Kernels& table);     \
   static Kernels table() {             \
     Kernels all{};                     \
     add_products(all);                 \
@@ -20,6 +21,7 @@ namespace ridgeback::linalg {
     add_reductions(all);               \
     add_extended(all);                 \
     add_pairwise(all);                 \
+    add_sparse(all);                   \
     return all;                        \
   }                                    \
   }

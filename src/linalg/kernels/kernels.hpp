@@ -4,6 +4,13 @@
 
 namespace ridgeback::linalg {
 
+/// Row i has the entries e from starts[i] up to starts[i + 1].
+struct SparseRows {
+  const std::ptrdiff_t* starts;
+  const int* indices;
+  const double* values;
+};
+
 /// The vector kernels, compiled once for each instruction set. Their sources include no standard
 /// templates, whose instances the linker would share between the sets.
 struct Kernels {
@@ -24,6 +31,10 @@ struct Kernels {
                              const StridedPair& target);
   /// c += a·b, for column-major b and c.
   void (*product_extended)(const StridedPair& a, const StridedPair& b, const StridedPair& c);
+  /// Row i of c gains Σₑ values[e] times row indices[e] of b. Both are row-major, of one type.
+  void (*gather_rows)(const SparseRows& a, const Strided& b, const Strided& c);
+  /// Row indices[e] of c gains values[e] times row i of b. Both are row-major doubles.
+  void (*scatter_rows)(const SparseRows& a, const Strided& b, const Strided& c);
 };
 
 /// The widest set that the processor has. RIDGEBACK_SIMD=baseline|avx2|avx512 caps it.

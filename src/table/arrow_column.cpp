@@ -1,0 +1,340 @@
+#include "table/arrow_column.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "report/text.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::table {
+namespace {
+
+using Output = ArrowColumn::Output;
+constexpr std::int64_t day = 86'400'000;
+
+/// Writes cell(i) for each entry that is not null; i counts from the start of the array's buffers.
+template <class Cell>
+void fill(const ArrowArray& array, Index first, Index count, const Output& output, Cell cell) {
+  const Index begin = array.offset + first;
+  const Index stride = output.stride;
+  double* to = output.cells;
+  if (const void* validity = validity_of(array)) {
+    for (Index i = begin; i < begin + count; ++i, to += stride) {
+      *to = bit_at(validity, i) ? cell(i) : missing_cell;
+    }
+  } else {
+    for (Index i = begin; i < begin + count; ++i, to += stride) *to = cell(i);
+  }
+}
+
+/// The same for cell(value), in an array of integers.
+template <class Cell>
+void fill_integers(int bytes, bool is_signed, const ArrowArray& array, Index first, Index count,
+                   const Output& output, Cell cell) {
+  const void* values = array.buffers[1];
+  const auto as = [&]<class T>(T) {
+    fill(array, first, count, output, [=](Index i) { return cell(load<T>(values, i)); });
+  };
+  const auto of_size = [&]<class T>(T zero) {
+    is_signed ? as(zero) : as(std::make_unsigned_t<T>{});
+  };
+  if (bytes == 1) of_size(std::int8_t{});
+  if (bytes == 2) of_size(std::int16_t{});
+  if (bytes == 4) of_size(std::int32_t{});
+  if (bytes == 8) of_size(std::int64_t{});
+}
+
+/// All the digits of a two's complement integer of up to 32 bytes, times 10^-scale.
+std::string decimal_text(const void* integer, int bytes, int scale) {
+  std::array<std::uint32_t, 8> limbs{};
+  std::memcpy(limbs.data(), integer, bytes);
+  int size = bytes / 4;
+  const bool is_negative = limbs[size - 1] >> 31 != 0;
+  for (int i = 0, carry = 1; is_negative && i < size; ++i) {
+    limbs[i] = ~limbs[i] + carry;
+    if (limbs[i] != 0) carry = 0;
+  }
+  std::string text;
+  while (size > 0) {
+    std::uint64_t rest = 0;
+    for (int i = size - 1; i >= 0; --i) {
+      rest = rest << 32 | limbs[i];
+      limbs[i] = static_cast<std::uint32_t>(rest / 10);
+      rest %= 10;
+    }
+    text += static_cast<char>('0' + rest);
+    while (size > 0 && limbs[size - 1] == 0) --size;
+  }
+  if (scale > 0) {
+    text.resize(std::max<std::size_t>(text.size(), scale + 1), '0');
+    text.insert(scale, ".");
+  }
+  if (is_negative) text += '-';
+  std::ranges::reverse(text);
+  return scale < 0 ? report::join(text, "e", -scale) : text;
+}
+
+/// The nearest double. `power` is 10^scale if that is exact, and otherwise 0.
+double decimal_value(const void* integer, int bytes, int scale, double power) {
+  const std::int64_t low =
+      bytes == 4 ? load<std::int32_t>(integer, 0) : load<std::int64_t>(integer, 0);
+  bool is_exact = power > 0 && low > -(1LL << 53) && low < 1LL << 53;
+  for (int i = 1; i < bytes / 8; ++i) is_exact &= load<std::int64_t>(integer, i) == low >> 63;
+  if (is_exact) return static_cast<double>(low) / power;
+  const std::string text = decimal_text(integer, bytes, scale);
+  double value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+/// As in 2024-02-01 or 2024-02-01 13:05:00.
+std::string date_text(std::int64_t milliseconds) {
+  using namespace std::chrono;
+  const sys_time<std::chrono::milliseconds> time{std::chrono::milliseconds(milliseconds)};
+  const year_month_day date(floor<days>(time));
+  const hh_mm_ss clock(time - floor<days>(time));
+  const auto padded = [](std::int64_t value, std::int64_t bound = 100) {
+    return std::to_string(bound + value).substr(1);
+  };
+  std::string text = report::join(int(date.year()), "-", padded(unsigned(date.month())), "-",
+                                  padded(unsigned(date.day())));
+  if (milliseconds % day == 0) return text;
+  report::append(text, " ", padded(clock.hours().count()), ":", padded(clock.minutes().count()),
+                 ":", padded(clock.seconds().count()));
+  if (milliseconds % 1000 != 0) report::append(text, ".", padded(clock.subseconds().count(), 1000));
+  return text;
+}
+
+/// A level is a number or a text.
+double as_level(double cell, Batch& batch) {
+  return is_date(cell) ? batch.keep(date_text(milliseconds_of(cell))) : cell;
+}
+
+/// The intervals that pandas.cut makes.
+bool is_range(const ArrowSchema& schema) {
+  const auto is_named = [&](int child, std::string_view name) {
+    return schema.children[child]->name != nullptr && schema.children[child]->name == name;
+  };
+  return schema.format == std::string_view("+s") && schema.n_children == 2 && is_named(0, "left") &&
+         is_named(1, "right");
+}
+
+}  // namespace
+
+ArrowColumn::ArrowColumn(const ArrowSchema& schema, bool as_text)
+    : format_(schema.format), as_text_(as_text) {
+  read_format(format_);
+  if (schema.dictionary != nullptr && kind_ == Kind::integer) {
+    kind_ = Kind::dictionary;
+    parts_.emplace_back(*schema.dictionary, true);
+  } else if (is_range(schema)) {
+    kind_ = Kind::range;
+    for (const int end : {0, 1}) parts_.emplace_back(*schema.children[end], true);
+  }
+}
+
+void ArrowColumn::read_format(std::string_view format) {
+  const auto is = [&](Kind kind, int bytes) {
+    kind_ = kind;
+    bytes_ = bytes;
+  };
+  if (format == "n") is(Kind::null, 0);
+  if (format == "b") is(Kind::boolean, 0);
+  if (format == "e" || format == "f" || format == "g") is(Kind::real, 2 << (format[0] - 'e'));
+  if (format == "u" || format == "U") is(Kind::string, format == "u" ? 4 : 8);
+  if (format == "vu") is(Kind::string_view, 16);
+  if (format == "_pli128") is(Kind::decimal, 16);  // Polars' Int128.
+  if (format.starts_with('t') && format.size() >= 3) read_time_format(format);
+  if (const auto at = std::string_view("cCsSiIlL").find(format); format.size() == 1 && at < 8) {
+    is(Kind::integer, 1 << at / 2);
+    is_signed_ = at % 2 == 0;
+  }
+  if (format.starts_with("d:")) {
+    std::array numbers{0, 0, 128};  // Precision, scale and bits.
+    const char* const end = format.data() + format.size();
+    const char* at = format.data() + 1;
+    for (int& number : numbers) at = at < end ? std::from_chars(at + 1, end, number).ptr : end;
+    const int bits = numbers[2];
+    scale_ = numbers[1];
+    const bool is_known = bits == 32 || bits == 64 || bits == 128 || bits == 256;
+    if (is_known && scale_ >= -200 && scale_ <= 200) is(Kind::decimal, bits / 8);
+  }
+}
+
+void ArrowColumn::read_time_format(std::string_view format) {
+  const char family = format[1];
+  const char unit = format[2];
+  if (unit == 'D') unit_.milliseconds = day;
+  if (unit == 's') unit_.milliseconds = 1000;
+  if (unit == 'u') unit_.parts = 1000;
+  if (unit == 'n') unit_.parts = 1'000'000;
+  if (family == 'd' || family == 's') kind_ = Kind::date;
+  if (family == 't' || family == 'D') kind_ = Kind::duration;
+  if (format == "tin") kind_ = Kind::calendar_span;
+  bytes_ = format == "tdD" || format == "tts" || format == "ttm" ? 4 : 8;
+}
+
+Heading::Type ArrowColumn::type() const {
+  using Type = Heading::Type;
+  switch (kind_) {
+    case Kind::unsupported:
+    case Kind::null:
+      return Type::unknown;
+    case Kind::boolean:
+    case Kind::dictionary:
+    case Kind::range:
+      return Type::category;
+    case Kind::string:
+    case Kind::string_view:
+      return Type::text;
+    case Kind::date:
+      return Type::date;
+    default:
+      return kind_ == Kind::real && bytes_ < 8 ? Type::single_precision : Type::number;
+  }
+}
+
+std::string ArrowColumn::unsupported() const {
+  for (const ArrowColumn& part : parts_) {
+    if (std::string what = part.unsupported(); !what.empty()) return what;
+  }
+  if (kind_ != Kind::unsupported) return {};
+  const auto is_any = [&](auto... starts) { return (format_.starts_with(starts) || ...); };
+  if (is_any("+l", "+L", "+w", "+v")) return "lists";
+  if (is_any("+s", "+m")) return "nested fields";
+  if (is_any("z", "Z", "vz", "w:")) return "binary data";
+  return report::join("values of the Arrow type \"", report::printable(format_, 40), "\"");
+}
+
+void ArrowColumn::prepare(const ArrowArray& array, Index rows, Batch& batch) {
+  levels_.clear();
+  if (kind_ == Kind::boolean) levels_ = {batch.borrow("false"), batch.borrow("true")};
+  if (kind_ == Kind::range) {
+    for (const int end : {0, 1}) parts_[end].prepare(*array.children[end], rows, batch);
+  }
+  if (kind_ != Kind::dictionary) return;
+  const ArrowArray& values = *array.dictionary;
+  parts_[0].prepare(values, std::min(rows, values.length), batch);
+  if (values.length == 0 || values.length > rows) return;
+  levels_.resize(values.length);
+  parts_[0].write(values, 0, values.length, {levels_.data(), 1, batch});
+  for (double& level : levels_) level = as_level(level, batch);
+}
+
+void ArrowColumn::write(const ArrowArray& array, Index first, Index count, const Output& output) {
+  switch (kind_) {
+    case Kind::null:
+      for (Index i = 0; i < count; ++i) output.cells[i * output.stride] = missing_cell;
+      return;
+    case Kind::boolean:
+      return fill(array, first, count, output,
+                  [&](Index i) { return levels_[bit_at(array.buffers[1], i) ? 1 : 0]; });
+    case Kind::string:
+    case Kind::string_view:
+      return write_texts(array, first, count, output);
+    case Kind::dictionary:
+      return write_levels(array, first, count, output);
+    case Kind::range:
+      return write_ranges(array, first, count, output);
+    default:
+      return write_numbers(array, first, count, output);
+  }
+}
+
+void ArrowColumn::write_numbers(const ArrowArray& array, Index first, Index count,
+                                const Output& output) const {
+  Batch& batch = output.batch;
+  const auto* values = static_cast<const char*>(array.buffers[1]);
+  const auto each = [&](auto cell) { fill(array, first, count, output, cell); };
+  const auto whole = [=, bytes = bytes_](Index i) {
+    return bytes == 4 ? load<std::int32_t>(values, i) : load<std::int64_t>(values, i);
+  };
+  if (kind_ == Kind::real && bytes_ == 8) {
+    each([=, &batch](Index i) { return number_cell(load<double>(values, i), batch); });
+  } else if (kind_ == Kind::real && bytes_ == 4) {
+    each([=, &batch](Index i) { return number_cell(load<float>(values, i), batch); });
+  } else if (kind_ == Kind::real) {
+    each([&](Index i) { return number_cell(from_half(load<std::uint16_t>(values, i)), batch); });
+  } else if (kind_ == Kind::integer && as_text_) {
+    fill_integers(bytes_, is_signed_, array, first, count, output,
+                  [&](auto value) { return batch.keep(std::to_string(value)); });
+  } else if (kind_ == Kind::integer) {
+    fill_integers(bytes_, is_signed_, array, first, count, output,
+                  [](auto value) { return static_cast<double>(value); });
+  } else if (kind_ == Kind::decimal && as_text_) {
+    each([&](Index i) { return batch.keep(decimal_text(values + i * bytes_, bytes_, scale_)); });
+  } else if (kind_ == Kind::decimal) {
+    const double power = scale_ >= 0 && scale_ <= 22 ? std::pow(10.0, scale_) : 0;
+    each([&](Index i) { return decimal_value(values + i * bytes_, bytes_, scale_, power); });
+  } else if (kind_ == Kind::date) {
+    each([&](Index i) { return unit_.date(whole(i), batch); });
+  } else if (kind_ == Kind::duration) {
+    each([&](Index i) { return unit_.seconds(static_cast<double>(whole(i))); });
+  } else {
+    // Months, days and nanoseconds. A month has 30 days, as in SQL's comparisons.
+    each([&](Index i) {
+      const double days =
+          30.0 * load<std::int32_t>(values, 4 * i) + load<std::int32_t>(values, 4 * i + 1);
+      return 86400 * days + static_cast<double>(load<std::int64_t>(values, 2 * i + 1)) / 1e9;
+    });
+  }
+}
+
+void ArrowColumn::write_texts(const ArrowArray& array, Index first, Index count,
+                              const Output& output) const {
+  const auto cell = [&batch = output.batch](const void* bytes, Index start, Index size) {
+    if (size > longest_cell) {
+      throw InvalidInput("a cell has more than ", longest_cell >> 20, " MiB, which is the limit");
+    }
+    return size <= 0
+               ? missing_cell
+               : batch.borrow(std::string_view(static_cast<const char*>(bytes) + start, size));
+  };
+  const void* entries = array.buffers[1];
+  const auto between = [&]<class Offset>(Offset) {
+    fill(array, first, count, output, [=, bytes = array.buffers[2]](Index i) {
+      const Index start = load<Offset>(entries, i);
+      return cell(bytes, start, load<Offset>(entries, i + 1) - start);
+    });
+  };
+  if (kind_ == Kind::string) return bytes_ == 4 ? between(std::int32_t{}) : between(std::int64_t{});
+  // A view is a length, then up to 12 bytes, or else a prefix, a buffer's number and an offset.
+  fill(array, first, count, output, [=, buffers = array.buffers + 2](Index i) {
+    const auto field = [=](int at) { return load<std::int32_t>(entries, 4 * i + at); };
+    return field(0) <= 12 ? cell(entries, 16 * i + 4, field(0))
+                          : cell(buffers[field(2)], field(3), field(0));
+  });
+}
+
+void ArrowColumn::write_levels(const ArrowArray& array, Index first, Index count,
+                               const Output& output) {
+  const ArrowArray& values = *array.dictionary;
+  const auto look_up = [&](Index index) {
+    if (index < 0 || index >= values.length) {
+      throw InvalidInput("entry ", index, " of a dictionary of ", values.length, " is asked for");
+    }
+    double cell = 0;
+    parts_[0].write(values, index, 1, {&cell, 1, output.batch});
+    return as_level(cell, output.batch);
+  };
+  fill_integers(bytes_, is_signed_, array, first, count, output,
+                [&look_up, levels = levels_.data(), size = levels_.size()](std::size_t index) {
+                  return index < size ? levels[index] : look_up(static_cast<Index>(index));
+                });
+}
+
+void ArrowColumn::write_ranges(const ArrowArray& array, Index first, Index count,
+                               const Output& output) {
+  Batch& batch = output.batch;
+  fill(array, first, count, output, [&](Index i) {
+    const auto text_of = [&](int end) {
+      double cell = 0;
+      parts_[end].write(*array.children[end], i, 1, {&cell, 1, batch});
+      cell = as_level(cell, batch);
+      return is_text(cell) ? std::string(batch.text(cell)) : shortest_text(cell);
+    };
+    return batch.keep(report::join(text_of(0), " to ", text_of(1)));
+  });
+}
+
+}  // namespace ridgeback::table

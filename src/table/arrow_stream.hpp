@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ridgeback/arrow.hpp"
+#include "table/source.hpp"
+
+namespace ridgeback::table {
+
+/// The table in a stream of record batches, which is read once and trusted to be well formed. Takes
+/// over the stream and leaves `*stream` released, also if it throws. Its callbacks and those of its
+/// arrays are called from any thread, the former by one at a time.
+[[nodiscard]] std::unique_ptr<Source> arrow_source(ArrowArrayStream* stream, std::string name);
+
+/// Record batches that may be read in part and again, as a file's are. Its functions throw Error.
+class ArrowTable {
+ public:
+  virtual ~ArrowTable() = default;
+
+  virtual void describe(ArrowSchema* schema) = 0;
+  /// Starts a stream with these columns, which rise, or with all. It may give any of them as a
+  /// dictionary. The first pass starts at row 0 and has the threads to itself; streams of later
+  /// passes start at an entry_before() and are read side by side.
+  virtual void read(const std::vector<int>& columns, Index first_row, bool is_first_pass,
+                    ArrowArrayStream* stream) = 0;
+  [[nodiscard]] virtual bool can_reread() const = 0;
+  /// After the first pass: the last row up to this one at which a stream can start. Throws
+  /// FileError if the table has changed.
+  [[nodiscard]] virtual Index entry_before(Index row) const = 0;
+  /// From 0 to 1, once the first pass has had this many rows; NaN if unknown.
+  [[nodiscard]] virtual double share_read(Index rows) const = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table,
+                                                   std::string name);
+
+}  // namespace ridgeback::table

@@ -9,10 +9,12 @@
 namespace ridgeback::io {
 
 /// Reads the finite number that starts at `first`, correctly rounded. Returns its end, or null.
-inline const char* scan_number(const char* first, const char* last, double& value) {
+inline const char* scan_number(const char* first, const char* last, double& value,
+                               char decimal_mark = '.') {
   using Format = fast_float::chars_format;
   constexpr Format format = Format::general | Format::no_infnan | Format::allow_leading_plus;
-  const auto [end, error] = fast_float::from_chars(first, last, value, format);
+  const auto [end, error] = fast_float::from_chars_advanced(
+      first, last, value, fast_float::parse_options(format, decimal_mark));
   // Rounding to zero counts as out of range too.
   const bool is_finite =
       error == std::errc() || (error == std::errc::result_out_of_range && value == 0);

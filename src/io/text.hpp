@@ -19,6 +19,8 @@ namespace ridgeback::io {
 using report::counted;
 
 [[nodiscard]] std::string lower_case(std::string_view text);
+/// How many bytes at the start are UTF-8.
+[[nodiscard]] std::size_t utf8_prefix(std::string_view text);
 [[nodiscard]] bool is_utf8(std::string_view text);
 
 }  // namespace ridgeback::io

@@ -1,0 +1,39 @@
+#pragma once
+
+// Where a table starts and ends among the rows of a text file or a sheet, and what its columns are
+// called.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/looks.hpp"
+#include "io/open.hpp"
+
+namespace ridgeback::io {
+
+struct Header {
+  std::vector<table::Heading> headings;
+  std::optional<Index> line;       ///< Of the names, if there are any.
+  Index first_data_line = 0;       ///< What lies above it is no data.
+  std::vector<bool> holds_values;  ///< For each column: numbers or dates, in the first rows.
+  std::vector<std::string> notes;
+  std::string advice_on_names;
+};
+
+/// From the first thousand rows or so below `options.skipped_lines`; empty ones may be among them.
+/// A sheet's rows are all given the same length. Throws InvalidInput rather than guess.
+[[nodiscard]] Header find_header(std::vector<TextRow> rows, const OpenOptions& options,
+                                 const std::string& file);
+
+/// How many of a table's last rows, empty ones included, are notes below it.
+[[nodiscard]] std::size_t count_footnotes(std::span<const TextRow> last_rows, const Header& header);
+/// For Source::notes(), given those rows.
+[[nodiscard]] std::string note_on_footnotes(std::span<const TextRow> footnotes);
+
+/// Names the nameless by position and numbers repeated names, with a note. Marks row names.
+void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes,
+                    bool has_names = true);
+
+}  // namespace ridgeback::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/source.hpp"
+
+namespace ridgeback::io {
+
+/// What the user says about a file. The rest is worked out from its first rows.
+struct OpenOptions {
+  std::optional<char> delimiter;  ///< ' ' is runs of blanks.
+  std::optional<char> decimal_mark;
+  std::optional<bool> has_header;
+  /// If given, the table starts right below these, and no title is looked for.
+  std::optional<table::Index> skipped_lines;
+  std::string encoding;  ///< Empty for UTF-8.
+  std::string format;    ///< Empty to go by the content and the name.
+  std::string sheet;
+  /// Names that the user gave, which help to find the header.
+  std::vector<std::string> expected_names;
+};
+
+/// "-" is standard input. Several files with the same columns, in any order, are one table.
+[[nodiscard]] std::unique_ptr<table::Source> open_table(const std::vector<std::string>& files,
+                                                        const OpenOptions& options);
+
+}  // namespace ridgeback::io

@@ -1,0 +1,173 @@
+#include "io/several_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <unordered_map>
+
+#include "io/text.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::io {
+namespace {
+
+using table::Heading;
+using table::Index;
+using table::Source;
+
+[[noreturn]] void fail_absent(const Source& from, const std::string& name, const Source& other) {
+  const std::string advice = from.advice_on_names();
+  throw InvalidInput(from.name(), " has no column ", quote(name), ", which ", other.name(),
+                     " has\nhint: ", advice.empty() ? "give files with the same columns" : advice);
+}
+
+/// Where `part` has each column of `first`. Without names, it has them in the same order.
+std::vector<Index> match_columns(const Source& first, const Source& part) {
+  const std::vector<Heading>& wanted = first.headings();
+  std::vector<Index> columns;
+  if (!part.has_names() && part.headings().size() == wanted.size()) {
+    columns.resize(wanted.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    return columns;
+  }
+  std::unordered_map<std::string_view, Index> unmatched;
+  for (const Heading& heading : part.headings()) unmatched.emplace(heading.name, unmatched.size());
+  for (const Heading& heading : wanted) {
+    const auto found = unmatched.extract(heading.name);
+    if (!found) fail_absent(part, heading.name, first);
+    columns.push_back(found.mapped());
+  }
+  for (const Heading& heading : part.headings()) {
+    if (unmatched.contains(heading.name)) fail_absent(first, heading.name, part);
+  }
+  return columns;
+}
+
+class SeveralFiles final : public Source {
+ public:
+  explicit SeveralFiles(std::vector<std::unique_ptr<Source>> parts)
+      : parts_(std::move(parts)), headings_(parts_[0]->headings()) {
+    const Source* marked = nullptr;
+    for (const auto& part : parts_) {
+      const std::vector<Index>& columns = columns_.emplace_back(match_columns(*parts_[0], *part));
+      for (std::size_t at = 0; at < headings_.size(); ++at) {
+        if (part->headings()[columns[at]].type != headings_[at].type)
+          headings_[at].type = Heading::Type::unknown;
+      }
+      if (!part->decimal_mark()) continue;
+      if (marked != nullptr && part->decimal_mark() != decimal_mark_) {
+        throw InvalidInput(marked->name(), " marks decimals with \"", *decimal_mark_, "\" and ",
+                           part->name(), " with \"", *part->decimal_mark(),
+                           "\"\nhint: write them alike");
+      }
+      marked = part.get();
+      decimal_mark_ = part->decimal_mark();
+    }
+  }
+
+  [[nodiscard]] std::string name() const override {
+    return fmt::format("{} with {}", parts_[0]->name(),
+                       counted(std::ssize(parts_) - 1, "other file"));
+  }
+  [[nodiscard]] std::string describe(table::Place place) const override {
+    return parts_[place.file]->describe({place.line});
+  }
+  [[nodiscard]] const std::vector<Heading>& headings() const override { return headings_; }
+  [[nodiscard]] bool has_names() const override { return parts_[0]->has_names(); }
+  [[nodiscard]] std::string advice_on_names() const override {
+    return parts_[0]->advice_on_names();
+  }
+  [[nodiscard]] std::optional<char> decimal_mark() const override { return decimal_mark_; }
+  [[nodiscard]] bool can_reread() const override {
+    return std::ranges::all_of(parts_, &Source::can_reread);
+  }
+  [[nodiscard]] double share_claimed() const override {
+    const std::size_t done = current_;
+    const double share = done < parts_.size() ? parts_[done]->share_claimed() : 0;
+    return (static_cast<double>(done) + share) / static_cast<double>(parts_.size());
+  }
+
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    constexpr Index most_noted = 3;
+    std::vector<std::string> notes;
+    Index noted = 0;
+    for (const auto& part : parts_) {
+      std::vector<std::string> own = part->notes();
+      if (has_names() && !part->has_names())
+        own.emplace_back("it has no header, so columns go by position");
+      if (own.empty() || ++noted > most_noted) continue;
+      for (const std::string& note : own) notes.push_back(part->name() + ": " + note);
+    }
+    if (noted > most_noted)
+      notes.push_back("there are such notes on " + counted(noted - most_noted, "further file"));
+    return notes;
+  }
+
+  [[nodiscard]] std::unique_ptr<table::Reader> reader(
+      const std::vector<table::Wanted>& columns) override {
+    return std::make_unique<Reader>(*this, columns);
+  }
+
+ private:
+  class Reader final : public table::Reader {
+   public:
+    Reader(SeveralFiles& source, std::vector<table::Wanted> columns)
+        : source_(source), wanted_(std::move(columns)) {}
+
+    bool claim() override {
+      for (; source_.current_ < source_.parts_.size(); ++source_.current_) {
+        if (reader_of(source_.current_).claim()) {
+          ++source_.pieces_;
+          return true;
+        }
+        source_.ends_.push_back(source_.pieces_);
+      }
+      return false;
+    }
+    void seek(Index piece) override {
+      const std::vector<Index>& ends = source_.ends_;
+      const std::size_t part = std::ranges::upper_bound(ends, piece) - ends.begin();
+      reader_of(part).seek(piece - (part == 0 ? 0 : ends[part - 1]));
+    }
+    void decode(table::Batch& batch) override {
+      reader_->decode(batch);
+      for (Index row = 0; row < batch.rows(); ++row) {
+        batch.set_place(row, {batch.place(row).line, static_cast<Index>(part_)});
+      }
+    }
+
+   private:
+    table::Reader& reader_of(std::size_t part) {
+      if (!reader_ || part != part_) {
+        std::vector<table::Wanted> columns = wanted_;
+        for (table::Wanted& wanted : columns) wanted.column = source_.columns_[part][wanted.column];
+        reader_ = source_.parts_[part]->reader(columns);
+        part_ = part;
+      }
+      return *reader_;
+    }
+
+    SeveralFiles& source_;
+    std::vector<table::Wanted> wanted_;
+    std::size_t part_ = 0;
+    std::unique_ptr<table::Reader> reader_;
+  };
+
+  std::vector<std::unique_ptr<Source>> parts_;
+  std::vector<Heading> headings_;
+  std::vector<std::vector<Index>> columns_;  // For each part, where it has each heading.
+  std::optional<char> decimal_mark_;
+  std::atomic<std::size_t> current_ = 0;
+  Index pieces_ = 0;         // Claimed so far.
+  std::vector<Index> ends_;  // The same, at the end of each part.
+};
+
+}  // namespace
+
+std::unique_ptr<Source> join_files(std::vector<std::unique_ptr<Source>> parts) {
+  return std::make_unique<SeveralFiles>(std::move(parts));
+}
+
+}  // namespace ridgeback::io

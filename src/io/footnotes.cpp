@@ -11,6 +11,7 @@ namespace {
 
 bool starts_like_note(const TextRow& row) {
   const std::string first = lower_case(row.cells[0].substr(0, 40));
+  if (row.is_rule() && row.filled() == 1) return true;
   if (first == "\x1A") return true;  // DOS's end of file.
   constexpr std::array starts{"source", "note", "footnote", "copyright", "©", "*", "#", "("};
   return look_of(first) == Look::text &&
@@ -62,7 +63,7 @@ std::string note_on_footnotes(std::span<const TextRow> footnotes) {
   const TextRow& first =
       *std::ranges::find_if(footnotes, [](const TextRow& row) { return row.filled() > 0; });
   return fmt::format("the table ends above line {}, where notes start with {}", first.line,
-                     quote(*std::ranges::find_if_not(first.cells, &std::string::empty)));
+                     quote(first.joined()));
 }
 
 }  // namespace ridgeback::io

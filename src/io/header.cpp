@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <tuple>
-#include <unordered_set>
 
+#include "io/outline.hpp"
 #include "io/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/headings.hpp"
@@ -15,319 +14,264 @@
 namespace ridgeback::io {
 namespace {
 
-constexpr const char* header_hint =
-    "\nhint: pass --header if this line names the columns, or --no-header if it is data";
-
-std::optional<Index> whole_number(const std::string& cell) {
-  Index number = 0;
-  const char* last = cell.data() + cell.size();
-  const auto [end, error] = std::from_chars(cell.data(), last, number);
-  return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
+bool is_in_apostrophes(const std::string& cell) {
+  return cell.size() > 2 && cell.front() == '\'' && cell.back() == '\'';
 }
 
-/// 0, 1, 2, …: pandas' names for columns that have none.
-bool is_numbering(std::span<const std::string> cells) {
-  for (Index at = 0; at < std::ssize(cells); ++at) {
-    if (whole_number(cells[at]) != at) return false;
+/// The names in the "@attribute" lines of an ARFF file, and how many rows end with "@data".
+std::pair<std::vector<std::string>, Index> declared_names(std::span<const TextRow> rows) {
+  std::vector<std::string> names;
+  for (const TextRow& row : rows) {
+    if (!row.cells[0].starts_with('@')) continue;
+    const std::string text = row.joined(), lower = lower_case(text);
+    if (lower.starts_with("@data")) return {names, &row - rows.data() + 1};
+    const std::size_t first = text.find_first_not_of(" \t", std::size("@attribute"));
+    if (!lower.starts_with("@attribute") || first == text.npos) continue;
+    const bool is_quoted = text[first] == '\'' || text[first] == '"';
+    const std::string rest = text.substr(is_quoted ? first + 1 : first);
+    names.push_back(
+        rest.substr(0, is_quoted ? rest.find(text[first]) : rest.find_first_of(" \t{")));
   }
-  return cells.size() >= 2;
+  return {};
 }
 
-/// Rows are told apart by what they have in the columns that hold values further down: data has
-/// values there, a header has text, and a title has too few cells or too many.
 class HeaderFinder {
  public:
-  HeaderFinder(std::vector<TextRow> rows, const OpenOptions& options, const std::string& file)
-      : rows_(std::move(rows)),
+  HeaderFinder(std::span<const TextRow> rows, const OpenOptions& options, const std::string& file)
+      : rows_(rows),
         options_(options),
         file_(file),
         expected_(options.expected_names.begin(), options.expected_names.end()),
-        size_(usual_size(rows_)) {
-    survey_columns();
-  }
+        outline_(rows) {}
 
   Header find() {
-    Index top = 0;
-    std::optional<Index> names;
-    if (options_.has_header != false) names = best_names();
-    if (names) {
-      top = *names;
-    } else {
-      top = first_below_titles();
-      if (options_.has_header ? *options_.has_header : passes_for_names(top)) names = top;
-    }
-    if (top > 0) {
-      header_.notes.push_back(fmt::format("the table starts on line {}, below {}", rows_[top].line,
-                                          quote(rows_[0].cells[first_filled(rows_[0])])));
-    }
-    header_.first_data_line = rows_[top].line;
-    header_.headings.resize(width_);
-    if (names) {
-      take_names(*names);
-    } else {
-      header_.advice_on_names = fmt::format(
-          "line {} was read as data, so columns go by position, 1 to {}; pass --header if that "
-          "line has the names",
-          rows_[top].line, width_);
-    }
+    const TextRow& first = rows_[0];
+    header_.headings.resize(outline_.width);
+    if (!take_declared_names()) take_table();
+    header_.holds_values = outline_.holds_values;
     header_.holds_values.resize(header_.headings.size());
-    complete_names(header_.headings, header_.notes, names.has_value());
+    if (rows_[0].line > first.line) {
+      header_.notes.insert(header_.notes.begin(),
+                           fmt::format("the table starts on line {}, below {}", rows_[0].line,
+                                       quote(first.joined())));
+    }
     return std::move(header_);
   }
 
  private:
-  [[nodiscard]] Index count() const { return std::ssize(rows_); }
   [[nodiscard]] bool has_words() const { return options_.delimiter == ' '; }
-  static Index first_filled(const TextRow& row) {
-    return std::ranges::find_if_not(row.cells, &std::string::empty) - row.cells.begin();
+
+  bool take_declared_names() {
+    const auto [names, count] = declared_names(rows_);
+    if (std::ssize(names) != outline_.width || count == std::ssize(rows_)) return false;
+    for (Index column = 0; column < outline_.width; ++column)
+      header_.headings[column].name = names[column];
+    header_.line = rows_[count - 1].line;
+    rows_ = rows_.subspan(count);
+    header_.first_data_line = rows_[0].line;
+    complete_names(header_.headings, header_.notes);
+    return true;
   }
 
-  void survey_columns() {
-    std::vector<const TextRow*> usual;
-    for (const TextRow& row : rows_) {
-      if (row.size() != size_) continue;
-      usual.push_back(&row);
-      width_ = std::max(width_, row.filled_width());
+  /// Leaves the header, or else the first row of data, first among the rows.
+  void take_table() {
+    if (has_words() && !options_.skipped_lines) drop_sentences();
+    const std::optional<Index> names = options_.has_header == false ? std::nullopt : best_names();
+    rows_ = rows_.subspan(names ? *names : count_titles());
+    if (names || (options_.has_header
+                      ? *options_.has_header
+                      : starts_with_names(rows_, outline_, expected_, file_, header_.notes))) {
+      return take_names();
     }
-    std::vector<Index> values(width_), texts(width_);
-    for (const TextRow* row : std::span(usual).subspan(usual.size() / 2)) {
-      for (Index column = 0; column < width_; ++column) {
-        const Look look = look_of(row->cells[column]);
-        if (look != Look::gap) ++(look == Look::value ? values : texts)[column];
+    table::make_names_distinct(header_.headings);
+    header_.first_data_line = rows_[0].line;
+    header_.advice_on_names = fmt::format(
+        "line {} was read as data, so columns go by position, 1 to {}; pass --header if that line "
+        "has the names",
+        rows_[0].line, outline_.width);
+  }
+
+  /// Where blanks separate cells, a sentence may have as many words as the table has columns. So
+  /// the table starts no higher than the last sentence that does not, or its header is at fault.
+  void drop_sentences() {
+    const auto are_data = [&](const TextRow& row, const TextRow& next) {
+      return outline_.is_data(row) && outline_.is_data(next);
+    };
+    const auto data = std::ranges::adjacent_find(rows_, are_data);
+    if (data == rows_.end()) return;
+    for (Index at = data - rows_.begin() - 1; at > 0; --at) {
+      const TextRow& row = rows_[at];
+      if (outline_.fits(as_names(row))) {
+        if (matches(row) > 0) return;
+      } else if (!row.is_rule() && !is_broken_row(row)) {
+        const bool is_in_table =
+            matches(as_names(rows_[at - 1])) > 0 && outline_.fits(as_names(rows_[at - 1]));
+        if (!is_in_table) rows_ = rows_.subspan(at);
+        return;
       }
     }
-    for (Index column = 0; column < width_; ++column) {
-      header_.holds_values.push_back(values[column] > 0 && values[column] >= texts[column]);
-    }
-    value_columns_ = std::ranges::count(header_.holds_values, true);
   }
 
-  [[nodiscard]] bool fits(const TextRow& row) const {
-    return row.size() >= width_ && row.filled_width() <= size_;
-  }
-  [[nodiscard]] Tally tally(const TextRow& row) const { return {row.cells, header_.holds_values}; }
-  [[nodiscard]] bool is_full_data(const TextRow& row) const {
-    if (!fits(row) || row.is_comment()) return false;
-    const Tally found = tally(row);
-    return found.texts == 0 && 2 * found.values > value_columns_;
+  [[nodiscard]] bool is_broken_row(const TextRow& row) const {
+    const Index values = std::ranges::count(row.cells, Look::value, look_of);
+    return !row.is_comment() &&
+           (2 * values > row.size() || (values > 1 && values >= outline_.value_columns));
   }
 
-  /// The row as a header would have it: less a comment sign, and with an empty name in front if it
-  /// is one cell short.
+  /// The row as a header would have it: less a comment sign and apostrophes, and with an empty name
+  /// in front if it is one cell short.
   [[nodiscard]] TextRow as_names(TextRow row) const {
+    if (std::ranges::all_of(row.cells, is_in_apostrophes)) {
+      for (std::string& cell : row.cells) cell = cell.substr(1, cell.size() - 2);
+    }
     std::string& first = row.cells[0];
-    if (first == "#" && row.size() == size_ + 1) {
+    if (first == "#" && row.size() == outline_.size + 1) {
       row.cells.erase(row.cells.begin());
     } else if (row.is_comment() && !expected_.contains(first)) {
       const std::string rest = first.substr(std::min(first.find_first_not_of("# "), first.size()));
       const bool is_word = !rest.empty() && rest.find(' ') == std::string::npos;
       if (expected_.contains(rest) || (is_word && (has_words() || first[1] == ' '))) first = rest;
-    } else if (row.size() == size_ - 1 && width_ == size_ && has_row_labels(row.line) &&
-               (size_ > 2 || matches(row) > 0 || options_.has_header == true)) {
-      row.cells.emplace(row.cells.begin());
+    } else if (row.size() == outline_.size - 1 && outline_.width == outline_.size) {
+      const bool may_be_title = row.size() == 1 && matches(row) == 0;
+      if (options_.has_header == true || (!may_be_title && has_row_names(row.line))) {
+        row.cells.emplace(row.cells.begin());
+      }
     }
     return row;
   }
 
-  /// Whether the first column below this line could be R's row names, which never repeat.
-  [[nodiscard]] bool has_row_labels(Index line) const {
-    std::unordered_set<std::string_view> seen;
+  /// Whether the first column below this line could be R's row names: they never repeat, and are
+  /// no fractions.
+  [[nodiscard]] bool has_row_names(Index line) const {
+    Names seen;
     for (const TextRow& row : rows_) {
-      if (row.line <= line || row.size() != size_) continue;
+      if (row.line <= line || row.size() != outline_.size) continue;
       if (!seen.insert(row.cells[0]).second) return false;
     }
-    return true;
+    return std::ranges::any_of(seen, [](std::string_view cell) {
+      return cell.find('.') == cell.npos || look_of(cell) == Look::text;
+    });
   }
 
   /// How many of the user's names it has. A small whole number may be a position, and is no proof.
   [[nodiscard]] Index matches(const TextRow& row) const {
     return std::ranges::count_if(row.cells, [&](const std::string& cell) {
-      return expected_.contains(cell) &&
-             whole_number(cell).value_or(1 << 30) > std::max<Index>(size_, 99);
+      const std::optional<Index> number = whole_number(cell);
+      return expected_.contains(cell) && (!number || *number > std::max<Index>(outline_.size, 99));
     });
   }
 
-  /// The row above the data that has the user's names, or else the most text above values.
+  [[nodiscard]] bool is_padded_title(const TextRow& row) const {
+    return outline_.width > 1 && row.filled() == 1 && look_of(row.cells[0]) == Look::text;
+  }
+
+  /// The row above the data that has the user's names, or else the fullest with text above values.
   [[nodiscard]] std::optional<Index> best_names() const {
+    constexpr Index most_facts = 3;  // Lines above a header that look like data.
     std::optional<Index> best;
     std::tuple<Index, bool, Index> best_rank;
     Index data_rows = 0;
-    for (Index at = 0; at < (options_.skipped_lines ? 1 : count()) && data_rows < 4; ++at) {
+    const Index count = options_.skipped_lines ? 1 : std::ssize(rows_);
+    for (Index at = 0; at < count && data_rows <= most_facts; ++at) {
       const TextRow row = as_names(rows_[at]);
-      const bool is_comment = rows_[at].is_comment() && rows_[at].cells[0] != row.cells[0];
-      if (!fits(row)) {
-        // Among sentences, one that has as many words as the table has columns is no header.
-        const bool is_sentence =
-            has_words() && data_rows == 0 && tally(row).texts > tally(row).values;
-        if (best && is_sentence && (!rows_[at].is_comment() || rows_[*best].is_comment()))
-          best.reset();
-        continue;
-      }
-      const Tally found = tally(row);
-      const std::tuple rank(matches(row), !is_comment && !row.is_comment(), row.filled());
-      const bool is_title = row.filled() == 1 && !row.cells[0].empty() && width_ > 1;
-      const bool is_named = std::get<0>(rank) > 0 && (data_rows == 0 || found.texts > 0);
-      const bool is_text = found.texts > 2 * found.values && data_rows == 0;
-      if ((is_named || is_text) && !is_title && (!best || rank > best_rank)) {
+      if (!outline_.fits(row) || is_padded_title(row)) continue;
+      const Tally found = outline_.tally(row);
+      const Index matched = matches(row);
+      const std::tuple rank(matched, !rows_[at].is_comment(), row.filled());
+      const bool may_be_names = data_rows == 0 ? matched > 0 || found.texts > 2 * found.values
+                                               : matched > 0 && found.texts > 0;
+      if (may_be_names && (!best || rank > best_rank)) {
         best = at;
         best_rank = rank;
       }
-      const bool is_data = value_columns_ == 0 ? at > 10 : is_full_data(rows_[at]);
-      if (is_data && best && best != at &&
-          (std::get<0>(best_rank) > 0 || 2 * std::get<2>(best_rank) > width_))
-        break;
-      if (is_data) ++data_rows;
+      if (outline_.value_columns == 0 || outline_.is_data(rows_[at])) {
+        if (best && std::get<0>(best_rank) > 0) break;
+        ++data_rows;
+      }
     }
     return best;
   }
 
-  /// The first row that belongs to the table, when none stands out as its header.
-  [[nodiscard]] Index first_below_titles() const {
+  /// The rows above the table, when none stands out as its header.
+  [[nodiscard]] Index count_titles() const {
     const auto is_title = [&](const TextRow& row) {
-      if (!fits(row) || (row.is_comment() && tally(row).values == 0 && row.cells[0] != "#"))
-        return true;
-      if (has_words() && tally(row).texts > tally(row).values && options_.has_header != false)
-        return true;
-      return width_ > 1 && row.filled() == 1 && look_of(row.cells[0]) == Look::text;
+      return !outline_.fits(row) || is_padded_title(row) || row.is_rule() ||
+             (row.is_comment() && row.cells[0] != "#" && outline_.tally(row).values == 0);
     };
     Index top = std::ranges::find_if_not(rows_, is_title) - rows_.begin();
-    if (top == count() || options_.skipped_lines) top = 0;
-    if (!fits(as_names(rows_[top]))) fail_size(top);
-    if (top == 0 || fits(rows_[top - 1])) return top;
+    if (top == std::ssize(rows_) || options_.skipped_lines) top = 0;
+    const TextRow& first = rows_[top];
+    if (!outline_.fits(options_.has_header == true ? as_names(first) : first)) fail_size(top);
+    if (top == 0 || outline_.fits(rows_[top - 1])) return top;
 
     // The line above may be the header or the first row, with a fault in it.
     const TextRow& above = rows_[top - 1];
-    if (fits(as_names(above)) && (options_.has_header == true || matches(above) > 0))
-      return top - 1;
-    const Index values = std::ranges::count(above.cells, Look::value, look_of);
+    if (options_.has_header == true && outline_.fits(as_names(above))) return top - 1;
+    const bool is_wide = above.size() > 1 && 2 * above.size() >= outline_.size;
     const bool may_be_names =
-        options_.has_header != false &&
-        (matches(above) > 0 ||
-         (!has_words() && above.size() > 1 && 2 * above.size() >= size_ && value_columns_ > 0));
-    if (!above.is_comment() && (2 * values >= above.size() || may_be_names)) fail_size(top - 1);
+        matches(above) > 0 || (is_wide && !has_words() && outline_.value_columns > 0);
+    if (is_broken_row(above) ||
+        (may_be_names && !above.is_comment() && options_.has_header != false)) {
+      fail_size(top - 1);
+    }
     return top;
   }
 
   [[noreturn]] void fail_size(Index at) const {
-    const auto usual = std::ranges::find(rows_.begin() + at, rows_.end(), size_, &TextRow::size);
-    const Index line = usual != rows_.end() ? usual->line : rows_[0].line;
-    throw InvalidInput(file_, ", line ", rows_[at].line, ": found ",
-                       counted(rows_[at].size(), "cell"), ", but line ", line,
-                       " and most others have ", size_,
-                       "\nhint: if it is a title, pass over it with --skip ", line - 1,
-                       "; else give it a cell for each column, or name the --delimiter");
-  }
-
-  /// For a row that has neither the user's names nor text above most values.
-  bool passes_for_names(Index top) {
-    const TextRow& row = rows_[top];
-    if (value_columns_ == 0) return !recurs(top);
-    if (tally(row).texts > 0) {
-      Index column = 0;
-      while (!header_.holds_values[column] || look_of(row.cells[column]) != Look::text) ++column;
-      if (tally(row).values == 0) return true;
-      throw InvalidInput(file_, ", line ", row.line, ", column ", column + 1, ": found the text ",
-                         quote(row.cells[column]), " in a line that also has numbers", header_hint);
-    }
-    const std::span cells = std::span(row.cells).first(width_);
-    if (cells[0].empty() && is_numbering(cells.subspan(1))) return true;
-    if (top + 1 == count()) return false;
-    const auto is_fraction = [](const std::string& cell) { return !whole_number(cell); };
-    if (is_numbering(cells) &&
-        (expected_.contains("0") ||
-         (width_ >= 3 && 2 * std::ranges::count_if(rows_[top + 1].cells, is_fraction) > width_) ||
-         width_ > 5)) {
-      if (std::ranges::count_if(
-              cells, [&](const auto& cell) { return expected_.contains(cell); }) >= width_ - 1 &&
-          expected_.contains("0"))
-        return true;
-      throw InvalidInput(file_, ", line ", row.line, ": 0, 1, 2, … may be names or numbers",
-                         header_hint);
-    }
-    if (!has_years(row) || std::any_of(rows_.begin() + top + 1, rows_.end(),
-                                       [&](const TextRow& below) { return has_years(below); })) {
-      return false;
-    }
-    if (tally(row).values < 3) {
-      throw InvalidInput(file_, ", line ", row.line, ": the years may be names or numbers",
-                         header_hint);
-    }
-    header_.notes.push_back(fmt::format(
-        "the years on line {} are taken for names; pass --no-header if they are data", row.line));
-    return true;
-  }
-
-  /// Whether its values are two or more years in a row, as above a table of statistics.
-  [[nodiscard]] bool has_years(const TextRow& row) const {
-    std::vector<Index> years;
-    for (Index column = 0; column < std::min(width_, row.size()); ++column) {
-      if (!header_.holds_values[column]) continue;
-      years.push_back(whole_number(row.cells[column]).value_or(0));
-      if (years.back() < 1800 || years.back() > 2100) return false;
-    }
-    return years.size() >= 2 && years[0] != years[1] &&
-           (std::ranges::is_sorted(years) || std::ranges::is_sorted(years, std::greater()));
-  }
-
-  /// Whether one of its cells is found again further down its column, as levels are.
-  [[nodiscard]] bool recurs(Index top) const {
-    const std::vector<std::string>& first = rows_[top].cells;
-    return std::any_of(rows_.begin() + top + 1, rows_.end(), [&](const TextRow& row) {
-      if (!fits(row) || (row.cells == first && width_ > 1)) return false;
-      for (Index column = 0; column < width_; ++column) {
-        if (!first[column].empty() && row.cells[column] == first[column]) return true;
-      }
-      return false;
-    });
+    const TextRow& row = rows_[at];
+    const auto usual = std::ranges::find(rows_.subspan(at), outline_.size, &TextRow::size);
+    const Index line = usual == rows_.end() ? rows_[0].line : usual->line;
+    throw InvalidInput(file_, ", line ", row.line, ": found ", counted(row.size(), "cell"),
+                       ", but line ", line, " and most others have ", outline_.size,
+                       "\nhint: if it is a title, pass over it with --skip ", line - 1, "; ",
+                       row.size() == outline_.size - 1
+                           ? "if it names all columns but the first, pass --header"
+                           : "else give it a cell for each column, or name the --delimiter");
   }
 
   /// Units, further names or a rule, between the header and the data.
   [[nodiscard]] bool continues_header(const TextRow& row) const {
-    const auto is_rule = [](const std::string& cell) {
-      return cell.empty() || (cell.size() >= 3 && cell.find_first_not_of("-=+:") == cell.npos);
-    };
-    if (std::ranges::all_of(row.cells, is_rule)) return true;
-    if (!fits(row) || tally(row).values > 0) return false;
+    if (row.is_rule()) return true;
+    if (!outline_.fits(row) || outline_.tally(row).values > 0) return false;
     std::set<std::string_view> texts;
-    for (Index column = 0; column < width_; ++column) {
+    for (Index column = 0; column < outline_.width; ++column) {
       const std::string& cell = row.cells[column];
-      if (!header_.holds_values[column] || look_of(cell) != Look::text) continue;
+      if (!outline_.holds_values[column] || look_of(cell) != Look::text) continue;
       if (cell.starts_with('(') || cell.starts_with('[')) return true;
       texts.insert(cell);
     }
     return texts.size() >= 2;
   }
 
-  void take_names(Index at) {
-    const TextRow names = as_names(rows_[at]);
+  void take_names() {
+    const TextRow names = as_names(rows_[0]);
     header_.line = names.line;
-    header_.headings.resize(std::max(width_, names.filled_width()));
-    for (Index column = 0; column < std::ssize(header_.headings); ++column) {
+    header_.headings.resize(std::max(outline_.width, names.filled_width()));
+    for (std::size_t column = 0; column < header_.headings.size(); ++column) {
       header_.headings[column].name = names.cells[column];
     }
-    if (names.size() > rows_[at].size()) {
+    complete_names(header_.headings, header_.notes);
+    if (names.size() > rows_[0].size()) {
+      header_.headings[0].is_row_names = has_row_names(names.line);
       header_.notes.push_back(fmt::format(
-          "the header on line {} is one name short, so the first column is taken for row names",
-          names.line));
+          "the header on line {} is one name short, which is taken to be the first", names.line));
     }
     header_.first_data_line = names.line + 1;
-    for (Index below = at + 1; below < std::min(at + 4, count() - 1); ++below) {
-      const TextRow& row = rows_[below];
+    for (Index at = 1; at < std::min<Index>(4, std::ssize(rows_) - 1); ++at) {
+      const TextRow& row = rows_[at];
       if (!continues_header(row)) break;
       header_.first_data_line = row.line + 1;
-      header_.notes.push_back(
-          fmt::format("line {}, which starts with {}, is taken for a part of the header", row.line,
-                      quote(row.cells[first_filled(row)])));
+      if (row.is_rule()) continue;
+      header_.notes.push_back(fmt::format("line {}, {}, is taken for a part of the header",
+                                          row.line, quote(row.joined())));
     }
   }
 
-  std::vector<TextRow> rows_;
+  std::span<const TextRow> rows_;
   const OpenOptions& options_;
   const std::string& file_;
-  std::unordered_set<std::string_view> expected_;
-  Index size_;       // Of most rows.
-  Index width_ = 0;  // The same, less the columns at the end that are empty all the way down.
-  Index value_columns_ = 0;
+  Names expected_;
+  Outline outline_;
   Header header_;
 };
 
@@ -338,12 +282,11 @@ Header find_header(std::vector<TextRow> rows, const OpenOptions& options, const 
   if (rows.empty()) {
     throw InvalidInput(file, " has no rows\nhint: give a table with one observation a line");
   }
-  return HeaderFinder(std::move(rows), options, file).find();
+  return HeaderFinder(rows, options, file).find();
 }
 
-void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes,
-                    bool has_names) {
-  if (has_names && headings.size() > 1) {
+void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes) {
+  if (headings.size() > 1) {
     const std::string& first = headings[0].name;
     headings[0].is_row_names |= first.empty() || first == "Unnamed: 0" || first == "rownames";
   }

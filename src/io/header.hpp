@@ -33,7 +33,6 @@ struct Header {
 [[nodiscard]] std::string note_on_footnotes(std::span<const TextRow> footnotes);
 
 /// Names the nameless by position and numbers repeated names, with a note. Marks row names.
-void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes,
-                    bool has_names = true);
+void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes);
 
 }  // namespace ridgeback::io

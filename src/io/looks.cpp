@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <map>
 
 #include "io/text.hpp"
@@ -63,6 +64,27 @@ bool TextRow::is_comment() const {
   return !cells.empty() && cells[0].starts_with('#') && look_of(cells[0]) == Look::text;
 }
 
+bool TextRow::is_rule() const {
+  const auto is_drawn = [](const std::string& cell) {
+    return cell.size() >= 3 && cell.find_first_not_of("-=_+:| ") == cell.npos;
+  };
+  return filled() > 0 && std::ranges::count_if(cells, is_drawn) == filled();
+}
+
+std::string TextRow::joined() const {
+  std::string text;
+  for (const std::string& cell : cells) {
+    if (!cell.empty() && text.size() < 200) text += (text.empty() ? "" : " ") + cell;
+  }
+  return text;
+}
+
+std::optional<Index> whole_number(std::string_view cell) {
+  Index number = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), number);
+  return error == std::errc() && end == cell.end() ? std::optional(number) : std::nullopt;
+}
+
 Index usual_size(std::span<const TextRow> rows) {
   std::map<Index, Index> votes;
   Index usual = 0;
@@ -78,11 +100,10 @@ Index usual_size(std::span<const TextRow> rows) {
   return usual;
 }
 
-Tally::Tally(std::span<const std::string> cells, const std::vector<bool>& holds_values,
-             Index first_column) {
-  const Index count = std::min(std::ssize(cells), std::ssize(holds_values) - first_column);
+Tally::Tally(std::span<const std::string> cells, const std::vector<bool>& holds_values) {
+  const Index count = std::min(std::ssize(cells), std::ssize(holds_values));
   for (Index at = 0; at < count; ++at) {
-    if (!holds_values[first_column + at]) continue;
+    if (!holds_values[at]) continue;
     const Look look = look_of(cells[at]);
     values += look == Look::value ? 1 : 0;
     texts += look == Look::text ? 1 : 0;

@@ -2,6 +2,7 @@
 
 // What cells look like, as evidence of a file's layout. It never decides what a cell means.
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,12 +24,18 @@ struct TextRow {
   /// Not counting empty cells at the end.
   [[nodiscard]] Index filled_width() const;
   [[nodiscard]] bool is_comment() const;
+  /// A line drawn with dashes or the like.
+  [[nodiscard]] bool is_rule() const;
+  /// Its start, with spaces between the cells.
+  [[nodiscard]] std::string joined() const;
 };
 
 /// A gap is empty, or a spelling or sign for a missing value. A value is a number or a date in
 /// any notation that uses digits.
 enum class Look { gap, value, text };
 [[nodiscard]] Look look_of(std::string_view cell);
+
+[[nodiscard]] std::optional<Index> whole_number(std::string_view cell);
 
 /// The length that most rows have, where rows with values count for more than titles and notes.
 [[nodiscard]] Index usual_size(std::span<const TextRow> rows);
@@ -37,8 +44,7 @@ enum class Look { gap, value, text };
 struct Tally {
   Index values = 0, texts = 0;
 
-  Tally(std::span<const std::string> cells, const std::vector<bool>& holds_values,
-        Index first_column = 0);
+  Tally(std::span<const std::string> cells, const std::vector<bool>& holds_values);
 };
 
 }  // namespace ridgeback::io

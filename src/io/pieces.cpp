@@ -30,7 +30,7 @@ std::uint64_t checksum_of(std::string_view text) {
 }  // namespace
 
 std::size_t piece_bytes(const TextLayout& layout) {
-  return std::clamp<std::size_t>(8 * layout.row_bytes, 256 << 10,
+  return std::clamp<std::size_t>(16 * layout.row_bytes, 256 << 10,
                                  std::max<std::size_t>(1 << 20, layout.row_bytes));
 }
 

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -54,6 +55,11 @@ class PlainPieces final : public Pieces {
   }
 
  private:
+  struct Cut {
+    Extent extent;
+    std::size_t lines = 0;
+  };
+
   bool begin(Index number) {
     const std::lock_guard lock(mutex_);
     if (is_begun_[number]) return false;
@@ -82,7 +88,7 @@ class PlainPieces final : public Pieces {
   bool read(ScannedText& text, std::size_t offset, std::size_t size) const {
     const std::size_t arrived = file_->read(offset, text.resize(size), size);
     text.resize(arrived);
-    if (arrived < size && offset + arrived != file_->size()) file_->require_unchanged();
+    if (arrived < size) file_->require_unchanged();
     return arrived < size;
   }
 
@@ -112,19 +118,26 @@ class PlainPieces final : public Pieces {
     std::size_t size = limit + 4096 + layout_.row_bytes + layout_.row_bytes / 8;
     const auto fill = [&] {
       const bool has_ended = read(text, origin, size);
+      if (piece.is_last && !has_ended) file_->fail_changed();
       if (has_ended) text.end_last_line();
       return has_ended;
     };
     bool has_ended = fill();
     const std::size_t guess = lead == 0 ? 0 : line_length(text.text());
     bool is_complete = text.scan(guess, limit, dialect);
+    const Cut guessed{Extent::of(piece, guess, origin + guess), text.lines()};
 
     std::unique_lock lock(mutex_);
+    if (is_complete) offer(piece.number, guessed);
     await(piece.number, lock);
+    if (std::ssize(extents_) > piece.number) {
+      piece.first_line = extents_[piece.number].start.line;
+      return;
+    }
     const Boundary start = frontier_;
     lock.unlock();
     const std::size_t from = std::min(start.offset - origin, limit);
-    if (from != guess) is_complete = text.scan(from, limit, dialect);
+    is_complete = text.scan(from, limit, dialect);
     while (!is_complete) {
       if (has_ended || size - text.end() > longest_row) {
         fail_endless_row(file_->name(), start.line + static_cast<Index>(text.lines()), has_ended);
@@ -133,14 +146,26 @@ class PlainPieces final : public Pieces {
       has_ended = fill();
       is_complete = text.scan(from, limit, dialect);
     }
-    if (has_ended || from > text.text().size()) file_->require_unchanged();
     piece.first_line = start.line;
-    const Extent extent = Extent::of(piece, from, start.offset);
-
+    const Cut known{Extent::of(piece, from, start.offset), text.lines()};
     lock.lock();
-    extents_.push_back(extent);
-    frontier_ = {start.offset + extent.size, start.line + static_cast<Index>(text.lines())};
-    changed_.notify_all();
+    offer(piece.number, known);
+  }
+
+  /// Accepts, in order, the cuts that start where the one before ends. So a row of waiting threads
+  /// is set free at once.
+  void offer(Index number, const Cut& cut) {
+    offers_[number] = cut;
+    for (auto next = offers_.begin();
+         next != offers_.end() && next->first == std::ssize(extents_) &&
+         next->second.extent.start.offset == frontier_.offset;
+         next = offers_.erase(next)) {
+      Extent& extent = extents_.emplace_back(next->second.extent);
+      extent.start = frontier_;
+      frontier_.offset += extent.size;
+      frontier_.line += static_cast<Index>(next->second.lines);
+      changed_.notify_all();
+    }
   }
 
   std::shared_ptr<const File> file_;
@@ -153,6 +178,7 @@ class PlainPieces final : public Pieces {
   std::condition_variable changed_;
   std::vector<Extent> extents_;
   Boundary frontier_;  // Where the first piece without an extent starts.
+  std::map<Index, Cut> offers_;
   std::vector<bool> is_begun_;
   std::exception_ptr failure_;  // Of that piece.
 };

@@ -2,34 +2,12 @@
 
 #include <algorithm>
 
-#include "io/decimal.hpp"
-#include "io/number.hpp"
 #include "io/text.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::io {
-namespace {
 
-template <class Vectors>
-bool has_quote(std::string_view text) {
-  if (text.size() >= 64) return text.find('"') != std::string_view::npos;
-  return Vectors::equal(text.data(), '"') << (64 - text.size()) != 0;
-}
-
-// Rare work stays out of line, and so out of the way of the loop over cells.
-[[gnu::noinline]] bool read_any_number(std::string_view text, char mark, double& value) {
-  const char* last = text.data() + text.size();
-  return scan_number(text.data(), last, value, mark) == last;
-}
-
-[[gnu::noinline]] double keep_unquoted(std::string_view cell, const Dialect& dialect,
-                                       table::Batch& batch) {
-  return batch.keep(unquote(cell, dialect).text);
-}
-
-}  // namespace
-
-RowDecoder::PassedOver RowDecoder::decode(const Piece& piece, table::Batch& batch) const {
+RowDecoder::PassedOver RowDecoder::decode(const Piece& piece, table::Batch& batch) {
   const ScannedText& text = piece.text;
   std::span records = text.records();
   PassedOver passed;
@@ -38,75 +16,36 @@ RowDecoder::PassedOver RowDecoder::decode(const Piece& piece, table::Batch& batc
     require_utf8(text.text().substr(begin, text.end() - begin), file_, piece.first_line);
   }
   if (piece.is_last) records = records.first(records.size() - find_footnotes(piece, passed));
-  // Blank lines get no room, or a wide table could ask for any amount.
   const std::size_t width = layout_.header.headings.size();
-  const auto is_whole = [&](const Record& record) { return record.cells >= width; };
-  batch.start(std::ranges::count_if(records, is_whole), std::ssize(columns_));
-  with_vectors(
-      [&]<class Vectors>(Vectors) { decode_rows<Vectors>(piece, records, batch, passed); });
+  rows_.clear();
+  for (const Record& record : records) {
+    const std::string_view whole = text.text(record);
+    const bool is_usual = record.cells == width && width > 1 && !record.spans_lines &&
+                          std::ssize(whole) <= table::longest_cell && whole[0] != '#' &&
+                          whole[0] != byte_order_mark[0] && !is_header(whole);
+    if (is_usual || is_row(piece, record, passed)) rows_.push_back(&record);
+  }
+  batch.start(std::ssize(rows_), std::ssize(cells_.columns()));
+  for (Index row = 0; row < batch.rows(); ++row)
+    batch.set_place(row, {piece.first_line + rows_[row]->line});
+  cells_.decode(text, rows_, batch);
   return passed;
 }
 
-template <class Vectors>
-void RowDecoder::decode_rows(const Piece& piece, std::span<const Record> records,
-                             table::Batch& batch, PassedOver& passed) const {
-  const char* const text = piece.text.text().data();
-  const std::size_t width = layout_.header.headings.size();
-  const std::string_view header = layout_.header_text;
-  const char mark = layout_.decimal_mark.value_or('.');
-  Index rows = 0;
-  for (const Record& record : records) {
-    const std::string_view whole = piece.text.text(record);
-    const bool is_usual = record.cells == width && width > 1 && !record.spans_lines &&
-                          std::ssize(whole) <= table::longest_cell && whole[0] != '#' &&
-                          (whole[0] != '\xEF' && whole != header);
-    if (!is_usual && !is_row(piece, record, passed)) continue;
-    const std::uint32_t* const ends = piece.text.cell_ends(record);
-    const char* const begin = text + record.begin;
-    double* cell = batch.row(rows);
-    for (const table::Wanted& wanted : columns_) {
-      const char* first = wanted.column == 0 ? begin : text + ends[wanted.column - 1] + 1;
-      const char* last = text + ends[wanted.column];
-      if (wanted.as_text || !read_short_decimal<Vectors>(first, last, mark, *cell)) {
-        *cell = decode_cell<Vectors>({first, last}, wanted.as_text, batch);
-      }
-      ++cell;
-    }
-    batch.set_place(rows++, {piece.first_line + record.line});
-  }
-  batch.shorten(rows);
+bool RowDecoder::is_header(std::string_view row) const {
+  const std::string& header = layout_.header_text;
+  return row.starts_with(header[0]) && row == header;
 }
 
-template <class Vectors>
-double RowDecoder::decode_cell(std::string_view cell, bool as_text, table::Batch& batch) const {
-  std::string_view inner = trimmed(cell);
-  const bool is_quoted = inner.size() >= 2 && inner.front() == '"' && inner.back() == '"';
-  if (is_quoted) inner = trimmed({inner.data() + 1, inner.size() - 2});
-  if (inner.empty()) return table::missing_cell;
-  if (!as_text && inner[0] >= '+' && inner[0] <= '9') {
-    const char* first = inner.data();
-    const char* last = first + inner.size();
-    const char mark = layout_.decimal_mark.value_or('.');
-    double value = 0;
-    if ((inner.size() < cell.size() && read_short_decimal<Vectors>(first, last, mark, value)) ||
-        read_long_decimal<Vectors>(first, last, mark, value) ||
-        read_any_number(inner, mark, value)) {
-      return value;
-    }
-  }
-  if (is_quoted && has_quote<Vectors>(inner)) return keep_unquoted(cell, layout_.dialect, batch);
-  return batch.borrow(inner);
-}
-
-[[gnu::noinline]] bool RowDecoder::is_row(const Piece& piece, const Record& record,
-                                          PassedOver& passed) const {
+bool RowDecoder::is_row(const Piece& piece, const Record& record, PassedOver& passed) const {
   const ScannedText& text = piece.text;
   const Index line = piece.first_line + record.line;
   const std::size_t width = layout_.header.headings.size();
   std::string_view whole = text.text(record);
-  if (whole.starts_with("\xEF\xBB\xBF")) whole.remove_prefix(3);
+  if (whole.starts_with(byte_order_mark)) whole.remove_prefix(byte_order_mark.size());
   if (record.cells <= 1 && trimmed(whole).empty()) return false;
-  if (whole == layout_.header_text && width > 1) {
+  if (record.cells == 1 && width > 1 && TextRow{line, {std::string(whole)}}.is_rule()) return false;
+  if (is_header(whole) && width > 1) {
     if (!passed.header) passed.header = line;
     return false;
   }

@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "io/cell_decoder.hpp"
 #include "io/pieces.hpp"
 #include "table/source.hpp"
 
 namespace ridgeback::io {
 
-/// Turns the records of a piece into the cells of the wanted columns.
+/// Tells the rows of a piece from its other lines, checks them and reads them.
 class RowDecoder {
  public:
   /// The lines of a piece that are no rows.
@@ -20,18 +21,16 @@ class RowDecoder {
 
   /// Borrows the name and the layout.
   RowDecoder(const std::string& file, const TextLayout& layout, std::vector<table::Wanted> columns)
-      : file_(file), layout_(layout), columns_(std::move(columns)) {}
+      : file_(file),
+        layout_(layout),
+        cells_(layout.dialect, layout.decimal_mark.value_or('.'), std::move(columns)) {}
 
-  PassedOver decode(const Piece& piece, table::Batch& batch) const;
+  PassedOver decode(const Piece& piece, table::Batch& batch);
 
  private:
   using Record = ScannedText::Record;
 
-  template <class Vectors>
-  void decode_rows(const Piece& piece, std::span<const Record> records, table::Batch& batch,
-                   PassedOver& passed) const;
-  template <class Vectors>
-  double decode_cell(std::string_view cell, bool as_text, table::Batch& batch) const;
+  [[nodiscard]] bool is_header(std::string_view row) const;
   /// For a record that may be something other than a row. Throws if it is malformed.
   bool is_row(const Piece& piece, const Record& record, PassedOver& passed) const;
   void require_sound_cells(const Piece& piece, const Record& record) const;
@@ -40,7 +39,8 @@ class RowDecoder {
 
   const std::string& file_;
   const TextLayout& layout_;
-  std::vector<table::Wanted> columns_;
+  CellDecoder cells_;
+  std::vector<const Record*> rows_;
 };
 
 }  // namespace ridgeback::io

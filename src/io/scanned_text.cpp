@@ -93,6 +93,7 @@ bool ScannedText::scan_with(std::size_t from, std::size_t limit, const Dialect& 
   const std::size_t size = size_;
   std::uint32_t* const cell_ends = cell_ends_.get();
   Following after_return, after_backslash, after_closing, after_break{1}, after_gap{1};
+  const bool escapes_quotes = dialect.escapes_quotes;
   Bits in_quotes = 0;  // All ones or none.
   std::uint32_t cells = 0, lines = 0, first_cell = 0;
   for (std::size_t at = from; at < size; at += 64) {
@@ -106,12 +107,16 @@ bool ScannedText::scan_with(std::size_t from, std::size_t limit, const Dialect& 
     const Bits cell_starts = after_break(breaks);
 
     Bits quotes = Vectors::equal(block, '"');
-    if (dialect.escapes_quotes) quotes &= ~after_backslash(Vectors::equal(block, '\\'));
-    Bits inside = Vectors::running_parity(quotes) ^ in_quotes;
-    if ((quotes & inside & ~(cell_starts | quotes << 1 | after_closing.carry)) != 0) [[unlikely]] {
-      quotes =
-          active_quotes(text + from, block, quotes, in_quotes != 0, after_closing.carry, delimiter);
-      inside = Vectors::running_parity(quotes) ^ in_quotes;
+    if (escapes_quotes) quotes &= ~after_backslash(Vectors::equal(block, '\\'));
+    Bits inside = in_quotes;
+    if (quotes != 0) {
+      inside ^= Vectors::running_parity(quotes);
+      if ((quotes & inside & ~(cell_starts | quotes << 1 | after_closing.carry)) != 0)
+          [[unlikely]] {
+        quotes = active_quotes(text + from, block, quotes, in_quotes != 0, after_closing.carry,
+                               delimiter);
+        inside = Vectors::running_parity(quotes) ^ in_quotes;
+      }
     }
     after_closing(quotes & ~inside);
     in_quotes = -(inside >> 63);

@@ -36,7 +36,7 @@ Index count_lines(std::string_view text) {
 
 /// Consumes a byte-order mark, Excel's "sep=;" and the lines that the user skips.
 Index pass_over_top(Input& input, OpenOptions& options) {
-  while (input.peek(3) == "\xEF\xBB\xBF") input.skip(3);
+  while (input.peek(3) == byte_order_mark) input.skip(3);
   Index line = 1;
   const std::string_view top = input.peek(64);
   const std::string_view declared = top.substr(top.starts_with('"') ? 1 : 0);
@@ -74,6 +74,11 @@ double merit_of(const Unquoted& cell, char delimiter) {
   const Look look = look_of(cell.text);
   if (look == Look::value) return std::ranges::count(cell.text, ',') > 1 ? 0.5 : 1;
   if (look == Look::gap) return 0.75;
+  const std::string_view text = cell.text;
+  if (const std::size_t run = text.find("  ");
+      run != none && look_of(text.substr(0, run)) == Look::value) {
+    return 0;  // Numbers that are aligned with blanks.
+  }
   return cell.text.find_first_of(delimiter == ' ' ? ",|" : "|") == none ? 0.5 : 0.1;
 }
 

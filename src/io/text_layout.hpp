@@ -29,6 +29,8 @@ struct TextLayout {
 /// Consumes none of the rows. Throws InvalidInput rather than guess.
 [[nodiscard]] TextLayout detect_layout(Input& input, const OpenOptions& options);
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 constexpr std::size_t longest_row = 64 << 20;
 /// For a row that starts on this line and has not ended with the file, or else at the limit.
 [[noreturn]] void fail_endless_row(const std::string& file, Index line, bool file_has_ended);

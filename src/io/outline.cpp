@@ -1,0 +1,112 @@
+#include "io/outline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/text.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::io {
+namespace {
+
+/// 0, 1, 2, …: pandas' names for columns that have none.
+bool is_numbering(std::span<const std::string> cells) {
+  for (Index at = 0; at < std::ssize(cells); ++at) {
+    if (whole_number(cells[at]) != at) return false;
+  }
+  return cells.size() >= 2;
+}
+
+/// Whether its values are two or more years in order, as above a table of statistics.
+bool has_years(const TextRow& row, const Outline& outline) {
+  std::vector<Index> years;
+  for (Index column = 0; column < std::min(outline.width, row.size()); ++column) {
+    if (!outline.holds_values[column]) continue;
+    years.push_back(whole_number(row.cells[column]).value_or(0));
+    if (years.back() < 1800 || years.back() > 2100) return false;
+  }
+  return years.size() >= 2 && years[0] != years[1] &&
+         (std::ranges::is_sorted(years) || std::ranges::is_sorted(years, std::greater()));
+}
+
+/// Whether a cell of the first row is found again further down its column, as levels are.
+bool first_row_recurs(std::span<const TextRow> rows, const Outline& outline) {
+  const std::vector<std::string>& first = rows[0].cells;
+  return std::ranges::any_of(rows.subspan(1), [&](const TextRow& row) {
+    if (!outline.fits(row)) return false;
+    for (Index column = 0; column < outline.width; ++column) {
+      if (!first[column].empty() && row.cells[column] == first[column]) return true;
+    }
+    return false;
+  });
+}
+
+[[noreturn]] void fail_ambiguous(const std::string& file, Index line, const std::string& doubt) {
+  throw InvalidInput(file, ", line ", line, doubt, "\nhint: pass --header if this line names the ",
+                     "columns, or --no-header if it is data");
+}
+
+}  // namespace
+
+Outline::Outline(std::span<const TextRow> rows) : size(usual_size(rows)) {
+  std::vector<const TextRow*> usual;
+  for (const TextRow& row : rows) {
+    if (row.size() != size) continue;
+    usual.push_back(&row);
+    width = std::max(width, row.filled_width());
+  }
+  std::vector<Index> values(width), texts(width);
+  for (const TextRow* row : std::span(usual).subspan(usual.size() / 2)) {
+    for (Index column = 0; column < width; ++column) {
+      const Look look = look_of(row->cells[column]);
+      if (look != Look::gap) ++(look == Look::value ? values : texts)[column];
+    }
+  }
+  for (Index column = 0; column < width; ++column) {
+    holds_values.push_back(values[column] > 0 && values[column] >= texts[column]);
+  }
+  value_columns = std::ranges::count(holds_values, true);
+}
+
+bool Outline::is_data(const TextRow& row) const {
+  if (!fits(row) || row.is_comment()) return false;
+  const Tally found = tally(row);
+  return found.texts == 0 && (2 * found.values > value_columns || found.values > 2);
+}
+
+bool starts_with_names(std::span<const TextRow> rows, const Outline& outline, const Names& expected,
+                       const std::string& file, std::vector<std::string>& notes) {
+  const TextRow& first = rows[0];
+  if (outline.value_columns == 0) return !first_row_recurs(rows, outline);
+  const Tally found = outline.tally(first);
+  if (found.values == 0) return found.texts > 0;
+  for (Index column = 0; column < outline.width; ++column) {
+    if (!outline.holds_values[column] || look_of(first.cells[column]) != Look::text) continue;
+    fail_ambiguous(file, first.line,
+                   fmt::format(", column {}: found the text {} in a line that also has numbers",
+                               column + 1, quote(first.cells[column])));
+  }
+  if (rows.size() == 1) return false;
+
+  const std::span cells = std::span(first.cells).first(outline.width);
+  if (cells[0].empty() && is_numbering(cells.subspan(1))) return true;
+  if (is_numbering(cells)) {
+    const auto is_expected = [&](const std::string& cell) { return expected.contains(cell); };
+    if (is_expected("0") && 2 * std::ranges::count_if(cells, is_expected) > outline.width)
+      return true;
+    const Index fractions = std::ranges::count(rows[1].cells, std::optional<Index>(), whole_number);
+    if (outline.width > 5 || (outline.width > 2 && 2 * fractions > outline.width)) {
+      fail_ambiguous(file, first.line, ": 0, 1, 2, … may be names or numbers");
+    }
+  }
+
+  const auto is_of_years = [&](const TextRow& row) { return has_years(row, outline); };
+  if (!is_of_years(first) || std::ranges::any_of(rows.subspan(1), is_of_years)) return false;
+  if (found.values < 3) fail_ambiguous(file, first.line, ": the years may be names or numbers");
+  notes.push_back(fmt::format(
+      "the years on line {} are taken for names; pass --no-header if they are data", first.line));
+  return true;
+}
+
+}  // namespace ridgeback::io

@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "fit/input.hpp"
+#include "fit/reduction.hpp"
 #include "report/fit_charts.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "solve/route.hpp"
@@ -30,17 +31,30 @@ Risks risks_of(const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas)
   return {packed(estimate_risk(path, fit.model)), packed(estimate_risk(path, lambdas))};
 }
 
-/// The tuned fit and its risks. These are left out after an iteration or folds, and for so many
-/// targets that they would cost as much as the fit.
+/// What wide data of full rank leave of the risks, having no row to spare for σ².
+Risks unknown_risks(const Fit& fit, Index penalties) {
+  const auto table = [&](Index count) {
+    return Packed{Eigen::MatrixXd::Constant(1 + 2 * count, fit.model.alphas.size(), NAN), 0};
+  };
+  return {table(1), table(penalties)};
+}
+
+/// The tuned fit and its risks. These are left out after an iteration or folds, for so many
+/// targets that they would cost as much as the fit, and where they alone would need a spectrum.
 std::pair<Fit, std::optional<Risks>> tune(const Data& data, const Options& options) {
   constexpr Index most_targets = 64;
-  const auto iterates = [&] {
-    return engine::tunes_by_gradients(
-        engine::checked_rows(data, options.objective, options.execution));
-  };
-  if (data.y.cols > most_targets || !options.tuning.folds.splits.empty() ||
-      (options.execution.device == Device::cpu && iterates())) {
+  if (data.y.cols > most_targets || !options.tuning.folds.splits.empty())
     return {fit(data, options), std::nullopt};
+  if (options.execution.device == Device::cpu) {
+    const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
+    if (engine::tunes_by_gradients(rows)) return {fit(data, options), std::nullopt};
+    if (engine::Reduction::pays(rows, options.objective, options.tuning)) {
+      Fit tuned = fit(data, options);
+      std::optional<Risks> risks;
+      if (tuned.rank + Index{options.objective.fit_intercept} == tuned.rows)
+        risks = unknown_risks(tuned, tuned.selection->curve.alphas.size());
+      return {std::move(tuned), std::move(risks)};
+    }
   }
   const Path path(data, options.objective, options.execution);
   Fit tuned = path.tune(options.tuning);

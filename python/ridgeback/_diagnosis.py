@@ -69,8 +69,8 @@ class Diagnosable:
     def _risk(self, lambdas: Any, *, curve: bool) -> RiskEstimate:
         if self._risks is None:
             raise AttributeError(
-                "A fit that iterates, has folds or has over 64 targets leaves out the split of "
-                "the error; fit with store_diagnosis=True to get it"
+                "A fit that iterates, has folds, has over 64 targets or is large and wide leaves "
+                "out the split of the error; fit with store_diagnosis=True to get it"
             )
         return RiskEstimate.of(self._risks[curve], lambdas, flat=self.coef_.ndim == 1, curve=curve)
 

@@ -11,6 +11,7 @@
 
 #include "fit/baseline.hpp"
 #include "fit/high_leverage.hpp"
+#include "fit/unreflect.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -247,13 +248,7 @@ Array unreflected_basis(const Decomposition& decomposition, Scalar scalar) {
       system.rows.weighted ? backend.download(system.root_weights) : MatrixXd::Ones(rows, 1);
   Array basis = backend.zeros(rows, order);
   backend.copy(spectrum.basis, basis.middle_rows(0, order));
-  if (system.objective.fit_intercept) {
-    const VectorXd q = roots / std::sqrt(system.rows.total_weight);
-    VectorXd mirror = -q / (1 + q[order]);
-    mirror[order] = -1;
-    const Array along = backend.product(spectrum.basis.transposed(), backend.clone(q.head(order)));
-    backend.multiply(backend.clone(mirror), along.transposed(), basis, true);
-  }
+  unreflect(system, basis);
   if (spectrum.rank < order) {
     // A row that takes no part in any dependency has only rounding in the null directions, which
     // a small α would blow up.

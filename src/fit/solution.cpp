@@ -72,33 +72,6 @@ void state_factors(const System& system, const Array& z, Fit& fit) {
   fit.factors = {at_home(system, left), at_home(system, right)};
 }
 
-/// Coefficients and intercepts in the user's units, for `theta` in the engine's.
-void convert(const System& system, const Array& theta, Model& model) {
-  const Backend& backend = system.backend();
-  system.covariates.complete(backend, theta);
-  const Array centres =
-      backend.clone((system.x.shift + system.x.offset).cwiseQuotient(system.x.unit).eval());
-  const MatrixXd sums = column_sums(backend, theta, doubles(centres));
-  if (model.intercepts.size() == 0) {
-    model.intercepts = system.y.shift + (system.y.offset - sums.col(0).cwiseProduct(system.y.unit));
-  }
-  model.coefficients = theta.scalar == system.rows.scalar
-                           ? theta
-                           : backend.matrix(theta.rows, theta.cols, system.rows.scalar);
-  const Array target_units = backend.clone(system.y.unit);
-  const Array inverse_term_units = backend.clone(system.x.unit.cwiseInverse().eval());
-  backend.transform(
-      theta, {.column_scale = doubles(target_units), .row_scale = doubles(inverse_term_units)},
-      model.coefficients);
-  model.coefficients = at_home(system, model.coefficients);
-  // Only units far apart can overflow, so the coefficients are seldom read again.
-  const double widest = system.y.unit.maxCoeff() / system.x.unit.minCoeff();
-  if (!model.intercepts.allFinite() ||
-      (widest > 1e20 && !model.coefficients.to_eigen().allFinite())) {
-    throw InvalidInput("the coefficients overflow; bring X and y to more similar scales");
-  }
-}
-
 }  // namespace
 
 std::string accuracy_warning(const char* what, double error, double promised) {
@@ -126,7 +99,33 @@ Array terms_from_rows(const System& system, const MatrixView& z, bool in_units) 
   return theta;
 }
 
-Fit finish(const System& system, Estimate estimate, Index rank) {
+void convert(const System& system, const Array& theta, Model& model) {
+  const Backend& backend = system.backend();
+  system.covariates.complete(backend, theta);
+  const Array centres =
+      backend.clone((system.x.shift + system.x.offset).cwiseQuotient(system.x.unit).eval());
+  const MatrixXd sums = column_sums(backend, theta, doubles(centres));
+  if (model.intercepts.size() == 0) {
+    model.intercepts = system.y.shift + (system.y.offset - sums.col(0).cwiseProduct(system.y.unit));
+  }
+  model.coefficients = theta.scalar == system.rows.scalar
+                           ? theta
+                           : backend.matrix(theta.rows, theta.cols, system.rows.scalar);
+  const Array target_units = backend.clone(system.y.unit);
+  const Array inverse_term_units = backend.clone(system.x.unit.cwiseInverse().eval());
+  backend.transform(
+      theta, {.column_scale = doubles(target_units), .row_scale = doubles(inverse_term_units)},
+      model.coefficients);
+  model.coefficients = at_home(system, model.coefficients);
+  // Only units far apart can overflow, so the coefficients are seldom read again.
+  const double widest = system.y.unit.maxCoeff() / system.x.unit.minCoeff();
+  if (!model.intercepts.allFinite() ||
+      (widest > 1e20 && !model.coefficients.to_eigen().allFinite())) {
+    throw InvalidInput("the coefficients overflow; bring X and y to more similar scales");
+  }
+}
+
+Fit outline(const System& system, std::string method, Index rank) {
   const Rows& rows = system.rows;
   Fit fit{.rows = rows.positive_rows,
           .total_weight = rows.total_weight * rows.weight_unit,
@@ -134,12 +133,18 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
           .term_deviations = system.x.deviation.cwiseProduct(system.x.unit),
           .target_variances = system.y.spread.cwiseProduct(system.y.unit).cwiseAbs2(),
           .report = {.side = system.wide() ? "rows" : "columns",
-                     .method = std::move(estimate.method),
+                     .method = std::move(method),
                      .precision = system.plan.gram,
                      .device = system.backend().device(),
                      .threads = system.backend().workers()}};
   fit.model.degree = system.objective.degree;
   fit.model.map = system.objective.map;
+  return fit;
+}
+
+Fit finish(const System& system, Estimate estimate, Index rank) {
+  const Rows& rows = system.rows;
+  Fit fit = outline(system, std::move(estimate.method), rank);
   if (system.is_kernel()) {
     convert(system, dual_coefficients(system, estimate.z), fit.model);
     fit.report.accuracy_warning = kernel_warning(system, estimate.z);

@@ -17,6 +17,11 @@ struct Estimate {
 /// Refines the estimate as far as the accuracy promise needs, and states it in the user's units.
 Fit finish(const System& system, Estimate estimate, Index rank);
 
+/// All of a fit but its coefficients, intercepts and penalties.
+Fit outline(const System& system, std::string method, Index rank);
+/// Sets the coefficients and intercepts in the user's units. `theta`, in the engine's, is consumed.
+void convert(const System& system, const Array& theta, Model& model);
+
 /// Says that `what` fall short of the promise; empty if they do not.
 std::string accuracy_warning(const char* what, double error, double promised);
 

@@ -1,7 +1,12 @@
 #include "fit/tuning.hpp"
 
+#include <numeric>
+
 #include "fit/criteria.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/leave_one_out.hpp"
+#include "fit/precision.hpp"
+#include "fit/reduction.hpp"
 #include "fit/search.hpp"
 #include "ridgeback/error.hpp"
 
@@ -100,13 +105,63 @@ Fit fit_at_optimum(Optimum best, const Tuning& tuning, std::optional<double> wei
   return fit;
 }
 
+/// The model at the best of the grid or, without one, at the optimum within the space.
+Fit choose(const Rows& rows, const Tuning& tuning, const Evaluator& evaluate,
+           const std::function<SearchSpace()>& space, const FitAt& fit_at) {
+  if (tuning.grid.values.empty()) {
+    const double weight = rows.total_weight * rows.weight_unit;
+    Optimum best = search(evaluate, space(), tuning.per_target);
+    best.curve.lambdas = best.curve.alphas / weight;
+    return fit_at_optimum(std::move(best), tuning, weight, fit_at);
+  }
+  Curve curve = evaluate(user_alphas(rows, tuning.grid));
+  state_penalties(rows, tuning.grid, curve.alphas.size(), curve.lambdas, curve.alphas);
+  return fit_at_best(std::move(curve), tuning, fit_at);
+}
+
+/// The rows' targets less their errors, which are in the system's units.
+MatrixXd predictions_from(const System& system, const MatrixXd& errors) {
+  Reader reader(system.rows);
+  return system.backend().download(
+             reader.read(Part::targets, {0, errors.rows()}, {0, errors.cols()})) -
+         errors * system.y.unit.asDiagonal();
+}
+
 }  // namespace
+
+Fit tune_by_reduction(const Rows& rows, const Objective& objective, const Tuning& tuning,
+                      MatrixXd* held_out) {
+  System system(rows, objective, plan(rows, objective.fit_intercept, Purpose::path));
+  const double condition =
+      system.plan.gram == float32 ? settle_gram(system) : std::numeric_limits<double>::infinity();
+  if (const Reduction reduction(system, condition); reduction.is_sound()) {
+    Fit fit = choose(
+        rows, tuning,
+        [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
+        [&] { return SearchSpace{reduction.smallest(), reduction.largest()}; },
+        [&](const VectorXd& alphas) { return reduction.fit(alphas); });
+    if (held_out != nullptr)
+      *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
+    return fit;
+  }
+  const Decomposition decomposition(std::move(system));
+  Fit fit = tune(decomposition, tuning, nullptr);
+  if (held_out == nullptr) return fit;
+  std::vector<Index> every(rows.rows);
+  std::iota(every.begin(), every.end(), 0);
+  const VectorXd alphas = decomposition.system.internal_alphas(fit.model.alphas);
+  *held_out = predictions_from(decomposition.system,
+                               leave_one_out_rows(decomposition, alphas, true, every).errors);
+  return fit;
+}
 
 Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at) {
   return fit_at_optimum(best_point(std::move(curve), tuning.per_target), tuning, {}, fit_at);
 }
 
 Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning) {
+  if (Reduction::pays(rows, objective, tuning))
+    return tune_by_reduction(rows, objective, tuning, nullptr);
   if (tuning.folds.splits.empty()) return tune(Decomposition(rows, objective), tuning, nullptr);
   const CrossValidation folds(rows, objective, tuning.folds);
   return tune(folds.whole(), tuning, &folds);
@@ -124,17 +179,8 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
                             : validate(decomposition, tuning.criterion, alphas, tuning.score);
   };
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
-  Fit fit;
-  if (tuning.grid.values.empty()) {
-    const double weight = rows.total_weight * rows.weight_unit;
-    Optimum best = search(evaluate, space_for(decomposition, tuning, folds), tuning.per_target);
-    best.curve.lambdas = best.curve.alphas / weight;
-    fit = fit_at_optimum(std::move(best), tuning, weight, fit_at);
-  } else {
-    Curve curve = evaluate(user_alphas(rows, tuning.grid));
-    state_penalties(rows, tuning.grid, curve.alphas.size(), curve.lambdas, curve.alphas);
-    fit = fit_at_best(std::move(curve), tuning, fit_at);
-  }
+  const auto space = [&] { return space_for(decomposition, tuning, folds); };
+  Fit fit = choose(rows, tuning, evaluate, space, fit_at);
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning = validation_warning(decomposition, fit.model.alphas);
   Curve& curve = fit.selection->curve;

@@ -164,22 +164,13 @@ bool stedc(Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal, const Matri
   return info == 0;
 }
 
-void apply_reflectors(const MatrixView& reflectors, const Eigen::VectorXd& scales,
-                      const MatrixView& vectors) {
-  // As dormtr does, but in wider blocks than its 32, and without writing to the reflectors.
-  constexpr int block = 96;
-  const Index count = reflectors.rows - 1;
-  const int cols = narrow(vectors.cols), leading = layout(reflectors).leading;
-  Eigen::MatrixXd triangle(block, block), work(cols, block);
-  for (Index first = (count - 1) / block * block; first >= 0; first -= block) {
-    const int height = narrow(count - first), width = std::min(block, height);
-    const void* panel = reflectors.block(first + 1, first, height, width).data;
-    call(library().dlarft, "F", "C", height, width, panel, leading, scales.data() + first,
-         triangle.data(), block);
-    call(library().dlarfb, "L", "N", "F", "C", height, cols, width, panel, leading, triangle.data(),
-         block, vectors.middle_rows(first + 1, height).data, layout(vectors).leading, work.data(),
-         cols);
-  }
+Eigen::MatrixXd geqrt(const MatrixView& matrix) {
+  const int size = narrow(std::min(matrix.rows, matrix.cols));
+  Eigen::MatrixXd triangle = Eigen::MatrixXd::Zero(size, size), work(size, matrix.cols);
+  int info = 0;
+  call(library().dgeqrt, narrow(matrix.rows), narrow(matrix.cols), size, matrix.data,
+       narrow(matrix.col_stride), triangle.data(), size, work.data(), &info);
+  return triangle;
 }
 
 Index pstrf(Eigen::MatrixXd& matrix, double tolerance, std::vector<Index>& pivots) {

@@ -29,13 +29,14 @@ void solve_lower(const MatrixView& factor, bool transpose, const MatrixView& rig
 bool potrf(const MatrixView& matrix);
 bool syevd(const MatrixView& matrix, Eigen::VectorXd& values);
 
-/// The stages of syevd: reduce to tridiagonal form, leaving reflectors in the lower triangle; find
-/// that form's eigensystem, with the values replacing its diagonal; and reflect some vectors back.
+/// Two stages of syevd: reduce to tridiagonal form, leaving reflectors in the lower triangle; and
+/// find that form's eigensystem, with the values replacing its diagonal.
 void sytrd(const MatrixView& matrix, Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal,
            Eigen::VectorXd& scales);
 bool stedc(Eigen::VectorXd& diagonal, Eigen::VectorXd& off_diagonal, const MatrixView& vectors);
-void apply_reflectors(const MatrixView& reflectors, const Eigen::VectorXd& scales,
-                      const MatrixView& vectors);
+
+/// QR, leaving R in the upper triangle and reflectors V below it. Returns T with Q = I − V·T·Vᵀ.
+Eigen::MatrixXd geqrt(const MatrixView& matrix);
 
 /// Cholesky with pivoting, until no pivot exceeds `tolerance`. Returns the rank k; the first k
 /// columns hold the factor of the matrix with rows and columns in the order `pivots`.

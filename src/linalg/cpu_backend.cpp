@@ -10,6 +10,7 @@
 
 #include "linalg/blas.hpp"
 #include "linalg/kernels/kernels.hpp"
+#include "linalg/reflectors.hpp"
 #include "linalg/threads.hpp"
 
 namespace ridgeback::linalg {
@@ -36,7 +37,7 @@ class CpuBackend final : public Backend {
     const Index narrow_rows = std::clamp<Index>(24576 / std::max<Index>(width, 1) / 48, 4, 10) * 48;
     return {.block_rows = width <= narrow_width ? narrow_rows : 960,
             .slab_bytes = Index{32} << 20,
-            .tile_targets = 28,
+            .tile_targets = 56,
             .tile_rows = 192};
   }
 
@@ -233,13 +234,10 @@ class CpuBackend final : public Backend {
     {
       const BlasThreads scope(lapack_threads(order));
       blas::sytrd(reflectors, values, off_diagonal, scales);
-      poll(interrupted_);
+      if (!is_worker()) poll(interrupted_);
       if (!blas::stedc(values, off_diagonal, matrix)) return false;
     }
-    Pass(*this, order, 512).run([&](Range cols, int) {
-      const BlasThreads single(1);
-      blas::apply_reflectors(reflectors, scales, matrix.middle_cols(cols.first, cols.size));
-    });
+    Reflectors(*this, reflectors, scales, 1).apply(matrix);
     return true;
   }
 

@@ -22,8 +22,7 @@ namespace ridgeback::linalg {
   X(dsyevd)                   \
   X(dsytrd)                   \
   X(dstedc)                   \
-  X(dlarft)                   \
-  X(dlarfb)                   \
+  X(dgeqrt)                   \
   X(dgesdd)                   \
   X(dgejsv)                   \
   X(dgeqp3)

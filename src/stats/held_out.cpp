@@ -3,6 +3,8 @@
 #include <limits>
 
 #include "fit/input.hpp"
+#include "fit/reduction.hpp"
+#include "fit/tuning.hpp"
 #include "ridgeback/path.hpp"
 #include "solve/route.hpp"
 
@@ -62,6 +64,15 @@ MatrixXd held_out_on_folds(const Data& data, const Options& options) {
 HeldOutFit fit_and_hold_out(const Data& data, Options options) {
   Folds& folds = options.tuning.folds;
   if (folds.splits.empty() && !iterates(data, options)) {
+    if (options.penalty.values.empty() && options.execution.device == Device::cpu) {
+      const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
+      if (engine::Reduction::pays(rows, options.objective, options.tuning)) {
+        HeldOutFit result;
+        result.fit =
+            engine::tune_by_reduction(rows, options.objective, options.tuning, &result.predictions);
+        return result;
+      }
+    }
     const Path path(data, options.objective, options.execution);
     HeldOutFit result{options.penalty.values.empty() ? path.tune(options.tuning)
                                                      : path.fit(options.penalty)};

@@ -1,0 +1,20 @@
+#include "fit/unreflect.hpp"
+
+#include <cmath>
+
+namespace ridgeback::engine {
+
+void unreflect(const System& system, const linalg::Output& vectors) {
+  if (!system.objective.fit_intercept) return;
+  const Backend& backend = system.backend();
+  const Index order = system.order();
+  VectorXd q = VectorXd::Constant(vectors.rows, 1 / std::sqrt(system.rows.total_weight));
+  if (system.rows.weighted) q = q.cwiseProduct(backend.download(system.root_weights));
+  VectorXd mirror = -q / (1 + q[order]);
+  mirror[order] = -1;
+  const Array along = backend.product(vectors.middle_rows(0, order).transposed(),
+                                      backend.clone(q.head(order), vectors.scalar));
+  backend.multiply(backend.clone(mirror, vectors.scalar), along.transposed(), vectors, true);
+}
+
+}  // namespace ridgeback::engine

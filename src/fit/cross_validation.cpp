@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "data/first_target.hpp"
 #include "fit/fold_errors.hpp"
 #include "fit/leave_one_out.hpp"
+#include "fit/squares_form.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -129,6 +131,38 @@ bool CrossValidation::leaving_out_pays(const Decomposition& whole, Index penalti
   return by_blocks < by_refits;
 }
 
+bool CrossValidation::squares_suffice(Score score) const {
+  // A single split takes its standard error from the scatter of the rows' losses.
+  return (score == Score::squared_error || score == Score::r2) && folds_.splits.size() > 1;
+}
+
+std::vector<Averages> CrossValidation::borrowed_scores(const CrossValidation& of_terms,
+                                                       const Decomposition& whole, Range some,
+                                                       Score score, const VectorXd& alphas) const {
+  std::vector<Rows> tests;
+  for (Index fold = some.first; fold < some.first + some.size; ++fold)
+    tests.push_back(fold_rows(rows_, folds_, fold, &Split::test));
+  std::vector<std::optional<SquaresForm>> forms(some.size);
+  rows_.backend->for_each(some.size, static_cast<int>(some.size), [&](Index k, int) {
+    const Index fold = some.first + k;
+    if (!trains_on_all_other_rows(folds_.splits[fold], rows_.rows) ||
+        rows_.positive_rows - tests[k].positive_rows <= rows_.terms + 1 ||
+        !SquaresForm::pays(tests[k], whole.spectrum.rank, alphas.size())) {
+      return;
+    }
+    const Decomposition train = of_terms.trained(fold);
+    if (train.spectrum.rank > 0) forms[k].emplace(train, tests[k], alphas, whole);
+  });
+  std::vector<Averages> scores;
+  for (Index k = 0; k < some.size; ++k) {
+    const auto sums = forms[k] ? forms[k]->sums() : std::nullopt;
+    forms[k].reset();
+    scores.push_back(sums ? Judged{tests[k], whole.system.y}.scores(score, *sums)
+                          : refit_scores(some.first + k, tests[k], score, alphas));
+  }
+  return scores;
+}
+
 Averages CrossValidation::refit_scores(Index fold, const Rows& test, Score score,
                                        const VectorXd& user_alphas) const {
   const Decomposition train = trained(fold);
@@ -139,10 +173,12 @@ Averages CrossValidation::refit_scores(Index fold, const Rows& test, Score score
     errors_on_rows(train, test, alphas, linalg::Loss::squared, false, &errors);
     return judged.scores_of_errors(score, std::move(errors));
   }
-  // A summary has no scatter of the rows' losses, which a single split needs for its standard
-  // error.
-  if (!parts_.empty() && loss_for(score) == linalg::Loss::squared && folds_.splits.size() > 1 &&
-      test.rows > 2 * test.terms) {
+  if (squares_suffice(score) && SquaresForm::pays(test, train.spectrum.rank, alphas.size()) &&
+      (parts_.empty() || test.rows < alphas.size() * test.terms) && train.exact_fit() == nullptr) {
+    if (const auto sums = SquaresForm(train, test, user_alphas).sums())
+      return judged.scores(score, *sums);
+  }
+  if (squares_suffice(score) && !parts_.empty() && test.rows > 2 * test.terms) {
     const System summary(test, {}, parts_of(folds_.splits[fold].test));
     if (const auto sums = errors_from_summary(train, summary, alphas))
       return judged.scores(score, *sums);
@@ -157,6 +193,13 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
       leaving_out_pays(whole, alphas.size()) ? unreflected_basis(whole, float64) : Array{};
   ErrorSums sums(3 * alphas.size(), rows_.targets);
   double total = 0, squared = 0;
+  // An eigensolver gains little from threads, so the folds' run side by side if memory allows.
+  std::optional<CrossValidation> of_terms;
+  if (squares_suffice(tuning.score) && SquaresForm::can_borrow(whole))
+    of_terms.emplace(Rows(rows_.backend, data::first_target(rows_.source)), objective_, folds_);
+  const Index workers = rows_.backend->workers();
+  const bool side_by_side = workers * rows_.terms * rows_.terms <= Index{1} << 23;
+  std::vector<Averages> ready;
   Averages scores;
   for (Index fold = 0; fold < count; ++fold) {
     const std::vector<Index>& members = folds_.splits[fold].test;
@@ -164,9 +207,19 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
     auto errors = basis.empty() ? std::nullopt
                                 : errors_by_leaving_out(whole, basis, members,
                                                         whole.system.internal_alphas(alphas));
-    scores = errors
-                 ? Judged{test, whole.system.y}.scores_of_errors(tuning.score, *std::move(errors))
-                 : refit_scores(fold, test, tuning.score, alphas);
+    if (of_terms && ready.empty()) {
+      const Index left = count - fold;
+      const Index batch = side_by_side && 2 * left > workers ? std::min(left, workers) : 1;
+      ready = borrowed_scores(*of_terms, whole, {fold, batch}, tuning.score, alphas);
+    }
+    if (of_terms) {
+      scores = std::move(ready.front());
+      ready.erase(ready.begin());
+    } else if (errors) {
+      scores = Judged{test, whole.system.y}.scores_of_errors(tuning.score, *std::move(errors));
+    } else {
+      scores = refit_scores(fold, test, tuning.score, alphas);
+    }
     const double weight =
         tuning.weigh_folds ? test.total_weight * (test.weight_unit / rows_.weight_unit) : 1;
     over_columns(*rows_.backend, sums.cols(), scores.means.size(), [&](Range targets) {

@@ -35,6 +35,13 @@ class CrossValidation {
   [[nodiscard]] std::vector<const System*> parts_of(const std::vector<Index>& rows) const;
   [[nodiscard]] Decomposition trained(Index fold) const;
 
+  /// Whether the scores need only each fold's Σ we².
+  [[nodiscard]] bool squares_suffice(Score score) const;
+  /// For many targets: some folds' scores from the whole's projections, where that keeps the
+  /// promise. `of_terms` has the same folds, and rows with a single target.
+  [[nodiscard]] std::vector<Averages> borrowed_scores(const CrossValidation& of_terms,
+                                                      const Decomposition& whole, Range some,
+                                                      Score score, const VectorXd& alphas) const;
   [[nodiscard]] Averages refit_scores(Index fold, const Rows& test, Score score,
                                       const VectorXd& alphas) const;
   void summarise_parts();

@@ -53,16 +53,8 @@ class TestRows final : public Scorer::Feed {
         workers_(backend_.workers(), {Reader(test)}),
         baseline_(baseline) {
     if (!system_.wide()) return;
-    // The counterpart of the columns' side's X·B.
-    const Array inverse =
-        backend_.clone(train.spectrum.values.head(train.spectrum.rank).cwiseInverse().eval());
-    const Array covariates = system_.covariates.continued(system_, test);
-    const Array rotated =
-        backend_.product(cross_gram(system_, test, covariates), train.spectrum.kept());
-    stored_ =
-        train.working == float64 ? rotated : backend_.matrix(rotated.rows, rotated.cols, float32);
-    backend_.transform(rotated, {.column_scale = doubles(inverse)}, stored_);
-    backend_.copy(covariates, stored_.middle_cols(0, covariates.cols));
+    stored_ = basis_on_rows(train, test);
+    if (train.working == float32) stored_ = backend_.clone(stored_, float32);
   }
 
   Scorer::Block prepare(Range rows, int index) override {
@@ -103,6 +95,31 @@ class TestRows final : public Scorer::Feed {
 };
 
 }  // namespace
+
+Array basis_on_rows(const Decomposition& train, const Rows& test) {
+  const System& system = train.system;
+  const Spectrum& spectrum = train.spectrum;
+  const Backend& backend = train.backend();
+  if (system.wide()) {
+    const Array inverse = backend.clone(spectrum.values.head(spectrum.rank).cwiseInverse().eval());
+    const Array covariates = system.covariates.continued(system, test);
+    Array rotated = backend.product(cross_gram(system, test, covariates), spectrum.kept());
+    backend.transform(rotated, {.column_scale = doubles(inverse)}, rotated);
+    backend.copy(covariates, rotated.middle_cols(0, covariates.cols));
+    return rotated;
+  }
+  Array rotated = backend.matrix(test.rows, spectrum.rank);
+  const Pass pass(backend, test.rows, backend.granularity(test.terms).block_rows);
+  std::vector<Reader> readers(pass.workers(), Reader(test));
+  std::vector<Scratch> scratch(pass.workers());
+  pass.run([&](Range rows, int worker) {
+    const MatrixView x = system.room_for(scratch[worker], rows.size, float64);
+    backend.transform(readers[worker].read(Part::terms, rows, {0, test.terms}),
+                      system.x_packing.transform(), x);
+    backend.multiply(x, spectrum.basis, rotated.middle_rows(rows.first, rows.size), false);
+  });
+  return rotated;
+}
 
 ErrorSums errors_on_rows(const Decomposition& train, const Rows& test, const VectorXd& alphas,
                          linalg::Loss loss, bool paired, MatrixXd* errors) {

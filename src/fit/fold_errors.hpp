@@ -7,6 +7,9 @@
 
 namespace ridgeback::engine {
 
+/// Z, test rows × rank in double, with predictions Z·diag(e/(e + α))·c. On the columns' side, X·B.
+Array basis_on_rows(const Decomposition& train, const Rows& test);
+
 /// Predicts the test rows from a decomposition of the training rows. With `paired`, target k takes
 /// alphas[k]. `errors`, if given, receives each row's.
 ErrorSums errors_on_rows(const Decomposition& train, const Rows& test, const VectorXd& alphas,

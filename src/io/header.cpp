@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <tuple>
 
@@ -178,8 +179,10 @@ class HeaderFinder {
       const Tally found = outline_.tally(row);
       const Index matched = matches(row);
       const std::tuple rank(matched, !rows_[at].is_comment(), row.filled());
-      const bool may_be_names = data_rows == 0 ? matched > 0 || found.texts > 2 * found.values
-                                               : matched > 0 && found.texts > 0;
+      const bool may_be_names = matched > 0 ? data_rows == 0 || found.texts > 0
+                                            : data_rows == 0 && found.texts > 2 * found.values &&
+                                                  (row.cells != rows_[at].cells ||
+                                                   outline_.first_name(rows_.subspan(at)));
       if (may_be_names && (!best || rank > best_rank)) {
         best = at;
         best_rank = rank;
@@ -232,7 +235,11 @@ class HeaderFinder {
   /// Units, further names or a rule, between the header and the data.
   [[nodiscard]] bool continues_header(const TextRow& row) const {
     if (row.is_rule()) return true;
-    if (!outline_.fits(row) || outline_.tally(row).values > 0) return false;
+    if (!outline_.fits(row)) {
+      return has_words() && row.size() < outline_.size && outline_.value_columns > 1 &&
+             std::ranges::count(row.cells, Look::value, look_of) == 0;
+    }
+    if (outline_.tally(row).values > 0) return false;
     std::set<std::string_view> texts;
     for (Index column = 0; column < outline_.width; ++column) {
       const std::string& cell = row.cells[column];
@@ -240,7 +247,7 @@ class HeaderFinder {
       if (cell.starts_with('(') || cell.starts_with('[')) return true;
       texts.insert(cell);
     }
-    return texts.size() >= 2;
+    return texts.size() >= 2 || (texts.size() == 1 && row.filled() == 1 && outline_.width > 1);
   }
 
   void take_names() {
@@ -287,8 +294,8 @@ Header find_header(std::vector<TextRow> rows, const OpenOptions& options, const 
 
 void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes) {
   if (headings.size() > 1) {
-    const std::string& first = headings[0].name;
-    headings[0].is_row_names |= first.empty() || first == "Unnamed: 0" || first == "rownames";
+    constexpr std::array spellings{"", "unnamed: 0", "rownames", "row.names"};
+    headings[0].is_row_names |= std::ranges::count(spellings, lower_case(headings[0].name)) > 0;
   }
   const std::vector<table::Heading> written = headings;
   table::make_names_distinct(headings);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "io/text.hpp"
 #include "ridgeback/error.hpp"
@@ -30,15 +31,12 @@ bool has_years(const TextRow& row, const Outline& outline) {
          (std::ranges::is_sorted(years) || std::ranges::is_sorted(years, std::greater()));
 }
 
-/// Whether a cell of the first row is found again further down its column, as levels are.
-bool first_row_recurs(std::span<const TextRow> rows, const Outline& outline) {
+/// Whether the first row's cell is found again in a different row, as a level is and a name is not.
+bool recurs(std::span<const TextRow> rows, Index column) {
   const std::vector<std::string>& first = rows[0].cells;
-  return std::ranges::any_of(rows.subspan(1), [&](const TextRow& row) {
-    if (!outline.fits(row)) return false;
-    for (Index column = 0; column < outline.width; ++column) {
-      if (!first[column].empty() && row.cells[column] == first[column]) return true;
-    }
-    return false;
+  return !first[column].empty() && std::ranges::any_of(rows.subspan(1), [&](const TextRow& row) {
+    if (column >= row.size() || row.cells[column] != first[column]) return false;
+    return row.cells != first || first.size() == 1;
   });
 }
 
@@ -75,17 +73,27 @@ bool Outline::is_data(const TextRow& row) const {
   return found.texts == 0 && (2 * found.values > value_columns || found.values > 2);
 }
 
+std::optional<Index> Outline::first_name(std::span<const TextRow> rows) const {
+  for (Index column = 0; column < std::min(width, rows[0].size()); ++column) {
+    const bool is_text = holds_values[column] && look_of(rows[0].cells[column]) == Look::text;
+    if (is_text && !recurs(rows, column)) return column;
+  }
+  return std::nullopt;
+}
+
 bool starts_with_names(std::span<const TextRow> rows, const Outline& outline, const Names& expected,
                        const std::string& file, std::vector<std::string>& notes) {
   const TextRow& first = rows[0];
-  if (outline.value_columns == 0) return !first_row_recurs(rows, outline);
+  if (outline.value_columns == 0) {
+    return std::ranges::none_of(std::views::iota(Index{0}, outline.width),
+                                [&](Index column) { return recurs(rows, column); });
+  }
   const Tally found = outline.tally(first);
-  if (found.values == 0) return found.texts > 0;
-  for (Index column = 0; column < outline.width; ++column) {
-    if (!outline.holds_values[column] || look_of(first.cells[column]) != Look::text) continue;
+  if (const std::optional<Index> column = outline.first_name(rows)) {
+    if (found.values == 0) return true;
     fail_ambiguous(file, first.line,
                    fmt::format(", column {}: found the text {} in a line that also has numbers",
-                               column + 1, quote(first.cells[column])));
+                               *column + 1, quote(first.cells[*column])));
   }
   if (rows.size() == 1) return false;
 

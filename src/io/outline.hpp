@@ -25,6 +25,8 @@ struct Outline {
   [[nodiscard]] Tally tally(const TextRow& row) const { return {row.cells, holds_values}; }
   /// Beyond doubt: not a line of facts such as "Year,2020,,,".
   [[nodiscard]] bool is_data(const TextRow& row) const;
+  /// The first column of values in which the first of these rows has text that the others lack.
+  [[nodiscard]] std::optional<Index> first_name(std::span<const TextRow> rows) const;
 };
 
 using Names = std::unordered_set<std::string_view>;

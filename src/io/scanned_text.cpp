@@ -19,6 +19,11 @@ struct Following {
   }
 };
 
+template <class Vectors>
+Bits blanks(const char* block) {
+  return Vectors::equal(block, ' ') | Vectors::equal(block, '\t');
+}
+
 bool starts_cell(const char* text_start, const char* at, char delimiter) {
   for (; at > text_start; --at) {
     const char c = at[-1];
@@ -102,7 +107,11 @@ bool ScannedText::scan_with(std::size_t from, std::size_t limit, const Dialect& 
     const Bits feeds = Vectors::equal(block, '\n'), returns = Vectors::equal(block, '\r');
     const Bits line_ends = returns | (feeds & ~after_return(returns));
     Bits delimiters = Vectors::equal(block, delimiter);
-    if (delimiter == ' ') delimiters |= Vectors::equal(block, '\t');
+    if (delimiter == ' ') {
+      if (dialect.keeps_single_spaces)
+        delimiters &= blanks<Vectors>(block - 1) | blanks<Vectors>(block + 1);
+      delimiters |= Vectors::equal(block, '\t');
+    }
     const Bits breaks = delimiters | feeds | returns;
     const Bits cell_starts = after_break(breaks);
 

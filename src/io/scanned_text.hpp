@@ -14,6 +14,8 @@ struct Dialect {
   char delimiter = ',';  ///< ' ' is runs of blanks.
   /// A quote inside quotes is \" as R's write.table has it. It may always be doubled.
   bool escapes_quotes = false;
+  /// Among runs of blanks, a single space is a part of its cell, as in New York.
+  bool keeps_single_spaces = false;
 };
 
 /// Delimited text, and where its rows and cells end. A line ends with LF, CRLF or CR. A quote opens

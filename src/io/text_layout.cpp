@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_set>
 
 #include "io/decimal_mark.hpp"
@@ -61,10 +62,11 @@ Index pass_over_top(Input& input, OpenOptions& options) {
 struct Sample {
   Dialect dialect;
   std::vector<TextRow> rows;
-  Index size = 0;          // Of most rows.
-  Index rows_of_size = 0;  // With a header that is one cell short, if the rows start with quotes.
+  Index size = 0;  // Of most rows.
+  Index rows_of_size = 0;
   Index malformed_cells = 0;
-  double merit = 0;
+  bool has_names = false;  // Of those that the user expects.
+  double merit = 0;        // Up to 1 for each row of that size, and twice that with the names.
 };
 
 /// How much a cell speaks for the delimiter that cut it out.
@@ -75,10 +77,8 @@ double merit_of(const Unquoted& cell, char delimiter) {
   if (look == Look::value) return std::ranges::count(cell.text, ',') > 1 ? 0.5 : 1;
   if (look == Look::gap) return 0.75;
   const std::string_view text = cell.text;
-  if (const std::size_t run = text.find("  ");
-      run != none && look_of(text.substr(0, run)) == Look::value) {
-    return 0;  // Numbers that are aligned with blanks.
-  }
+  const std::size_t run = text.find(delimiter == ' ' ? " " : "  ");
+  if (run != none && look_of(text.substr(0, run)) == Look::value) return 0;  // Several numbers.
   return cell.text.find_first_of(delimiter == ' ' ? ",|" : "|") == none ? 0.5 : 0.1;
 }
 
@@ -110,58 +110,62 @@ Sample take_sample(ScannedText& text, Dialect dialect, Index first_line,
   const auto is_expected = [&](const std::string& cell) {
     return expected.contains(cell) && look_of(cell) == Look::text;
   };
-  bool has_names = false;
   for (std::size_t at = 0; at < sample.rows.size(); ++at) {
     const TextRow& row = sample.rows[at];
     if (sample.rows_of_size < 10 && std::abs(row.size() - sample.size) <= 1) {
-      has_names = has_names || std::ranges::any_of(row.cells, is_expected);
+      sample.has_names = sample.has_names || std::ranges::any_of(row.cells, is_expected);
     }
     if (row.size() != sample.size) continue;
     ++sample.rows_of_size;
     sample.merit += merits[at];
   }
-  if (has_names) sample.merit *= 2;
+  if (sample.has_names) sample.merit *= 2;
   if (sample.size < 2) sample.merit = 0;
   return sample;
+}
+
+/// Blanks also occur inside text, so they have to do clearly better than another delimiter.
+bool beats(const Sample& words, const Sample& best) {
+  if (words.merit == 0) return false;
+  if (best.size > 1)
+    return words.merit > (words.rows_of_size > best.rows_of_size ? 1 : 1.5) * best.merit;
+  const bool is_clean = words.merit > 0.8 * static_cast<double>(words.rows_of_size);
+  const bool is_one_name = !words.has_names && best.has_names;
+  return !is_one_name && (is_clean || 2 * words.rows_of_size > std::ssize(words.rows));
 }
 
 /// By the delimiter that cuts the most rows alike and into clean cells. The comma loses a tie, as
 /// it also occurs inside numbers.
 Sample best_sample(ScannedText& text, Index first_line, const OpenOptions& options) {
+  const auto has = [&](std::string_view part) { return text.text().find(part) != none; };
   const auto cut_at = [&](char delimiter) {
     Sample sample = take_sample(text, {delimiter}, first_line, options);
-    if (sample.malformed_cells > 0 && text.text().find("\\\"") != none) {
-      Sample escaped = take_sample(text, {delimiter, true}, first_line, options);
-      if (escaped.malformed_cells < sample.malformed_cells) return escaped;
+    if (sample.malformed_cells > 0 && has("\\\"")) {
+      Sample other =
+          take_sample(text, {.delimiter = delimiter, .escapes_quotes = true}, first_line, options);
+      if (other.malformed_cells < sample.malformed_cells) sample = std::move(other);
+    }
+    if (delimiter == ' ' && sample.rows_of_size < std::ssize(sample.rows) && has("  ")) {
+      Sample other =
+          take_sample(text, {.delimiter = ' ', .keeps_single_spaces = true}, first_line, options);
+      if (other.merit > 0.8 * sample.merit && other.rows_of_size > sample.rows_of_size) {
+        sample = std::move(other);
+      }
     }
     return sample;
   };
   Sample best = cut_at(options.delimiter.value_or(','));
   if (options.delimiter) return best;
+  const bool is_one_number = options.decimal_mark == ',' && best.size == 2 && !has("\"");
+  if (is_one_number) best = cut_at(';');
   for (const char delimiter : {'|', ';', '\t'}) {
-    if (text.text().find(delimiter) == none) continue;
+    if (!has({&delimiter, 1})) continue;
     Sample sample = cut_at(delimiter);
     if (sample.merit > 0 && sample.merit >= best.merit) best = std::move(sample);
   }
-  if (text.text().find(' ') != none || text.text().find('\t') != none) {
-    // Blanks also occur inside text, so they have to do clearly better.
+  if (has(" ") || has("\t")) {
     Sample words = cut_at(' ');
-    const bool is_better = best.size < 2 ? 2 * words.rows_of_size > std::ssize(words.rows) ||
-                                               words.merit > 0.8 * words.rows_of_size
-                           : words.rows_of_size > best.rows_of_size
-                               ? words.merit > best.merit
-                               : words.merit > 1.5 * best.merit;
-    const auto is_name = [&](const TextRow& row) {
-      return row.size() == 1 && std::ranges::count(options.expected_names, row.cells[0]) > 0 &&
-             !row.cells[0].empty() && look_of(row.cells[0]) == Look::text;
-    };
-    const bool is_one_column =
-        best.size == 1 && is_name(best.rows[0]) && words.merit < 1.9 * words.rows_of_size;
-    if (words.merit > 0 && is_better && !is_one_column) best = std::move(words);
-  }
-  if (best.dialect.delimiter == ',' && best.size == 2 && options.decimal_mark == ',' &&
-      std::ranges::none_of(text.text(), [](char c) { return c == '"'; })) {
-    return cut_at(';');  // One column of numbers.
+    if (beats(words, best)) best = std::move(words);
   }
   return best;
 }
@@ -199,6 +203,14 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
   require_text(input);
   const Index first_line = pass_over_top(input, options);
 
+  const unsigned char delimiter = options.delimiter.value_or(',');
+  if (delimiter > 127 || delimiter == '"' || delimiter == '\n' || delimiter == '\r' ||
+      std::isalnum(delimiter) != 0) {
+    throw InvalidInput(file, ": ", quote(std::string(1, *options.delimiter)),
+                       " cannot separate cells\n",
+                       "hint: give a --delimiter that is no letter, digit, quote or line end");
+  }
+
   ScannedText text;
   Sample sample;
   for (std::size_t size = first_look;; size *= 2) {
@@ -217,6 +229,12 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
   TextLayout layout{.dialect = sample.dialect, .decimal_mark = options.decimal_mark};
   options.delimiter = sample.dialect.delimiter;
   layout.header = find_header(sample.rows, options, file);
+  const std::string& last_cell = sample.rows.back().cells[0];
+  if (sample.size == 1 && (look_of(last_cell) == Look::text || last_cell.find(':') != none)) {
+    layout.header.advice_on_names = fmt::format(
+        "it has one column, with cells such as {}; if that is several, name the --delimiter",
+        quote(last_cell));
+  }
   layout.row_bytes = text.end() / text.records().size();
   layout.data = {input.position() + text.end(), first_line + static_cast<Index>(text.lines())};
   for (const ScannedText::Record& record : text.records()) {
@@ -231,11 +249,6 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
       return row.line < layout.data.line || row.size() != sample.size;
     });
     layout.decimal_mark = find_decimal_mark(sample.rows, sample.dialect.delimiter, file);
-  }
-  const std::vector<table::Heading>& headings = layout.header.headings;
-  if (headings.size() == 1 && headings[0].name.find_first_of(" \t|:,;~^") != none) {
-    layout.header.advice_on_names = fmt::format(
-        "its only column is {}; if that is several, name the --delimiter", quote(headings[0].name));
   }
   return layout;
 }

@@ -7,6 +7,7 @@ if(GNU_ICONV)
   set(Iconv_IS_BUILT_IN FALSE)
 endif()
 find_package(Iconv REQUIRED)
+find_package(indicators REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
@@ -17,5 +18,6 @@ add_executable(ridgeback_cli ${sources})
 set_target_properties(ridgeback_cli PROPERTIES OUTPUT_NAME ridgeback)
 target_include_directories(ridgeback_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(ridgeback_cli PRIVATE ridgeback::ridgeback
-                      CLI11::CLI11 FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json
+                      CLI11::CLI11 FastFloat::fast_float fmt::fmt indicators::indicators
+                      nlohmann_json::nlohmann_json
                       Iconv::Iconv ZLIB::ZLIB zstd::libzstd)

@@ -1,56 +1,35 @@
 #include "classify.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <set>
 
-#include "csv_output.hpp"
-#include "io/cells.hpp"
-#include "io/text.hpp"
-#include "ridgeback/error.hpp"
-#include "validation.hpp"
+#include "job/summary.hpp"
+#include "report/text.hpp"
+#include "table/meaning.hpp"
 
 namespace ridgeback::cli {
 namespace {
 
 using Eigen::MatrixXd;
 
-/// Sorts the labels as numbers if all are, so that 1 and 1.0 are one class, and else as text.
-/// `labels` goes from positions in `texts` to positions among the classes.
-Classes number_classes(MatrixXd& labels, const std::vector<std::string>& texts) {
-  std::set<std::size_t> used;
-  for (const double label : labels.reshaped()) used.insert(static_cast<std::size_t>(label));
-  const bool are_numbers =
-      std::ranges::all_of(used, [&](auto i) { return io::parse_number(texts[i]).has_value(); });
-  Classes classes{.type = are_numbers ? LabelType::integer : LabelType::text};
-  std::map<std::pair<double, std::string>, std::vector<std::size_t>> spellings;
-  for (const std::size_t i : used) {
-    if (!io::is_utf8(texts[i])) {
-      throw InvalidInput("the label ", io::quote(texts[i]),
-                         " is not UTF-8\nhint: save the table as UTF-8");
-    }
-    const double value = are_numbers ? io::parse_number(texts[i]).value_or(0) + 0.0 : 0;
-    if (value != std::floor(value) || std::abs(value) > 1e15) {
-      throw InvalidInput("the label ", io::quote(texts[i]), " is not a whole number of up to 15 ",
-                         "digits\nhint: to predict a quantity, drop --classify");
-    }
-    spellings[{value, are_numbers ? fmt::format("{:.0f}", value) : texts[i]}].push_back(i);
+Classes classes_of(const table::Column& target, Index rows) {
+  const std::vector<std::string>& levels = target.levels;
+  if (levels == std::vector<std::string>{"false", "true"})
+    return {{"False", "True"}, LabelType::boolean};
+  const bool are_numbers = std::ranges::all_of(
+      levels, [](const std::string& level) { return table::plain_number(level).has_value(); });
+  for (const std::string& level : levels) {
+    const double value = are_numbers ? table::plain_number(level).value_or(0) : 0;
+    if (value == std::floor(value) && std::abs(value) <= 1e15) continue;
+    throw InvalidInput("the label ", report::quote(level), " is not a whole number of up to 15 ",
+                       "digits\nhint: to predict a quantity, drop --classify");
   }
-  std::vector<double> positions(texts.size());
-  for (const auto& [key, members] : spellings) {
-    for (const std::size_t i : members) positions[i] = double(classes.names.size());
-    classes.names.push_back(key.second);
-  }
-  for (double& label : labels.reshaped()) label = positions[static_cast<std::size_t>(label)];
-  constexpr std::size_t few = 20;
-  if (const auto count = classes.names.size(); count > few && 2 * Index(count) > labels.rows()) {
-    throw InvalidInput("the target has ", count, " different labels in ", labels.rows(),
+  constexpr Index few = 20;
+  if (const Index count = std::ssize(levels); count > few && 2 * count > rows) {
+    throw InvalidInput("the target has ", count, " different labels in ", rows,
                        " rows\nhint: give a column of classes, or drop --classify");
   }
-  return classes;
+  return {levels, are_numbers ? LabelType::integer : LabelType::text};
 }
 
 void assess(const MatrixXd& labels, const Eigen::VectorXd& weights, ClassOutcome& outcome) {
@@ -76,19 +55,16 @@ void assess(const MatrixXd& labels, const Eigen::VectorXd& weights, ClassOutcome
   outcome.recalls = found / tested;
 }
 
-struct ClassTable {
-  std::vector<std::string> header;
-  MatrixXd cells;
-  TextColumn labels;
-};
+}  // namespace
 
-ClassTable table_of(const Classifier& classifier, const MatrixView& scores,
-                    bool with_probabilities) {
+Figures class_figures(const Classifier& classifier, const MatrixView& scores,
+                      bool with_probabilities) {
   const Classes& classes = classifier.classes;
-  ClassTable table{classes.names, decide(scores, classes.multilabel)};
+  Figures table{classes.names, decide(scores, classes.multilabel)};
   if (!classes.multilabel) {
     table.header = {"class"};
-    table.labels.texts = classes.names;
+    table.text_column = 0;
+    table.texts = classes.names;
   }
   if (!with_probabilities) return table;
   if (!classifier.calibration) {
@@ -102,16 +78,16 @@ ClassTable table_of(const Classifier& classifier, const MatrixView& scores,
   return table;
 }
 
-}  // namespace
-
-ClassOutcome classify(const Data& data, const std::vector<std::string>& texts,
-                      const std::vector<std::string>& targets, const Options& options,
-                      bool balanced) {
-  MatrixXd labels = data.y.to_eigen();
+ClassOutcome classify(job::TableJob& job, bool balanced) {
+  const Options& options = job.options;
+  const Data& data = job.data;
+  const std::vector<std::string>& targets = job.encoding->targets;
   const Classes classes = targets.size() > 1 ? Classes{.names = targets, .multilabel = true}
-                                             : number_classes(labels, texts);
-  ClassifierFit fitted =
-      fit_classifier({data.x, labels, data.weights}, classes, options, {.balanced = balanced});
+                                             : classes_of(job.table->targets()[0], data.x.rows);
+  job.require_room_for_rows(classes.targets(), "--classify");
+  job.require_room_to_factor();
+  job.hold_targets();
+  ClassifierFit fitted = fit_classifier(data, classes, options, {.balanced = balanced});
   HeldOutFit& regression = fitted.regression;
   ClassOutcome outcome{
       .regression = {.options = options,
@@ -124,7 +100,9 @@ ClassOutcome classify(const Data& data, const std::vector<std::string>& texts,
       .held_out_scores = std::move(regression.predictions)};
   if (regression.folds > 0) outcome.regression.options.tuning.criterion = Criterion::folds;
   outcome.regression.fit.model = named_scores(outcome.classifier);
-  assess(labels, fitted.coded.weights, outcome);
+  job.name(outcome.classifier.model);
+  job.complete(outcome.regression);
+  assess(data.y.to_eigen(), fitted.coded.weights, outcome);
   return outcome;
 }
 
@@ -135,18 +113,27 @@ Model named_scores(const Classifier& classifier) {
   return model;
 }
 
-void write_classes(const std::string& file, const Classifier& classifier, const MatrixView& scores,
-                   bool with_probabilities) {
-  const ClassTable table = table_of(classifier, scores, with_probabilities);
-  write_csv(file, table.header, table.cells, table.labels);
+std::string classes_fact(const Classes& classes) {
+  std::string list;
+  for (const std::string& name : classes.names)
+    list += (list.empty() ? "" : ", ") + report::quote(name);
+  return job::fact(classes.multilabel ? "Labels" : "Classes", list);
 }
 
-void write_held_out(const std::string& file, const ClassOutcome& outcome) {
-  const MatrixXd& scores = outcome.held_out_scores;
-  ClassTable table = table_of(outcome.classifier, scores, true);
-  table.header.insert(table.header.begin(), "row");
-  ++table.labels.column;
-  write_csv(file, table.header, numbered_rows(scores, table.cells), table.labels);
+std::string summary_of(const ClassOutcome& outcome) {
+  const job::Outcome& regression = outcome.regression;
+  const auto percent = [](double share) {
+    return std::isfinite(share) ? report::fixed(100 * share, 2) + "%" : "-";
+  };
+  std::vector<std::vector<std::string>> rows{{"Class", "Rows", "Held-out recall"}};
+  for (Index k = 0; k < outcome.recalls.size(); ++k) {
+    rows.push_back({report::spelled(outcome.classifier.classes.names[k]),
+                    report::grouped(outcome.rows[k]), percent(outcome.recalls[k])});
+  }
+  const std::string how = job::name_of(regression.held_out_by, regression.folds);
+  return data_facts(regression) + penalty_fact(regression, 0) +
+         job::fact("Held-out accuracy", percent(outcome.accuracy) + " (" + how + ")") + '\n' +
+         report::aligned(rows) + "\n--json lists the coefficients.\n";
 }
 
 }  // namespace ridgeback::cli

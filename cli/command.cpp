@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
-#include "io/cells.hpp"
-#include "io/text.hpp"
+#include "report/text.hpp"
+#include "table/meaning.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -51,6 +51,11 @@ void Command::positional(const std::string& name, std::string& value, const std:
   app_->add_option(name, value, help)->required();
 }
 
+void Command::positional(const std::string& name, std::vector<std::string>& values,
+                         const std::string& help) {
+  app_->add_option(name, values, help)->required()->option_text("...");
+}
+
 void Command::flag(const std::string& names, bool& value, const std::string& help) {
   app_->add_flag(names, value, help);
 }
@@ -79,9 +84,9 @@ void Command::option(const std::string& names, const std::string& placeholder,
                      std::vector<double>& values, const std::string& help) {
   const auto store = [&values, names](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) {
-      const std::optional<double> value = io::parse_number(text);
+      const std::optional<double> value = table::plain_number(text);
       if (!value) {
-        throw CLI::ValidationError(names, "expected a finite number, found " + io::quote(text));
+        throw CLI::ValidationError(names, "expected a finite number, found " + report::quote(text));
       }
       values.push_back(*value);
     }
@@ -100,7 +105,7 @@ void Command::option(const std::string& names, const std::string& placeholder, i
     if (error != std::errc() || end != last || value < least || value > most) {
       throw CLI::ValidationError(
           names, fmt::format("expected a whole number from {} to {}, found {}", least, most,
-                             io::quote(text)));
+                             report::quote(text)));
     }
   };
   app_->add_option_function<std::string>(names, store, help)->option_text(placeholder);

@@ -26,6 +26,9 @@ class Command {
   void section(const std::string& title);
 
   void positional(const std::string& name, std::string& value, const std::string& help);
+  /// Takes all that remain.
+  void positional(const std::string& name, std::vector<std::string>& values,
+                  const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
   void choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
@@ -57,6 +60,7 @@ class Command {
 
 void add_fit(Command& program);
 void add_predict(Command& program);
+void add_score(Command& program);
 void add_show(Command& program);
 void add_lab(Command& program);
 

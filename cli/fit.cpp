@@ -1,21 +1,14 @@
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
 #include <limits>
-#include <map>
 
 #include "classify.hpp"
 #include "command.hpp"
-#include "io/text.hpp"
 #include "iterative.hpp"
-#include "names.hpp"
+#include "job/summary.hpp"
+#include "json.hpp"
 #include "one_pass.hpp"
-#include "outcome.hpp"
 #include "penalty_factors.hpp"
 #include "pictures.hpp"
 #include "ridgeback/constrained.hpp"
-#include "ridgeback/error.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
 #include "terms.hpp"
@@ -34,13 +27,16 @@ constexpr const char* description =
   ridgeback fit houses.csv --target price --folds 5 --group street
   ridgeback fit flowers.csv --target species --classify
 
-A COLUMN is a name, else a position from 1. The used columns are held in memory, 8 bytes a cell.)";
+A COLUMN is a name, else a position from 1. Text becomes indicators, dates become numbers,
+and missing values are filled; the summary says what was done.)";
 
 struct FitArguments {
   TableArguments table;
   std::vector<std::string> targets;
   std::vector<std::string> features;
+  std::vector<std::string> categorical;
   std::string weights;
+  std::string memory;
   bool classify = false;
   bool balance = false;
   std::vector<double> lambdas;
@@ -88,106 +84,12 @@ Options options_from(const FitArguments& arguments) {
   }
   (is_fixed ? options.penalty : options.tuning.grid) = given;
   const PictureArguments& pictures = arguments.pictures;
-  arguments.validation.apply(options.tuning, arguments.classify,
-                             {arguments.table.file, arguments.output, pictures.report,
-                              pictures.plot, arguments.inference.influence});
+  arguments.validation.apply(
+      options.tuning, arguments.classify,
+      {arguments.output, pictures.report, pictures.plot, arguments.inference.influence});
+  options.execution = arguments.table.execution();
+  if (arguments.terms.kernel == "precomputed") options.objective.standardize = false;
   return options;
-}
-
-/// Positions in the file.
-struct Roles {
-  std::vector<Index> features;
-  std::vector<Index> targets;
-  std::vector<Index> weights;  // One or none, as are the next two.
-  std::vector<Index> clusters;
-  std::vector<Index> groups;  // None if they are the clusters.
-};
-
-Roles roles_in(const Table& table, const FitArguments& arguments) {
-  Roles roles{.features = table.select(arguments.features, "--features"),
-              .targets = table.select(arguments.targets, "--target")};
-  if (!arguments.weights.empty()) roles.weights = table.select({arguments.weights}, "--weights");
-  if (roles.weights.size() > 1) throw InvalidInput("--weights takes one column, not a list");
-  const std::string& cluster = arguments.inference.cluster;
-  if (!cluster.empty()) roles.clusters = table.select({cluster}, "--cluster");
-  if (roles.clusters.size() > 1) throw InvalidInput("--cluster takes one column, not a list");
-  const std::string& group = arguments.validation.group;
-  if (!group.empty()) roles.groups = table.select({group}, "--group");
-  if (roles.groups.size() > 1) throw InvalidInput("--group takes one column, not a list");
-  if (roles.groups == roles.clusters) roles.groups.clear();
-
-  std::map<Index, std::string_view> flags;
-  const auto claim = [&](const std::vector<Index>& columns, std::string_view flag) {
-    for (const Index column : columns) {
-      const auto [earlier, is_new] = flags.emplace(column, flag);
-      if (is_new || earlier->second == "--ignore") continue;
-      throw InvalidInput("column ", io::quote(table.layout().names[column]), " is given to ",
-                         earlier->second, " and again to ", flag, "\nhint: give it only once");
-    }
-  };
-  claim(roles.targets, "--target");
-  claim(roles.weights, "--weights");
-  claim(roles.clusters, "--cluster");
-  claim(roles.groups, "--group");
-  claim(roles.features, "--features");
-  claim(table.ignored(), "--ignore");
-
-  if (arguments.features.empty()) {
-    std::vector<Index> taken = roles.targets;
-    for (const auto* role : {&roles.weights, &roles.clusters, &roles.groups})
-      taken.insert(taken.end(), role->begin(), role->end());
-    roles.features = table.remaining(taken);
-  }
-  if (roles.features.empty()) {
-    throw InvalidInput(table.name(), " has no column left to predict from\nhint: ",
-                       table.layout().names.size() == 1
-                           ? "only one column was found; name the --delimiter"
-                           : "keep a feature beside the target");
-  }
-  std::ranges::sort(roles.features);
-  return roles;
-}
-
-/// Features, then targets, weights, clusters and groups.
-io::ColumnRequest request_for(const Roles& roles, const FitArguments& arguments) {
-  io::ColumnRequest request{
-      .ignorable = arguments.features.empty() ? std::ssize(roles.features) : 0,
-      .labels = roles.clusters};
-  request.labels.insert(request.labels.end(), roles.groups.begin(), roles.groups.end());
-  if (arguments.classify && roles.targets.size() == 1) request.labels.push_back(roles.targets[0]);
-  request.keeps_row_positions = !arguments.validation.held_out.empty();
-  for (const auto* group :
-       {&roles.features, &roles.targets, &roles.weights, &roles.clusters, &roles.groups}) {
-    request.columns.insert(request.columns.end(), group->begin(), group->end());
-  }
-  if (!roles.weights.empty()) request.weights = roles.weights[0];
-  return request;
-}
-
-/// A spreadsheet's row of totals reads as data, and would outweigh all the true rows.
-bool ends_with_totals(const MatrixView& cells) {
-  constexpr Index fewest_rows = 5;  // Fewer can add up by chance.
-  if (cells.rows < fewest_rows) return false;
-  for (Index column = 0; column < cells.cols; ++column) {
-    const Eigen::MatrixXd values = cells.middle_cols(column, 1).to_eigen();
-    const double last = values(cells.rows - 1);
-    if (std::abs(values.sum() - 2 * last) > 1e-6 * std::abs(last)) return false;
-  }
-  return true;
-}
-
-std::vector<std::string> expected_names(const FitArguments& arguments) {
-  std::vector<std::string> all{arguments.weights, arguments.inference.cluster,
-                               arguments.validation.group};
-  for (const auto* list : {&arguments.targets, &arguments.features, &arguments.table.ignored}) {
-    all.insert(all.end(), list->begin(), list->end());
-  }
-  return names_among(all);
-}
-
-bool asks_for_inference(const InferenceArguments& given) {
-  return given.inference || given.intervals || !given.covariance.empty() ||
-         !given.cluster.empty() || !given.influence.empty();
 }
 
 std::optional<double> max_norm_from(const FitArguments& arguments, const Options& options) {
@@ -223,33 +125,25 @@ void check_validation(const FitArguments& arguments, const Options& options) {
   if (arguments.balance && !arguments.classify) {
     throw InvalidInput("--balance weighs classes\nhint: add --classify");
   }
-  if (arguments.classify &&
-      (arguments.pictures.wanted() || arguments.per_target ||
-       asks_for_inference(arguments.inference) || !arguments.max_norm.empty())) {
+  if (arguments.classify && (arguments.pictures.wanted() || arguments.per_target ||
+                             arguments.inference.wants_any() || !arguments.max_norm.empty())) {
     throw InvalidInput("charts, inference, intervals, --per-target and --max-norm are for ",
                        "regression\nhint: drop them, or drop --classify");
   }
 }
 
-void finish(const FitArguments& arguments, ClassOutcome outcome,
-            std::vector<std::string> features) {
-  outcome.classifier.model.feature_names = std::move(features);
-  if (!arguments.validation.held_out.empty())
-    write_held_out(arguments.validation.held_out, outcome);
-  if (!arguments.output.empty()) outcome.classifier.save(arguments.output);
-  print(arguments.json ? json_of(outcome) : summary_of(outcome));
-  warn_about(outcome.regression);
-}
-
-void run(const FitArguments& arguments) {
-  Options options = options_from(arguments);
+/// Refuses flags that do not go together, before any file is read.
+void check(const FitArguments& arguments, const Options& options) {
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
-  protect_input(arguments.table.file, arguments.output);
-  arguments.pictures.check({arguments.table.file, arguments.output});
-  arguments.inference.check(arguments.table.file, arguments.output, !arguments.weights.empty());
+  for (const std::string& output :
+       {arguments.output, arguments.pictures.report, arguments.pictures.plot,
+        arguments.inference.influence, arguments.validation.held_out})
+    arguments.table.protect_from(output);
+  arguments.pictures.check({arguments.output});
+  arguments.inference.check(arguments.output, !arguments.weights.empty());
   const std::optional<double> max_norm = max_norm_from(arguments, options);
   const bool iterates = arguments.iterative.wanted(options);
-  if (iterates && (arguments.pictures.wanted() || asks_for_inference(arguments.inference))) {
+  if (iterates && (arguments.pictures.wanted() || arguments.inference.wants_any())) {
     throw InvalidInput("charts, inference and intervals need ridge's factorisation\nhint: drop ",
                        "them, or drop --lasso, --l1-ratio, --positive and --solver");
   }
@@ -264,80 +158,108 @@ void run(const FitArguments& arguments) {
   const TermArguments& terms = arguments.terms;
   terms.check(options.objective);
   const bool is_kernel = !terms.kernel.empty();
-  if (is_kernel && (arguments.pictures.wanted() || asks_for_inference(arguments.inference) ||
+  if (is_kernel && (arguments.pictures.wanted() || arguments.inference.wants_any() ||
                     arguments.iterative.descends() || arguments.iterative.makes_one_pass())) {
     throw InvalidInput(
         "charts, inference, intervals, the lasso, --positive and sgd are for coefficients, not for "
         "--kernel\nhint: drop them, or use --splines or --fourier");
   }
-  if (terms.kernel == "precomputed") options.objective.standardize = false;
+}
 
-  Table table(arguments.table, expected_names(arguments));
-  const Roles roles = roles_in(table, arguments);
-  std::vector<std::string> feature_names = table.names_of(roles.features);
-  std::vector<std::string> target_names = table.names_of(roles.targets);
-  std::vector<std::string> label_texts;
-  io::ColumnRequest request = request_for(roles, arguments);
-  request.label_texts = &label_texts;
-  const Array cells = table.read(request);
-  if (!table.layout().has_header && !arguments.table.no_header) {
-    tell("note", fmt::format("line {} has numbers, so it is read as data; pass --header if it "
-                             "has the names",
-                             table.layout().first_line));
-  }
-  const Index numbers = cells.cols - std::ssize(roles.clusters) - std::ssize(roles.groups);
-  if (ends_with_totals(cells.middle_cols(0, numbers))) {
-    tell("warning", "the last row is the sum of the others\nhint: if it holds totals, remove it");
-  }
+table::Needs needs_of(const FitArguments& arguments) {
+  table::Needs needs{.has_classes = arguments.classify,
+                     .keeps_constants = arguments.terms.kernel == "precomputed"};
+  if (const std::string& group = arguments.validation.group; !group.empty())
+    needs.labels.push_back({group, "group"});
+  if (const std::string& cluster = arguments.inference.cluster; !cluster.empty())
+    needs.labels.push_back({cluster, "cluster"});
+  return needs;
+}
 
-  const Index features = std::ssize(roles.features);
-  const Index targets = std::ssize(roles.targets);
-  Data data{.x = cells.middle_cols(0, features), .y = cells.middle_cols(features, targets)};
-  if (!roles.weights.empty()) data.weights = cells.middle_cols(features + targets, 1);
-  options.execution = table.execution();
-  terms.learn(table, roles.features, data, arguments.seed, options.objective);
-  options.objective.penalty_factors =
-      penalty_factors(arguments.factors, table, roles.features, options.objective);
-  options.tuning.folds =
-      arguments.validation.folds(cells.rows, cells.middle_cols(cells.cols - 1, 1), arguments.seed);
-  if (arguments.classify) {
-    return finish(arguments, classify(data, label_texts, target_names, options, arguments.balance),
-                  std::move(feature_names));
-  }
-  std::optional<Path> path;
-  if (!iterates && !is_kernel) path.emplace(data, options.objective, table.execution());
-  if (max_norm) options.penalty = equivalent_penalties(*path, *max_norm);
-  Outcome outcome =
-      path                                   ? fit_and_assess(*path, options, cells.rows)
-      : arguments.iterative.makes_one_pass() ? fit_in_one_pass(data, options, arguments.seed)
-      : is_kernel ? fit_and_assess(data, terms.kernel_options(arguments.seed),
-                                   arguments.iterative.added_to(options))
-                  : arguments.iterative.fit_and_assess(data, options, table.execution());
-  outcome.max_norm = max_norm;
-  outcome.fit.model.feature_names = std::move(feature_names);
-  outcome.fit.model.target_names = std::move(target_names);
-  if (path) {
-    outcome.tables =
-        analyse(arguments.inference, *path, cells.middle_cols(numbers, std::ssize(roles.clusters)),
-                outcome.fit.model);
-  }
+/// Reads the table, and completes the options from it.
+job::TableJob prepare(const FitArguments& arguments, const Options& options) {
+  const TableOptions columns{.targets = arguments.targets,
+                             .features = arguments.features,
+                             .ignored = arguments.table.ignored,
+                             .categorical = arguments.categorical,
+                             .weights = arguments.weights,
+                             .cells = arguments.table.cells(),
+                             .memory = memory_in(arguments.memory)};
+  std::vector<std::string> named{columns.weights, arguments.inference.cluster,
+                                 arguments.validation.group};
+  for (const auto* list :
+       {&columns.targets, &columns.features, &columns.ignored, &columns.categorical})
+    named.insert(named.end(), list->begin(), list->end());
+  job::TableJob job(arguments.table.open(table::names_among(named)), columns, needs_of(arguments),
+                    options);
+  for (const std::string& note : job.table->account().notes) tell("note", note);
+  job.encode_plainly(arguments.inference.wants_tables());
+  arguments.terms.learn(job, arguments.seed);
+  job.options.objective.penalty_factors = penalty_factors(arguments.factors, job);
+  job.options.tuning.folds = arguments.validation.folds(*job.table, arguments.seed);
+  return job;
+}
 
-  if (arguments.pictures.wanted()) {
-    const Model& model = outcome.fit.model;
-    const Labels labels{std::filesystem::path(table.name()).filename(), term_names(model),
-                        model.target_names};
-    arguments.pictures.write(diagnose(*path, data, outcome.fit, labels, table.execution()));
-  }
+void warn_about(const job::Outcome& outcome) {
+  for (const std::string& warning : warnings_of(outcome)) tell("warning", warning);
+}
+
+void fit_classes(const FitArguments& arguments, job::TableJob& job) {
+  const ClassOutcome outcome = classify(job, arguments.balance);
   if (const std::string& file = arguments.validation.held_out; !file.empty()) {
-    write_held_out(file, *path, data, options, outcome.fit.model);
+    const Eigen::MatrixXd& scores = outcome.held_out_scores;
+    write_held_out(file, *job.table, scores, class_figures(outcome.classifier, scores, true));
   }
-  if (!arguments.output.empty()) {
-    save(outcome.fit.model, outcome.tables.uncertainties, arguments.output);
+  if (!arguments.output.empty()) outcome.classifier.save(arguments.output);
+  print(arguments.json ? json_of(outcome) : summary_of(outcome));
+  warn_about(outcome.regression);
+}
+
+job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
+  const IterativeArguments& iterative = arguments.iterative;
+  if (const std::optional<double> max_norm = max_norm_from(arguments, job.options)) {
+    job.make_path();
+    job.options.penalty = equivalent_penalties(job.path.value(), *max_norm);
+    job::Outcome outcome = job::fit_and_assess(job.path.value(), job.options, job.data.x.rows);
+    outcome.max_norm = max_norm;
+    return outcome;
   }
-  print(arguments.json ? json_of(outcome)
-                       : summary_of(outcome) + outcome.tables.text(outcome.fit.model));
+  const bool is_kernel = !arguments.terms.kernel.empty();
+  if (!is_kernel && !iterative.wanted(job.options)) {
+    return job.fit_ridge(arguments.pictures.wanted() || arguments.inference.wants_any() ||
+                         !arguments.validation.held_out.empty() ||
+                         iterative.insists_on_factoring());
+  }
+  job.require_room_for_rows(job.data.y.cols + 1, "a fit that is judged on folds");
+  if (iterative.makes_one_pass()) {
+    job.hold_targets();
+    return fit_in_one_pass(job.data, job.options, arguments.seed);
+  }
+  if (!is_kernel) return iterative.fit_and_assess(job.data, job.options);
+  return job::fit_and_assess(job.data, arguments.terms.kernel_options(arguments.seed),
+                             iterative.added_to(job.options));
+}
+
+void run(const FitArguments& arguments) {
+  const Options options = options_from(arguments);
+  check(arguments, options);
+  job::TableJob job = prepare(arguments, options);
+  if (arguments.classify) return fit_classes(arguments, job);
+  job::Outcome outcome = solve(arguments, job);
+  job.complete(outcome);
+  const Model& model = outcome.fit.model;
+  const RegressionTables tables =
+      analyse(arguments.inference, job, std::ssize(needs_of(arguments).labels), model);
+  if (arguments.pictures.wanted()) arguments.pictures.write(job.report(outcome));
+  if (const std::string& file = arguments.validation.held_out; !file.empty()) {
+    const Eigen::MatrixXd predictions = held_out_predictions(job, model);
+    write_held_out(file, *job.table, predictions, {model.target_names, predictions});
+  }
+  if (!arguments.output.empty()) save(model, tables.uncertainties, arguments.output);
+  print(arguments.json ? json_of(outcome, tables)
+                       : summary_of(outcome, "--json") + tables.text(model));
   warn_about(outcome);
-  outcome.tables.warn();
+  tables.warn();
 }
 
 }  // namespace
@@ -346,7 +268,7 @@ void add_fit(Command& program) {
   const auto arguments = std::make_shared<FitArguments>();
   Command command = program.subcommand("fit", "Fit and tune a model on a table.", description,
                                        [arguments] { run(*arguments); });
-  command.positional("FILE", arguments->table.file, "Delimited text, or - for standard input.");
+  command.positional("FILE", arguments->table.files, files_help);
   command.option("-o,--output", "MODEL", arguments->output, "Save the model to this file.");
   command.flag("--json", arguments->json, "Print everything as JSON, at full precision.");
 
@@ -356,6 +278,8 @@ void add_fit(Command& program) {
   command.require("--target");
   command.option("--features", "COLUMNS", arguments->features,
                  "What to predict from, as in a,b,c. Default: every other column.");
+  command.option("--categorical", "COLUMNS", arguments->categorical,
+                 "Take these columns' numbers as codes, with an indicator for each.");
   command.option("--weights", "COLUMN", arguments->weights, "Each row's weight, 0 or more.");
   command.flag("--classify", arguments->classify,
                "The target holds labels, as text or whole numbers; or several hold 0 and 1.");
@@ -392,7 +316,10 @@ void add_fit(Command& program) {
       command,
       "One of validation (the default), risk, coefficients, shrinkage, residuals and influence.");
   arguments->inference.declare(command);
-  arguments->table.declare(command);
+  arguments->table.declare(command, true);
+  command.option("--memory", "SIZE", arguments->memory,
+                 "Stay under this much, such as 300MB, by reading the file again for each pass. "
+                 "Default: three quarters of the machine's or the container's.");
 }
 
 }  // namespace ridgeback::cli

@@ -2,21 +2,17 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 #include <set>
 
 #include "csv_output.hpp"
-#include "io/text.hpp"
-#include "names.hpp"
+#include "job/names.hpp"
+#include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
 namespace {
-
-bool wants_tables(const InferenceArguments& arguments) {
-  return arguments.inference || !arguments.covariance.empty() || !arguments.cluster.empty() ||
-         !arguments.level.empty();
-}
 
 Covariance covariance_of(const InferenceArguments& arguments) {
   if (!arguments.covariance.empty()) return covariance_named(arguments.covariance);
@@ -41,8 +37,7 @@ void InferenceArguments::declare(Command& command) {
   command.flag("--intervals", intervals, "Save with the model what predict --interval needs.");
 }
 
-void InferenceArguments::check(const std::string& input, const std::string& model_file,
-                               bool has_weights) const {
+void InferenceArguments::check(const std::string& model_file, bool has_weights) const {
   if ((covariance_of(*this) == Covariance::cluster) == cluster.empty()) {
     throw InvalidInput("--cov ", covariance, cluster.empty() ? " needs" : " takes no",
                        " --cluster\nhint: give --cluster COLUMN alone for clustered errors");
@@ -59,7 +54,6 @@ void InferenceArguments::check(const std::string& input, const std::string& mode
        fs::absolute(influence).lexically_normal() == fs::absolute(model_file).lexically_normal())) {
     throw InvalidInput("--influence needs a file of its own\nhint: choose another name");
   }
-  protect_input(input, influence);
   static_cast<void>(level_of(level));
 }
 
@@ -71,26 +65,34 @@ double level_of(const std::vector<double>& given) {
   return given[0];
 }
 
-RegressionTables analyse(const InferenceArguments& arguments, const Path& path,
-                         const MatrixView& clusters, const Model& model) {
+RegressionTables analyse(const InferenceArguments& arguments, const job::TableJob& job,
+                         Index labels, const Model& model) {
+  if (!arguments.wants_any()) return {};
+  const Path& path = job.path.value();
   const Penalties penalty = Penalties::alpha({model.alphas.begin(), model.alphas.end()});
   const WeightKind weights =
       arguments.weights_are == "counts" ? WeightKind::counts : WeightKind::precisions;
   RegressionTables tables{.level = level_of(arguments.level)};
-  if (wants_tables(arguments)) {
+  if (arguments.wants_tables()) {
+    const Array clusters = arguments.cluster.empty() ? Array() : job.table->labels(labels - 1);
     tables.targets = infer(path, penalty, {covariance_of(arguments), weights, clusters});
   }
   if (arguments.intervals) tables.uncertainties = uncertainties(path, penalty, weights);
   if (!arguments.influence.empty()) {
+    job.require_room_for_rows(model.targets(), "--influence");
     const RowInfluence rows = influence(path, penalty, weights);
-    write_figures(arguments.influence, target_names(model),
-                  {{"_leverage", rows.leverages}, {"_cooks_distance", rows.cooks_distances}});
+    Figures figures = by_target(model.target_names, {{"_leverage", rows.leverages},
+                                                     {"_cooks_distance", rows.cooks_distances}});
+    std::vector<Index> all(job.table->rows());
+    std::iota(all.begin(), all.end(), 0);
+    figures.number_rows(job.table->source_rows(std::move(all)));
+    write_csv(arguments.influence, figures);
   }
   return tables;
 }
 
 std::vector<std::string> coefficient_names(const Model& model, bool has_intercept) {
-  std::vector<std::string> names = term_names(model);
+  std::vector<std::string> names = job::term_names(model);
   if (has_intercept) names.insert(names.begin(), "(intercept)");
   return names;
 }
@@ -98,11 +100,11 @@ std::vector<std::string> coefficient_names(const Model& model, bool has_intercep
 std::string RegressionTables::text(const Model& model) const {
   if (targets.empty()) return {};
   std::vector<std::string> names = coefficient_names(model, targets[0].has_intercept);
-  std::ranges::transform(names, names.begin(), io::printable);
-  const std::vector<std::string> headings = target_names(model);
+  std::ranges::transform(names, names.begin(), report::spelled);
+  const std::vector<std::string> headings = job::target_names(model);
   std::string all;
   for (std::size_t target = 0; target < targets.size(); ++target) {
-    all += '\n' + targets[target].table(io::printable(headings[target]), names, level);
+    all += '\n' + targets[target].table(report::spelled(headings[target]), names, level);
   }
   return all;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "command.hpp"
+#include "job/table_job.hpp"
 #include "ridgeback/inference.hpp"
 
 namespace ridgeback::cli {
@@ -20,7 +21,11 @@ struct InferenceArguments {
 
   void declare(Command& command);
   /// Throws InvalidInput for flags that contradict each other or would have no effect.
-  void check(const std::string& input, const std::string& model_file, bool has_weights) const;
+  void check(const std::string& model_file, bool has_weights) const;
+  [[nodiscard]] bool wants_tables() const {
+    return inference || !covariance.empty() || !cluster.empty() || !level.empty();
+  }
+  [[nodiscard]] bool wants_any() const { return wants_tables() || intervals || !influence.empty(); }
 };
 
 /// The regression tables and uncertainties, one a target; none unless asked for.
@@ -33,9 +38,10 @@ struct RegressionTables {
   void warn() const;
 };
 
-/// Does all that the arguments ask for, which may include writing the rows' influence.
-RegressionTables analyse(const InferenceArguments& arguments, const Path& path,
-                         const MatrixView& clusters, const Model& model);
+/// Does all that the arguments ask for, which may include writing the rows' influence. Any
+/// --cluster is the table's last label.
+RegressionTables analyse(const InferenceArguments& arguments, const job::TableJob& job,
+                         Index labels, const Model& model);
 
 /// The names of an inference's coefficients.
 [[nodiscard]] std::vector<std::string> coefficient_names(const Model& model, bool has_intercept);

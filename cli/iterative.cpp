@@ -8,8 +8,6 @@
 namespace ridgeback::cli {
 namespace {
 
-constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-
 Folds folds_for(const Options& options, Index rows) {
   const Folds& given = options.tuning.folds;
   return given.splits.empty() ? Folds::shuffled(rows, std::min<Index>(rows, 5)) : given;
@@ -44,13 +42,6 @@ Fit positive_ridge(const Data& data, const Options& options) {
   result.selection = assessed.selection;
   if (result.report.accuracy_warning.empty()) result.report = assessed.report;
   return result;
-}
-
-Fit by_gradients(const Data& data, Options options) {
-  if (!options.penalty.values.empty() && data.x.rows >= 2) {
-    options.tuning.grid = std::exchange(options.penalty, {});
-  }
-  return fit(data, options);
 }
 
 }  // namespace
@@ -120,31 +111,12 @@ Options IterativeArguments::added_to(Options options) const {
   return options;
 }
 
-Outcome IterativeArguments::fit_and_assess(const Data& data, Options options,
-                                           const Execution& execution) const {
-  options.execution = execution;
+job::Outcome IterativeArguments::fit_and_assess(const Data& data, Options options) const {
   options = added_to(std::move(options));
-  Outcome outcome{.options = options,
-                  .fit = is_lasso()  ? lasso(data, options, lasso_ ? std::vector{1.0} : l1_ratios_)
-                         : positive_ ? positive_ridge(data, options)
-                                     : by_gradients(data, options),
-                  .rows_read = data.x.rows,
-                  .held_out_by = Criterion::folds};
-  outcome.options.tuning.criterion = Criterion::folds;
-  Fit& fit = outcome.fit;
-  const Eigen::VectorXd none = Eigen::VectorXd::Constant(data.y.cols, unknown);
-  outcome.held_out_mse = fit.selection ? fit.selection->scores : none;
-  outcome.held_out_mse_errors = fit.selection ? fit.selection->standard_errors : none;
-  outcome.folds = fit.selection ? fit.selection->curve.folds : 0;
-  if (!options.penalty.values.empty()) fit.selection.reset();
-  fit.degrees_of_freedom = none;
-  if (fit.model.l1_ratio == 1) {
-    // The size of the lasso's support is an unbiased estimate of them.
-    const Eigen::ArrayXXd theta = fit.model.coefficients.to_eigen();
-    fit.degrees_of_freedom =
-        (theta != 0).cast<double>().colwise().sum() + double(options.objective.fit_intercept);
-  }
-  return outcome;
+  if (!descends()) return job::fit_by_gradients(data, options);
+  Fit fit = is_lasso() ? lasso(data, options, lasso_ ? std::vector{1.0} : l1_ratios_)
+                       : positive_ridge(data, options);
+  return job::outcome_of_iteration(std::move(fit), options, data.x.rows);
 }
 
 }  // namespace ridgeback::cli

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "outcome.hpp"
+#include "job/outcome.hpp"
 
 namespace ridgeback::cli {
 
@@ -21,8 +21,8 @@ class IterativeArguments {
   [[nodiscard]] bool descends() const { return is_lasso() || positive_; }
   [[nodiscard]] bool makes_one_pass() const { return solver_ == "sgd"; }
   /// Fits or tunes, and finds the held-out error of the result on folds.
-  [[nodiscard]] Outcome fit_and_assess(const Data& data, Options options,
-                                       const Execution& execution) const;
+  [[nodiscard]] job::Outcome fit_and_assess(const Data& data, Options options) const;
+  [[nodiscard]] bool insists_on_factoring() const { return solver_ == "direct"; }
 
  private:
   [[nodiscard]] bool is_lasso() const { return lasso_ || !l1_ratios_.empty(); }

@@ -1,16 +1,14 @@
-// What --json prints. Numbers keep every digit, and those that are not finite become null.
+#include "json.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "classify.hpp"
-#include "names.hpp"
-#include "outcome.hpp"
-#include "terms.hpp"
-#include "validation.hpp"
+#include "job/names.hpp"
+#include "table/encoding.hpp"
 
 namespace ridgeback::cli {
 namespace {
 
+using job::Outcome;
 using Json = nlohmann::ordered_json;
 
 const char* key_of(Criterion criterion) {
@@ -29,8 +27,8 @@ std::vector<double> list_of(const Eigen::VectorXd& values) {
 }
 
 Json targets_of(const Model& model) {
-  const std::vector<std::string> terms = term_names(model);
-  const std::vector<std::string> names = target_names(model);
+  const std::vector<std::string> terms = job::term_names(model);
+  const std::vector<std::string> names = job::target_names(model);
   const Eigen::MatrixXd values = model.coefficients.to_eigen();
   Json targets = Json::array();
   for (Index target = 0; target < model.targets(); ++target) {
@@ -111,7 +109,7 @@ Json inference_of(const Inference& result, const Model& model, double level) {
 Json l1_ratio_of(const Model& model) { return model.l1_ratio ? Json(*model.l1_ratio) : Json(); }
 
 Json kernel_of(const Model& model) {
-  const auto described = describe_kernel(model);
+  const auto described = job::describe_kernel(model);
   if (!described) return nullptr;
   Json kernel{{"kind", described->kind}};
   for (const auto& [name, value] : described->parameters) kernel[name] = value;
@@ -126,16 +124,56 @@ Json classifier_of(const Classifier& classifier) {
           {"targets", targets_of(named_scores(classifier))}};
 }
 
+/// What became of the columns that are not plain numbers.
+Json columns_of(const Model& model) {
+  Json filled = Json::array(), encoded = Json::array();
+  const table::PlainTerms* plain = model.encoding->plain();
+  const std::vector<table::Column>& columns = model.encoding->schema.columns;
+  for (Index j = 0; j < std::ssize(columns); ++j) {
+    const table::Column& column = columns[j];
+    if (column.is_category()) {
+      const bool has_reference = plain != nullptr && plain->has_reference(j);
+      encoded.push_back({{"column", column.name},
+                         {"as", "indicators"},
+                         {"levels", column.levels.size()},
+                         {"missing", column.missing},
+                         {"reference", has_reference ? Json(column.levels[0]) : Json()}});
+      continue;
+    }
+    if (column.kind == table::Column::Kind::date)
+      encoded.push_back({{"column", column.name}, {"as", "days since 1970"}});
+    if (column.missing > 0)
+      filled.push_back({{"column", column.name}, {"cells", column.missing}, {"mean", column.mean}});
+  }
+  return {{"filled", std::move(filled)}, {"encoded", std::move(encoded)}};
+}
+
+Json table_of(const Outcome& outcome) {
+  const table::Account& account = outcome.account;
+  Json left_out = Json::array();
+  for (const auto& [name, reason] : account.left_out)
+    left_out.push_back({{"column", name}, {"reason", text_of(reason)}});
+  Json all{{"dropped",
+            {{"without_target", account.rows_without_target},
+             {"with_missing_value", account.incomplete_rows},
+             {"totals", int{account.had_totals}}}},
+           {"left_out", std::move(left_out)}};
+  all.update(columns_of(outcome.fit.model));
+  all["likely_leaks"] = outcome.leaks;
+  return all;
+}
+
 /// What every fit says of how it went.
 Json course_of(const Outcome& outcome) {
   const Fit& fit = outcome.fit;
   const std::string& warning = fit.report.accuracy_warning;
   return {{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},
+          {"table", table_of(outcome)},
           {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
           {"converged", !fit.report.convergence || fit.report.convergence->converged},
           {"cv_method", key_of(outcome.held_out_by)},
           {"folds", outcome.folds > 0 ? Json(outcome.folds) : Json()},
-          {"score", cli::key_of(outcome.options.tuning.score)},
+          {"score", job::score_keys.at(static_cast<std::size_t>(outcome.options.tuning.score))},
           {"accuracy_warning", warning.empty() ? Json() : Json(warning)}};
 }
 
@@ -148,10 +186,11 @@ std::string json_of(const Model& model) {
   return text_of({{"degree", model.degree},
                   {"l1_ratio", l1_ratio_of(model)},
                   {"kernel", kernel_of(model)},
+                  {"table", model.encoding ? columns_of(model) : Json()},
                   {"targets", targets_of(model)}});
 }
 
-std::string json_of(const Outcome& outcome) {
+std::string json_of(const Outcome& outcome, const RegressionTables& tables) {
   const Fit& fit = outcome.fit;
   Json targets = targets_of(fit.model);
   for (Index target = 0; target < fit.model.targets(); ++target) {
@@ -166,7 +205,7 @@ std::string json_of(const Outcome& outcome) {
       targets[target].update({{"cv_score", outcome.held_out_scores[target]},
                               {"cv_score_se", outcome.held_out_score_errors[target]}});
     }
-    if (const RegressionTables& tables = outcome.tables; !tables.targets.empty()) {
+    if (!tables.targets.empty()) {
       targets[target]["inference"] = inference_of(tables.targets[target], fit.model, tables.level);
     }
   }

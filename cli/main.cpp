@@ -13,6 +13,7 @@ constexpr const char* description =
 
   ridgeback fit houses.csv --target price -o houses.rbm
   ridgeback predict houses.rbm new_houses.csv
+  ridgeback score houses.rbm sold_houses.csv
   ridgeback show houses.rbm
   ridgeback lab bias-variance --plot risk.svg)";
 
@@ -29,7 +30,8 @@ void clean_up_on_signals() {
     sigaction(signal, nullptr, &inherited);
     if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // As under nohup.
   }
-  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails, and is reported like a full disk.
+  sigaction(SIGPIPE, &action, nullptr);  // A closed pipe is a quiet end, whatever the parent set.
+  std::signal(SIGXFSZ, SIG_IGN);         // The write then fails, and is reported like a full disk.
 }
 
 }  // namespace
@@ -41,11 +43,13 @@ int main(int count, char** arguments) {
     Command program("ridgeback", description);
     add_fit(program);
     add_predict(program);
+    add_score(program);
     add_show(program);
     add_lab(program);
     return program.run(count, arguments);
   } catch (const std::bad_alloc&) {
-    tell("error", "out of memory\nhint: use fewer rows, columns or powers");
+    tell("error",
+         "out of memory\nhint: give fit a smaller --memory, or use fewer columns or powers");
   } catch (const std::exception& fault) {
     tell("error", fault.what());
   }

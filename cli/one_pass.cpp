@@ -7,7 +7,7 @@
 
 namespace ridgeback::cli {
 
-Outcome fit_in_one_pass(const Data& data, const Options& options, int seed) {
+job::Outcome fit_in_one_pass(const Data& data, const Options& options, int seed) {
   using Eigen::indexing::all;
   const SgdOptions settings{.objective = options.objective,
                             .seed = static_cast<std::uint64_t>(seed),
@@ -15,12 +15,12 @@ Outcome fit_in_one_pass(const Data& data, const Options& options, int seed) {
   const Index rows = data.x.rows;
   const Eigen::VectorXd unknown =
       Eigen::VectorXd::Constant(data.y.cols, std::numeric_limits<double>::quiet_NaN());
-  Outcome outcome{.options = options,
-                  .fit = fit_sgd(data, settings),
-                  .rows_read = rows,
-                  .held_out_by = Criterion::folds,
-                  .held_out_mse = unknown,
-                  .held_out_mse_errors = unknown};
+  job::Outcome outcome{.options = options,
+                       .fit = fit_sgd(data, settings),
+                       .rows_read = rows,
+                       .held_out_by = Criterion::folds,
+                       .held_out_mse = unknown,
+                       .held_out_mse_errors = unknown};
   outcome.fit.degrees_of_freedom = unknown;
   if (rows < 2) return outcome;
 

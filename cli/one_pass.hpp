@@ -1,11 +1,11 @@
 #pragma once
 
-#include "outcome.hpp"
+#include "job/outcome.hpp"
 
 namespace ridgeback::cli {
 
 /// Fits by one pass of averaged stochastic gradients. A pass without each fold finds the held-out
 /// error.
-[[nodiscard]] Outcome fit_in_one_pass(const Data& data, const Options& options, int seed);
+[[nodiscard]] job::Outcome fit_in_one_pass(const Data& data, const Options& options, int seed);
 
 }  // namespace ridgeback::cli

@@ -1,14 +1,17 @@
 #include <algorithm>
-#include <set>
+#include <cmath>
 
 #include "classify.hpp"
 #include "command.hpp"
 #include "csv_output.hpp"
 #include "inference.hpp"
-#include "io/text.hpp"
-#include "names.hpp"
-#include "ridgeback/error.hpp"
+#include "job/model_input.hpp"
+#include "job/names.hpp"
+#include "linalg/threads.hpp"
+#include "saved.hpp"
 #include "table.hpp"
+#include "table/batches.hpp"
+#include "table/meaning.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -17,106 +20,148 @@ namespace {
 constexpr const char* description =
     R"(Apply a saved model to a table, and write CSV: a header, then one line for each row, in order.
 
-  ridgeback predict houses.rbm new_houses.csv -o prices.csv
+  ridgeback predict houses.rbm new_houses.csv --keep id -o prices.csv
 
 Columns are matched by name, and others are passed over. If the model or the table has no names,
-the table's columns must be the model's features, in order.)";
+the table's columns must be the model's features, in order. The table is never held whole.)";
 
 struct PredictArguments {
   std::string model;
   TableArguments table;
   std::string output = "-";
+  std::vector<std::string> kept;
   std::string interval;
   std::vector<double> level;
   bool mean = false;
   std::string weights;
   bool probabilities = false;
+  std::string memory;
 };
 
-std::vector<Index> columns_by_position(const Model& model, const Table& table) {
-  const std::string reason = model.feature_names.empty() ? "the model has no feature names"
-                                                         : table.name() + " has no header";
-  std::vector<Index> columns = table.remaining({});
-  if (std::ssize(columns) != model.features()) {
-    throw InvalidInput(reason, ", so columns go by position, but the model has ",
-                       io::counted(model.features(), "feature"), " and the table has ",
-                       io::counted(std::ssize(columns), "column"),
-                       "\nhint: give the features in the order fitted; leave other columns out ",
-                       "with --ignore");
+/// What is written for a row, beside the columns that are kept.
+class Prediction {
+ public:
+  Prediction(const PredictArguments& arguments, const Saved& saved)
+      : arguments_(arguments),
+        saved_(saved),
+        names_(job::target_names(saved.model)),
+        intervals_{.level = level_of(arguments.level), .of_mean = arguments.mean} {
+    if (arguments.probabilities && !saved.classifier) {
+      throw InvalidInput(arguments.model, " holds a regression, which has no probabilities\nhint: ",
+                         "fit with --classify");
+    }
+    if (arguments.interval.empty()) {
+      if (arguments.level.empty() && !arguments.mean && arguments.weights.empty()) return;
+      throw InvalidInput("--level, --mean and --weights describe intervals\nhint: give --interval");
+    }
+    if (saved.classifier)
+      throw InvalidInput("a class has no interval\nhint: ask for --probabilities");
+    if (arguments.interval == "bayesian") intervals_.kind = IntervalKind::bayesian;
+    if (arguments.interval == "jackknife") intervals_.kind = IntervalKind::jackknife;
+    uncertainties_ = load_uncertainties(arguments.model);
+    if (uncertainties_.empty())
+      throw InvalidInput(arguments.model,
+                         " lacks what intervals need\nhint: fit it with --intervals");
   }
-  if (table.layout().has_header == model.feature_names.empty()) {
-    tell("note", reason + ", so columns go by position");
+
+  [[nodiscard]] Figures of(const job::ModelInput::Rows& rows, const Execution& execution) const {
+    const Model& model = saved_.model;
+    if (uncertainties_.empty()) {
+      const Array values = model.predict(rows.x, execution);
+      return saved_.classifier ? class_figures(*saved_.classifier, values, arguments_.probabilities)
+                               : Figures{names_, values.to_eigen()};
+    }
+    IntervalOptions options = intervals_;
+    options.weights = rows.extras;
+    const Intervals found = predict_intervals(model, uncertainties_, rows.x, options, execution);
+    return by_target(names_,
+                     {{"", found.predictions}, {"_lower", found.lower}, {"_upper", found.upper}});
   }
-  return columns;
+
+ private:
+  const PredictArguments& arguments_;
+  const Saved& saved_;
+  std::vector<std::string> names_;
+  IntervalOptions intervals_;
+  std::vector<Uncertainty> uncertainties_;
+};
+
+/// The kept columns come first. A figure that has the name of one is told apart from it.
+std::vector<std::string> header_of(std::vector<std::string> kept, const Figures& figures) {
+  for (std::string name : figures.header) {
+    while (std::ranges::count(kept, name) > 0) name += "_predicted";
+    kept.push_back(std::move(name));
+  }
+  return kept;
 }
 
-std::vector<Index> feature_columns(const Model& model, const Table& table) {
-  const std::vector<std::string>& names = model.feature_names;
-  if (names.empty() || std::set(names.begin(), names.end()).size() < names.size()) {
-    return columns_by_position(model, table);
+std::string lines_of(const table::Batch& batch, const std::vector<Index>& kept,
+                     const Figures& figures) {
+  std::string text;
+  for (Index row = 0; row < batch.rows(); ++row) {
+    for (const Index position : kept) {
+      const double cell = batch.row(row)[position];
+      if (table::is_text(cell)) text += csv_cell(batch.text(cell));
+      if (table::is_date(cell) || !std::isnan(cell)) text += table::level_of(cell);
+      text += ',';
+    }
+    figures.append_row(row, text);
   }
-  // Without a header, only a model fitted to such a file finds its names: "column1" and so on.
-  const bool has_all = std::ranges::all_of(names, [&](const auto& n) { return table.has(n); });
-  if (!table.layout().has_header && (!has_all || !table.ignored().empty())) {
-    return columns_by_position(model, table);
-  }
-  std::vector<Index> columns;
-  columns.reserve(names.size());
-  for (const std::string& name : names) columns.push_back(table.named(name, "the model"));
-  return columns;
-}
-
-void predict_with_intervals(const PredictArguments& arguments, const Model& model, Table& table) {
-  IntervalOptions options{.level = level_of(arguments.level), .of_mean = arguments.mean};
-  if (arguments.interval == "bayesian") options.kind = IntervalKind::bayesian;
-  if (arguments.interval == "jackknife") options.kind = IntervalKind::jackknife;
-  const std::vector<Uncertainty> uncertainties = load_uncertainties(arguments.model);
-  if (uncertainties.empty()) {
-    throw InvalidInput(arguments.model,
-                       " lacks what intervals need\nhint: fit it with --intervals");
-  }
-  io::ColumnRequest request{.columns = feature_columns(model, table), .keeps_row_positions = true};
-  Index place = 0;  // Of the weights, which may be a feature too.
-  if (!arguments.weights.empty()) {
-    const std::vector<Index> chosen = table.select({arguments.weights}, "--weights");
-    if (chosen.size() != 1) throw InvalidInput("--weights takes one column, not a list");
-    request.weights = chosen[0];
-    place = std::ranges::find(request.columns, chosen[0]) - request.columns.begin();
-    if (place == model.features()) request.columns.push_back(chosen[0]);
-  }
-  const Array cells = table.read(request);
-  if (request.weights) options.weights = cells.middle_cols(place, 1);
-  const Intervals found = predict_intervals(
-      model, uncertainties, cells.middle_cols(0, model.features()), options, table.execution());
-  write_figures(arguments.output, target_names(model),
-                {{"", found.predictions}, {"_lower", found.lower}, {"_upper", found.upper}});
+  return text;
 }
 
 void run(const PredictArguments& arguments) {
   if (arguments.output != "-") {
     protect_input(arguments.model, arguments.output);
-    protect_input(arguments.table.file, arguments.output);
+    arguments.table.protect_from(arguments.output);
   }
-  const std::optional<Classifier> classifier = Classifier::load(arguments.model);
-  const Model model = classifier ? classifier->model : Model::load(arguments.model);
-  if (arguments.probabilities && !classifier) {
-    throw InvalidInput(arguments.model, " holds a regression, which has no probabilities\nhint: ",
-                       "fit with --classify");
+  const Saved saved(arguments.model);
+  const Prediction prediction(arguments, saved);
+  const std::unique_ptr<table::Source> source =
+      arguments.table.open(job::column_names(saved.model));
+  const table::Names names(*source);
+  std::vector<job::ModelInput::Extra> weights;
+  if (!arguments.weights.empty())
+    weights.push_back({names.select_one(arguments.weights, "--weights"), {arguments.weights}});
+  table::Request request;
+  const job::ModelInput input(saved.model, *source, arguments.table.cells(),
+                              names.select(arguments.table.ignored, "--ignore"), weights, request);
+  std::vector<Index> kept;
+  std::vector<std::string> kept_names;
+  for (const Index column : names.select(arguments.kept, "--keep")) {
+    kept.push_back(request.add(column, true));
+    kept_names.push_back(source->headings()[column].name);
   }
-  if (classifier && !arguments.interval.empty()) {
-    throw InvalidInput("a class has no interval\nhint: ask for --probabilities");
-  }
-  Table table(arguments.table, model.feature_names);
-  if (!arguments.interval.empty()) return predict_with_intervals(arguments, model, table);
-  if (!arguments.level.empty() || arguments.mean || !arguments.weights.empty()) {
-    throw InvalidInput("--level, --mean and --weights describe intervals\nhint: give --interval");
-  }
-  const Array x =
-      table.read({.columns = feature_columns(model, table), .keeps_row_positions = true});
-  const Array predictions = model.predict(x, table.execution());
-  if (classifier)
-    return write_classes(arguments.output, *classifier, predictions, arguments.probabilities);
-  write_csv(arguments.output, target_names(model), predictions);
+
+  const Execution execution = arguments.table.execution();
+  const int workers =
+      execution.device == Device::cpu
+          ? table::affordable_threads(double(memory_in(arguments.memory)), execution)
+          : 1;
+  std::vector<table::Batch> rooms(workers);
+  CsvFile output(arguments.output);
+  table::Surprises surprises;
+  Index count = 0;
+  const auto apply = [&](table::Batch& batch, int worker, const table::InOrder& in_order) {
+    if (batch.rows() == 0) return;
+    const job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
+    if (!weights.empty()) input.require_weights(rows, batch);
+    const Figures figures = prediction.of(rows, {1, execution.device});
+    const std::string lines = lines_of(batch, kept, figures);
+    in_order([&] {
+      if (count == 0) output.write_header(header_of(kept_names, figures));
+      output.write(lines);
+      count += batch.rows();
+      surprises.add(rows.surprises);
+    });
+  };
+  for_each_batch(*source, request.columns(), workers, execution, apply);
+  if (count == 0)
+    throw InvalidInput(source->name(),
+                       " has a header and no rows\nhint: add one observation a line");
+  output.commit();
+  for (const std::string& note : source->notes()) tell("note", note);
+  for (const std::string& note : input.notes(surprises)) tell("note", note);
 }
 
 }  // namespace
@@ -126,8 +171,10 @@ void add_predict(Command& program) {
   Command command = program.subcommand("predict", "Apply a saved model to a table.", description,
                                        [arguments] { run(*arguments); });
   command.positional("MODEL", arguments->model, "A saved model.");
-  command.positional("FILE", arguments->table.file, "Delimited text, or - for standard input.");
+  command.positional("FILE", arguments->table.files, files_help);
   command.option("-o,--output", "CSV", arguments->output, "Default: standard output.");
+  command.option("--keep", "COLUMNS", arguments->kept,
+                 "Carry these columns along, in front of the predictions.");
   command.flag("--probabilities", arguments->probabilities,
                "For a classifier: add each class's probability.");
   command.section("INTERVALS");
@@ -138,7 +185,9 @@ void add_predict(Command& program) {
   command.option("--weights", "COLUMN", arguments->weights,
                  "The new rows' precisions. Default: 1.");
   command.forbid_together("--mean", "--weights");
-  arguments->table.declare(command);
+  arguments->table.declare(command, false);
+  command.option("--memory", "SIZE", arguments->memory,
+                 "Use no more threads than fit in this much, such as 100MB.");
 }
 
 }  // namespace ridgeback::cli

@@ -2,11 +2,11 @@
 
 #include "classify.hpp"
 #include "command.hpp"
-#include "io/text.hpp"
-#include "names.hpp"
-#include "outcome.hpp"
+#include "job/names.hpp"
+#include "json.hpp"
+#include "report/text.hpp"
+#include "saved.hpp"
 #include "terminal.hpp"
-#include "terms.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -24,9 +24,9 @@ struct ShowArguments {
 /// A row for each term and a column for each target.
 std::string table_of(const Model& model) {
   std::vector<std::vector<std::string>> rows{{"Target"}};
-  for (const std::string& name : target_names(model)) rows[0].push_back(io::printable(name));
+  for (const std::string& name : job::target_names(model)) rows[0].push_back(report::spelled(name));
   const auto add = [&](std::string_view label, const auto& values) {
-    std::vector<std::string>& row = rows.emplace_back(1, io::printable(label));
+    std::vector<std::string>& row = rows.emplace_back(1, report::spelled(label));
     for (const double value : values) row.push_back(fmt::format("{:.6g}", value));
   };
   add("Penalty λ", model.lambdas);
@@ -35,19 +35,19 @@ std::string table_of(const Model& model) {
   rows.push_back({""});
   add("(intercept)", model.intercepts);
   const Eigen::MatrixXd coefficients = model.coefficients.to_eigen();
-  const std::vector<std::string> terms = term_names(model);
+  const std::vector<std::string> terms = job::term_names(model);
   for (Index term = 0; term < coefficients.rows(); ++term) add(terms[term], coefficients.row(term));
-  const std::string kernel = kernel_text(model);
-  return (kernel.empty() ? "" : "Kernel: " + kernel + "\n\n") + aligned(rows);
+  const std::string kernel = job::kernel_text(model);
+  return (kernel.empty() ? "" : "Kernel: " + kernel + "\n\n") + report::aligned(rows);
 }
 
 void run(const ShowArguments& arguments) {
-  if (const std::optional<Classifier> classifier = Classifier::load(arguments.model)) {
+  const auto [classifier, model] = Saved(arguments.model);
+  if (classifier) {
     return print(arguments.json ? json_of(*classifier)
                                 : classes_fact(classifier->classes) + '\n' +
                                       table_of(named_scores(*classifier)));
   }
-  const Model model = Model::load(arguments.model);
   print(arguments.json ? json_of(model) : table_of(model));
 }
 

@@ -1,68 +1,47 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
-#include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "command.hpp"
-#include "io/delimited.hpp"
+#include "ridgeback/execution.hpp"
+#include "ridgeback/table_options.hpp"
+#include "table/source.hpp"
 
 namespace ridgeback::cli {
 
+constexpr const char* files_help =
+    "Delimited text, Parquet, Feather, xlsx, npy or svmlight; - for standard input. Several files "
+    "with the same columns are one table.";
+
 /// The arguments of every command that reads a table.
 struct TableArguments {
-  std::string file;
+  std::vector<std::string> files;
   std::vector<std::string> ignored;
-  std::string delimiter;
+  std::string format, encoding, sheet, delimiter, decimal;
   bool header = false;
   bool no_header = false;
-  int skipped_lines = 0;
+  int skipped_lines = -1;
+  std::vector<std::string> na;
+  std::string missing, date_order;
   int threads = 0;
   std::string device;
 
-  /// All but `file`, whose place among the positional arguments the command chooses.
-  void declare(Command& command);
+  /// All but `files`, whose place among the positional arguments the command chooses. A command
+  /// that fits may drop rows.
+  void declare(Command& command, bool fits);
+
+  /// `expected_names` help to find the header.
+  [[nodiscard]] std::unique_ptr<table::Source> open(std::vector<std::string> expected_names) const;
+  [[nodiscard]] CellOptions cells() const;
+  /// With a progress bar.
+  [[nodiscard]] Execution execution() const;
+  /// Refuses to write a result over one of the files.
+  void protect_from(const std::string& output) const;
 };
 
-/// An open table, and its columns as the user names them. Positions count from 0.
-class Table {
- public:
-  /// Borrows the arguments.
-  Table(const TableArguments& arguments, std::vector<std::string> expected_names);
-
-  [[nodiscard]] const std::string& name() const { return file_.name(); }
-  [[nodiscard]] const io::Layout& layout() const { return file_.layout(); }
-
-  [[nodiscard]] bool has(const std::string& name) const { return positions_.contains(name); }
-  /// Throws InvalidInput, suggesting the nearest name, unless exactly one column has this one.
-  /// `wanted_by` tells the user who asked.
-  [[nodiscard]] Index named(const std::string& name, std::string_view wanted_by) const;
-  /// Each argument is a name, else a position from 1, else a comma-separated list of those.
-  [[nodiscard]] std::vector<Index> select(const std::vector<std::string>& arguments,
-                                          std::string_view flag) const;
-  [[nodiscard]] std::vector<Index> ignored() const;
-  /// In the file's order, all but `taken`, the ignored columns and row names.
-  [[nodiscard]] std::vector<Index> remaining(const std::vector<Index>& taken) const;
-  /// Throws InvalidInput if another column shares one of the names.
-  [[nodiscard]] std::vector<std::string> names_of(const std::vector<Index>& columns) const;
-
-  [[nodiscard]] Execution execution() const {
-    return {arguments_.threads, arguments_.device == "cuda" ? Device::cuda : Device::cpu};
-  }
-  [[nodiscard]] Array read(const io::ColumnRequest& request);
-
- private:
-  [[nodiscard]] Index named_or_numbered(const std::string& text, std::string_view flag) const;
-  [[nodiscard]] std::string advice_on_unknown(const std::string& name) const;
-
-  const TableArguments& arguments_;
-  io::DelimitedFile file_;
-  std::unordered_map<std::string_view, std::vector<Index>> positions_;
-};
-
-/// The names in arguments for Table::select, without what may be positions.
-[[nodiscard]] std::vector<std::string> names_among(const std::vector<std::string>& arguments);
+/// The value of --memory in bytes; 0 if it is empty.
+[[nodiscard]] Index memory_in(const std::string& size);
 
 }  // namespace ridgeback::cli

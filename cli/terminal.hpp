@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace ridgeback::cli {
 
@@ -11,9 +10,6 @@ void print(std::string_view text);
 
 /// Messages go to standard error, as "kind: message", with control characters escaped.
 void tell(std::string_view kind, std::string_view message);
-
-/// Indented lines of aligned cells: the first column to the left, the others to the right.
-[[nodiscard]] std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
 /// Refuses to write a result over the file that it comes from.
 void protect_input(const std::string& input, const std::string& output);

@@ -1,13 +1,12 @@
 #include "terms.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <utility>
 
-#include "io/text.hpp"
+#include "report/text.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::cli {
@@ -27,7 +26,7 @@ const std::map<std::string, Kind>& kernel_kinds() {
 }  // namespace
 
 void TermArguments::declare(Command& command) {
-  command.section("CURVES (as COLUMNS, all is every feature)");
+  command.section("CURVES (as COLUMNS, all is every column of numbers)");
   command.option("--splines", "COLUMNS", splines,
                  "A smooth curve of each, constant beyond the data.");
   command.option("--knots", "N", knots, 2, 10'000, "Of the splines, at quantiles. Default: 5.");
@@ -72,25 +71,52 @@ void TermArguments::check(const Objective& objective) const {
     throw InvalidInput("--fourier takes one value of --gamma, not a list");
 }
 
-void TermArguments::learn(const Table& table, const std::vector<Index>& features, const Data& data,
-                          int seed, Objective& objective) const {
-  if (!has_map()) return;
+std::vector<std::vector<Index>> features_named(const job::TableJob& job,
+                                               const std::vector<std::string>& arguments,
+                                               const char* flag) {
+  const table::Source& source = job.table->source();
+  const std::vector<table::Column>& columns = job.encoding->schema.columns;
+  const std::vector<Index>& origins = job.encoding->plain()->columns();
+  std::vector<std::vector<Index>> all;
+  for (const Index position : table::Names(source).select(arguments, flag)) {
+    const std::string& name = source.headings()[position].name;
+    std::vector<Index>& features = all.emplace_back();
+    for (Index j = 0; j < std::ssize(origins); ++j) {
+      if (columns[origins[j]].name == name) features.push_back(j);
+    }
+    if (!features.empty()) continue;
+    throw InvalidInput(flag, " names column ", report::quote(name),
+                       ", which is not a feature\nhint: name a column that is predicted from");
+  }
+  return all;
+}
+
+void TermArguments::learn(job::TableJob& job, int seed) const {
+  Objective& objective = job.options.objective;
+  const Index numbers = job.encoding->terms->first_unscaled(), features = job.data.x.cols;
+  if (!has_map() && (objective.degree == 1 || numbers == features)) return;
   std::vector<Expansion> expansions;
-  std::vector<bool> named(features.size());
+  std::vector<bool> named(numbers);
   const auto add = [&](const std::vector<std::string>& given, const char* flag, const auto& kind) {
     if (given.empty()) return;
     std::vector<Index>& columns = expansions.emplace_back(Expansion{kind}).columns;
-    const bool is_all = given == std::vector<std::string>{"all"} && !table.has("all");
-    for (const Index column : is_all ? features : table.select(given, flag)) {
-      const Index feature = std::ranges::find(features, column) - features.begin();
-      const bool is_feature = feature < std::ssize(features);
-      if (!is_feature || std::ranges::count(columns, feature) > 0) {
-        throw InvalidInput(flag, " names column ", io::quote(table.layout().names[column]),
-                           is_feature ? " twice" : ", which is not a feature",
-                           "\nhint: leave it out");
+    if (given == std::vector<std::string>{"all"} && !table::Names(job.table->source()).has("all")) {
+      if (numbers == 0) throw InvalidInput(flag, " needs a column of numbers\nhint: drop it");
+      columns.resize(numbers);
+      std::iota(columns.begin(), columns.end(), 0);
+      named.assign(numbers, true);
+      return;
+    }
+    for (const std::vector<Index>& own : features_named(job, given, flag)) {
+      if (own[0] >= numbers || std::ranges::count(columns, own[0]) > 0) {
+        const table::Encoding& encoding = *job.encoding;
+        throw InvalidInput(
+            flag, " names column ",
+            report::quote(encoding.schema.columns[encoding.plain()->columns()[own[0]]].name),
+            own[0] < numbers ? " twice" : ", which does not hold numbers", "\nhint: leave it out");
       }
-      columns.push_back(feature);
-      named[feature] = true;
+      columns.push_back(own[0]);
+      named[own[0]] = true;
     }
   };
   add(splines, "--splines", knots > 0 ? Splines{knots} : Splines{});
@@ -101,11 +127,16 @@ void TermArguments::learn(const Table& table, const std::vector<Index>& features
   add(fourier, "--fourier", waves);
 
   Expansion others{Polynomial{.degree = std::exchange(objective.degree, 1), .interactions = false}};
-  for (Index feature = 0; feature < std::ssize(features); ++feature) {
+  for (Index feature = 0; feature < numbers; ++feature) {
     if (!named[feature]) others.columns.push_back(feature);
   }
   if (!others.columns.empty()) expansions.push_back(std::move(others));
-  objective.map = FeatureMap::learn(data, expansions);
+  // An indicator is its own power.
+  Expansion indicators{Polynomial{.degree = 1}, std::vector<Index>(features - numbers)};
+  std::iota(indicators.columns.begin(), indicators.columns.end(), numbers);
+  if (!indicators.columns.empty()) expansions.push_back(std::move(indicators));
+  if (has_map()) job.require_room_for_rows(1, "finding knots and scales");
+  objective.map = FeatureMap::learn(job.data, expansions);
 }
 
 KernelOptions TermArguments::kernel_options(int seed) const {
@@ -118,28 +149,6 @@ KernelOptions TermArguments::kernel_options(int seed) const {
   if (gammas.size() == 1) options.kernel.gamma = gammas[0];
   if (options.tune_gamma) options.gammas = gammas;
   return options;
-}
-
-std::optional<KernelDescription> describe_kernel(const Model& model) {
-  if (!model.map || !model.map->is_kernel()) return {};
-  KernelDescription described{"precomputed"};
-  for (const TermGroup& group : model.map->groups()) {
-    described.kind = group.kind.substr(0, group.kind.find(' '));
-    for (const char* name : {"gamma", "degree", "coef0"}) {
-      if (group.numbers.contains(name))
-        described.parameters.emplace_back(name, group.numbers.at(name)(0));
-    }
-  }
-  return described;
-}
-
-std::string kernel_text(const Model& model) {
-  const auto described = describe_kernel(model);
-  if (!described) return {};
-  std::string text = described->kind;
-  for (const auto& [name, value] : described->parameters)
-    text += fmt::format(", {} {:.4g}", name, value);
-  return text + ", over " + io::counted(model.coefficients.rows, "row");
 }
 
 }  // namespace ridgeback::cli

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "command.hpp"
+#include "job/table_job.hpp"
 #include "ridgeback/kernel.hpp"
-#include "table.hpp"
 
 namespace ridgeback::cli {
 
@@ -25,20 +25,14 @@ struct TermArguments {
     return !splines.empty() || !interactions.empty() || !fourier.empty();
   }
 
-  /// Puts the map, if there is one, into the objective. `features` are the table's columns in X.
-  void learn(const Table& table, const std::vector<Index>& features, const Data& data, int seed,
-             Objective& objective) const;
+  /// Puts the map, if there is one, into the job's objective.
+  void learn(job::TableJob& job, int seed) const;
   [[nodiscard]] KernelOptions kernel_options(int seed) const;
 };
 
-struct KernelDescription {
-  std::string kind;
-  std::vector<std::pair<std::string, double>> parameters;
-};
-/// Absent for a model without a kernel.
-[[nodiscard]] std::optional<KernelDescription> describe_kernel(const Model& model);
-
-/// A kernel model's function in words, as in "rbf, gamma 0.5, over 200 rows"; empty for others.
-[[nodiscard]] std::string kernel_text(const Model& model);
+/// For each column that the arguments name, the features that it became. Throws InvalidInput for
+/// one that became none.
+[[nodiscard]] std::vector<std::vector<Index>> features_named(
+    const job::TableJob& job, const std::vector<std::string>& arguments, const char* flag);
 
 }  // namespace ridgeback::cli

@@ -1,13 +1,11 @@
 #include "validation.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <filesystem>
 #include <limits>
-#include <unordered_map>
 
-#include "csv_output.hpp"
+#include "job/names.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/held_out.hpp"
 #include "terminal.hpp"
@@ -15,19 +13,7 @@
 namespace ridgeback::cli {
 namespace {
 
-/// In the order of Score.
-constexpr std::array score_keys{"mse", "mae", "r2", "correlation", "accuracy"};
-
-/// The reader's numbers for labels depend on its threads; the order of first appearance does not.
-std::vector<Index> in_order_of_appearance(const MatrixView& column) {
-  const Eigen::VectorXd labels = column.to_eigen();
-  std::unordered_map<double, Index> numbers;
-  std::vector<Index> result;
-  result.reserve(labels.size());
-  for (const double label : labels)
-    result.push_back(numbers.try_emplace(label, std::ssize(numbers)).first->second);
-  return result;
-}
+using job::score_keys;
 
 void require_own_file(const std::string& file, const std::vector<std::string>& others) {
   const auto place = [](const std::string& name) {
@@ -77,34 +63,38 @@ void ValidationArguments::apply(Tuning& tuning, bool classifies,
   if (!held_out.empty()) require_own_file(held_out, files);
 }
 
-Folds ValidationArguments::folds(Index rows, const MatrixView& groups, int seed) const {
+Folds ValidationArguments::folds(const table::Table& table, int seed) const {
   if (!has_folds()) return {};
-  const Index wanted = count > 0 ? count : 5;
-  if (!group.empty()) return Folds::grouped(in_order_of_appearance(groups), wanted);
+  const Index wanted = count > 0 ? count : 5, rows = table.rows();
+  // Each fold lists every row, and the fit makes a few such lists more.
+  table.require_memory(8 * double(rows) * double(std::min(wanted, rows) + 6),
+                       "listing the rows of the folds", "tune by leave-one-out, which needs none");
+  if (!group.empty()) {
+    const Eigen::VectorX<Index> labels = table.labels(0).to_eigen().cast<Index>();
+    return Folds::grouped({labels.begin(), labels.end()}, wanted);
+  }
   if (order == "blocked") return Folds::blocked(rows, wanted);
   return order == "time" ? Folds::time_ordered(rows, wanted) : Folds::shuffled(rows, wanted, seed);
 }
 
-const char* key_of(Score score) { return score_keys.at(static_cast<std::size_t>(score)); }
-
-Eigen::MatrixXd numbered_rows(const Eigen::MatrixXd& held_out, const Eigen::MatrixXd& figures) {
-  Eigen::MatrixXd cells(figures.rows(), 1 + figures.cols());
-  Index kept = 0;
-  for (Index row = 0; row < figures.rows(); ++row) {
-    if (!std::isnan(held_out(row, 0))) cells.row(kept++) << double(row + 1), figures.row(row);
+void write_held_out(const std::string& file, const table::Table& table,
+                    const Eigen::MatrixXd& held_out, Figures figures) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < held_out.rows(); ++row) {
+    if (!std::isnan(held_out(row, 0))) rows.push_back(row);
   }
-  return cells.topRows(kept);
+  figures.cells = figures.cells(rows, Eigen::indexing::all).eval();
+  figures.number_rows(table.source_rows(std::move(rows)));
+  write_csv(file, figures);
 }
 
-void write_held_out(const std::string& file, const Path& path, const Data& data, Options options,
-                    const Model& model) {
+Eigen::MatrixXd held_out_predictions(job::TableJob& job, const Model& model) {
+  job.require_room_for_rows(model.targets(), "--held-out");
+  job.hold_targets();
+  Options options = job.options;
   options.penalty = Penalties::alpha({model.alphas.begin(), model.alphas.end()});
-  const Eigen::MatrixXd predictions = options.tuning.folds.splits.empty()
-                                          ? path.held_out_per_target(options.penalty)
-                                          : held_out_on_folds(data, options);
-  std::vector<std::string> header = model.target_names;
-  header.insert(header.begin(), "row");
-  write_csv(file, std::move(header), numbered_rows(predictions, predictions));
+  return options.tuning.folds.splits.empty() ? job.path.value().held_out_per_target(options.penalty)
+                                             : held_out_on_folds(job.data, options);
 }
 
 }  // namespace ridgeback::cli

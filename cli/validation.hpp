@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "command.hpp"
-#include "ridgeback/path.hpp"
+#include "csv_output.hpp"
+#include "job/table_job.hpp"
 
 namespace ridgeback::cli {
 
@@ -20,20 +21,16 @@ struct ValidationArguments {
   /// Sets the score. Throws InvalidInput for flags that contradict each other, and if the held-out
   /// predictions would replace one of the other files.
   void apply(Tuning& tuning, bool classifies, const std::vector<std::string>& files) const;
-  /// None unless asked for. `groups` is the column of --group, if that was given.
-  [[nodiscard]] Folds folds(Index rows, const MatrixView& groups, int seed) const;
+  /// None unless asked for. Any --group is the table's first label.
+  [[nodiscard]] Folds folds(const table::Table& table, int seed) const;
   [[nodiscard]] bool has_folds() const { return count > 0 || !order.empty() || !group.empty(); }
 };
 
-/// The value of --score.
-[[nodiscard]] const char* key_of(Score score);
+/// Writes the figures of the rows whose held-out prediction is not NaN, each led by its number.
+void write_held_out(const std::string& file, const table::Table& table,
+                    const Eigen::MatrixXd& held_out, Figures figures);
 
-/// The rows that are not NaN, each led by its position from 1.
-[[nodiscard]] Eigen::MatrixXd numbered_rows(const Eigen::MatrixXd& held_out,
-                                            const Eigen::MatrixXd& figures);
-
-/// Writes each row's prediction by the model fitted without it, or without its fold.
-void write_held_out(const std::string& file, const Path& path, const Data& data, Options options,
-                    const Model& model);
+/// Each row's prediction by the model fitted without it, or without its fold.
+[[nodiscard]] Eigen::MatrixXd held_out_predictions(job::TableJob& job, const Model& model);
 
 }  // namespace ridgeback::cli

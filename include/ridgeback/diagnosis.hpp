@@ -42,6 +42,8 @@ struct Labels {
   std::string title;
   std::vector<std::string> terms;
   std::vector<std::string> targets;
+  /// A row's position from 0 as the user counts, if rows were dropped on the way to the data.
+  std::function<Index(Index)> position_of;
 };
 
 /// The report on a fit that `path` made of `data`, with a section for each of the first four

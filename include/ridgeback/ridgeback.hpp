@@ -15,4 +15,5 @@
 #include "ridgeback/model.hpp"
 #include "ridgeback/path.hpp"
 #include "ridgeback/sgd.hpp"
+#include "ridgeback/table.hpp"
 #include "ridgeback/theory.hpp"

@@ -18,6 +18,7 @@ from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report
 from ridgeback._ridge import LinearRegression, Ridge
 from ridgeback._ridge_cv import RidgeCV
 from ridgeback._sgd import AveragedSGDRegressor
+from ridgeback._table import TableFit, TableModel, TableWarning, fit
 
 __all__ = [
     "AccuracyWarning",
@@ -46,10 +47,14 @@ __all__ = [
     "RidgeClassifierCV",
     "RidgePath",
     "RiskEstimate",
+    "TableFit",
+    "TableModel",
+    "TableWarning",
     "ValidationCurve",
     "__version__",
     "enet_path",
     "features",
+    "fit",
     "lab",
     "lasso_path",
     "load",

@@ -124,7 +124,7 @@ class Diagnosis {
       chart.x.low = lambdas_[lambdas_[0] == 0 ? 1 : 0];
       chart.x.high = lambdas_[lambdas_.size() - 1];
     }
-    if (!rows_.empty()) add_rows(target, section);
+    if (!rows_.empty()) add_rows(target, labels, section);
     if (target > 0) {
       for (Chart& chart : charts) append(chart.name, "-", target + 1);
     }
@@ -189,7 +189,7 @@ class Diagnosis {
     return part;
   }
 
-  void add_rows(Index target, Section& section) const {
+  void add_rows(Index target, const Labels& labels, Section& section) const {
     const stats::Influence& influence = influences_[target];
     Index first = sampled_;
     for (Index k = 0; k < target; ++k) first += std::ssize(influences_[k].rows);
@@ -219,8 +219,9 @@ class Diagnosis {
                                 by_noise ? "Cook's distance" : "Cook's, by held-out error"}};
     for (Index i = 0; i < influence.sizes.size(); ++i) {
       const double observed = data_.y.block(leaders.rows[i], target, 1, 1).to_eigen()(0);
+      const Index row = labels.position_of ? labels.position_of(leaders.rows[i]) : leaders.rows[i];
       section.table.rows.push_back(
-          {join(leaders.rows[i] + 1), number(observed, 5), number(leaders.predictions(i, at), 5),
+          {join(row + 1), number(observed, 5), number(leaders.predictions(i, at), 5),
            number(leaders.leverages(i, at)), number(influence.sizes[i] / scale)});
     }
   }

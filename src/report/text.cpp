@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 
 namespace ridgeback::report {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr char32_t replacement = 0xfffd;
 
 std::string formatted(double value, std::chars_format format, int decimals) {
-  std::array<char, 64> buffer{};
+  std::array<char, 400> buffer{};
   return {buffer.data(),
           std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, format, decimals).ptr};
 }
@@ -69,10 +70,85 @@ std::string percent(double share) {
   return number(100 * share, share > 0.99 ? 3 : share < 0.01 ? 1 : 2) + "%";
 }
 
-std::string counted(std::ptrdiff_t count, std::string_view noun) {
+std::string general(double value, int digits) {
+  return formatted(value, std::chars_format::general, digits);
+}
+
+std::string fixed(double value, int decimals) {
+  return formatted(value, std::chars_format::fixed, decimals);
+}
+
+std::string grouped(std::ptrdiff_t count) {
   std::string digits = std::to_string(count);
   for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
-  return join(digits, " ", noun, count == 1 ? "" : "s");
+  return digits;
+}
+
+std::string counted(std::ptrdiff_t count, std::string_view noun) {
+  return join(grouped(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::string spelled(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const char32_t code = take_character(text);
+    const std::string_view bytes = before.substr(0, before.size() - text.size());
+    const bool is_invisible =
+        code == 0xa0 || code == 0xad || (code >= 0x200b && code <= 0x200f) || code == 0xfeff;
+    std::array<char, 12> escape{};
+    if (code == '\n' || code == '\r' || code == '\t') {
+      shown += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
+    } else if (code == replacement && bytes != "\ufffd") {
+      for (const unsigned char byte : bytes) {
+        std::snprintf(escape.data(), escape.size(), "\\x%02x", byte);
+        shown += escape.data();
+      }
+    } else if (code != replacement && (is_invisible || is_unprintable(code))) {
+      std::snprintf(escape.data(), escape.size(), code < 0x100 ? "\\x%02x" : "\\u%04x",
+                    unsigned{code});
+      shown += escape.data();
+    } else {
+      shown += bytes;
+    }
+  }
+  return shown;
+}
+
+std::string quote(std::string_view text) {
+  std::string_view rest = text;
+  for (int taken = 0; taken < 60 && !rest.empty(); ++taken) take_character(rest);
+  return join("\"", spelled(text.substr(0, text.size() - rest.size())),
+              rest.empty() ? "\"" : "…\"");
+}
+
+std::string listed(const std::vector<std::string>& items, std::size_t most) {
+  const std::size_t shown = items.size() > most + 1 ? most : items.size();
+  std::string text;
+  for (std::size_t k = 0; k < shown; ++k)
+    append(text, k == 0 ? "" : k + 1 == items.size() ? " and " : ", ", items[k]);
+  if (shown < items.size()) append(text, " and ", grouped(std::ssize(items) - most), " more");
+  return text;
+}
+
+std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+  constexpr std::size_t widest = 48;  // One very long name must not push every line apart.
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t k = 0; k < row.size(); ++k)
+      widths[k] = std::clamp(columns(row[k]), widths[k], widest);
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      const std::string gap(widths[k] - std::min(widths[k], columns(row[k])), ' ');
+      append(text, "  ", k == 0 ? row[k] : gap, k == 0 ? gap : row[k]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
 }
 
 std::string printable(std::string_view text, std::size_t most) {

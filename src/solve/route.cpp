@@ -38,8 +38,8 @@ double affordable_steps(const Rows& rows) {
   return direct > negligible && steps >= fewest_steps ? steps : 0;
 }
 
-bool tunes_by_gradients(const Rows& rows) {
-  constexpr double bearable = 5e12, typical_steps = 5000;  // About a minute; over all folds.
+bool tunes_by_gradients(const Rows& rows, double bearable) {
+  constexpr double typical_steps = 5000;  // Over all folds.
   const double order = order_of(rows);
   const double direct = 3 * gram_cost(rows) + 10 * order * order * order;
   const double iterative = typical_steps * step_cost(rows, 1) * double(rows.targets);

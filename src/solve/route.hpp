@@ -13,8 +13,9 @@ bool can_factor(const Rows& rows);
 /// them to have a fair chance.
 double affordable_steps(const Rows& rows);
 
-/// Whether exact leave-one-out is out of reach, so that folds have to stand in for it.
-bool tunes_by_gradients(const Rows& rows);
+/// Whether exact leave-one-out is out of reach, so that folds have to stand in for it. The default
+/// is about a minute's work.
+bool tunes_by_gradients(const Rows& rows, double bearable = 5e12);
 
 /// Whether coordinate descent should run on the terms' covariances, for one penalty or for a path.
 bool descends_on_summary(const Rows& rows, bool is_path);

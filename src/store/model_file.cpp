@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "ridgeback/inference.hpp"
+#include "store/encoding_parts.hpp"
 #include "store/map_parts.hpp"
 
 namespace ridgeback {
@@ -47,6 +48,10 @@ void check(const Model& model, const Array& packed_coefficients) {
   };
   check_names(model.feature_names, model.features(), " features");
   check_names(model.target_names, targets, " targets");
+  if (model.encoding && std::ssize(model.encoding->terms->names()) != model.features()) {
+    throw Damaged("its table's columns make ", model.encoding->terms->names().size(),
+                  " features, and it has ", model.features());
+  }
   const auto finite =
       packed_coefficients.scalar == Scalar::float32 ? all_finite<float> : all_finite<double>;
   if (!finite(packed_coefficients) || !model.intercepts.allFinite()) {
@@ -124,6 +129,7 @@ void store::write_model(const Model& model, Archive extras, const std::filesyste
   archive.metadata.merge(extras.metadata);
   archive.tensors.merge(extras.tensors);
   if (model.map) store::add_map(*model.map, archive);
+  if (model.encoding) store::add_encoding(*model.encoding, archive);
   store::write_archive(file, model_format, archive);
 } catch (const Damaged& fault) {
   throw InvalidInput("cannot save the model as ", file.string(), ": ", fault.what());
@@ -153,7 +159,8 @@ Model store::model_in(const Archive& archive) {
               .degree = store::positive_integer_at(archive, "degree"),
               .map = store::map_in(archive),
               .feature_names = store::names_at(archive, "feature_names"),
-              .target_names = store::names_at(archive, "target_names")};
+              .target_names = store::names_at(archive, "target_names"),
+              .encoding = store::encoding_in(archive)};
   if (archive.tensors.contains("l1_ratio")) model.l1_ratio = vector_at(archive, "l1_ratio").sum();
   check(model, model.coefficients);
   return model;

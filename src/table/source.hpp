@@ -50,6 +50,7 @@ struct Place {
   Index line = 0;
   Index file = 0;
 
+  bool operator<(const Place& other) const { return as_cell() < other.as_cell(); }
   [[nodiscard]] double as_cell() const { return static_cast<double>(file << 36 | line); }
   static Place of_cell(double cell) {
     const auto bits = static_cast<Index>(cell);
@@ -70,6 +71,17 @@ struct Wanted {
   Index column = 0;
   /// Deliver a number as the text that was written, where there is such text or it is an integer.
   bool as_text = false;
+};
+
+/// Borrowed rows of cells, each followed by its place.
+struct Cells {
+  double* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+
+  [[nodiscard]] Index stride() const { return columns + 1; }
+  [[nodiscard]] double* row(Index at) const { return data + at * stride(); }
+  [[nodiscard]] Place place(Index at) const { return Place::of_cell(row(at)[columns]); }
 };
 
 /// Consecutive rows of the wanted columns, in the order asked for. Reusing it reuses its memory.
@@ -93,6 +105,8 @@ class Batch {
   [[nodiscard]] const double* row(Index row) const { return cells_.data() + row * stride(); }
   void set_place(Index at, Place place) { row(at)[columns_] = place.as_cell(); }
   [[nodiscard]] Place place(Index at) const { return Place::of_cell(row(at)[columns_]); }
+  [[nodiscard]] Cells cells() { return {cells_.data(), rows_, columns_}; }
+  [[nodiscard]] Index texts() const { return std::ssize(texts_); }
 
   /// The cell for UTF-8 text without its quotes, which stays where it is until the reader moves on.
   /// An empty cell or a null is missing_cell; an infinity is the text "inf" or "-inf".

@@ -34,8 +34,10 @@ class Terms {
   virtual void write(const MatrixView& cells, const Output& output) const = 0;
 };
 
-/// The rows of `cells`, whose terms are decoded cells, with φ of those as their terms.
-std::shared_ptr<const data::RowSource> encoded_rows(std::shared_ptr<const data::RowSource> cells,
-                                                    std::shared_ptr<const Terms> terms);
+/// The rows of `cells`, whose terms are decoded cells, with φ of those as their terms. Solvers that
+/// want all entries at once are offered them if they take at most `spare_bytes`.
+std::shared_ptr<const data::RowSource> encoded_rows(
+    std::shared_ptr<const data::RowSource> cells, std::shared_ptr<const Terms> terms,
+    double spare_bytes = std::numeric_limits<double>::infinity());
 
 }  // namespace ridgeback::table

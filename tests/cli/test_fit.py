@@ -176,7 +176,7 @@ def test_a_name_comes_before_a_position_or_a_list(shell):
     [
         ("--target prize", 'did you mean "price"?'),
         ("--target price --ignore AREA", 'did you mean "area"?'),
-        ("--target cost", 'the header has "area", "w", "price"'),
+        ("--target cost", 'the header has "area", "w" and "price"'),
         ("--target 9", "positions run from 1 to 3"),
         ("--target 0", "positions run from 1 to 3"),
         ("--target price --features price", "given to --target and again to --features"),

@@ -29,7 +29,7 @@ def model(shell):
     [
         "a,b\n1,2\n3,4\n",
         "b,a\n2,1\n4,3\n",
-        "y;b;note;a\n;2;text;1\n\nNA;4;;3\n;;;\n",
+        "y;b;note;a\n;2;text;1\n\nNA;4;;3\n\n",
         "1,2\n3,4\n",
     ],
 )
@@ -41,10 +41,9 @@ def test_columns_are_matched_by_name_or_else_by_position(shell, model, table):
     ("table", "message"),
     [
         ("a,B\n1,2\n", 'no column "b", which the model asks for\nhint: did you mean "B"?'),
-        ("a,b,a\n1,2,3\n", 'both named "a"'),
         ("1,2,3\n", "the model has 2 features and the table has 3 columns"),
-        ("a,b\n1,2\n3,\n", 'line 3, column 2 ("b")'),
-        ("a,b\n1,2\n,\n3,4\n", "line 3: the row is empty"),
+        ("a,b\n1,2\n3,x\n", 'line 3, column 2 ("b")'),
+        ("a,b\n", "no rows"),
     ],
 )
 def test_table_that_does_not_suit_the_model(shell, model, table, message):

@@ -123,7 +123,7 @@ def test_numbers_and_several_labels_are_classes(shell, targets):
         ("y --folds 3 --select gcv", "drop --select"),
         ("y --score accuracy", "add --classify"),
         ("y --score mae --lasso", "--score"),
-        ("y --held-out table.csv", "a file of its own"),
+        ("y --held-out table.csv", "would replace the input"),
         ("y --balance", "add --classify"),
         ("y --classify", "not a whole number"),
         ("one --classify", 'only one class: every row has the label "x"'),

@@ -1,15 +1,12 @@
-#include "outcome.hpp"
-
-#include <fmt/format.h>
+#include "job/outcome.hpp"
 
 #include <limits>
 #include <tuple>
 #include <utility>
 
-#include "io/text.hpp"
-#include "terminal.hpp"
+#include "report/text.hpp"
 
-namespace ridgeback::cli {
+namespace ridgeback::job {
 namespace {
 
 /// A score at the model's penalties, on the options' folds or else by leave-one-out, and its
@@ -95,28 +92,60 @@ Outcome fit_and_assess(const Data& data, KernelOptions kernel, const Options& op
   const Eigen::VectorXd& tried = found.gammas;
   if (!kernel.gammas.empty() &&
       (found.kernel.gamma == tried.minCoeff() || found.kernel.gamma == tried.maxCoeff())) {
-    tell("warning",
-         "the best gamma is at an end of those given\nhint: add more, or give none to search");
+    outcome.warnings.emplace_back(
+        "the best gamma is at an end of those given\nhint: add more, or give none to search");
   }
   return outcome;
 }
 
-void warn_about(const Outcome& outcome) {
+Outcome outcome_of_iteration(Fit fit, const Options& options, Index rows_read) {
+  const Eigen::VectorXd none =
+      Eigen::VectorXd::Constant(fit.model.targets(), std::numeric_limits<double>::quiet_NaN());
+  Outcome outcome{.options = options,
+                  .rows_read = rows_read,
+                  .held_out_by = Criterion::folds,
+                  .held_out_mse = fit.selection ? fit.selection->scores : none,
+                  .held_out_mse_errors = fit.selection ? fit.selection->standard_errors : none,
+                  .folds = fit.selection ? fit.selection->curve.folds : 0};
+  outcome.options.tuning.criterion = Criterion::folds;
+  if (!options.penalty.values.empty()) fit.selection.reset();
+  fit.degrees_of_freedom = none;
+  if (fit.model.l1_ratio == 1) {
+    // The size of the lasso's support is an unbiased estimate of them.
+    const Eigen::ArrayXXd theta = fit.model.coefficients.to_eigen();
+    fit.degrees_of_freedom =
+        (theta != 0).cast<double>().colwise().sum() + double(options.objective.fit_intercept);
+  }
+  outcome.fit = std::move(fit);
+  return outcome;
+}
+
+Outcome fit_by_gradients(const Data& data, const Options& options) {
+  Options tuned = options;
+  tuned.solver = Solver::conjugate_gradients;
+  if (!options.penalty.values.empty() && data.x.rows >= 2)
+    tuned.tuning.grid = std::exchange(tuned.penalty, {});
+  return outcome_of_iteration(fit(data, tuned), options, data.x.rows);
+}
+
+std::vector<std::string> warnings_of(const Outcome& outcome) {
   const Fit& fit = outcome.fit;
-  if (!fit.report.accuracy_warning.empty()) tell("warning", fit.report.accuracy_warning);
-  if (!fit.selection) return;
+  std::vector<std::string> all = outcome.warnings;
+  if (!fit.report.accuracy_warning.empty()) all.push_back(fit.report.accuracy_warning);
+  if (!fit.selection) return all;
   const bool per_target = outcome.options.tuning.per_target;
   for (Index target = 0; target < (per_target ? fit.model.targets() : 1); ++target) {
     const Edge edge = fit.selection->edges[target];
     if (edge == Edge::inside) continue;
-    tell("warning",
-         fmt::format(
-             "the best penalty{} is the {} of those tried, at the edge of the grid\n"
-             "hint: add {} values{}",
-             per_target ? " for " + io::quote(fit.model.target_names[target]) : "",
-             edge == Edge::lowest ? "lowest" : "highest", edge == Edge::lowest ? "lower" : "higher",
-             fit.model.l1_ratio ? " with --lambda" : ", or give none to search the whole range"));
+    all.push_back(report::join(
+        "the best penalty",
+        per_target ? " for " + report::quote(fit.model.target_names[target]) : "", " is the ",
+        edge == Edge::lowest ? "lowest" : "highest",
+        " of those tried, at the edge of the grid\nhint: add ",
+        edge == Edge::lowest ? "lower" : "higher", " values",
+        fit.model.l1_ratio ? " with --lambda" : ", or give none to search the whole range"));
   }
+  return all;
 }
 
-}  // namespace ridgeback::cli
+}  // namespace ridgeback::job

@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "inference.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "ridgeback/kernel.hpp"
 #include "ridgeback/path.hpp"
+#include "table/account.hpp"
 
-namespace ridgeback::cli {
+namespace ridgeback::job {
 
-/// All that `fit` reports.
+/// All that a fit to a table reports.
 struct Outcome {
   Options options;
   Fit fit;
@@ -23,9 +23,11 @@ struct Outcome {
   Eigen::VectorXd held_out_score_errors;
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
-  RegressionTables tables;
   Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.
   std::optional<double> max_norm;  ///< If the penalty is the one equivalent to this bound.
+  table::Account account;
+  std::vector<std::string> leaks;     ///< A sentence for each target that the features give away.
+  std::vector<std::string> warnings;  ///< Beyond those that the fit itself shows.
 
   /// An iteration has no spectrum to estimate it from.
   [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }
@@ -46,13 +48,14 @@ struct Outcome {
 [[nodiscard]] Outcome fit_and_assess(const Data& data, KernelOptions kernel,
                                      const Options& options);
 
-/// Tells of lost accuracy, and of a best penalty at the edge of the user's grid.
-void warn_about(const Outcome& outcome);
+/// Of a fit by iteration, whose selection holds its errors on folds. `options` are the user's, in
+/// which a penalty may be given.
+[[nodiscard]] Outcome outcome_of_iteration(Fit fit, const Options& options, Index rows_read);
 
-/// One screen of text.
-[[nodiscard]] std::string summary_of(const Outcome& outcome);
+/// By conjugate gradients. A given penalty is tuned as a grid of one, for its held-out error.
+[[nodiscard]] Outcome fit_by_gradients(const Data& data, const Options& options);
 
-[[nodiscard]] std::string json_of(const Outcome& outcome);
-[[nodiscard]] std::string json_of(const Model& model);
+/// Of lost accuracy, and of a best penalty at the edge of the user's grid.
+[[nodiscard]] std::vector<std::string> warnings_of(const Outcome& outcome);
 
-}  // namespace ridgeback::cli
+}  // namespace ridgeback::job

@@ -1,0 +1,252 @@
+"""Models of tables with text, dates and missing values, as the command line makes them."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ridgeback import _core
+from ridgeback._base import LinearEstimator
+from ridgeback._classifier import RidgeClassifier
+from ridgeback._pages import Page
+
+Columns = str | int | Iterable[str | int] | None
+File = str | os.PathLike[str]
+
+
+class TableWarning(UserWarning):
+    """Something about a table needs a look, such as rows far outside the training data."""
+
+
+def _texts(values: Any) -> list[str]:
+    if values is None:
+        return []
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    return [str(value) for value in ([values] if is_one else values)]
+
+
+def _is_table(table: Any) -> bool:
+    return hasattr(table, "__arrow_c_stream__")
+
+
+def _stream(table: Any) -> Any:
+    if not _is_table(table):
+        raise TypeError(
+            f"The table is a {type(table).__name__}; give a pandas, Polars, pyarrow or DuckDB "
+            "table, or anything else with __arrow_c_stream__. For arrays, use RidgeCV."
+        )
+    return table.__arrow_c_stream__()
+
+
+def _choice(name: str, value: Any, choices: Mapping[Any, Any]) -> Any:
+    if value not in list(choices):
+        raise ValueError(f"{name} is {value!r}; give one of {', '.join(map(repr, choices))}")
+    return choices[value]
+
+
+def _cells(na: Any, missing: str, date_order: str | None, may_drop: bool) -> _core.CellOptions:
+    ways = {
+        name: way for name, way in _core.Missing.__members__.items() if may_drop or name != "drop"
+    }
+    orders = {None: None, "dmy": True, "mdy": False}
+    return _core.CellOptions(
+        _texts(na), _choice("missing", missing, ways), _choice("date_order", date_order, orders)
+    )
+
+
+def _warn(messages: Iterable[str], stacklevel: int) -> None:
+    for message in messages:
+        warnings.warn(message, TableWarning, stacklevel=stacklevel + 1)
+
+
+class TableModel:
+    """A model together with the way from a table's columns to its terms.
+
+    `estimator` is the same model on the encoded features, as a scikit-learn estimator. Its
+    attributes, such as `coef_` and `classes_`, can be read here too.
+    """
+
+    def __init__(self, saved: _core.Model | _core.Classifier, estimator: LinearEstimator) -> None:
+        self._saved = saved
+        self._model = saved.model if isinstance(saved, _core.Classifier) else saved
+        self.estimator = estimator
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "estimator":
+            raise AttributeError(name)
+        return getattr(self.estimator, name)
+
+    def _by_target(self, values: Any) -> Any:
+        names = self._model.target_names or range(len(values))
+        return values[0] if len(values) == 1 else dict(zip(names, values, strict=True))
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that `predict` needs."""
+        return list(_core.column_names(self._model))
+
+    @property
+    def coefficients(self) -> Any:
+        """By the terms' names, in the data's units. With several targets, by target first."""
+        names = _core.term_names(self._model)
+        columns = np.asarray(self._model.coefficients).T.tolist()
+        return self._by_target([dict(zip(names, column, strict=True)) for column in columns])
+
+    @property
+    def intercept(self) -> Any:
+        return self._by_target(np.ravel(self._model.intercepts).tolist())
+
+    def _scores(
+        self, table: Any, na: Any = None, missing: str = "fill", date_order: str | None = None
+    ) -> np.ndarray:
+        cells = _cells(na, missing, date_order, may_drop=False)
+        values, notes = _core.predict_table(self._model, _stream(table), cells)
+        _warn(notes, stacklevel=3)
+        return np.asarray(values[:, 0] if values.shape[1] == 1 else values)
+
+    def predict(
+        self,
+        table: Any,
+        *,
+        na: Any = None,
+        missing: Literal["fill", "error"] = "fill",
+        date_order: Literal["dmy", "mdy"] | None = None,
+    ) -> np.ndarray:
+        """A prediction for every row, in order. Columns are matched by name.
+
+        It warns of rows that lie far outside the training data, have an unknown level, or lack a
+        value that no training row lacked. A model of plain numbers also takes an array.
+        """
+        if not _is_table(table) and _core.takes_arrays(self._model):
+            return self.estimator.predict(table)
+        scores = self._scores(table, na, missing, date_order)
+        if isinstance(self.estimator, RidgeClassifier):
+            return self.estimator._labels().decide(scores)
+        return scores
+
+    def predict_proba(self, table: Any) -> np.ndarray:
+        """For a classifier: a probability for each of `classes_`."""
+        on_arrays = self.__getattr__("predict_proba")
+        if not _is_table(table) and _core.takes_arrays(self._model):
+            return np.asarray(on_arrays(table))
+        return np.asarray(self.calibration_.probabilities(self._scores(table)))
+
+    def save(self, file: File) -> None:
+        """Writes the model, whole or not at all, for `load`, the command line and C++."""
+        self._saved.save(file)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(file := Path(folder, "model"))
+            return _unpickle, (file.read_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<TableModel of {len(self.columns)} columns and {self._model.terms} terms>"
+
+
+def _unpickle(content: bytes) -> Any:
+    from ridgeback._loading import load
+
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "model")).write_bytes(content)
+        return load(file)
+
+
+class TableFit(TableModel):
+    """What `fit` returns. It prints as its summary, and holds the used cells for `report`."""
+
+    def __init__(self, fit: _core.TableFit) -> None:
+        from ridgeback._loading import estimator_of
+
+        super().__init__(model := fit.model, estimator_of(model))
+        self._fit = fit
+        errors = np.ravel(fit.held_out_errors)
+        self.summary: str = fit.summary
+        self.rows: int = fit.rows
+        self.held_out_mse: Any = self._by_target(errors.tolist())
+        self.leaks: list[str] = fit.leaks
+
+    def report(self, file: File | None = None) -> Page:
+        """The charts of where the error comes from; also written to `file`, if one is given."""
+        page = Page.of(self._fit.report())
+        if file is not None:
+            page.save(file)
+        return page
+
+    def __repr__(self) -> str:
+        return self.summary
+
+
+def fit(
+    table: Any,
+    target: Columns = None,
+    *,
+    features: Columns = None,
+    ignore: Columns = None,
+    categorical: Columns = None,
+    weights: str | None = None,
+    na: Any = None,
+    missing: Literal["fill", "drop", "error"] = "fill",
+    date_order: Literal["dmy", "mdy"] | None = None,
+    alpha: ArrayLike | None = None,
+    lambda_: ArrayLike | None = None,
+    fit_intercept: bool = True,
+    standardize: bool = True,
+    memory: int | None = None,
+) -> TableFit:
+    """Fits ridge regression to a table as it is, and tunes the penalty by exact leave-one-out.
+
+    Text becomes indicators, dates become numbers, and missing values are filled; the result's
+    summary says what was done.
+
+    Parameters
+    ----------
+    table
+        A pandas, Polars, pyarrow or DuckDB table, or anything else with `__arrow_c_stream__`.
+    target
+        The name of the column to predict, or a list of them.
+    features, ignore
+        The columns to predict from, by default all others; or those to leave out.
+    categorical
+        Columns whose numbers are codes.
+    weights
+        The name of a column of weights.
+    na
+        More values that mean missing, such as -999.
+    missing
+        For a row that lacks a feature: "fill", "drop" or "error".
+    date_order
+        "dmy" or "mdy", for text such as 01/02/2024 if no cell settles it.
+    alpha, lambda_
+        A penalty, in either unit, or a grid to choose from. 0 is least squares.
+    fit_intercept, standardize
+        Standardising applies to numbers and dates, and leaves indicators as they are.
+    memory
+        The bytes to stay under. Rows that do not fit go to a private temporary file.
+    """
+    if alpha is not None and lambda_ is not None:
+        raise ValueError("alpha and lambda_ are one penalty in two units; give only one")
+    given = lambda_ if alpha is None else alpha
+    penalties = [] if given is None else np.ravel(np.asarray(given, dtype=float)).tolist()
+    if memory is not None and memory <= 0:
+        raise ValueError(f"memory is {memory}; give a positive number of bytes")
+    columns = _core.TableOptions()
+    columns.targets = _texts(target)
+    columns.features = _texts(features)
+    columns.ignored = _texts(ignore)
+    columns.categorical = _texts(categorical)
+    if not isinstance(weights, str | int | None):
+        raise TypeError(f"weights is a {type(weights).__name__}; give the name of a column")
+    columns.weights = "" if weights is None else str(weights)
+    columns.cells = _cells(na, missing, date_order, may_drop=True)
+    columns.memory = int(memory or 0)
+    found = _core.fit_table(
+        _stream(table), columns, fit_intercept, standardize, penalties, alpha is not None
+    )
+    _warn(found.warnings, stacklevel=2)
+    return TableFit(found)

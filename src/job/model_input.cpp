@@ -1,0 +1,111 @@
+#include "job/model_input.hpp"
+
+#include <set>
+
+#include "report/text.hpp"
+#include "table/encoding.hpp"
+#include "table/roles.hpp"
+
+namespace ridgeback::job {
+namespace {
+
+/// A model that was fitted to arrays knows nothing of its columns but their names.
+table::Schema schema_of(const Model& model) {
+  if (model.encoding) return model.encoding->schema;
+  constexpr double largest = std::numeric_limits<double>::max();
+  table::Schema schema;
+  for (Index j = 0; j < model.features(); ++j) {
+    schema.columns.push_back({.name = model.feature_names.empty() ? "" : model.feature_names[j],
+                              .mean = table::missing_cell,
+                              .lowest = -largest,
+                              .highest = largest});
+  }
+  return schema;
+}
+
+}  // namespace
+
+std::vector<std::string> column_names(const Model& model) {
+  if (!model.encoding) return model.feature_names;
+  std::vector<std::string> names;
+  for (const table::Column& column : model.encoding->schema.columns) names.push_back(column.name);
+  return names;
+}
+
+ModelInput::ModelInput(const Model& model, const table::Source& source, const CellOptions& options,
+                       const std::vector<Index>& ignored, const std::vector<Extra>& extras,
+                       table::Request& request)
+    : model_(model),
+      source_(source),
+      schema_(schema_of(model)),
+      features_(std::ssize(schema_.columns)) {
+  const table::Names known(source);
+  const std::vector<std::string> names = column_names(model);
+  // Without a header, only a model fitted to such a file finds its names: "column1" and so on.
+  const bool has_all =
+      std::ranges::all_of(names, [&](const auto& name) { return known.has(name); });
+  const bool by_name = !names.empty() &&
+                       std::set(names.begin(), names.end()).size() == names.size() &&
+                       (source.has_names() || (has_all && ignored.empty()));
+  std::vector<Index> columns;
+  if (by_name) {
+    for (const std::string& name : names) columns.push_back(known.named(name, "the model"));
+  } else {
+    std::vector<Index> passed_over = ignored;
+    for (const Extra& extra : extras) passed_over.push_back(extra.position);
+    columns = columns_by_position(passed_over, options);
+  }
+  for (const Extra& extra : extras) {
+    columns.push_back(last_extra_ = extra.position);
+    schema_.columns.emplace_back(extra.column).name = source.headings()[extra.position].name;
+  }
+  decoder_.emplace(schema_, source, std::move(columns), options, request);
+}
+
+std::vector<Index> ModelInput::columns_by_position(const std::vector<Index>& passed_over,
+                                                   const CellOptions& options) {
+  const bool has_names = !schema_.columns[0].name.empty();
+  const std::string reason = has_names && !source_.has_names() ? source_.name() + " has no header"
+                                                               : "the model has no feature names";
+  std::vector<Index> columns;
+  for (Index column = 0; column < std::ssize(source_.headings()); ++column) {
+    if (std::ranges::count(passed_over, column) == 0 && !names_rows(source_.headings()[column]))
+      columns.push_back(column);
+  }
+  if (std::ssize(columns) != features_) {
+    throw InvalidInput(reason, ", so columns go by position, but the model has ",
+                       report::counted(features_, "feature"), " and the table has ",
+                       report::counted(std::ssize(columns), "column"),
+                       "\nhint: give the features in the order fitted",
+                       options.names_flags ? "; leave other columns out with --ignore" : "");
+  }
+  if (source_.has_names() != has_names) notes_.push_back(reason + ", so columns go by position");
+  return columns;
+}
+
+ModelInput::Rows ModelInput::read(const table::Batch& batch, table::Batch& room) const {
+  Rows rows{.surprises = decoder_->decode(batch, features_, room)};
+  const MatrixView all(room.row(0), room.rows(), room.columns(), room.stride(), 1);
+  rows.cells = all.middle_cols(0, features_);
+  rows.extras = all.middle_cols(features_, all.cols - features_);
+  rows.x = model_.encoding
+               ? Design(encoded_rows(data::array_rows({rows.cells}), model_.encoding->terms))
+               : Design(rows.cells);
+  return rows;
+}
+
+void ModelInput::require_weights(const Rows& rows, const table::Batch& batch) const {
+  const Eigen::VectorXd weights = rows.extras.middle_cols(rows.extras.cols - 1, 1).to_eigen();
+  for (Index i = 0; i < weights.size(); ++i) {
+    if (!(weights[i] >= 0))
+      table::refuse_weight(describe(source_, batch.place(i), last_extra_), weights[i]);
+  }
+}
+
+std::vector<std::string> ModelInput::notes(const table::Surprises& surprises) const {
+  std::vector<std::string> all = notes_;
+  for (std::string& note : surprises.notes(schema_, source_)) all.push_back(std::move(note));
+  return all;
+}
+
+}  // namespace ridgeback::job

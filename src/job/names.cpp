@@ -1,0 +1,68 @@
+#include "job/names.hpp"
+
+#include <unordered_set>
+
+#include "report/text.hpp"
+#include "ridgeback/features.hpp"
+
+namespace ridgeback::job {
+
+using report::join;
+
+std::vector<std::string> term_names(const Model& model) {
+  std::vector<std::string> features = model.feature_names;
+  for (Index feature = std::ssize(features); feature < model.features(); ++feature) {
+    features.push_back(join("x", feature + 1));
+  }
+  // A column may itself be called "x^2", and JSON would keep only one of the two.
+  std::unordered_set<std::string> taken;
+  std::vector<std::string> names;
+  const auto add = [&](std::string name) {
+    while (!taken.insert(name).second) name = join("(", name, ")");
+    names.push_back(std::move(name));
+  };
+  if (model.map) {
+    for (std::string& name : model.map->term_names(features)) add(std::move(name));
+    return names;
+  }
+  taken.insert(model.feature_names.begin(), model.feature_names.end());
+  for (const std::string& base : features) {
+    names.push_back(base);
+    for (int power = 2; power <= model.degree; ++power) add(join(base, "^", power));
+  }
+  return names;
+}
+
+std::vector<std::string> target_names(const Model& model) {
+  if (!model.target_names.empty()) return model.target_names;
+  if (model.targets() == 1) return {"y"};
+  std::vector<std::string> names;
+  for (Index target = 1; target <= model.targets(); ++target) {
+    names.push_back(join("y", target));
+  }
+  return names;
+}
+
+std::optional<KernelDescription> describe_kernel(const Model& model) {
+  if (!model.map || !model.map->is_kernel()) return {};
+  KernelDescription described{"precomputed"};
+  for (const TermGroup& group : model.map->groups()) {
+    described.kind = group.kind.substr(0, group.kind.find(' '));
+    for (const char* name : {"gamma", "degree", "coef0"}) {
+      if (group.numbers.contains(name))
+        described.parameters.emplace_back(name, group.numbers.at(name)(0));
+    }
+  }
+  return described;
+}
+
+std::string kernel_text(const Model& model) {
+  const auto described = describe_kernel(model);
+  if (!described) return {};
+  std::string text = described->kind;
+  for (const auto& [name, value] : described->parameters)
+    report::append(text, ", ", name, " ", report::general(value, 4));
+  return text + ", over " + report::counted(model.coefficients.rows, "row");
+}
+
+}  // namespace ridgeback::job

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "ridgeback/model.hpp"
+
+namespace ridgeback::job {
+
+/// One a coefficient: "area", "area^2". A model without names has "x1", "x2" and so on.
+[[nodiscard]] std::vector<std::string> term_names(const Model& model);
+
+/// One a target. A model without names has "y", or "y1", "y2" and so on.
+[[nodiscard]] std::vector<std::string> target_names(const Model& model);
+
+struct KernelDescription {
+  std::string kind;
+  std::vector<std::pair<std::string, double>> parameters;
+};
+/// Absent for a model without a kernel.
+[[nodiscard]] std::optional<KernelDescription> describe_kernel(const Model& model);
+
+/// A kernel model's function in words, as in "rbf, gamma 0.5, over 200 rows"; empty for others.
+[[nodiscard]] std::string kernel_text(const Model& model);
+
+/// The names of the scores, in the order of Score.
+constexpr std::array score_keys{"mse", "mae", "r2", "correlation", "accuracy"};
+
+}  // namespace ridgeback::job

@@ -1,0 +1,148 @@
+#include "job/table_job.hpp"
+
+#include <filesystem>
+
+#include "features/mapped_rows.hpp"
+#include "fit/input.hpp"
+#include "fit/planner.hpp"
+#include "job/leaks.hpp"
+#include "job/names.hpp"
+#include "report/text.hpp"
+#include "solve/route.hpp"
+
+namespace ridgeback::job {
+
+using report::counted;
+using report::join;
+
+TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& columns,
+                   table::Needs needs, const Options& given)
+    : options(given), cells_(columns.cells) {
+  needs.keeps_constants |= !options.objective.fit_intercept;
+  table = std::make_shared<table::Table>(std::move(source), columns, needs, options.execution);
+  options.execution.threads = table->threads();
+  if (!table->schema().columns.empty()) return;
+  std::vector<std::string> reasons;
+  for (const auto& [name, reason] : table->account().left_out)
+    reasons.push_back(join(report::quote(name), " (", text_of(reason), ")"));
+  throw InvalidInput(table->source().name(), " has no column left to predict from in its ",
+                     counted(table->rows(), "row"), ", without ", report::listed(reasons),
+                     "\nhint: add a column that varies, or name one with ",
+                     table::option(cells_, "features"));
+}
+
+void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
+  table::Encoding made{table->schema(), terms};
+  for (const table::Column& target : table->targets()) made.targets.push_back(target.name);
+  encoding = std::make_shared<table::Encoding>(std::move(made));
+  const bool is_as_read =
+      encoding->plain() != nullptr &&
+      std::ranges::none_of(table->schema().columns, &table::Column::missing) &&
+      std::ranges::none_of(table->schema().columns, &table::Column::is_category);
+  if (is_as_read && table->is_in_memory() && !table->is_single()) {
+    data.x = table->feature_cells();
+  } else {
+    data.x =
+        Design(is_as_read ? table->cells()
+                          : encoded_rows(table->cells(), std::move(terms), table->spare_bytes()));
+  }
+  data.y.rows = table->rows();
+  data.y.cols = std::ssize(table->targets());
+  if (table->is_in_memory()) hold_targets();
+}
+
+void TableJob::encode_plainly(bool for_inference) {
+  using table::Coding;
+  const bool is_unpenalised = options.penalty.values == std::vector{0.0};
+  const Coding by_reference =
+      options.objective.fit_intercept ? Coding::reference : Coding::reference_after_first;
+  // Without an intercept, one indicator cannot stand for two levels.
+  const Coding symmetric =
+      options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
+  encode(std::make_shared<table::PlainTerms>(
+      table->schema(), for_inference || is_unpenalised ? by_reference : symmetric));
+}
+
+void TableJob::hold_targets() {
+  if (!targets_.empty()) return;
+  data.y = targets_ = table->target_cells();
+  data.weights = weights_ = table->weights();
+}
+
+double TableJob::bytes_to_factor() const {
+  const Objective& objective = options.objective;
+  const auto terms = double(features::count_terms(data.x.cols, objective.degree, objective.map));
+  const double order = std::min(terms, double(data.x.rows));
+  const double sums = std::min(8 * order * order * table->threads(), 256e6);
+  const double blocks = 3 * 8 * 960 * order * table->threads();
+  // Wide data is read by columns, so all of it has to be there.
+  const bool has_to_load = terms >= double(data.x.rows) && !table->is_in_memory();
+  return engine::spectrum_copies * 8 * order * order + sums + (order > 256 ? blocks : 0) +
+         (has_to_load ? 16 * order * double(table->schema().columns.size()) + table->spare_bytes()
+                      : 0);
+}
+
+void TableJob::require_room_to_factor() const {
+  table->require_memory(
+      bytes_to_factor(),
+      join("factoring ", counted(data.x.rows, "row"), " of ", counted(data.x.cols, "feature")),
+      "leave out columns");
+}
+
+void TableJob::require_room_for_rows(Index targets, const std::string& what) const {
+  constexpr double numbers = 8;
+  table->require_memory(8 * numbers * double(table->rows() * targets),
+                        join(what, " on ", counted(table->rows(), "row")));
+}
+
+void TableJob::make_path() {
+  require_room_to_factor();
+  path.emplace(data, options.objective, options.execution);
+}
+
+Outcome TableJob::fit_ridge(bool needs_path) {
+  const Tuning& tuning = options.tuning;
+  needs_path |=
+      tuning.criterion != Criterion::leave_one_out || tuning.score != Score::squared_error ||
+      options.objective.penalty_factors.size() > 0 || options.execution.device != Device::cpu;
+  if (!needs_path && data.x.source()) {
+    constexpr double few_seconds = 3e11;
+    const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
+    if (rows.sparse_entries && (bytes_to_factor() > table->spare_bytes() ||
+                                engine::tunes_by_gradients(rows, few_seconds))) {
+      Options closely = options;
+      closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
+      return fit_by_gradients(data, closely);
+    }
+  }
+  make_path();
+  return fit_and_assess(*path, options, data.x.rows);
+}
+
+void TableJob::name(Model& model) const {
+  model.encoding = encoding;
+  model.feature_names = encoding->terms->names();
+}
+
+void TableJob::complete(Outcome& outcome) const {
+  Model& model = outcome.fit.model;
+  name(model);
+  outcome.account = table->account();
+  outcome.rows_read = table->rows() + outcome.account.dropped();
+  if (!model.target_names.empty()) return;  // A classifier's scores.
+  model.target_names = encoding->targets;
+  outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);
+}
+
+Page TableJob::report(const Outcome& outcome) {
+  hold_targets();
+  const Model& model = outcome.fit.model;
+  const Labels labels{std::filesystem::path(table->source().name()).filename(), term_names(model),
+                      model.target_names, [&](Index row) { return table->source_rows({row})[0]; }};
+  Page page = diagnose(path.value(), data, outcome.fit, labels, options.execution);
+  for (const std::string& leak : outcome.leaks)
+    page.sections[0].findings.push_back(join("Likely leak: ", leak, "."));
+  return page;
+}
+
+}  // namespace ridgeback::job

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "job/outcome.hpp"
+#include "table/encoding.hpp"
+#include "table/table.hpp"
+
+namespace ridgeback::job {
+
+/// A table on its way to a model, for the command line, Python and C++ alike.
+class TableJob {
+ public:
+  /// Reads the table. `objective.fit_intercept` and the execution are taken from the options.
+  TableJob(std::unique_ptr<table::Source> source, const TableOptions& columns, table::Needs needs,
+           const Options& options);
+
+  /// Sets `encoding` and `data`.
+  void encode(std::shared_ptr<const table::Terms> terms);
+  /// The same with each column as it is. Inference, and a fit without a penalty, measure the levels
+  /// against a reference.
+  void encode_plainly(bool for_inference);
+  /// Gives `data` its targets and weights, which a table that is read again leaves to X's source.
+  void hold_targets();
+
+  /// Ridge by a factorisation, which `path` then holds. With thousands of levels, and unless
+  /// `needs_path`, by conjugate gradients. Throws InvalidInput if neither fits in memory.
+  [[nodiscard]] Outcome fit_ridge(bool needs_path = false);
+  /// Throws InvalidInput unless a factorisation fits in memory.
+  void require_room_to_factor() const;
+  /// The same for work that keeps a few numbers for each row and target.
+  void require_room_for_rows(Index targets, const std::string& what) const;
+  void make_path();
+
+  /// Adds what the table knows: names and encoding to a model, and also its account and leaks to an
+  /// outcome.
+  void name(Model& model) const;
+  void complete(Outcome& outcome) const;
+
+  /// The report on a completed outcome of `path`.
+  [[nodiscard]] Page report(const Outcome& outcome);
+
+  std::shared_ptr<const table::Table> table;
+  Options options;
+  std::shared_ptr<const table::Encoding> encoding;
+  Data data;
+  std::optional<Path> path;
+
+ private:
+  [[nodiscard]] double bytes_to_factor() const;
+
+  CellOptions cells_;
+  Array targets_, weights_;
+};
+
+}  // namespace ridgeback::job

@@ -1,0 +1,109 @@
+#include "store/encoding_parts.hpp"
+
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <unordered_set>
+
+namespace ridgeback::store {
+namespace {
+
+using Json = nlohmann::json;
+using table::Column;
+
+constexpr std::array<std::string_view, 3> kinds{"number", "date", "category"};
+constexpr std::array<std::string_view, 4> codings{"symmetric", "reference", "reference_after_first",
+                                                  "every_level"};
+
+template <class Enumeration, class Names>
+Enumeration named(const Names& names, const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw Damaged("its table has a column or a coding of an unknown kind");
+  return static_cast<Enumeration>(found - names.begin());
+}
+
+Json json_of(const Column& column) {
+  Json entry{{"name", column.name},
+             {"kind", kinds.at(static_cast<std::size_t>(column.kind))},
+             {"missing", column.missing}};
+  if (column.is_category()) {
+    entry.update({{"levels", column.levels}, {"shares", column.shares}});
+  } else {
+    entry.update({{"mean", column.mean},
+                  {"deviation", column.deviation},
+                  {"lowest", column.lowest},
+                  {"highest", column.highest}});
+  }
+  if (column.day_first) entry["day_first"] = *column.day_first;
+  if (column.decimal_mark) entry["decimal_comma"] = column.decimal_mark == ',';
+  return entry;
+}
+
+Column column_in(const Json& entry) {
+  Column column{.name = entry.at("name"), .kind = named<Column::Kind>(kinds, entry.at("kind"))};
+  const Json& missing = entry.at("missing");
+  if (!missing.is_number_unsigned() || missing > (Index{1} << 60))
+    throw Damaged("its table has a count of missing values that is out of range");
+  column.missing = missing;
+  if (entry.contains("day_first")) column.day_first = entry.at("day_first").get<bool>();
+  if (entry.contains("decimal_comma"))
+    column.decimal_mark = entry.at("decimal_comma").get<bool>() ? ',' : '.';
+  if (!column.is_category()) {
+    column.mean = entry.at("mean");
+    column.deviation = entry.at("deviation");
+    column.lowest = entry.at("lowest");
+    column.highest = entry.at("highest");
+    if (column.lowest <= column.mean && column.mean <= column.highest) return column;
+    throw Damaged("its table has a column whose mean is outside its range");
+  }
+  entry.at("levels").get_to(column.levels);
+  entry.at("shares").get_to(column.shares);
+  const std::unordered_set<std::string_view> distinct(column.levels.begin(), column.levels.end());
+  if (column.levels.empty() || distinct.size() != column.levels.size() ||
+      column.shares.size() != distinct.size() ||
+      std::ranges::any_of(column.shares, [](double share) { return share < 0 || share > 1; })) {
+    throw Damaged("its table has a category whose levels and shares do not fit together");
+  }
+  return column;
+}
+
+}  // namespace
+
+void add_schema(const table::Schema& schema, Archive& archive) try {
+  Json columns = Json::array();
+  for (const Column& column : schema.columns) columns.push_back(json_of(column));
+  archive.metadata["table"] =
+      Json{{"columns", std::move(columns)}, {"na", schema.missing_texts}}.dump();
+} catch (const Json::type_error&) {
+  throw Damaged("a name or a level is not UTF-8");
+}
+
+void add_encoding(const table::Encoding& encoding, Archive& archive) {
+  add_schema(encoding.schema, archive);
+  archive.metadata["table_targets"] = encode_names(encoding.targets);
+  if (const table::PlainTerms* plain = encoding.plain())
+    archive.metadata["coding"] = codings.at(static_cast<std::size_t>(plain->coding()));
+}
+
+table::Schema schema_in(const Archive& archive) try {
+  if (!archive.metadata.contains("table")) throw Damaged("it does not describe its table");
+  const Json described = Json::parse(archive.metadata.at("table"));
+  table::Schema schema{.missing_texts = described.at("na")};
+  for (const Json& entry : described.at("columns")) schema.columns.push_back(column_in(entry));
+  return schema;
+} catch (const Json::exception&) {
+  throw Damaged("the description of its table is not the JSON expected");
+}
+
+std::shared_ptr<const table::Encoding> encoding_in(const Archive& archive) {
+  if (!archive.metadata.contains("table")) return nullptr;
+  auto encoding = std::make_shared<table::Encoding>(
+      table::Encoding{schema_in(archive), nullptr, names_at(archive, "table_targets")});
+  const auto coding = archive.metadata.find("coding");
+  encoding->terms = std::make_shared<table::PlainTerms>(
+      encoding->schema,
+      named<table::Coding>(codings, coding != archive.metadata.end() ? coding->second : ""));
+  return encoding;
+}
+
+}  // namespace ridgeback::store

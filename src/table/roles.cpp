@@ -1,0 +1,100 @@
+#include "table/roles.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "report/text.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::table {
+
+void refuse_weight(const std::string& cell, double weight) {
+  throw InvalidInput(cell,
+                     weight < 0 ? ": found the negative weight " + report::general(weight)
+                                : ": expected a weight, found a missing value",
+                     "\nhint: use weights of 0 or more");
+}
+
+bool names_rows(const Heading& heading) {
+  constexpr std::array<std::string_view, 4> names{"Unnamed: 0", "rownames", "row.names", "rowname"};
+  return heading.is_row_names || std::ranges::count(names, heading.name) > 0;
+}
+
+Roles::Roles(const Source& source, const TableOptions& options, const Needs& needs) {
+  using Role = Slot::Role;
+  const Names names(source);
+  const std::vector<Heading>& headings = source.headings();
+  const auto named = [&](std::string_view name) { return option(options.cells, name); };
+
+  std::vector<std::string> claims(headings.size());
+  const auto claim = [&](const std::vector<std::string>& arguments, std::string_view name) {
+    const std::string by = named(name);
+    std::vector<Index> columns = names.select(arguments, by);
+    for (const Index column : columns) {
+      if (!claims[column].empty() && claims[column] != named("ignore")) {
+        throw InvalidInput("column ", report::quote(headings[column].name), " is given to ",
+                           claims[column], " and again to ", by, "\nhint: give it only once");
+      }
+      claims[column] = by;
+    }
+    return columns;
+  };
+
+  std::vector<Slot> others;
+  for (const Index column : claim(options.targets, "target"))
+    others.push_back({column, Role::target});
+  targets = std::ssize(others);
+  if (targets == 0) throw InvalidInput("there is no target\nhint: name it with ", named("target"));
+  others[0].as_levels = needs.has_classes && targets == 1;
+  if (!options.weights.empty()) {
+    weights = std::ssize(others);
+    others.push_back({names.select_one(options.weights, named("weights")), Role::weight});
+    claim({options.weights}, "weights");
+  }
+  for (const Needs::Label& label : needs.labels) {
+    const Index column = names.select_one(label.column, named(label.option));
+    const bool is_repeated = others.back().column == column && others.back().role == Role::label;
+    if (!is_repeated) others.push_back({claim({label.column}, label.option)[0], Role::label, true});
+    labels.push_back(std::ssize(others) - 1);
+  }
+  claim(options.features, "features");
+  claim(options.ignored, "ignore");
+
+  std::vector<bool> is_categorical(headings.size());
+  const std::string unclaimed = options.features.empty() ? "" : named("features");
+  for (const Index column : names.select(options.categorical, named("categorical"))) {
+    is_categorical[column] = true;
+    if (claims[column] == unclaimed) continue;
+    throw InvalidInput(named("categorical"), " names ", report::quote(headings[column].name),
+                       ", which is not a feature\nhint: name a column that is predicted from");
+  }
+  for (Index column = 0; column < std::ssize(headings); ++column) {
+    if (claims[column] != unclaimed) continue;
+    const bool is_chosen = !options.features.empty() || is_categorical[column];
+    if (!is_chosen && names_rows(headings[column])) {
+      row_names.push_back(column);
+    } else {
+      const bool as_levels =
+          is_categorical[column] || headings[column].type == Heading::Type::category;
+      slots.push_back({column, Role::feature, as_levels, is_chosen});
+    }
+  }
+  features = std::ssize(slots);
+  if (features == 0) {
+    const std::string advice = headings.size() == 1 ? source.advice_on_names() : "";
+    throw InvalidInput(source.name(), " has no column left to predict from\nhint: ",
+                       advice.empty() ? "keep a feature beside the target" : advice);
+  }
+  slots.insert(slots.end(), others.begin(), others.end());
+  if (weights) *weights += features;
+  for (Index& label : labels) label += features;
+}
+
+std::vector<Wanted> Roles::wanted() const {
+  std::vector<Wanted> columns;
+  columns.reserve(slots.size());
+  for (const Slot& slot : slots) columns.push_back({slot.column, slot.as_levels});
+  return columns;
+}
+
+}  // namespace ridgeback::table

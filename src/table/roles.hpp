@@ -1,0 +1,47 @@
+#pragma once
+
+#include "table/names.hpp"
+
+namespace ridgeback::table {
+
+/// What a job needs of a table beyond the user's choice of columns.
+struct Needs {
+  struct Label {
+    std::string column;
+    std::string option;  ///< That asked for it, as in "group".
+  };
+  std::vector<Label> labels;     ///< Columns whose levels only group the rows.
+  bool has_classes = false;      ///< The one target holds levels.
+  bool keeps_constants = false;  ///< As a model without an intercept has to.
+};
+
+/// A column that is read, and what for.
+struct Slot {
+  enum class Role { feature, target, weight, label };
+  Index column = 0;  ///< In the source.
+  Role role = Role::feature;
+  bool as_levels = false;  ///< Whatever it holds.
+  bool is_chosen = false;  ///< By name, so it stays even if it looks like row names.
+};
+
+/// The features in the source's order, then the targets, any weights, and the labels.
+struct Roles {
+  Roles(const Source& source, const TableOptions& options, const Needs& needs);
+
+  [[nodiscard]] std::vector<Wanted> wanted() const;
+
+  std::vector<Slot> slots;
+  Index features = 0;
+  Index targets = 0;
+  std::optional<Index> weights;  ///< A slot, as are the next.
+  std::vector<Index> labels;     ///< One for each that is needed.
+  std::vector<Index> row_names;  ///< The source's columns that were left out as such.
+};
+
+/// Throws InvalidInput for a weight that is negative or missing.
+[[noreturn]] void refuse_weight(const std::string& cell, double weight);
+
+/// Whether the heading is one that programs put above row names.
+[[nodiscard]] bool names_rows(const Heading& heading);
+
+}  // namespace ridgeback::table

@@ -16,9 +16,20 @@ from typing import Any, NamedTuple
 
 import lasso_peers
 import numpy as np
+import scale
 import simulation
 from scipy import sparse
-from workloads import FASTRIDGE, HIMALAYA, INTELEX, NO_REPORT, SKLEARN, Workload
+from workloads import (
+    DASK_LSTSQ,
+    DASK_ML,
+    FASTRIDGE,
+    HIMALAYA,
+    INTELEX,
+    NO_REPORT,
+    ONE_FIT,
+    SKLEARN,
+    Workload,
+)
 
 OURS = "ridgeback"
 
@@ -253,6 +264,16 @@ def nystrom(who: str, workload: Workload, folder: Path) -> Prepared:
     return fit, lambda both: Answer(both[1].predict(both[0].transform(X[:1000])))
 
 
+def in_parts(job: Callable[..., scale.Job], who: str, workload: Workload, folder: Path) -> Prepared:
+    call, finish = job(who, workload, folder)
+
+    def read(coefficients: np.ndarray) -> Answer:
+        finish()
+        return Answer(coefficients)
+
+    return call, read
+
+
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -295,6 +316,11 @@ JOBS: dict[str, dict[str, Contender]] = {
     },
     "nystrom": {who: partial(nystrom, who) for who in (OURS, SKLEARN)},
     "csv": {OURS: command_line, "polars": polars_reading},
+    "batches": {who: partial(in_parts, scale.in_batches, who) for who in (OURS, ONE_FIT)},
+    "dask": {
+        who: partial(in_parts, scale.on_cluster, who)
+        for who in (OURS, ONE_FIT, DASK_LSTSQ, DASK_ML)
+    },
     "simulate": {
         OURS: partial(simulating, OURS, simulation.in_the_lab),
         "numpy": partial(simulating, "numpy", simulation.in_numpy),

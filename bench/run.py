@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from contenders import OURS, Answer
 from measure import Measurement, measure
-from workloads import FASTRIDGE, HIMALAYA, INTELEX, TARGETS, UNTUNED, Workload, write_data
+from workloads import DASK_ML, FASTRIDGE, HIMALAYA, INTELEX, TARGETS, UNTUNED, Workload, write_data
 
 REQUIREMENTS = Path(__file__).resolve().parent / "requirements.txt"
 PEERS = REQUIREMENTS.parent.parent / ".tools" / "peers"
@@ -67,7 +67,7 @@ def compare(workload: Workload, folder: Path, ours: Measurement) -> dict[str, fl
     """Runs the peers, and returns the time over ours of each whose answer agrees."""
     ratios = {}
     for peer in workload.peers:
-        library = install_peers() if peer in (FASTRIDGE, HIMALAYA, INTELEX) else None
+        library = install_peers() if peer in (DASK_ML, FASTRIDGE, HIMALAYA, INTELEX) else None
         theirs = measure(workload, peer, folder, library)
         ratio = theirs.seconds / ours.seconds
         gap, what = difference(ours.answer, theirs.answer)

@@ -12,6 +12,9 @@ INTELEX = "scikit-learn-intelex"
 FASTRIDGE = "fastridge"
 HIMALAYA = "himalaya"
 NO_REPORT = "the fit alone"
+ONE_FIT = "our fit on arrays"
+DASK_ML = "dask-ml"
+DASK_LSTSQ = "dask.array lstsq"
 
 # Some contender on these jobs stops short of the exact answer.
 ITERATIVE_TOLERANCES = {
@@ -19,6 +22,7 @@ ITERATIVE_TOLERANCES = {
     "lasso-cv": 1e-2,
     "lasso-path": 3e-2,
     "ridge-cv": 3e-2,
+    "dask": 1e-2,
     "sgd": 1e-2,
     "sgd-in-order": 1e-2,
 }
@@ -116,6 +120,11 @@ TARGETS = [
              dtype="float32"),
     Workload("simulate-tiny", "simulate", 100, 10, ("numpy",), target=3, penalties=100),
     Workload("simulate-tall", "simulate", 10_000, 200, ("numpy",), target=3, penalties=100),
+    # Batches may take 1.3 times as long as one fit, and a cluster 1.5 times.
+    Workload("batches-tall", "batches", M, 100, (ONE_FIT,), target=0.77),
+    Workload("dask-overhead", "dask", 10 * M, 100, (ONE_FIT,), target=0.667),
+    Workload("dask-lstsq", "dask", 10 * M, 100, (DASK_LSTSQ,), target=3),
+    Workload("dask-ml", "dask", 10 * M, 100, (DASK_ML,), target=10),
     # A report may add 20% to a fit of a second or more.
     Workload("report-tall", "report", 2 * M, 100, (NO_REPORT,), target=0.834),
     Workload("report-wide", "report", 2000, 30_000, (NO_REPORT,), target=0.834),
@@ -134,6 +143,9 @@ UNTUNED = [
     Workload("untuned-ridge-float", "ridge", 150_000, 290, RIDGE_PEERS, dtype="float32", decay=0),
     Workload("untuned-ridge-wide", "ridge", 650, 21_000, targets=6, order="F", weighted=True),
     Workload("untuned-least-squares", "least-squares", 250_000, 64, RIDGE_PEERS),
+    Workload("untuned-batches-narrow", "batches", 2 * M, 20, (ONE_FIT,)),
+    Workload("untuned-batches-broad", "batches", 120_000, 450, (ONE_FIT,), targets=3),
+    Workload("untuned-dask-loo", "dask", 4 * M, 100, (ONE_FIT,), penalties=50),
     Workload("untuned-predict-columns", "predict", 800_000, 33, ("numpy",), order="F"),
     Workload("untuned-predict-row", "predict", 1, 30, ("numpy", SKLEARN)),
 ]
@@ -153,15 +165,22 @@ def write_sparse_data(workload: Workload, folder: Path, rng: np.random.Generator
     np.save(folder / "y", y)
 
 
+def draw_columns(workload: Workload, rows: int, rng: np.random.Generator) -> np.ndarray:
+    X = rng.standard_normal((rows, workload.columns))
+    X *= np.arange(1.0, workload.columns + 1) ** -workload.decay
+    X[:, 1:] += 0.5 * X[:, :-1]
+    X += 1
+    return X
+
+
 def write_data(workload: Workload, folder: Path) -> None:
     """Writes X, y, the weights and the true coefficients, or for the job "csv" the table."""
     rng = np.random.default_rng(0)
     if workload.job == "sparse-ridge":
         return write_sparse_data(workload, folder, rng)
-    X = rng.standard_normal((workload.rows, workload.columns))
-    X *= np.arange(1.0, workload.columns + 1) ** -workload.decay
-    X[:, 1:] += 0.5 * X[:, :-1]
-    X += 1
+    if workload.job == "dask":  # Each worker draws its own.
+        return
+    X = draw_columns(workload, workload.rows, rng)
     shape = () if workload.targets == 1 else (workload.targets,)
     coefficients = rng.standard_normal((workload.columns, *shape))
     if workload.job == "lasso-path":  # Standardised columns, of which 50 matter.

@@ -51,12 +51,13 @@ void bind_classifier(nb::module_& module) {
   module.def(
       "code_classes",
       [](const MatrixView& labels, const Classes& classes, const MatrixView& weights, bool balanced,
-         const std::vector<double>& factors) {
-        CodedClasses coded = without_gil(
-            [&] { return code_classes(labels, classes, weights, {balanced, factors}); });
+         const std::vector<double>& factors, bool is_batch) {
+        const auto code = is_batch ? code_batch : code_classes;
+        CodedClasses coded =
+            without_gil([&] { return code(labels, classes, weights, {balanced, factors}); });
         return std::pair(std::move(coded.targets), std::move(coded.weights));
       },
-      "labels"_a, "classes"_a, "weights"_a.none(), "balanced"_a, "factors"_a);
+      "labels"_a, "classes"_a, "weights"_a.none(), "balanced"_a, "factors"_a, "is_batch"_a = false);
   module.def("decide", [](const MatrixView& scores, bool multilabel) {
     return without_gil([&] { return decide(scores, multilabel); });
   });

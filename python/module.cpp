@@ -2,6 +2,7 @@
 #include "classifier.hpp"
 #include "ridgeback/error.hpp"
 #include "sgd.hpp"
+#include "summary.hpp"
 #include "table.hpp"
 
 namespace {
@@ -35,6 +36,7 @@ NB_MODULE(_core, module) {
   bind_features(module);
   bind_lasso(module);
   bind_sgd(module);
+  bind_summary(module);
   bind_pages(module);
   bind_table(module);
   bind_theory(module);

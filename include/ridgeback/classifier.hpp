@@ -42,6 +42,10 @@ struct CodedClasses {
 [[nodiscard]] CodedClasses code_classes(const MatrixView& labels, const Classes& classes,
                                         const MatrixView& weights = {},
                                         const ClassWeights& class_weights = {});
+/// The same for one batch among others, which may have a single class.
+[[nodiscard]] CodedClasses code_batch(const MatrixView& labels, const Classes& classes,
+                                      const MatrixView& weights = {},
+                                      const ClassWeights& class_weights = {});
 
 /// Labels, in the form that code_classes takes, from rows × targets scores: the largest wins, and
 /// a single score or one of several labels is decided by its sign.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ridgeback/batches.hpp"
 #include "ridgeback/bayesian.hpp"
 #include "ridgeback/chart.hpp"
 #include "ridgeback/classifier.hpp"
@@ -15,5 +16,6 @@
 #include "ridgeback/model.hpp"
 #include "ridgeback/path.hpp"
 #include "ridgeback/sgd.hpp"
+#include "ridgeback/summary.hpp"
 #include "ridgeback/table.hpp"
 #include "ridgeback/theory.hpp"

@@ -18,6 +18,7 @@ from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report
 from ridgeback._ridge import LinearRegression, Ridge
 from ridgeback._ridge_cv import RidgeCV
 from ridgeback._sgd import AveragedSGDRegressor
+from ridgeback._summary import Summary
 from ridgeback._table import TableFit, TableModel, TableWarning, fit
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "RidgeClassifierCV",
     "RidgePath",
     "RiskEstimate",
+    "Summary",
     "TableFit",
     "TableModel",
     "TableWarning",

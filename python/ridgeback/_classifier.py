@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,14 +13,16 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from ridgeback import _core
-from ridgeback._base import LinearEstimator
+from ridgeback._batches import Batch, Batches, Code
 from ridgeback._devices import beside, labels_beside, labels_on_host, on_host
-from ridgeback._inputs import Problem
+from ridgeback._inputs import Problem, check_weights
 from ridgeback._labels import Labels
 from ridgeback._parameters import SOLVERS, check_penalties
-from ridgeback._ridge import solver_attributes
+from ridgeback._ridge import solve_ridge, solver_attributes
 from ridgeback._scoring import Judge
-from ridgeback._tuned import TunedRidge, stored_held_out
+from ridgeback._streaming import Streaming, StreamingTuned, if_it_can_go_on
+from ridgeback._summary import count_rows
+from ridgeback._tuned import stored_held_out
 
 
 class Calibration(NamedTuple):
@@ -64,7 +67,18 @@ class _Echo(ClassifierMixin, BaseEstimator):
         return calibration.probabilities(scores)
 
 
-class LinearClassifier(ClassifierMixin, LinearEstimator):
+def _code_batch(labels: Labels, factors: list[float], batch: Batch) -> Batch:
+    if count_rows(batch.y) == 0:
+        return batch
+    numbers = labels.numbers(batch.y)
+    weights = check_weights(batch.sample_weight, len(numbers))
+    targets, coded_weights = _core.code_classes(
+        numbers, labels.for_engine(), weights, False, factors, is_batch=True
+    )
+    return Batch(batch.X, targets, coded_weights if len(coded_weights) else None)
+
+
+class LinearClassifier(ClassifierMixin, Streaming):
     """What the two classifiers share."""
 
     class_weight: Any
@@ -83,8 +97,8 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
         return labels_beside(scores, self._labels().decide(scores))
 
     def _has_probabilities(self) -> bool:
-        if not (hasattr(self, "calibration_") if hasattr(self, "coef_") else self.probability):
-            raise AttributeError("predict_proba needs a fit with probability=True")
+        if not (hasattr(self, "calibration_") if hasattr(self, "classes_") else self.probability):
+            raise AttributeError("predict_proba needs a fit with probability=True, on arrays")
         return True
 
     @available_if(_has_probabilities)
@@ -98,6 +112,36 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
         scores = self.decision_function(X)
         predictions = self._labels().decide(scores)
         return accuracy_score(labels_on_host(y), predictions, sample_weight=on_host(sample_weight))
+
+    @if_it_can_go_on
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Takes in more rows, and gives the answer of one fit on all so far when it is asked for.
+
+        The first call names all `classes`. There is no `predict_proba`, and GCV stands in for
+        leave-one-out. If the batch is refused, nothing changes.
+        """
+        self._check_parameters()
+        if self.class_weight == "balanced":
+            raise ValueError(
+                "class_weight='balanced' needs the sizes of the classes in advance\nhint: give a "
+                "dict of weights, or pass all the batches to fit"
+            )
+        is_first = "classes_" not in vars(self)
+        labels = Labels.declared(classes, y) if is_first else self._labels()
+        if not (
+            classes is None
+            or labels.multilabel
+            or np.array_equal(np.unique(classes), labels.classes)
+        ):
+            raise ValueError(f"classes is {classes}, but on the first call it was {labels.classes}")
+        batch = _code_batch(labels, labels.factors(self.class_weight), Batch(X, y, sample_weight))
+        return self._go_on(batch, {"classes_": labels.classes, "_multilabel": labels.multilabel})
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Writes the classifier, whole or not at all, for `load`, the command line and C++."""
@@ -130,6 +174,15 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
 
     def _labels(self) -> Labels:
         return Labels(self.classes_, self._multilabel)
+
+    def _coding(self, batches: Batches) -> tuple[Code, dict[str, Any]]:
+        batches.require_replay("Finding the classes", "use partial_fit")
+        counts = batches.count_labels()
+        labels = counts.labels()
+        balanced = self.class_weight == "balanced"
+        factors = labels.factors(counts.balancing_weights() if balanced else self.class_weight)
+        known = {"classes_": labels.classes, "_multilabel": labels.multilabel}
+        return partial(_code_batch, labels, factors), known
 
     def _code(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
@@ -208,8 +261,10 @@ class RidgeClassifier(LinearClassifier):
         self.random_state = random_state
         self.device = device
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fits the labels y on the rows of X."""
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits the labels y on the rows of X. Without y, X gives batches, as for `Ridge`."""
+        if self._fit_apart(X, y, sample_weight):
+            return self
         problem, labels, _ = self._code(X, y, sample_weight)
         alphas = check_penalties(self, "alpha", self.alpha)
         task = problem.data, self._objective(), _core.Penalties.alphas(alphas), bool(self.positive)
@@ -221,18 +276,25 @@ class RidgeClassifier(LinearClassifier):
         found = self._class_attributes(problem, labels, held_out) | solver_attributes(fit, problem)
         return self._adopt(fit, problem, apart=len(alphas) > 1, **found)
 
+    _solve = solve_ridge
+
+    def _why_rows_are_needed(self) -> str | None:
+        if self.probability:
+            return "`probability` needs every row's held-out score at once\nhint: leave it out"
+        return super()._why_rows_are_needed()
+
     @classmethod
     def _from_model(cls, model: _core.Model) -> Self:
         loaded = super()._from_model(model)
         return loaded.set_params(alpha=loaded.alpha_)
 
 
-class RidgeClassifierCV(LinearClassifier, TunedRidge):
+class RidgeClassifierCV(LinearClassifier, StreamingTuned):
     """`RidgeClassifier` with alpha chosen from the data, in place of scikit-learn's class.
 
     Parameters
     ----------
-    alphas, fit_intercept, store_cv_results, standardize, one_standard_error, device
+    alphas, fit_intercept, store_cv_results, standardize, criterion, one_standard_error, device
         As in `RidgeCV`.
     scoring : str, callable or None
         A scorer of classifiers. With None: the coded classes' squared error or, with `cv`,
@@ -268,6 +330,7 @@ class RidgeClassifierCV(LinearClassifier, TunedRidge):
         store_cv_results: bool = False,
         probability: bool = True,
         standardize: bool = False,
+        criterion: str = "loo",
         one_standard_error: bool = False,
         store_held_out: bool = False,
         device: str | None = None,
@@ -279,15 +342,21 @@ class RidgeClassifierCV(LinearClassifier, TunedRidge):
         self.standardize = standardize
         self.cv = cv
         self.scoring = scoring
+        self.criterion = criterion
         self.one_standard_error = one_standard_error
         self.store_cv_results = store_cv_results
         self.store_held_out = store_held_out
         self.device = device
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
+        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, **params: Any
     ) -> Self:
-        """Chooses alpha and fits with it. `params` are `groups` for the folds, or are routed."""
+        """Chooses alpha and fits with it. `params` are `groups` for the folds, or are routed.
+
+        Without y, X gives batches, as for `RidgeCV`; that leaves out `predict_proba`.
+        """
+        if self._fit_apart(X, y, sample_weight, params):
+            return self
         problem, labels, truth = self._code(X, y, sample_weight)
 
         def echo(rows: Any) -> _Echo:

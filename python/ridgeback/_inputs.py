@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_array, validate_data
 from ridgeback import _core
 from ridgeback._devices import card_floats, device_for, is_on_card
 
-_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 class Problem(NamedTuple):
@@ -44,7 +44,7 @@ def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
     """A non-empty float32 or float64 matrix, or vector if allowed; copied only if it is not one."""
     if (
         type(values) is np.ndarray
-        and values.dtype in _FLOATS
+        and values.dtype in FLOATS
         and (values.ndim == 2 or (values.ndim == 1 and not matrix))
         and values.size
         and values.flags.aligned
@@ -58,7 +58,7 @@ def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
         raise ValueError(f"{name} has masked values; drop those rows or fill them in")
     try:
         array = check_array(
-            values, dtype=_FLOATS, ensure_2d=matrix, ensure_all_finite=False, input_name=name
+            values, dtype=FLOATS, ensure_2d=matrix, ensure_all_finite=False, input_name=name
         )
     except ValueError as error:
         if "could not convert" in str(error):
@@ -78,7 +78,7 @@ def as_design(X: Any) -> Any:
         )
     # The shallow copy keeps the arrays alive, whatever becomes of the caller's matrix.
     held = copy.copy(X) if X.format in ("csr", "csc") else X.tocsr()
-    dtype = np.dtype(X.dtype if X.dtype in _FLOATS else np.float64)
+    dtype = np.dtype(X.dtype if X.dtype in FLOATS else np.float64)
     held.data = np.require(held.data, dtype, ["C", "A"])
     for part in ("indices", "indptr"):
         array = getattr(held, part)
@@ -115,6 +115,20 @@ def _target_names(y: Any, array: np.ndarray) -> np.ndarray | None:
     return np.array([name], dtype=object) if isinstance(name, str) and name else None
 
 
+def check_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        return np.full(rows, sample_weight, dtype=np.float64)
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; give one weight for each row of X, "
+            f"in shape {(rows,)}"
+        )
+    return weights
+
+
 def check_problem(
     X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, device: str | None = None
 ) -> Problem:
@@ -128,16 +142,7 @@ def check_problem(
             f"Found input variables with inconsistent numbers of samples: X has {rows} rows and y "
             f"has {len(targets)}; give one row of y for each row of X"
         )
-    weights = None
-    if isinstance(sample_weight, Real):
-        weights = np.full(rows, sample_weight, dtype=np.float64)
-    elif sample_weight is not None:
-        weights = as_floats(sample_weight, "sample_weight")
-        if weights.shape != (rows,):
-            raise ValueError(
-                f"sample_weight has shape {weights.shape}; give one weight for each row of X, "
-                f"in shape {(rows,)}"
-            )
+    weights = check_weights(sample_weight, rows)
     names = column_names(X), _target_names(y, targets)
     return Problem(features, targets, weights, *names, device_for(device, features))
 
@@ -147,11 +152,11 @@ def check_rows_to_predict(estimator: BaseEstimator, X: ArrayLike) -> tuple[Any, 
     fitted = getattr(estimator, "feature_names_in_", None)
     order = None
     if fitted is not None or not (isinstance(X, np.ndarray) or is_on_card(X)):
-        order = _match_names(estimator, X, fitted)
+        order = match_names(estimator, X, fitted)
     return as_design(X), order
 
 
-def _match_names(
+def match_names(
     estimator: BaseEstimator, X: ArrayLike, fitted: np.ndarray | None
 ) -> list[int] | None:
     given = column_names(X)

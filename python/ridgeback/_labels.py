@@ -29,6 +29,25 @@ def _refuse_missing(labels: np.ndarray) -> None:
         )
 
 
+def _as_labels(y: Any) -> np.ndarray:
+    if y is None:
+        raise ValueError("A fit requires y to be passed, but the target y is None")
+    given = np.asarray(y.toarray() if sparse.issparse(y) else labels_on_host(y))
+    _refuse_missing(given)
+    if given.dtype == object and not isinstance(next(given.flat, None), str):
+        given = np.array(given.tolist())  # Numbers, as a data frame's column can hold them.
+    return given
+
+
+def _has_several(labels: np.ndarray) -> bool:
+    return labels.ndim == 2 and labels.shape[1] > 1
+
+
+def _refuse_continuous(classes: np.ndarray) -> None:
+    if (kind := type_of_target(np.repeat(classes, 2))) not in ("binary", "multiclass"):
+        raise ValueError(f"Unknown label type: {kind}; a classifier needs discrete classes")
+
+
 class Labels(NamedTuple):
     """The classes, in order. If `multilabel`, these are the positions of y's columns."""
 
@@ -38,12 +57,7 @@ class Labels(NamedTuple):
     @classmethod
     def learn(cls, y: Any) -> tuple[Self, np.ndarray, np.ndarray]:
         """Also returns y as an array, and as the engine's labels."""
-        if y is None:
-            raise ValueError("A fit requires y to be passed, but the target y is None")
-        given = np.asarray(y.toarray() if sparse.issparse(y) else labels_on_host(y))
-        _refuse_missing(given)
-        if given.dtype == object and not isinstance(next(given.flat, None), str):
-            given = np.array(given.tolist())  # Numbers, as a data frame's column can hold them.
+        given = _as_labels(y)
         check_classification_targets(given)
         if given.ndim == 2 and type_of_target(given) == "multilabel-indicator":
             return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
@@ -55,6 +69,32 @@ class Labels(NamedTuple):
     def of(cls, classes: _core.Classes) -> Self:
         read = _READERS.get(classes.type, str)
         return cls(np.array([read(name) for name in classes.names]), classes.multilabel)
+
+    @classmethod
+    def declared(cls, classes: Any, y: Any) -> Self:
+        """The classes of all batches, as the user names them beside the first."""
+        if _has_several(first := _as_labels(y)):
+            return cls(np.arange(first.shape[1]), True)
+        if classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit")
+        distinct = np.unique(_as_labels(classes))
+        _refuse_continuous(distinct)
+        if len(distinct) < 2:
+            raise ValueError(f"The classes are {distinct.tolist()}; a classifier needs 2 or more")
+        return cls(distinct, False)
+
+    def numbers(self, y: Any) -> np.ndarray:
+        """A batch's labels as the engine's."""
+        given = _as_labels(y)
+        if self.multilabel:
+            return given.astype(np.float64)
+        given = column_or_1d(given, warn=True)
+        if len(unknown := given[~np.isin(given, self.classes)]):
+            raise ValueError(
+                f"y has the label {unknown.tolist()[0]!r}, which is not among the classes "
+                f"{self.classes.tolist()}; name them all at the start"
+            )
+        return np.searchsorted(self.classes, given).astype(np.float64)
 
     def for_engine(self) -> _core.Classes:
         kind = _TYPE_OF_KIND.get(self.classes.dtype.kind, _TYPES.text)
@@ -76,3 +116,49 @@ class Labels(NamedTuple):
                 f"class_weight names {unknown}, which y does not have; its classes are {classes}"
             )
         return [float(class_weight.get(label, 1)) for label in classes]
+
+
+class LabelCounts:
+    """How many rows each class has, over some batches."""
+
+    def __init__(self) -> None:
+        self.classes = np.empty(0)
+        self.counts = np.empty(0)
+        self.columns = 0  # Of a y with several labels a row.
+
+    def update(self, y: Any) -> Self:
+        if _has_several(given := _as_labels(y)):
+            self.columns = given.shape[1]
+        elif given.size:
+            classes, counts = np.unique(given, return_counts=True)
+            _refuse_continuous(classes)
+            self._add(classes, counts)
+        return self
+
+    @classmethod
+    def merged(cls, parts: list[Self]) -> Self:
+        total = cls()
+        for part in parts:
+            total.columns = max(total.columns, part.columns)
+            total._add(part.classes, part.counts)
+        return total
+
+    def labels(self) -> Labels:
+        if self.columns:
+            return Labels(np.arange(self.columns), True)
+        return Labels.declared(self.classes, [])
+
+    def balancing_weights(self) -> dict[Any, float]:
+        if self.columns:
+            raise ValueError(
+                "class_weight='balanced' with several labels a row needs all the rows at once; "
+                "weigh the rows instead"
+            )
+        return dict(zip(self.classes.tolist(), self.counts.mean() / self.counts, strict=True))
+
+    def _add(self, classes: np.ndarray, counts: np.ndarray) -> None:
+        if not len(classes):
+            return
+        both = np.concatenate([self.classes, classes]) if len(self.classes) else classes
+        self.classes, places = np.unique(both, return_inverse=True)
+        self.counts = np.bincount(places, np.concatenate([self.counts, counts]))

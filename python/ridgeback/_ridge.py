@@ -12,6 +12,8 @@ from ridgeback._devices import dtype_of
 from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem
 from ridgeback._parameters import SOLVERS, check_penalties
+from ridgeback._streaming import StreamingRegressor
+from ridgeback._summary import Summary
 
 
 def solver_attributes(fit: _core.Fit, problem: Problem) -> dict[str, Any]:
@@ -22,7 +24,21 @@ def solver_attributes(fit: _core.Fit, problem: Problem) -> dict[str, Any]:
     return {"solver_": report.method, "n_iter_": solves}
 
 
-class LinearRegression(InferenceMixin, LinearModel):
+def solve_ridge(estimator: Any, summary: Summary) -> None:
+    """Fits an estimator with `alpha` and `positive` on a summary."""
+    problem, alphas = summary._outline(), check_penalties(estimator, "alpha", estimator.alpha)
+    penalty = _core.Penalties.alphas(alphas)
+    fit = summary._engine.fit(estimator._objective(), penalty, positive=bool(estimator.positive))
+    estimator._adopt(fit, problem, apart=len(alphas) > 1, **solver_attributes(fit, problem))
+
+
+def _singular_values(fit: _core.Fit, eigenvalues: np.ndarray, rows: int, dtype: Any) -> np.ndarray:
+    singular = np.zeros(min(rows, fit.model.terms), dtype)
+    singular[: len(eigenvalues)] = np.sqrt(eigenvalues * fit.total_weight)
+    return singular
+
+
+class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
     """Least squares, in place of scikit-learn's class of this name.
 
     Where the solution is not unique, it is the one of least norm.
@@ -77,8 +93,13 @@ class LinearRegression(InferenceMixin, LinearModel):
         self.features = features
         self.device = device
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fits y, a vector or one column for each target, on the rows of X."""
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits y, a vector or one column for each target, on the rows of X.
+
+        Without y, X is a `Summary` or gives batches of (X, y) or (X, y, sample_weight).
+        """
+        if self._fit_apart(X, y, sample_weight):
+            return self
         problem = self._check(X, y, sample_weight)
         none = _core.Penalties.alphas([0.0])
         if self.positive or sparse.issparse(problem.X):
@@ -86,12 +107,25 @@ class LinearRegression(InferenceMixin, LinearModel):
             return self._adopt(fit, problem, apart=False)
         path = _core.Path(problem.data, self._objective(problem))
         fit = path.fit(none)
-        singular = np.zeros(min(len(problem.y), fit.model.terms), dtype=dtype_of(problem.X))
-        singular[: fit.rank] = np.sqrt(path.eigenvalues() * fit.total_weight)
+        singular = _singular_values(fit, path.eigenvalues(), len(problem.y), dtype_of(problem.X))
         return self._adopt(fit, problem, apart=False, singular_=singular)
 
+    def _solve(self, summary: Summary) -> None:
+        problem, objective = summary._outline(), self._objective()
+        none = _core.Penalties.alphas([0.0])
+        fit = summary._engine.fit(objective, none, positive=bool(self.positive))
+        found: dict[str, Any] = {}
+        if not self.positive:
+            eigenvalues, dtype = (
+                summary._engine.eigenvalues(objective),
+                fit.model.coefficients.dtype,
+            )
+            found["singular_"] = _singular_values(fit, eigenvalues, len(problem.y), dtype)
+            found["degrees_of_freedom_"] = float(fit.rank + bool(self.fit_intercept))
+        self._adopt(fit, problem, apart=False, **found)
 
-class Ridge(InferenceMixin, LinearModel):
+
+class Ridge(InferenceMixin, LinearModel, StreamingRegressor):
     """Minimises Σ wᵢ(yᵢ − b − xᵢᵀθ)² + alpha‖θ‖², in place of scikit-learn's class of this name.
 
     Parameters
@@ -163,8 +197,13 @@ class Ridge(InferenceMixin, LinearModel):
         self.penalty_factor = penalty_factor
         self.device = device
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fits y, a vector or one column for each target, on the rows of X."""
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits y, a vector or one column for each target, on the rows of X.
+
+        Without y, X is a `Summary` or gives batches of (X, y) or (X, y, sample_weight).
+        """
+        if self._fit_apart(X, y, sample_weight):
+            return self
         problem = self._check(X, y, sample_weight)
         alphas = check_penalties(self, "alpha", self.alpha)
         fit = _core.fit(
@@ -176,6 +215,8 @@ class Ridge(InferenceMixin, LinearModel):
             _core.Iteration(float(self.tol), self.max_iter),
         )
         return self._adopt_solve(fit, problem, apart=len(alphas) > 1)
+
+    _solve = solve_ridge
 
     @classmethod
     def _from_model(cls, model: _core.Model) -> Self:

@@ -9,10 +9,11 @@ from ridgeback._base import LinearModel
 from ridgeback._diagnosis import Diagnosable
 from ridgeback._inference import InferenceMixin
 from ridgeback._scoring import Judge
-from ridgeback._tuned import TunedRidge, stored_held_out
+from ridgeback._streaming import StreamingRegressor, StreamingTuned
+from ridgeback._tuned import stored_held_out
 
 
-class RidgeCV(Diagnosable, InferenceMixin, LinearModel, TunedRidge):
+class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, StreamingTuned):
     """Ridge regression with alpha chosen from the data, in place of scikit-learn's class.
 
     Parameters
@@ -106,9 +107,15 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, TunedRidge):
         self.store_diagnosis = store_diagnosis
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **params: Any
+        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, **params: Any
     ) -> Self:
-        """Chooses alpha and fits with it. `params` are `groups` for the folds, or are routed."""
+        """Chooses alpha and fits with it. `params` are `groups` for the folds, or are routed.
+
+        Without y, X gives batches of (X, y) or (X, y, sample_weight), or is a `Summary`, on which
+        GCV stands in for leave-one-out as it does in `partial_fit`.
+        """
+        if self._fit_apart(X, y, sample_weight, params):
+            return self
         problem = self._check(X, y, sample_weight)
         apart = bool(self.alpha_per_target) and problem.targets > 1
         judge = Judge.of_regression(problem.y, apart=apart)

@@ -22,6 +22,11 @@ Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor)
   }
 }
 
+Decomposition::Decomposition(System&& summarised, const Spectrum::Saved& saved)
+    : system(std::move(summarised)), spectrum(system, saved) {
+  project();
+}
+
 double Decomposition::settle_precision() {
   const double condition = settle_gram(system);
   working = many_target_scalar(system.rows, condition);

@@ -10,6 +10,7 @@ class Decomposition {
  public:
   Decomposition(const Rows& rows, const Objective& objective);
   explicit Decomposition(System&& system, std::optional<Factor> factor = {});
+  Decomposition(System&& system, const Spectrum::Saved& spectrum);
 
   [[nodiscard]] const Backend& backend() const { return system.backend(); }
   /// The model with target k at the user's alpha alphas[k].

@@ -4,6 +4,7 @@
 #include "fit/decomposition.hpp"
 #include "fit/input.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/one_penalty.hpp"
 #include "fit/tuning.hpp"
 #include "solve/iterate.hpp"
 
@@ -34,8 +35,9 @@ Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
   return Decomposition(std::move(system)).fit(user_alphas);
 }
 
-/// Climbs from the cheapest method to the first that keeps the accuracy promise.
-Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
+}  // namespace
+
+Fit engine::fit_one_penalty(System system, const VectorXd& user_alphas) {
   if (system.is_kernel()) return fit_kernel_at(std::move(system), user_alphas);
   if (!system.covariates.span.empty()) return Decomposition(std::move(system)).fit(user_alphas);
   const Scalar input = system.rows.scalar;
@@ -66,8 +68,6 @@ Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
   }
   return Decomposition(std::move(system), std::move(factor)).fit(user_alphas);
 }
-
-}  // namespace
 
 Fit fit(const Data& data, const Options& options) {
   const Rows rows = checked_rows(data, options.objective, options.execution);

@@ -16,21 +16,33 @@ Decomposition without(const System& system, std::vector<Index> rows) {
   std::vector<Index> others;
   std::ranges::set_difference(system.rows.positive_indices(), rows, std::back_inserter(others));
   const Rows rest(system.rows.backend, system.rows.source->subset(std::move(others)));
-  const VectorXd scales = (system.term_metric.array() > 0).select(system.scales, 0);
-  return Decomposition(
-      System(rest, system.objective, {.few_targets = system.plan.few_targets}, scales));
+  return Decomposition(System(rest, system.objective, Plan{.few_targets = system.plan.few_targets},
+                              HighLeverage::kept_scales(system)));
 }
 
 }  // namespace
 
+VectorXd HighLeverage::kept_scales(const System& all) {
+  return (all.term_metric.array() > 0).select(all.scales, 0);
+}
+
+void HighLeverage::add_losses(const MatrixXd& errors, Index i, Eigen::Ref<MatrixXd> sums) const {
+  const Eigen::RowVectorXd losses = weights_[i] * errors.row(i).cwiseAbs2();
+  sums.row(0) += losses;
+  sums.row(1) += weights_[i] * losses;
+  sums.row(2) += losses.cwiseAbs2();
+}
+
 HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& rows)
+    : HighLeverage(all, without(all.system, rows), *all.system.rows.source->subset(rows)) {}
+
+HighLeverage::HighLeverage(const Decomposition& all, const Decomposition& base,
+                           const data::RowSource& rows)
     : system_(all.system) {
   const Backend& backend = system_.backend();
   const int threads = backend.host_threads();
-  const Decomposition base = without(system_, rows);
-  const auto source = system_.rows.source->subset(rows);
-  const Range chosen{0, std::ssize(rows)};
-  Reader reader(system_.rows, *source);
+  const Range chosen{0, rows.shape().rows};
+  Reader reader(system_.rows, rows);
   const auto centred = [&](Part part, const Columns& about) {
     const MatrixXd values =
         backend.download(reader.read(part, chosen, {0, system_.rows.count(part)}));

@@ -12,10 +12,16 @@ namespace ridgeback::engine {
 class HighLeverage {
  public:
   HighLeverage(const Decomposition& all, const std::vector<Index>& rows);
+  /// `base` is the fit to all other rows, with the scales that `kept_scales` gives.
+  HighLeverage(const Decomposition& all, const Decomposition& base, const data::RowSource& rows);
+
+  /// A refit holds the whole fit's scales fixed.
+  static VectorXd kept_scales(const System& all);
+  /// Adds row i's errors at one penalty to the three sums of each target.
+  void add_losses(const MatrixXd& errors, Index i, Eigen::Ref<MatrixXd> sums) const;
 
   /// The errors (rows × targets) and leverages. All is in the units of the whole fit's engine.
   [[nodiscard]] std::pair<MatrixXd, VectorXd> at(double alpha, Range targets) const;
-  [[nodiscard]] const VectorXd& weights() const { return weights_; }
 
  private:
   const System& system_;

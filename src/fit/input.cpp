@@ -15,6 +15,18 @@ void require_reachable(const char* name, const MatrixView& array, const Executio
   linalg::card_holding(array);
 }
 
+void check_penalty_factors(const VectorXd& factors, double terms) {
+  if (factors.size() > 0 && double(factors.size()) != terms) {
+    throw InvalidInput("there are ", factors.size(), " penalty factors for ", terms,
+                       " terms; give one for each");
+  }
+  for (Index j = 0; j < factors.size(); ++j) {
+    if (std::isfinite(factors[j]) && factors[j] >= 0) continue;
+    throw InvalidInput("penalty factor ", j, " (counting from 0) is ", factors[j],
+                       "; each must be finite and not negative");
+  }
+}
+
 Rows checked_rows(const Data& data, const Objective& objective, const Execution& execution) {
   const auto& [x, y, weights] = data;
   if (x.rows == 0) throw InvalidInput("X has no rows; a fit needs at least one");
@@ -33,16 +45,7 @@ Rows checked_rows(const Data& data, const Objective& objective, const Execution&
   require_reachable("the array of weights", weights, execution);
 
   const auto terms = double(features::count_terms(x.cols, objective.degree, objective.map));
-  const VectorXd& factors = objective.penalty_factors;
-  if (factors.size() > 0 && double(factors.size()) != terms) {
-    throw InvalidInput("there are ", factors.size(), " penalty factors for ", terms,
-                       " terms; give one for each");
-  }
-  for (Index j = 0; j < factors.size(); ++j) {
-    if (std::isfinite(factors[j]) && factors[j] >= 0) continue;
-    throw InvalidInput("penalty factor ", j, " (counting from 0) is ", factors[j],
-                       "; each must be finite and not negative");
-  }
+  check_penalty_factors(objective.penalty_factors, terms);
   const double work =
       double(x.rows) * terms * (std::min(terms, double(x.rows)) + 50 * double(y.cols));
   auto backend = linalg::make_backend(execution, work);

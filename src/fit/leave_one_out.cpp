@@ -202,12 +202,7 @@ void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool
     const Index penalty = paired ? 0 : l;
     const auto [errors, leverages] = refits.at(alphas[l], targets);
     for (const Index i : members) {
-      const double weight = refits.weights()[i];
-      const Eigen::ArrayXXd losses = weight * errors.row(i).array().square();
-      auto part = sums.block(3 * penalty, targets.first, 3, targets.size).array();
-      part.row(0) += losses;
-      part.row(1) += weight * losses;
-      part.row(2) += losses.square();
+      refits.add_losses(errors, i, sums.block(3 * penalty, targets.first, 3, targets.size));
       if (by_row == nullptr) continue;
       by_row->errors.block(positions[i], penalty * all_targets + targets.first, 1, targets.size) =
           errors.row(i);
@@ -216,17 +211,24 @@ void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool
   }
 }
 
-/// Evaluates the given rows, or all, in double, and refits around those of extreme leverage.
+/// Evaluates the given rows, or all, in double, and refits around those of extreme leverage or,
+/// with `set_aside`, lists them there.
 ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd& alphas,
-                             bool paired, const std::vector<Index>* chosen, RowErrors* by_row) {
+                             bool paired, const std::vector<Index>* chosen, RowErrors* by_row,
+                             std::vector<Index>* set_aside = nullptr) {
   const System& system = decomposition.system;
   const Spectrum& spectrum = decomposition.spectrum;
   const auto source = chosen != nullptr ? system.rows.source->subset(*chosen) : system.rows.source;
   const LeveragePlan plan =
       careful_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()));
-  Evaluation evaluation(decomposition, *source, alphas, paired, plan, false);
+  Evaluation evaluation(decomposition, *source, alphas, paired, plan, set_aside != nullptr);
   ErrorSums sums = evaluation.run(by_row);
-  add_refits(decomposition, alphas, paired, evaluation.flags(), chosen, sums, by_row);
+  if (set_aside == nullptr) {
+    add_refits(decomposition, alphas, paired, evaluation.flags(), chosen, sums, by_row);
+    return sums;
+  }
+  for (const auto& flag : evaluation.flags())
+    set_aside->push_back(chosen != nullptr ? (*chosen)[flag.first] : flag.first);
   return sums;
 }
 
@@ -264,7 +266,8 @@ Array unreflected_basis(const Decomposition& decomposition, Scalar scalar) {
   return result;
 }
 
-ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas) {
+ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas,
+                        std::vector<Index>* set_aside) {
   const System& system = decomposition.system;
   const Spectrum& spectrum = decomposition.spectrum;
   if (system.wide()) return evaluate_wide(decomposition, alphas, false, nullptr);
@@ -275,12 +278,13 @@ ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alph
   const LeveragePlan plan =
       quick_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()), amplification);
   if (plan.rotation == float64)
-    return evaluate_carefully(decomposition, alphas, false, nullptr, nullptr);
+    return evaluate_carefully(decomposition, alphas, false, nullptr, nullptr, set_aside);
   Evaluation quick(decomposition, *system.rows.source, alphas, false, plan, true);
   ErrorSums sums = quick.run(nullptr);
   std::vector<Index> again;
   for (const auto& flag : quick.flags()) again.push_back(flag.first);
-  if (!again.empty()) sums += evaluate_carefully(decomposition, alphas, false, &again, nullptr);
+  if (!again.empty())
+    sums += evaluate_carefully(decomposition, alphas, false, &again, nullptr, set_aside);
   return sums;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "data/exact_targets.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -84,7 +85,11 @@ MatrixView Reader::read(Part part, Range rows, Range cols) {
 }
 
 Pair Reader::read_exactly(Part part, Range rows, Range cols) {
-  if (part == Part::targets) return {read(part, rows, cols), {}};
+  if (part == Part::targets) {
+    const auto* exact = dynamic_cast<const data::ExactTargets*>(source_);
+    return exact != nullptr ? exact->exact_targets(rows, cols, buffers_)
+                            : Pair{read(part, rows, cols), {}};
+  }
   const Pair block = source_->terms(rows, cols, buffers_);
   return {terms_.fetch(*rows_->backend, block.high), low_terms_.fetch(*rows_->backend, block.low)};
 }

@@ -50,6 +50,24 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
   numerators_ = backend_.clone(numerators);
 }
 
+Spectrum::Spectrum(const System& system, const Saved& saved)
+    : rank(saved.values.size()),
+      unpenalised(saved.unpenalised),
+      values(saved.values),
+      basis(system.backend().clone(saved.basis)),
+      method(saved.method),
+      backend_(system.backend()),
+      gram_scalar_(system.plan.gram),
+      scaled_condition_(saved.scaled_condition),
+      factor_error_(saved.factor_error),
+      kernel_noise_(0),
+      values_there_(backend_.clone(values)),
+      numerators_(values_there_) {}
+
+Spectrum::Saved Spectrum::saved() const {
+  return {unpenalised, values, backend_.download(basis), method, scaled_condition_, factor_error_};
+}
+
 bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& factor) {
   const double widest = widest_for_eigensolver(system.rows);
   const Index order = system.order();

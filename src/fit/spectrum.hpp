@@ -11,6 +11,18 @@ class Spectrum {
   /// Gram matrix, or infinity if unknown.
   Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition);
 
+  /// A spectrum of the columns' side on the host, to be sent to whoever has the same system.
+  struct Saved {
+    Index unpenalised = 0;
+    VectorXd values;
+    MatrixXd basis;
+    std::string method;
+    double scaled_condition = 1;
+    double factor_error = 0;
+  };
+  Spectrum(const System& system, const Saved& saved);
+  [[nodiscard]] Saved saved() const;
+
   /// The relative error that the decomposition leaves in fitted values and leverages at α.
   [[nodiscard]] double error(double alpha) const;
   /// The same for coefficients, before any refinement.

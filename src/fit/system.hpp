@@ -6,6 +6,8 @@
 
 namespace ridgeback::engine {
 
+struct Centred;
+
 /// The problem on its smaller side, in the engine's units: (AᵀA + α·diag(metric)⁻²) z = right.
 ///
 /// On the columns' side A is the centred design with rows scaled by √w, z holds the coefficients
@@ -20,6 +22,9 @@ class System {
 
   /// The columns' side of `rows`, from centred summaries of disjoint parts that make them up.
   System(const Rows& rows, const Objective& objective, const std::vector<const System*>& parts);
+  /// The same from the summary of them all; see scatter.hpp.
+  System(const Rows& rows, const Objective& objective, const Centred& summary,
+         VectorXd scales = {});
 
   /// Reads the rows again for a Gram matrix in double.
   void raise_precision();

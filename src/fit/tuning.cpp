@@ -32,7 +32,7 @@ SearchSpace space_for(const Decomposition& decomposition, const Tuning& tuning,
   space.smooth = tuning.score == Score::squared_error || tuning.score == Score::r2;
   const Rows& rows = decomposition.system.rows;
   const double work =
-      double(rows.rows) * double(decomposition.spectrum.rank) * double(rows.targets);
+      double(rows.positive_rows) * double(decomposition.spectrum.rank) * double(rows.targets);
   if (folds == nullptr && (tuning.criterion != Criterion::leave_one_out || work < 1e5))
     return space;
   // GCV needs no pass, and its optimum is usually near enough to save a second.
@@ -167,7 +167,8 @@ Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning) {
   return tune(folds.whole(), tuning, &folds);
 }
 
-Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds) {
+Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds,
+         const Evaluator& elsewhere) {
   if (folds != nullptr &&
       (tuning.criterion == Criterion::gcv || tuning.criterion == Criterion::evidence)) {
     throw InvalidInput(
@@ -175,6 +176,7 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   }
   const Rows& rows = decomposition.system.rows;
   const auto evaluate = [&](const VectorXd& alphas) {
+    if (elsewhere) return elsewhere(alphas);
     return folds != nullptr ? folds->validate(decomposition, tuning, alphas)
                             : validate(decomposition, tuning.criterion, alphas, tuning.score);
   };

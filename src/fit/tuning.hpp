@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fit/cross_validation.hpp"
+#include "fit/search.hpp"
 
 namespace ridgeback::engine {
 
@@ -17,6 +18,8 @@ Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning);
 Fit tune_by_reduction(const Rows& rows, const Objective& objective, const Tuning& tuning,
                       MatrixXd* held_out);
 /// The same on a decomposition at hand; `folds` are the tuning's, or null if it has none.
-Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds);
+/// `elsewhere`, if given, evaluates the criterion on rows that the decomposition does not have.
+Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds,
+         const Evaluator& elsewhere = {});
 
 }  // namespace ridgeback::engine

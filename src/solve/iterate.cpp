@@ -16,18 +16,6 @@ namespace {
 
 double user_weight(const Rows& rows) { return rows.total_weight * rows.weight_unit; }
 
-/// The elastic net without its absolute values, taken to where its conditions hold exactly.
-Fit positive_ridge(const Rows& rows, const Options& options, const VectorXd& lambdas) {
-  const auto request_for = [&](Index target) {
-    return PathRequest{.target = target,
-                       .strengths = {{0, lambdas[target]}},
-                       .positive = true,
-                       .goal = {0, options.iteration.max_steps.value_or(default_steps),
-                                options.execution.interrupted}};
-  };
-  return fit_net(rows, *net_problem(rows, options.objective, true), request_for, true);
-}
-
 /// Three penalties a decade, from above the spectrum to well below its typical diagonal entry.
 VectorXd spanning_lambdas(const Scaling& scaling) {
   std::vector<double> variances;
@@ -101,7 +89,8 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
 }
 
 std::optional<Fit> fit_at(const Rows& rows, const Options& options, const VectorXd& lambdas) {
-  if (options.positive) return positive_ridge(rows, options, lambdas);
+  if (options.positive)
+    return positive_ridge(rows, *net_problem(rows, options.objective, true), options, lambdas);
   const ScaledDesign design(rows, options.objective);
   const bool asked = options.solver == Solver::conjugate_gradients;
   if (asked || !can_factor(rows)) {
@@ -115,6 +104,18 @@ std::optional<Fit> fit_at(const Rows& rows, const Options& options, const Vector
 }
 
 }  // namespace
+
+Fit positive_ridge(const Rows& rows, const NetProblem& problem, const Options& options,
+                   const VectorXd& lambdas) {
+  const auto request_for = [&](Index target) {
+    return PathRequest{.target = target,
+                       .strengths = {{0, lambdas[target]}},
+                       .positive = true,
+                       .goal = {0, options.iteration.max_steps.value_or(default_steps),
+                                options.execution.interrupted}};
+  };
+  return fit_net(rows, problem, request_for, true);
+}
 
 std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   const bool tuned = options.penalty.values.empty();

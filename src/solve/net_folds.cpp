@@ -32,19 +32,19 @@ bool is_partition(const Backend& backend, const Folds& folds, Index rows) {
   return std::ranges::find(complements, 0) == complements.end();
 }
 
-NetFolds::Judge judge_by(const Covariances& test, const NetProblem& problem) {
+NetFolds::Judge judge_by(const Scatter& test, const NetProblem& problem) {
   return [&](Index target, const std::vector<PathPoint>& points) {
-    return test.errors(problem.scaling(), target, points);
+    return scatter_errors(test, problem.scaling(), target, points);
   };
 }
 
-/// Reads the rows once: a fold trains on the merged covariances of the others.
+/// Reads the rows once: a fold trains on the merged scatter of the others.
 class MergedFolds final : public NetFolds {
  public:
   MergedFolds(const Rows& rows, const Objective& objective, const Folds& folds)
       : backend_(*rows.backend), objective_(objective), before_(1) {
     for (Index k = 0; k < std::ssize(folds.splits); ++k) {
-      tests_.emplace_back(fold_rows(rows, folds, k, &Split::test));
+      tests_.push_back(scatter_of(fold_rows(rows, folds, k, &Split::test)));
       before_.push_back(before_.back());
       before_.back().merge(tests_.back());
     }
@@ -56,14 +56,14 @@ class MergedFolds final : public NetFolds {
   }
 
   [[nodiscard]] std::unique_ptr<NetProblem> whole() const override {
-    return before_.back().problem(objective_);
+    return scatter_problem(before_.back(), objective_);
   }
 
   void for_each(const Visit& visit) const override {
     backend_.for_each(std::ssize(tests_), backend_.workers(), [&](Index k, int) {
-      Covariances train = before_[k];
+      Scatter train = before_[k];
       train.merge(after_[k]);
-      const auto problem = train.problem(objective_);
+      const auto problem = scatter_problem(std::move(train), objective_);
       visit(k, *problem, judge_by(tests_[k], *problem));
     });
   }
@@ -71,7 +71,7 @@ class MergedFolds final : public NetFolds {
  private:
   const Backend& backend_;
   Objective objective_;
-  std::vector<Covariances> tests_, before_, after_;
+  std::vector<Scatter> tests_, before_, after_;
 };
 
 /// Reads each fold's rows anew.
@@ -112,7 +112,7 @@ class SeparateFolds final : public NetFolds {
 
 std::unique_ptr<NetProblem> net_problem(const Rows& rows, const Objective& objective,
                                         bool is_path) {
-  return descends_on_summary(rows, is_path) ? Covariances(rows).problem(objective)
+  return descends_on_summary(rows, is_path) ? scatter_problem(scatter_of(rows), objective)
                                             : working_set_problem(rows, objective);
 }
 

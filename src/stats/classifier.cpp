@@ -82,12 +82,18 @@ void require_two_classes(const MatrixXd& labels, const VectorXd& weights, const 
 
 }  // namespace
 
-CodedClasses code_classes(const MatrixView& given, const Classes& classes,
+CodedClasses code_classes(const MatrixView& labels, const Classes& classes,
                           const MatrixView& weights, const ClassWeights& class_weights) {
+  CodedClasses coded = code_batch(labels, classes, weights, class_weights);
+  if (!classes.multilabel) require_two_classes(labels.to_eigen(), coded.weights, classes);
+  return coded;
+}
+
+CodedClasses code_batch(const MatrixView& given, const Classes& classes, const MatrixView& weights,
+                        const ClassWeights& class_weights) {
   const MatrixXd labels = given.to_eigen();
   check_labels(labels, classes);
   CodedClasses coded{.weights = row_weights(labels, classes, weights, class_weights)};
-  if (!classes.multilabel) require_two_classes(labels, coded.weights, classes);
   if (classes.targets() == labels.cols()) {
     coded.targets = 2 * labels.array() - 1;
     return coded;

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bindings.hpp"
+
+namespace ridgeback::python {
+
+void bind_summary(nb::module_& module);
+
+}  // namespace ridgeback::python

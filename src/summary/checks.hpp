@@ -1,0 +1,18 @@
+#pragma once
+
+#include "fit/rows.hpp"
+
+namespace ridgeback::engine {
+
+/// A batch's checked rows; nothing if none has a positive weight.
+std::optional<Rows> batch_rows(const Data& batch, const Execution& execution);
+
+/// Throws InvalidInput for options that need all the rows at once.
+void require_summable(const Options& options);
+
+/// For each of `wanted`, its position among `names`. Throws InvalidInput, saying how these `kind`s
+/// of two summaries differ, unless they are the same in some order.
+std::vector<Index> match_names(const std::vector<std::string>& wanted,
+                               const std::vector<std::string>& names, const char* kind);
+
+}  // namespace ridgeback::engine

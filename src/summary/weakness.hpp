@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fit/scatter.hpp"
+
+namespace ridgeback::engine {
+
+/// Where products rounded to double fall short of the accuracy promise: in the columns that the
+/// others nearly explain, as cancellation leaves little of those.
+struct Weakness {
+  /// Well conditioned among themselves, and the rest. Constant terms may be in neither.
+  std::vector<Index> sound_terms, weak_terms;
+  bool weak_targets = false;
+  /// The weak terms, and then the weak targets, are near the sound terms times this.
+  MatrixXd shares;
+  /// Whether residuals need double-double arithmetic.
+  bool extended = false;
+  double error = 0;  ///< The relative error of the sound terms' products.
+
+  [[nodiscard]] bool is_none() const { return weak_terms.empty() && !weak_targets; }
+  /// Every column is measured again, in double-double.
+  static Weakness total(const Scatter& scatter);
+};
+
+Weakness find_weakness(const Scatter& scatter, int threads);
+
+}  // namespace ridgeback::engine

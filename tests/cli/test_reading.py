@@ -1,114 +1,81 @@
 """Delimited text as people save it gives the clean result, or a message that names the cause."""
 
+import csv
 import gzip
+import io
+import os
 from itertools import product
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from text_forms import BY_POSITION, DATA, REFUSED, ROWS, WITH_HEADER, beside, text, zstd
 
 from ridgeback import LinearRegression
 
-ROWS = [["x", "y"], *([str(x), str(2 * x + 1)] for x in range(10))]
 
-
-def text(rows=ROWS, delimiter=",", end="\n", cell="{}"):
-    return "".join(delimiter.join(map(cell.format, row)) + end for row in rows)
-
-
-def beside(name, value):
-    return [[name, *ROWS[0]], *([value, *row] for row in ROWS[1:])]
-
-
-def with_cell(value, delimiter=","):
-    return text([*ROWS[:4], [value, "7"], *ROWS[5:]], delimiter)
-
-
-CLEAN = {
-    "header": (text(), ""),
-    "no header": (text(ROWS[1:]), ""),
-    "semicolons": (text(delimiter=";"), ""),
-    "tabs": (text(delimiter="\t"), ""),
-    "bars": (text(delimiter="|"), "--delimiter |"),
-    "CRLF": (text(end="\r\n"), ""),
-    "CR": (text(end="\r"), ""),
-    "no last line end": (text().rstrip(), ""),
-    "byte-order mark": ("\ufeff" + text(cell='"{}"'), "--features x"),
-    "byte-order mark, no header": ("\ufeff" + text(ROWS[1:]), ""),
-    "blank lines": ("\n" + text(end="\n \n"), ""),
-    "rows of separators": (text() + ',\n"",""\n', ""),
-    "padding": (text(cell=" {}\t"), "--features x"),
-    "padded tabs": (text(delimiter="\t", cell="  {} "), ""),
-    "padded quotes": (text(cell=' " {} " '), ""),
-    "trailing separators": (text(end=",\n"), ""),
-    "trailing separators below the header": ("x,y\n" + text(ROWS[1:], end=",\n"), ""),
-    "signs and exponents": ("x,y\n" + text(ROWS[1:], cell="+{}.E+00"), ""),
-    "title": ("Report\n\n" + text(), "--skip 2"),
-    "numbers as names": (text([["2020", "2021"], *ROWS[1:]]), "--header"),
-}
-WITH_TEXT = {
-    "row names": (text(beside("", "7")), ""),
-    "quoted delimiter": (text(beside("note", '"a, ""b""; c"')), "--ignore note"),
-    "quoted line breaks": (text(beside("note", '"a\r\n\n1,2,3\n"')), "--ignore note"),
-    "inch mark": (text(beside("note", '5" nail')), "--ignore note"),
-    "empty column": (text(beside("note", "")), "--features x"),
-    "other encoding": (text(beside("note", "café")).encode("latin-1"), "--ignore note"),
-    "text and no header": (text(beside("note", "abc")[1:]), "--ignore 1"),
-    "a number among the names": (text(beside("2020", "1")), "--features x"),
-}
-
-
-@pytest.mark.parametrize("form", [*CLEAN, *WITH_TEXT])
-def test_ten_rows_on_a_line(shell, form):
-    content, flags = (CLEAN | WITH_TEXT)[form]
-    target = 2 if form in CLEAN else 3
-    result = shell.fit(shell.write(content), "--target", target, "--lambda", 0, *flags.split())
+def assert_line(shell, *arguments, rows=10, **options):
+    result = shell.fit(*arguments, "--lambda", 0, **options)
     (line,) = result["targets"]
-    assert result["rows"] == {"used": 10, "dropped": 0}
-    assert_allclose([line["intercept"], *line["coefficients"].values()], [1, 2])
+    assert result["rows"] == {"used": rows, "dropped": 0}
+    assert_allclose([line["intercept"], *line["coefficients"].values()], [1, 2], 1e-9)
+    return line
 
 
-REFUSED = {
-    "text": (with_cell("abc"), 'line 5, column 1 ("x"): expected a number, found "abc"'),
-    "text, no header": (with_cell("abc")[4:], "line 4, column 1: expected a number"),
-    "text in the first row": (text([["0", "abc"], *ROWS[2:]]), "line 1, column 2"),
-    "text in the second row": (text([ROWS[0], ["abc", "1"], *ROWS[2:]]), "line 2, column 1"),
-    "missing in the first row": (text([["NA", "1"], *ROWS[2:]]), "line 1, column 1"),
-    "empty cell": (with_cell(""), "an empty cell"),
-    "nan": (with_cell("nan"), "missing value"),
-    "infinity": (with_cell("-inf"), "finite"),
-    "overflow": (with_cell("1e999"), "finite"),
-    "unit": (with_cell("3 kg"), "without units"),
-    "hexadecimal": (with_cell("0x10"), '"0x10"'),
-    "two signs": (with_cell("+-3"), '"+-3"'),
-    "thousands": (with_cell('"8,450"'), "thousands separator"),
-    "decimal comma": (with_cell("3,5", ";"), "decimal comma"),
-    "decimal commas, no header": (text(ROWS[1:], ";", cell="{},5"), "decimal comma"),
-    "long row": (with_cell("8,450"), "line 5: expected 2 cells as on line 1, found 3"),
-    "short row": (text() + "10", "line 12: expected 2 cells as on line 1, found 1"),
-    "header one short": ("y\n" + text(ROWS[1:]), "line 1: found 1 cell"),
-    "open quote": (with_cell('"3'), "line 5: a quote opens and is never closed"),
-    "text after a quote": (with_cell('"3"4'), "closing quote"),
-    "title": ("Report\n" + text(), "--skip 1"),
-    "padded title": ("Report,\n,\n" + text(), "--skip 2"),
-    "units": (text([ROWS[0], ["m", "kg"], *ROWS[1:]]), "row of units"),
-    "header again": (text() + text(), "repeated header"),
-    "numbered columns": ("0,1,2\n0.5,1.5,2.5\n1.5,0.5,3.5\n", "--header"),
-    "one name twice": (text(beside("y", "1")), 'columns 1 and 3 are both named "y"'),
-    "spaces": (text(delimiter=" "), "--delimiter"),
-    "empty": ("", "no rows"),
-    "header only": ("x,y\n", "no rows"),
-    "UTF-16": (text().encode("utf-16"), "UTF-16"),
-    "Latin-1 name": (("é" + text()).encode("latin-1"), "not UTF-8"),
-    "gzip": (gzip.compress(text().encode()), "compressed"),
-    "too many columns": ("1," * 1_000_000 + "1\n", "1,000,000 columns"),
-}
+@pytest.mark.parametrize("form", WITH_HEADER)
+def test_ten_rows_on_a_line(shell, form):
+    content, flags = WITH_HEADER[form]
+    line = assert_line(shell, shell.write(content), "--target", "y", *flags.split())
+    assert list(line["coefficients"]) == ["x"]
+
+
+@pytest.mark.parametrize("form", BY_POSITION)
+def test_header_is_found_without_a_name_to_look_for(shell, form):
+    content, target = BY_POSITION[form]
+    assert_line(shell, shell.write(content), "--target", *target.split())
 
 
 @pytest.mark.parametrize("form", REFUSED)
 def test_refusal_names_the_cause(shell, form):
     content, message = REFUSED[form]
     assert message in shell.error("fit", shell.write(content), "--target", 2, "-o", "model.rbm")
+
+
+@pytest.mark.parametrize(
+    ("form", "note"),
+    [
+        ("title", "the table starts on line 2"),
+        ("units", 'line 2, "m kg"'),
+        ("comments", "comments such as line 8"),
+        ("header again", "comes again on line 6"),
+        ("source below", "the table ends above line 12"),
+        ("header one short", "one name short"),
+    ],
+)
+def test_lines_that_are_passed_over_are_told(shell, form, note):
+    result = shell.run("fit", shell.write(WITH_HEADER[form][0]), "--target", "y")
+    assert note in result.stdout + result.stderr
+
+
+def test_repeated_names_are_numbered(shell):
+    table = shell.write(text(beside("y", "1")))
+    assert_line(shell, table, "--target", "y_2")
+    result = shell.run("fit", table, "--target", "y_2")
+    assert 'column 3 repeats the name "y"' in result.stdout + result.stderr
+
+
+def test_first_row_of_levels_is_data(shell):
+    rows = [[doors, size, kind] for doors in ["more", "2", "4"] for size in "sl" for kind in "ab"]
+    assert shell.fit(shell.write(text(rows * 2)), "--target", 3, "--categorical", 1, "--classify")[
+        "rows"
+    ] == {"used": 24, "dropped": 0}
+
+
+@pytest.mark.parametrize(("mark", "slope"), [(".", 1000), (",", 1)])
+def test_decimal_flag_settles_a_point(shell, mark, slope):
+    table = shell.write("x;y\n0;0\n1.250;1250\n2.100;2100\n")
+    (line,) = shell.fit(table, "--target", "y", "--lambda", 0, "--decimal", mark)["targets"]
+    assert_allclose(line["coefficients"]["x"], slope)
 
 
 @pytest.mark.parametrize(
@@ -119,16 +86,81 @@ def test_unreadable_file(shell, file, message):
     assert message in shell.error("fit", file, "--target", 2)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "message"), [("klingon", "is unknown"), ("ascii", "line 12: the text is not in")]
+)
+def test_wrong_encoding(shell, encoding, message):
+    table = shell.write(text() + "é,1\n")
+    assert message in shell.error("fit", table, "--target", 2, "--encoding", encoding)
+
+
 def test_endless_row_is_refused_at_the_limit(shell):
-    table = text() + '"' + "a" * 70_000_000
-    assert "line 12: no row ends within 64 MiB" in shell.error(
-        "fit", "-", "--target", 2, input=table
-    )
+    table = text() + '"' + "a" * 80_000_000
+    message = "line 12: no row ends within 64 MiB"
+    assert message in shell.error("fit", "-", "--target", 2, input=table)
+    assert message in shell.error("fit", shell.write(table), "--target", 2)
 
 
-def test_row_of_totals_gets_a_warning(shell):
-    table = shell.write(text(beside("name", "a")) + "Total,45,100\n")
-    assert "totals" in shell.run("fit", table, "--target", "y", "--ignore", "name").stderr
+def test_several_files_are_one_table(shell):
+    files = [
+        shell.write(text(), "a.csv"),
+        shell.write(gzip.compress(text([row[::-1] for row in ROWS], ";").encode()), "b.csv.gz"),
+        shell.write("y,x\n", "c.csv"),
+        shell.write(DATA, "d.csv"),
+    ]
+    assert_line(shell, *files, "-", "--target", "y", rows=40, input=text())
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ("z,y\n" + DATA, 'b.csv has no column "x", which a.csv has'),
+        (text(beside("z", "1")), 'a.csv has no column "z", which b.csv has'),
+        ("y,x\n1,0\n3,abc\n5,2\n7,3\n", "b.csv, line 3"),
+    ],
+)
+def test_fault_in_one_of_several_files(shell, other, message):
+    files = shell.write(text(), "a.csv"), shell.write(other, "b.csv")
+    assert message in shell.error("fit", *files, "--target", "y")
+
+
+def in_random_dialect(rows, draw):
+    """Python's csv module writes the rows; what surrounds them is drawn too."""
+    delimiter, end = draw.choice(list(",;\t| ")), draw.choice(["\n", "\r\n", "\r"])
+    mark, padding = draw.choice([".", ","]), delimiter * draw.integers(3) * (delimiter != " ")
+    quoting = draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    lines = []
+    for row in rows:
+        line = io.StringIO()
+        cells = [repr(c).replace(".", mark) if isinstance(c, float) else c for c in row]
+        csv.writer(line, delimiter=delimiter, quoting=int(quoting)).writerow(cells)
+        lines.append(line.getvalue().removesuffix("\r\n") + padding + end)
+    lines.insert(draw.integers(1, len(lines)), end * draw.integers(2))
+    above = draw.choice(["", f"Prices, 2020{padding}{end}{end}", f"# made by hand{end}"])
+    below = draw.choice(["", f"{end}Source: a survey{end}"])
+    content = draw.choice(["", "\ufeff"]) + above + "".join(lines) + below
+    encoding = draw.choice(["utf-8", "utf-16-le"])
+    pack = [bytes, gzip.compress, zstd][draw.integers(3)]
+    return pack(content.encode(encoding)), [] if encoding == "utf-8" else ["--encoding", encoding]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_dialect_gives_the_same_fit(shell, seed):
+    draw = np.random.default_rng(seed)
+    levels = ["plain", "a, b; c|d", 'say "hi"', "two\nlines", "Zürich"]
+    count = draw.integers(30, 80)
+    x = np.round(draw.normal(size=(count, 3)) * 10.0 ** draw.integers(-2, 5, 3), 6)
+    groups = np.arange(count) % len(levels)
+    y = x.sum(axis=1) + groups + draw.normal(size=count)
+    rows = [["a", "kind of thing", "b", "c", "y"]]
+    rows += [[a, levels[g], b, c, v] for (a, b, c), g, v in zip(x.tolist(), groups, y.tolist(), strict=True)]
+    expected = np.linalg.lstsq(np.column_stack([x, np.eye(len(levels))[groups]]), y)[0][:3]
+    for _ in range(8):
+        content, flags = in_random_dialect(rows, draw)
+        result = shell.fit(shell.write(content), "--target", "y", "--lambda", 0, *flags)
+        coefficients = result["targets"][0]["coefficients"]
+        assert result["rows"] == {"used": count, "dropped": 0}
+        assert_allclose([coefficients[name] for name in "abc"], expected, 1e-8)
 
 
 @pytest.fixture
@@ -139,41 +171,67 @@ def identity(shell):
     return "identity.rbm"
 
 
-def test_numbers_are_correctly_rounded(shell, identity):
+@pytest.mark.parametrize("vectors", ["baseline", "avx2"])
+def test_numbers_are_correctly_rounded(shell, identity, vectors):
     draw = np.random.default_rng(0)
     cells = ["9007199254740993", "9007199254740993.0000000000000000001", "1e23", "1e-400", ".5"]
     cells += ["2.2250738585072011e-308", "760.", "0." + "0" * 300 + "123456789" * 50]
-    cells += [f"{draw.integers(10**18)}{k % 97}e{draw.integers(-300, 250)}" for k in range(5000)]
-    for whole, decimals, sign in product(range(1, 11), range(11), ["", "-"] * 20):
+    cells += [f"{draw.integers(10**18)}{k % 97}e{draw.integers(-300, 250)}" for k in range(2000)]
+    doubles = (draw.normal(size=2000) * 10.0 ** draw.integers(-20, 20, 2000)).tolist()
+    cells += [form.format(value) for form in ("{!r}", "{:.18e}") for value in doubles]
+    for whole, decimals, sign in product(range(1, 18), range(18), ["", "-"] * 8):
         digits = "".join(draw.choice(list("0123456789"), whole + decimals))
         cells.append(f"{sign}{digits[:whole]}.{digits[whole:]}".rstrip("."))
     cells += [f'"{cell}"' for cell in cells]
     table = shell.write("\n".join(["x", *cells]))
-    assert_array_equal(shell.predict(identity, table)[:, 0], [float(c.strip('"')) for c in cells])
+    values = shell.predict(identity, table, env=os.environ | {"RIDGEBACK_SIMD": vectors})
+    assert_array_equal(values[:, 0], [float(cell.strip('"')) for cell in cells])
 
 
 def long_table(rows, end):
-    """Many blocks, whose borders fall inside numbers, quotes and line ends."""
-    notes = ["", "plain", f'"two{end}lines"', '"a ""b"", c"', '5" nail']
+    """Many pieces, whose borders fall inside numbers, quotes and line ends."""
+    notes = ["", "plain", f'"two{end}lines, 1"', '"a ""b"", c"', '5" nail']
     return end.join(["note,x", *(f"{notes[row % 5]},{row}" for row in range(rows))]) + end
 
 
-@pytest.mark.parametrize(("end", "threads"), [("\n", 1), ("\r\n", 2), ("\r", 5)])
-def test_rows_keep_their_order_across_blocks(shell, identity, end, threads):
-    table = long_table(300_000, end)
-    values = shell.predict(identity, "-", "--ignore", "note", "--threads", threads, input=table)
-    assert_array_equal(values[:, 0], np.arange(300_000))
+@pytest.mark.parametrize(("end", "threads"), [("\n", 1), ("\r\n", 2), ("\r", 7)])
+@pytest.mark.parametrize("pack", [bytes, zstd])
+def test_rows_keep_their_order_across_pieces(shell, identity, end, threads, pack):
+    table = shell.write(pack(long_table(150_000, end).encode()))
+    values = shell.output("predict", identity, table, "--ignore", "note", "--threads", threads)
+    assert_array_equal(np.array(values.split()[1:], float), np.arange(150_000))
+
+
+def test_cell_that_spans_pieces_and_looks_like_rows(shell, identity):
+    table = shell.write(long_table(50, "\n") + '"' + "a,7\n" * 300_000 + '",50\nb,51\n')
+    values = shell.predict(identity, table, "--ignore", "note", "--threads", 4)
+    assert_array_equal(values[:, 0], np.arange(52))
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_first_of_many_faults_is_reported_by_its_line(shell, identity, end):
-    table = shell.write(long_table(200_000, end) + f"a,bad{end}" * 200_000)
+    table = shell.write(long_table(200_000, end) + f"a,1,2{end}" * 200_000)
     message = shell.error("predict", identity, table, "--ignore", "note", "--threads", 4)
-    assert "line 240002, column 2" in message
+    assert "line 240002: expected 2 cells" in message
 
 
-def test_rows_longer_than_a_block(shell):
-    x = np.random.default_rng(0).normal(size=(4, 40_000))
+@pytest.mark.parametrize("pack", [bytes, zstd, lambda data: gzip.compress(data, 1)])
+def test_later_passes_read_the_same_rows(shell, pack):
+    x = np.random.default_rng(0).integers(10, size=(4000, 30))
+    rows = text(x.tolist(), end="\r\n").encode() * 12
+    files = shell.write(pack(rows.rstrip()), "a"), shell.write(pack(rows + b"\nSource: us"), "b")
+    held, streamed = (
+        shell.fit(*files, "--target", 1, "--threads", 3, *flags)
+        for flags in ([], ["--memory", "24MB"])
+    )
+    assert held["rows"] == streamed["rows"] == {"used": 96_000, "dropped": 0}
+    assert_allclose(
+        *(list(fit["targets"][0]["coefficients"].values()) for fit in (held, streamed)), 1e-6
+    )
+
+
+def test_rows_longer_than_a_piece(shell):
+    x = np.random.default_rng(0).normal(size=(4, 60_000))
     table = shell.table({f"c{j}": column for j, column in enumerate(x.T)})
     flags = ["--lambda", 0, "--no-intercept", "--no-standardize"]
     (target,) = shell.fit(table, "--target", 1, *flags)["targets"]
@@ -187,3 +245,8 @@ def test_table_with_row_names_and_padded_numbers(shell, shared):
     cells = np.loadtxt(file, skiprows=1, usecols=range(1, 10))
     expected = np.linalg.lstsq(np.column_stack([cells[:, :-1], np.ones(97)]), cells[:, -1])[0]
     assert_allclose([*target["coefficients"].values(), target["intercept"]], expected)
+
+
+def test_row_of_totals_gets_a_warning(shell):
+    table = shell.write(text(beside("name", "a")) + "Total,45,100\n")
+    assert "totals" in shell.run("fit", table, "--target", "y", "--ignore", "name").stderr

@@ -4,16 +4,18 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <limits>
-#include <numeric>
 
 #include "command.hpp"
-#include "io/delimited.hpp"
+#include "io/open.hpp"
 #include "io/text.hpp"
 #include "pictures.hpp"
 #include "ridgeback/error.hpp"
 #include "store/atomic_file.hpp"
+#include "table/batches.hpp"
+#include "table/roles.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -55,18 +57,29 @@ struct LabArguments {
 /// Every column of a table of numbers.
 Array read_numbers(const std::string& name, const Execution& execution) {
   if (name.empty()) return {};
-  std::optional<io::DelimitedFile> file(std::in_place, name, io::ReadOptions{});
-  // Numbers parted by spaces, as NumPy writes them, pass for one column under a heading.
-  const std::vector<std::string>& names = file->layout().names;
-  if (names.size() == 1 && names[0].find(' ') != std::string::npos &&
-      std::filesystem::is_regular_file(name)) {
-    file.emplace(name, io::ReadOptions{.delimiter = ' '});
-  }
-  const io::Layout& layout = file->layout();
-  const int first = layout.has_row_names && layout.names.size() > 1 ? 1 : 0;
-  io::ColumnRequest request{.columns = std::vector<std::ptrdiff_t>(layout.names.size() - first)};
-  std::iota(request.columns.begin(), request.columns.end(), first);
-  return file->read(request, execution);
+  const auto source = io::open_table({name}, {});
+  const Index width = std::ssize(source->headings());
+  std::vector<table::Wanted> columns;
+  for (Index j = table::names_rows(source->headings()[0]) ? 1 : 0; j < width; ++j)
+    columns.push_back({j});
+  const auto numbers = std::make_shared<std::vector<double>>();
+  const auto append = [&](table::Batch& batch, int /*worker*/, const table::InOrder& /*in_order*/) {
+    for (Index i = 0; i < batch.rows(); ++i) {
+      for (Index j = 0; j < batch.columns(); ++j) {
+        const double cell = numbers->emplace_back(batch.row(i)[j]);
+        if (!std::isnan(cell)) continue;
+        throw InvalidInput(source->describe(batch.place(i)), ", column ", columns[j].column + 1,
+                           ": expected a number, found ",
+                           table::is_text(cell) ? io::quote(batch.text(cell)) : "none",
+                           "\nhint: give a table of plain numbers");
+      }
+    }
+  };
+  table::for_each_batch(*source, columns, 1, execution, append);
+  if (numbers->empty())
+    throw InvalidInput(source->name(), " has no rows\nhint: give a table of plain numbers");
+  const Index count = std::ssize(columns);
+  return {MatrixView(numbers->data(), std::ssize(*numbers) / count, count, count, 1), numbers};
 }
 
 void write_numbers(const std::filesystem::path& name,

@@ -12,7 +12,7 @@
 namespace ridgeback::io {
 
 File::File(const std::string& path)
-    : name_(path == "-" ? "standard input" : printable(path)),
+    : name_(path == "-" ? "standard input" : spelled(path)),
       descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY)) {
   if (descriptor_ < 0 || fstat(descriptor_, &status_) != 0) fail();
   is_regular_ = S_ISREG(status_.st_mode) && status_.st_size > 0;

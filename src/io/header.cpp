@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <tuple>
 
@@ -293,10 +292,7 @@ Header find_header(std::vector<TextRow> rows, const OpenOptions& options, const 
 }
 
 void complete_names(std::vector<table::Heading>& headings, std::vector<std::string>& notes) {
-  if (headings.size() > 1) {
-    constexpr std::array spellings{"", "unnamed: 0", "rownames", "row.names"};
-    headings[0].is_row_names |= std::ranges::count(spellings, lower_case(headings[0].name)) > 0;
-  }
+  if (headings.size() > 1 && headings[0].name.empty()) headings[0].is_row_names = true;
   const std::vector<table::Heading> written = headings;
   table::make_names_distinct(headings);
   Index repeats = 0;

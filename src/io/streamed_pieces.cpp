@@ -63,7 +63,7 @@ class StreamedPieces final : public Pieces {
 
  private:
   static constexpr std::size_t most_cursors = 16;
-  static constexpr Index most_waiting = 32;
+  static constexpr std::size_t waiting_bytes = 8 << 20;
 
   void fetch(Piece& piece) {
     const std::lock_guard lock(mutex_);
@@ -81,13 +81,14 @@ class StreamedPieces final : public Pieces {
     } else {
       input = std::make_unique<Input>(file_, encoding_);
     }
-    next = std::max(next, piece.number - most_waiting);
+    const Index most_waiting = waiting_bytes / piece_bytes(layout_);
+ next = std::max(next, piece.number - most_waiting);
     input->skip(extents_[next].start.offset - input->position());
     for (; next < piece.number; ++next) {
       std::string& text = waiting_[next];
       text.resize(extents_[next].size);
       text.resize(input->read(text.data(), text.size()));
-      if (std::ssize(waiting_) > 2 * most_waiting) waiting_.erase(waiting_.begin());
+      if (std::ssize(waiting_) > most_waiting) waiting_.erase(waiting_.begin());
     }
     const std::size_t size = extents_[next].size;
     piece.text.resize(input->read(piece.text.resize(size), size));

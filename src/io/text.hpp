@@ -7,16 +7,9 @@
 
 namespace ridgeback::io {
 
-/// With control characters and invalid UTF-8 spelled as escapes, so a terminal only displays it.
-[[nodiscard]] std::string printable(std::string_view text);
-
-/// For a message: printable, in quotes, and cut short if long.
-[[nodiscard]] std::string quote(std::string_view text);
-
-/// One cell of CSV that a spreadsheet reads as text, never as a formula.
-[[nodiscard]] std::string csv_cell(std::string_view text);
-
 using report::counted;
+using report::quote;
+using report::spelled;
 
 [[nodiscard]] std::string lower_case(std::string_view text);
 /// How many bytes at the start are UTF-8.

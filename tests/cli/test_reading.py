@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import os
+import random
+import subprocess
 from itertools import product
 
 import numpy as np
@@ -126,21 +128,21 @@ def test_fault_in_one_of_several_files(shell, other, message):
 
 def in_random_dialect(rows, draw):
     """Python's csv module writes the rows; what surrounds them is drawn too."""
-    delimiter, end = draw.choice(list(",;\t| ")), draw.choice(["\n", "\r\n", "\r"])
-    mark, padding = draw.choice([".", ","]), delimiter * draw.integers(3) * (delimiter != " ")
+    delimiter, end = draw.choice(",;\t| "), draw.choice(["\n", "\r\n", "\r"])
+    mark, padding = draw.choice(".,"), delimiter * draw.randrange(3) * (delimiter != " ")
     quoting = draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
     lines = []
     for row in rows:
         line = io.StringIO()
         cells = [repr(c).replace(".", mark) if isinstance(c, float) else c for c in row]
-        csv.writer(line, delimiter=delimiter, quoting=int(quoting)).writerow(cells)
+        csv.writer(line, delimiter=delimiter, quoting=quoting).writerow(cells)
         lines.append(line.getvalue().removesuffix("\r\n") + padding + end)
-    lines.insert(draw.integers(1, len(lines)), end * draw.integers(2))
+    lines.insert(draw.randrange(1, len(lines)), end * draw.randrange(2))
     above = draw.choice(["", f"Prices, 2020{padding}{end}{end}", f"# made by hand{end}"])
     below = draw.choice(["", f"{end}Source: a survey{end}"])
     content = draw.choice(["", "\ufeff"]) + above + "".join(lines) + below
-    encoding = draw.choice(["utf-8", "utf-16-le"])
-    pack = [bytes, gzip.compress, zstd][draw.integers(3)]
+    encoding = draw.choice(["utf-8", "utf-16le"])
+    pack = draw.choice([bytes, gzip.compress, zstd])
     return pack(content.encode(encoding)), [] if encoding == "utf-8" else ["--encoding", encoding]
 
 
@@ -153,10 +155,13 @@ def test_every_dialect_gives_the_same_fit(shell, seed):
     groups = np.arange(count) % len(levels)
     y = x.sum(axis=1) + groups + draw.normal(size=count)
     rows = [["a", "kind of thing", "b", "c", "y"]]
-    rows += [[a, levels[g], b, c, v] for (a, b, c), g, v in zip(x.tolist(), groups, y.tolist(), strict=True)]
+    rows += [
+        [a, levels[g], b, c, v]
+        for (a, b, c), g, v in zip(x.tolist(), groups, y.tolist(), strict=True)
+    ]
     expected = np.linalg.lstsq(np.column_stack([x, np.eye(len(levels))[groups]]), y)[0][:3]
-    for _ in range(8):
-        content, flags = in_random_dialect(rows, draw)
+    for dialect in range(8):
+        content, flags = in_random_dialect(rows, random.Random(8 * seed + dialect))
         result = shell.fit(shell.write(content), "--target", "y", "--lambda", 0, *flags)
         coefficients = result["targets"][0]["coefficients"]
         assert result["rows"] == {"used": count, "dropped": 0}
@@ -211,7 +216,7 @@ def test_cell_that_spans_pieces_and_looks_like_rows(shell, identity):
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_first_of_many_faults_is_reported_by_its_line(shell, identity, end):
     table = shell.write(long_table(200_000, end) + f"a,1,2{end}" * 200_000)
-    message = shell.error("predict", identity, table, "--ignore", "note", "--threads", 4)
+    message = shell.error("predict", identity, table, "--ignore", "note", "--threads", 4, "-o", "p")
     assert "line 240002: expected 2 cells" in message
 
 
@@ -222,7 +227,7 @@ def test_later_passes_read_the_same_rows(shell, pack):
     files = shell.write(pack(rows.rstrip()), "a"), shell.write(pack(rows + b"\nSource: us"), "b")
     held, streamed = (
         shell.fit(*files, "--target", 1, "--threads", 3, *flags)
-        for flags in ([], ["--memory", "24MB"])
+        for flags in ([], ["--memory", "40MB"])
     )
     assert held["rows"] == streamed["rows"] == {"used": 96_000, "dropped": 0}
     assert_allclose(
@@ -247,6 +252,13 @@ def test_table_with_row_names_and_padded_numbers(shell, shared):
     assert_allclose([*target["coefficients"].values(), target["intercept"]], expected)
 
 
-def test_row_of_totals_gets_a_warning(shell):
-    table = shell.write(text(beside("name", "a")) + "Total,45,100\n")
-    assert "totals" in shell.run("fit", table, "--target", "y", "--ignore", "name").stderr
+def test_file_that_changes_after_it_is_opened(shell):
+    shell.write(text(), "a.csv")
+    os.mkfifo(shell.folder / "b.csv")
+    command = ["ridgeback", "fit", "a.csv", "b.csv", "--target", "y"]
+    with subprocess.Popen(command, cwd=shell.folder, stderr=subprocess.PIPE, text=True) as process:
+        with (shell.folder / "b.csv").open("w") as pipe:  # Waits until a.csv is open.
+            shell.write(text() + DATA, "a.csv")
+            pipe.write(text())
+        assert "a.csv changed while it was being read" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1

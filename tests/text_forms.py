@@ -29,7 +29,9 @@ def zstd(content):
 DATA = text(ROWS[1:])
 PACKED = gzip.compress(text().encode())
 NAMED = text(beside("name", "a"))
-PROSE = 'Body fat\n\nThe data are from "a study" of 10 men,\nin order\n  1. x\n  2. y in cm\n\nData:\n'
+PROSE = (
+    'Body fat\n\nThe data are from "a study" of 10 men,\nin order\n  1. x\n  2. y in cm\n\nData:\n'
+)
 
 # The content, and the flags beside the target. Each is tried with the target's name.
 WITH_HEADER = {
@@ -124,7 +126,10 @@ BY_POSITION = {
     "spaces, then a tab and quotes": (text(ROWS[1:], "   ", '\t"ford pinto"\n'), "2"),
     "sentences above": (PROSE + text(ROWS[1:], "  "), "2"),
     "numbers as names": (text([["7", "8"], *ROWS[1:]]), "2 --header"),
-    "years as names": (text([["a", "2019", "2020", "2021"], *(["b", "0", *r] for r in ROWS[1:])]), "4"),
+    "years as names": (
+        text([["a", "2019", "2020", "2021"], *(["b", "0", *r] for r in ROWS[1:])]),
+        "4",
+    ),
     "pandas' numbering": (",0,1\n" + text(beside("", "{}")[1:]), "3"),
 }
 

@@ -83,6 +83,10 @@ WITH_HEADER = {
     "header in a comment": ("# made today\n# " + text(delimiter=" "), ""),
     "header in a comment, commas": ("# " + text(), ""),
     "units": (text([ROWS[0], ["m", "kg"], *ROWS[1:]]), ""),
+    "dashes for units": (text([ROWS[0], ["-", "-"], *ROWS[1:]]), ""),
+    "fenced": ("```csv\n" + NAMED + "```\n", ""),
+    "NUL after text": (NAMED.replace("\na,0", "\na\0,0"), ""),
+    "sign last": ("x,y\n" + text([[f"{x}.0-", f"{2 * x - 1}.0-"] for x in range(1, 11)]), ""),
     "one unit": (text([ROWS[0], ["", "2002=100"], *ROWS[1:]]), ""),
     "units, aligned": ("x n y\n   kg\n" + text([[x, "1", y] for x, y in ROWS[1:]], " "), ""),
     "groups above names": (",Sizes,\n" + NAMED, ""),
@@ -130,6 +134,7 @@ BY_POSITION = {
         text([["a", "2019", "2020", "2021"], *(["b", "0", *r] for r in ROWS[1:])]),
         "4",
     ),
+    "a year as the target": (text([["2019", "2020"], *ROWS[1:]]), "2020"),
     "pandas' numbering": (",0,1\n" + text(beside("", "{}")[1:]), "3"),
 }
 
@@ -159,6 +164,7 @@ REFUSED = {
     "numbered columns": ("0,1,2\n0.5,1.5,2.5\n1.5,0.5,3.5\n", "--header"),
     "two years": ("2020,2021\n" + DATA, "--header"),
     "points of thousands": ("x;y\n950;1\n1.250;2\n2.100;3\n", "--decimal"),
+    "both marks": ("x;y;z\n1.5e+06;2,5;1.180\n7;3,5;2.570\n", "--decimal"),
     "other delimiter": (text(delimiter="~"), "--delimiter"),
     "empty": ("", "no rows"),
     "header only": ("x,y\n", "no rows"),

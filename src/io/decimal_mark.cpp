@@ -66,18 +66,21 @@ std::optional<char> find_decimal_mark(std::span<const TextRow> rows, char delimi
   });
   const bool has_points = std::ranges::any_of(columns, &Evidence::points);
   const bool has_commas = std::ranges::any_of(columns, &Evidence::commas);
-  if (has_points) return has_commas ? std::nullopt : std::optional('.');
-  if (has_commas && delimiter == ';') return ',';
+  if (has_points && !has_commas) return '.';
+  if (has_commas && !has_points && delimiter == ';') return ',';
+  const auto is_in_doubt = [&](const Evidence& column) {
+    if (has_points) return delimiter != ',' && column.points == 0;
+    return has_commas ? column.commas == 0 : delimiter == ';' && column.wholes > 0;
+  };
   for (const Evidence& column : columns) {
-    const bool is_doubt = has_commas ? column.commas == 0 : delimiter == ';' && column.wholes > 0;
-    if (!column.doubtful || !is_doubt) continue;
+    if (column.doubtful == nullptr || !is_in_doubt(column)) continue;
     const std::string& cell =
         *std::ranges::find(column.doubtful->cells, Form::point_or_thousands, form_of);
     throw InvalidInput(file, ", line ", column.doubtful->line, ": the point in ", quote(cell),
                        " may mark decimals or thousands\nhint: pass --decimal . for decimals, or ",
                        "--decimal , for thousands");
   }
-  return has_commas ? std::optional(',') : std::nullopt;
+  return has_commas && !has_points ? std::optional(',') : std::nullopt;
 }
 
 }  // namespace ridgeback::io

@@ -233,7 +233,7 @@ class HeaderFinder {
 
   /// Units, further names or a rule, between the header and the data.
   [[nodiscard]] bool continues_header(const TextRow& row) const {
-    if (row.is_rule()) return true;
+    if (row.is_rule() || std::ranges::count(row.cells, "-") == row.filled()) return true;
     if (!outline_.fits(row)) {
       return has_words() && row.size() < outline_.size && outline_.value_columns > 1 &&
              std::ranges::count(row.cells, Look::value, look_of) == 0;

@@ -66,7 +66,7 @@ bool TextRow::is_comment() const {
 
 bool TextRow::is_rule() const {
   const auto is_drawn = [](const std::string& cell) {
-    return cell.size() >= 3 && cell.find_first_not_of("-=_+:| ") == cell.npos;
+    return cell.size() >= 3 && cell.find_first_not_of("-=_+:|` ") == cell.npos;
   };
   return filled() > 0 && std::ranges::count_if(cells, is_drawn) == filled();
 }

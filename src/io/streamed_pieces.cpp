@@ -82,7 +82,7 @@ class StreamedPieces final : public Pieces {
       input = std::make_unique<Input>(file_, encoding_);
     }
     const Index most_waiting = waiting_bytes / piece_bytes(layout_);
- next = std::max(next, piece.number - most_waiting);
+    next = std::max(next, piece.number - most_waiting);
     input->skip(extents_[next].start.offset - input->position());
     for (; next < piece.number; ++next) {
       std::string& text = waiting_[next];

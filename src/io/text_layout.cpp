@@ -23,7 +23,8 @@ void require_text(Input& input) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     throw InvalidInput(input.name(), " starts as UTF-16 text does\nhint: pass --encoding utf-16");
   }
-  if (std::ranges::any_of(start, [](unsigned char c) { return c < '\t'; })) {
+  if (16 * std::ranges::count_if(start, [](unsigned char c) { return c < '\t'; }) >
+      std::ssize(start)) {
     throw InvalidInput(input.name(), " is not UTF-8 text\nhint: name its --encoding or its ",
                        "--format; unpack it first if it is an archive");
   }

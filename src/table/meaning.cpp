@@ -32,7 +32,7 @@ bool take_suffix(std::string_view& text, Texts options) {
 
 std::string_view trimmed(std::string_view text) {
   if (!text.empty() && text.front() > ' ' && text.back() > ' ') return text;
-  const Texts spaces{" ", "\t", "\r", "\n", no_break_space, narrow_space};
+  const Texts spaces{" ", "\t", "\r", "\n", {"\0", 1}, no_break_space, narrow_space};
   while (take_prefix(text, spaces) || take_suffix(text, spaces)) {
   }
   return text;
@@ -86,6 +86,8 @@ Meaning formatted_number(std::string_view text) {
   if (is_english || take_prefix(text, {"€"})) take_sign();
   const bool is_percent = take_suffix(text, {"%"});
   if (!is_percent) take_suffix(text, {"€", "$"});
+  // Ledgers put the sign last, but 65- may be a range of ages.
+  if (!is_negative && text.find_first_of(".,") != text.npos) is_negative = take_suffix(text, {"-"});
   text = trimmed(text);
   if (text.empty() || (!is_digit(text[0]) && text[0] != '.' && text[0] != ',')) return {};
   const auto read = [&](char mark) {

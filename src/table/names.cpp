@@ -122,7 +122,7 @@ std::vector<std::string> names_among(const std::vector<std::string>& arguments) 
     const std::vector<std::string> items = split_list(argument);
     const std::size_t before = names.size();
     for (const std::string& item : items) {
-      if (!item.empty() && !plain_number(item)) names.push_back(item);
+      if (!item.empty()) names.push_back(item);
     }
     if (items.size() > 1 && names.size() > before) names.push_back(argument);
   }

@@ -8,6 +8,7 @@
 #include "report/text.hpp"
 #include "table/dates.hpp"
 #include "table/judge.hpp"
+#include "table/near_levels.hpp"
 #include "table/store.hpp"
 
 namespace ridgeback::table {
@@ -58,6 +59,7 @@ Table::Table(std::unique_ptr<Source> source, const TableOptions& options, const 
   choose_features(judge, survey);
   describe_columns(judge, survey);
   account_.notes = source_->notes();
+  if (const auto note = note_on_near_levels(schema_)) account_.notes.push_back(*note);
   const bool is_decoded = decodings_.empty() && std::ssize(kept_) == roles_.features;
   if (!is_in_memory() || is_decoded) return;
   linalg::parallel_for(store_->pieces(), threads(), [&](Index piece, int) {

@@ -66,6 +66,15 @@ def test_repeated_names_are_numbered(shell):
     assert 'column 3 repeats the name "y"' in result.stdout + result.stderr
 
 
+@pytest.mark.parametrize(
+    ("other", "is_near"),
+    [("Café", True), ("café.", True), ("cafe\u0301", True), ("cafè", False), ("cafe", False)],
+)
+def test_level_typed_in_two_ways_gets_a_note(shell, other, is_near):
+    table = shell.write(text(beside("shop", "café")) + text(beside("", other)[1:]))
+    assert ("are two levels" in shell.run("fit", table, "--target", "y").stderr) == is_near
+
+
 def test_first_row_of_levels_is_data(shell):
     rows = [[doors, size, kind] for doors in ["more", "2", "4"] for size in "sl" for kind in "ab"]
     assert shell.fit(shell.write(text(rows * 2)), "--target", 3, "--categorical", 1, "--classify")[

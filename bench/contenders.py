@@ -18,6 +18,7 @@ import lasso_peers
 import numpy as np
 import scale
 import simulation
+import text_tables
 from scipy import sparse
 from workloads import (
     DASK_LSTSQ,
@@ -119,6 +120,11 @@ def command_line(_: Workload, folder: Path) -> Prepared:
 
     command = ["ridgeback", "fit", str(folder / "table.csv"), "--target", "y", "--json"]
     return partial(subprocess.check_output, command), read
+
+
+def on_text(job: Callable[[Path], text_tables.Job], _: Workload, folder: Path) -> Prepared:
+    call, read = job(folder)
+    return call, lambda result: Answer(read(result))
 
 
 def polars_reading(_: Workload, folder: Path) -> Prepared:
@@ -316,6 +322,14 @@ JOBS: dict[str, dict[str, Contender]] = {
     },
     "nystrom": {who: partial(nystrom, who) for who in (OURS, SKLEARN)},
     "csv": {OURS: command_line, "polars": polars_reading},
+    **{
+        job: {OURS: partial(on_text, ours), "polars": partial(on_text, theirs)}
+        for job, ours, theirs in [
+            ("csv-text", text_tables.our_fit, text_tables.polars_before_fit),
+            ("csv-quoted", text_tables.our_fit, text_tables.polars_before_fit),
+            ("csv-reading", text_tables.our_reading, text_tables.polars_before_prediction),
+        ]
+    },
     "batches": {who: partial(in_parts, scale.in_batches, who) for who in (OURS, ONE_FIT)},
     "dask": {
         who: partial(in_parts, scale.on_cluster, who)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
+import text_tables
 from scipy import sparse
 
 SKLEARN = "scikit-learn"
@@ -114,6 +115,9 @@ TARGETS = [
     Workload("kernel-folds", "kernel-cv", 3000, 20, (HIMALAYA,), target=5, penalties=20),
     Workload("kernel-nystrom", "nystrom", 200_000, 20, memory_limit_mb=2000),
     Workload("csv-tall", "csv", 500_000, 100, ("polars",), target=1),
+    Workload("csv-categories", "csv-text", M, 40, ("polars",), target=1),
+    Workload("csv-quoted", "csv-quoted", M, 40, ("polars",), target=1),
+    Workload("csv-wide", "csv-reading", 5000, 10_000, ("polars",), target=1),
     Workload("predict-narrow", "predict", 2 * M, 20, ("numpy",), target=1),
     Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),
     Workload("predict-embeddings", "predict", 100_000, 768, ("numpy",), target=1, targets=10,
@@ -187,6 +191,8 @@ def write_data(workload: Workload, folder: Path) -> None:
         X /= X.std(axis=0)
         coefficients[rng.permutation(workload.columns)[50:]] = 0
     y = X @ coefficients + 2 * rng.standard_normal((workload.rows, *shape))
+    if workload.job in text_tables.JOBS:
+        return text_tables.write_table(workload.job, X, y, folder)
     if workload.job == "csv":
         import polars
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import lasso_peers
+import mixed_tables
 import numpy as np
 import scale
 import simulation
@@ -29,6 +30,7 @@ from workloads import (
     NO_REPORT,
     ONE_FIT,
     SKLEARN,
+    SPARSE_PIPELINE,
     Workload,
 )
 
@@ -329,6 +331,14 @@ JOBS: dict[str, dict[str, Contender]] = {
             ("csv-quoted", text_tables.our_fit, text_tables.polars_before_fit),
             ("csv-reading", text_tables.our_reading, text_tables.polars_before_prediction),
         ]
+    },
+    **{
+        job: {
+            OURS: partial(on_text, ours),
+            SKLEARN: partial(on_text, partial(mixed_tables.pipeline, job, dense=True)),
+            SPARSE_PIPELINE: partial(on_text, partial(mixed_tables.pipeline, job, dense=False)),
+        }
+        for job, ours in [("parquet", mixed_tables.command_line), ("frame", mixed_tables.package)]
     },
     "batches": {who: partial(in_parts, scale.in_batches, who) for who in (OURS, ONE_FIT)},
     "dask": {

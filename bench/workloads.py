@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+import mixed_tables
 import numpy as np
 import text_tables
 from scipy import sparse
@@ -12,6 +13,7 @@ SKLEARN = "scikit-learn"
 INTELEX = "scikit-learn-intelex"
 FASTRIDGE = "fastridge"
 HIMALAYA = "himalaya"
+SPARSE_PIPELINE = "scikit-learn, sparse"
 NO_REPORT = "the fit alone"
 ONE_FIT = "our fit on arrays"
 DASK_ML = "dask-ml"
@@ -24,6 +26,8 @@ ITERATIVE_TOLERANCES = {
     "lasso-path": 3e-2,
     "ridge-cv": 3e-2,
     "dask": 1e-2,
+    "parquet": 1e-3,
+    "frame": 1e-3,
     "sgd": 1e-2,
     "sgd-in-order": 1e-2,
 }
@@ -118,6 +122,9 @@ TARGETS = [
     Workload("csv-categories", "csv-text", M, 40, ("polars",), target=1),
     Workload("csv-quoted", "csv-quoted", M, 40, ("polars",), target=1),
     Workload("csv-wide", "csv-reading", 5000, 10_000, ("polars",), target=1),
+    # Forty columns of numbers, and ten of text.
+    Workload("table-parquet", "parquet", M, 40, (SKLEARN, SPARSE_PIPELINE), target=10),
+    Workload("table-frame", "frame", M, 40, (SKLEARN, SPARSE_PIPELINE), target=10),
     Workload("predict-narrow", "predict", 2 * M, 20, ("numpy",), target=1),
     Workload("predict-tall", "predict", M, 100, ("numpy",), target=1),
     Workload("predict-embeddings", "predict", 100_000, 768, ("numpy",), target=1, targets=10,
@@ -193,6 +200,8 @@ def write_data(workload: Workload, folder: Path) -> None:
     y = X @ coefficients + 2 * rng.standard_normal((workload.rows, *shape))
     if workload.job in text_tables.JOBS:
         return text_tables.write_table(workload.job, X, y, folder)
+    if workload.job in ("parquet", "frame"):
+        return mixed_tables.write_table(X, y, folder, rng)
     if workload.job == "csv":
         import polars
 

@@ -8,6 +8,7 @@ if(GNU_ICONV)
 endif()
 find_package(Iconv REQUIRED)
 find_package(indicators REQUIRED)
+find_package(minizip REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
@@ -20,4 +21,17 @@ target_include_directories(ridgeback_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(ridgeback_cli PRIVATE ridgeback::ridgeback
                       CLI11::CLI11 FastFloat::fast_float fmt::fmt indicators::indicators
                       nlohmann_json::nlohmann_json
-                      Iconv::Iconv ZLIB::ZLIB zstd::libzstd)
+                      Iconv::Iconv ZLIB::ZLIB zstd::libzstd MINIZIP::minizip ${CMAKE_DL_LIBS})
+
+# Arrow's library is slow to load, so it is behind a module that only Parquet and Feather call for.
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+file(GLOB arrow_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/arrow/*.cpp)
+add_library(ridgeback_arrow MODULE ${arrow_sources})
+set_target_properties(ridgeback_arrow PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_include_directories(ridgeback_arrow PRIVATE
+                           ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(ridgeback_arrow PRIVATE Arrow::arrow_shared Parquet::parquet_shared)
+add_dependencies(ridgeback_cli ridgeback_arrow)
+set_target_properties(ridgeback_cli PROPERTIES BUILD_RPATH $ORIGIN)

@@ -111,8 +111,6 @@ void Command::option(const std::string& names, const std::string& placeholder, i
   app_->add_option_function<std::string>(names, store, help)->option_text(placeholder);
 }
 
-void Command::require(const std::string& name) { app_->get_option(name)->required(); }
-
 void Command::forbid_together(const std::string& name, const std::string& other) {
   app_->get_option(name)->excludes(other);
 }

@@ -46,7 +46,6 @@ class Command {
   void option(const std::string& names, const std::string& placeholder, int& value, int least,
               int most, const std::string& help);
 
-  void require(const std::string& name);
   void forbid_together(const std::string& name, const std::string& other);
 
   /// Parses and acts. Returns the exit status: 0, or 2 for arguments that cannot be used.

@@ -8,6 +8,7 @@
 #include "one_pass.hpp"
 #include "penalty_factors.hpp"
 #include "pictures.hpp"
+#include "read_job.hpp"
 #include "ridgeback/constrained.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
@@ -190,11 +191,15 @@ job::TableJob prepare(const FitArguments& arguments, const Options& options) {
   for (const auto* list :
        {&columns.targets, &columns.features, &columns.ignored, &columns.categorical})
     named.insert(named.end(), list->begin(), list->end());
-  job::TableJob job(arguments.table.open(table::names_among(named)), columns, needs_of(arguments),
-                    options);
+  const bool needs_columns =
+      arguments.terms.has_map() || arguments.degree > 1 || !arguments.factors.empty();
+  job::TableJob job = read_job(arguments.table.open(table::names_among(named), columns.memory),
+                               columns, needs_of(arguments), options, needs_columns);
   for (const std::string& note : job.table->account().notes) tell("note", note);
-  job.encode_plainly(arguments.inference.wants_tables());
-  arguments.terms.learn(job, arguments.seed);
+  if (!job.encoding) {
+    job.encode_plainly(arguments.inference.wants_tables());
+    arguments.terms.learn(job, arguments.seed);
+  }
   job.options.objective.penalty_factors = penalty_factors(arguments.factors, job);
   job.options.tuning.folds = arguments.validation.folds(*job.table, arguments.seed);
   return job;
@@ -274,8 +279,7 @@ void add_fit(Command& program) {
 
   command.section("THE MODEL");
   command.option("--target", "COLUMN", arguments->targets,
-                 "What to predict. Required; may be repeated.");
-  command.require("--target");
+                 "What to predict. Required, except for svmlight; may be repeated.");
   command.option("--features", "COLUMNS", arguments->features,
                  "What to predict from, as in a,b,c. Default: every other column.");
   command.option("--categorical", "COLUMNS", arguments->categorical,

@@ -127,6 +127,7 @@ Json classifier_of(const Classifier& classifier) {
 /// What became of the columns that are not plain numbers.
 Json columns_of(const Model& model) {
   Json filled = Json::array(), encoded = Json::array();
+  if (!model.encoding) return {{"filled", filled}, {"encoded", encoded}};
   const table::PlainTerms* plain = model.encoding->plain();
   const std::vector<table::Column>& columns = model.encoding->schema.columns;
   for (Index j = 0; j < std::ssize(columns); ++j) {

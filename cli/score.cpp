@@ -127,7 +127,10 @@ void run(ScoreArguments& arguments) {
   arguments.files.pop_back();
   std::deque<Candidate> candidates;
   for (const std::string& file : arguments.files) candidates.emplace_back(Saved(file));
-  const auto source = arguments.table.open(job::column_names(candidates[0].saved.model));
+  std::vector<std::string> expected;
+  for (const Candidate& candidate : candidates)
+    std::ranges::move(job::column_names(candidate.saved.model), std::back_inserter(expected));
+  const auto source = arguments.table.open(std::move(expected));
   const table::Names names(*source);
   const std::vector<Index> ignored = names.select(arguments.table.ignored, "--ignore");
 

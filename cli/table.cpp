@@ -35,16 +35,20 @@ void TableArguments::declare(Command& command, bool fits) {
                  "The table starts below N lines. Default: titles are passed over.");
   command.option("--encoding", "NAME", encoding, "Such as windows-1252 or utf-16. Default: utf-8.");
   command.option("--sheet", "NAME", sheet, "Of a workbook, or its number. Default: the first.");
-  command.option("--format", "NAME", format, "Default: by the file's content and name.");
+  command.option("--format", "NAME", format,
+                 "csv, parquet, feather, xlsx, ods, npy or svmlight. Default: as found.");
   command.section("OPTIONS");
   command.option("--threads", "N", threads, 0, 1024, "Default: every core.");
   command.choice("--device", device, {"cpu", "cuda"}, "Where to compute. Default: cpu.");
 }
 
-std::unique_ptr<table::Source> TableArguments::open(std::vector<std::string> expected_names) const {
+std::unique_ptr<table::Source> TableArguments::open(std::vector<std::string> expected_names,
+                                                    Index memory) const {
   io::OpenOptions options{.encoding = encoding,
                           .format = format,
                           .sheet = sheet,
+                          .threads = threads,
+                          .memory = memory,
                           .expected_names = std::move(expected_names)};
   if (delimiter == "tab" || delimiter == "\\t") {
     options.delimiter = '\t';

@@ -33,7 +33,8 @@ struct TableArguments {
   void declare(Command& command, bool fits);
 
   /// `expected_names` help to find the header.
-  [[nodiscard]] std::unique_ptr<table::Source> open(std::vector<std::string> expected_names) const;
+  [[nodiscard]] std::unique_ptr<table::Source> open(std::vector<std::string> expected_names,
+                                                    Index memory = 0) const;
   [[nodiscard]] CellOptions cells() const;
   /// With a progress bar.
   [[nodiscard]] Execution execution() const;

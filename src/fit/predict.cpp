@@ -18,11 +18,16 @@ void predict_sparse(const Model& model, const data::Compressed& x, const Executi
   using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   const Index targets = model.targets();
   const auto backend = linalg::make_backend(execution, 8 * double(x.entries()) * double(targets));
-  const RowMatrix theta(model.coefficients.rows, targets);
-  backend->copy(model.coefficients, theta);
+  // One column of doubles serves as it is; a copy could cost more than a small batch of rows.
+  const MatrixView& given = model.coefficients;
+  const bool is_ready = targets == 1 && given.scalar == float64 && given.row_stride == 1 &&
+                        given.device == Device::cpu;
+  const RowMatrix copy(is_ready ? 0 : given.rows, targets);
+  if (!is_ready) backend->copy(given, copy);
+  const double* theta = is_ready ? doubles(given) : copy.data();
   Pass(*backend, x.lines(), 256).run([&](Range block, int) {
     RowMatrix predictions(block.size, targets);
-    x.multiply(block, theta.data(), targets, predictions.data());
+    x.multiply(block, theta, targets, predictions.data());
     predictions.rowwise() += model.intercepts.transpose();
     backend->copy(predictions, result.middle_rows(block.first, block.size));
   });

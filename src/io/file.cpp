@@ -12,8 +12,10 @@
 namespace ridgeback::io {
 
 File::File(const std::string& path)
-    : name_(path == "-" ? "standard input" : spelled(path)),
-      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY)) {
+    : File(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY),
+           path == "-" ? "standard input" : spelled(path)) {}
+
+File::File(int descriptor, std::string name) : name_(std::move(name)), descriptor_(descriptor) {
   if (descriptor_ < 0 || fstat(descriptor_, &status_) != 0) fail();
   is_regular_ = S_ISREG(status_.st_mode) && status_.st_size > 0;
   if (is_regular_) origin_ = lseek(descriptor_, 0, SEEK_CUR);

@@ -11,6 +11,8 @@ namespace ridgeback::io {
 class File {
  public:
   explicit File(const std::string& path);
+  /// Takes over the descriptor.
+  File(int descriptor, std::string name);
   ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -19,6 +21,9 @@ class File {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// If not, it is a pipe or a device: it has no size, and is read once and in order.
   [[nodiscard]] bool is_regular() const { return is_regular_; }
+  /// Whether it is regular and starts at its descriptor's offset 0, as a library would take it to.
+  [[nodiscard]] bool is_whole() const { return is_regular_ && origin_ == 0; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] std::size_t size() const { return status_.st_size - origin_; }
 
   /// Returns how many bytes it stored: `count`, unless the file ended. Threads may share it.

@@ -11,9 +11,9 @@ namespace {
 
 bool starts_like_note(const TextRow& row) {
   const std::string first = lower_case(row.cells[0].substr(0, 40));
-  if (row.is_rule() && row.filled() == 1) return true;
+  if (row.is_comment() || (row.is_rule() && row.filled() == 1)) return true;
   if (first == "\x1A") return true;  // DOS's end of file.
-  constexpr std::array starts{"source", "note", "footnote", "copyright", "©", "*", "#", "("};
+  constexpr std::array starts{"source", "note", "footnote", "copyright", "©", "*", "("};
   return look_of(first) == Look::text &&
          (std::ranges::any_of(starts,
                               [&](const char* start) { return first.starts_with(start); }) ||

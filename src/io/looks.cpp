@@ -61,7 +61,10 @@ Index TextRow::filled_width() const {
 }
 
 bool TextRow::is_comment() const {
-  return !cells.empty() && cells[0].starts_with('#') && look_of(cells[0]) == Look::text;
+  if (cells.empty() || !cells[0].starts_with('#')) return false;
+  constexpr std::array<std::string_view, 6> errors{"#DIV/0!", "#VALUE!", "#REF!",
+                                                   "#NAME?",  "#NUM!",   "#NULL!"};
+  return look_of(cells[0]) == Look::text && std::ranges::count(errors, cells[0]) == 0;
 }
 
 bool TextRow::is_rule() const {

@@ -3,22 +3,58 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <filesystem>
 
+#include "io/arrow_file.hpp"
 #include "io/delimited_source.hpp"
 #include "io/input.hpp"
+#include "io/npy.hpp"
+#include "io/npy_header.hpp"
+#include "io/seekable.hpp"
 #include "io/several_files.hpp"
+#include "io/spreadsheet.hpp"
+#include "io/svmlight.hpp"
 #include "io/text.hpp"
+#include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::io {
 namespace {
 
-std::unique_ptr<table::Source> open_file(const std::string& path, const OpenOptions& options) {
-  auto input = std::make_unique<Input>(path);
-  if (!options.format.empty() && options.format != "csv") {
-    throw InvalidInput("--format is ", quote(options.format), "\nhint: give csv");
+/// What the user says, else what the first bytes show, else what the name suggests.
+std::string format_of(Input& input, const OpenOptions& options) {
+  if (!options.format.empty()) return options.format;
+  const std::string_view start = input.peek(8);
+  if (is_parquet(start)) return "parquet";
+  if (is_feather(start)) return "feather";
+  if (is_workbook(start)) return "xlsx";
+  if (start.starts_with(npy_start)) return "npy";
+  if (options.delimiter) return "csv";
+  std::filesystem::path name = lower_case(input.name());
+  if (input.is_compressed()) name = name.stem();
+  const std::string ending = name.extension();
+  const bool is_named_so = ending == ".svm" || ending == ".svmlight" || ending == ".libsvm";
+  return is_named_so || starts_like_svmlight(input.peek(1 << 14)) ? "svmlight" : "csv";
+}
+
+int threads_in(const OpenOptions& options) { return linalg::thread_count({options.threads}); }
+
+std::unique_ptr<table::Source> open_file(std::unique_ptr<Input> input, const OpenOptions& options) {
+  const std::string format = format_of(*input, options);
+  if (format == "xlsx" || format == "ods") return open_spreadsheet(*input, options);
+  if (!options.sheet.empty()) {
+    throw InvalidInput(input->name(), " is no workbook\nhint: drop --sheet");
   }
-  return open_delimited(std::move(input), options);
+  if (format == "csv") return open_delimited(std::move(input), options);
+  if (format == "parquet" || format == "feather")
+    return open_arrow(*input, threads_in(options), options.memory);
+  if (format == "npy") return open_npy(*input);
+  if (format == "svmlight") {
+    throw InvalidInput(input->name(), " is svmlight, unlike the first file\nhint: give all in ",
+                       "svmlight, or none");
+  }
+  throw InvalidInput("--format is ", quote(format),
+                     "\nhint: give csv, parquet, feather, xlsx, ods, npy or svmlight");
 }
 
 /// Each file stays open, so that later passes read the very same one.
@@ -35,15 +71,27 @@ std::unique_ptr<table::Source> open_table(const std::vector<std::string>& files,
                                           const OpenOptions& options) {
   if (files.empty())
     throw InvalidInput("no file is given\nhint: name one, or - for standard input");
-  if (files.size() == 1) return open_file(files[0], options);
   if (std::ranges::count(files, "-") > 1) {
     throw InvalidInput("standard input is given twice\nhint: give - once");
   }
-  allow_many_open_files();
+  if (files.size() > 1) allow_many_open_files();
+  auto first = std::make_unique<Input>(files[0]);
+  const auto input_for = [&](const std::string& file) {
+    return first ? std::move(first) : std::make_unique<Input>(file);
+  };
+  if (format_of(*first, options) == "svmlight") {
+    // Each file has whichever features it mentions, so they are not joined by their headings.
+    std::vector<std::shared_ptr<const File>> texts(files.size());
+    std::ranges::transform(files, texts.begin(),
+                           [&](auto& file) { return seekable(*input_for(file)); });
+    return std::make_unique<Svmlight>(std::move(texts), options.expected_names,
+                                      threads_in(options));
+  }
+  if (files.size() == 1) return open_file(std::move(first), options);
   std::vector<std::unique_ptr<table::Source>> parts;
   OpenOptions known = options;
   for (const std::string& file : files) {
-    const table::Source& part = *parts.emplace_back(open_file(file, known));
+    const table::Source& part = *parts.emplace_back(open_file(input_for(file), known));
     if (parts.size() > 1 || !part.has_names()) continue;
     for (const table::Heading& heading : part.headings())
       known.expected_names.push_back(heading.name);

@@ -19,6 +19,8 @@ struct OpenOptions {
   std::string encoding;  ///< Empty for UTF-8.
   std::string format;    ///< Empty to go by the content and the name.
   std::string sheet;
+  int threads = 0;          ///< As in Execution.
+  table::Index memory = 0;  ///< As in TableOptions.
   /// Names that the user gave, which help to find the header.
   std::vector<std::string> expected_names;
 };

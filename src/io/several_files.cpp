@@ -83,6 +83,11 @@ class SeveralFiles final : public Source {
   [[nodiscard]] bool can_reread() const override {
     return std::ranges::all_of(parts_, &Source::can_reread);
   }
+  [[nodiscard]] Index bytes_needed() const override {
+    Index most = 0;
+    for (const auto& part : parts_) most = std::max(most, part->bytes_needed());
+    return most;
+  }
   [[nodiscard]] double share_claimed() const override {
     const std::size_t done = current_;
     const double share = done < parts_.size() ? parts_[done]->share_claimed() : 0;

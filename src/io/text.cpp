@@ -43,4 +43,12 @@ std::size_t utf8_prefix(std::string_view text) {
 
 bool is_utf8(std::string_view text) { return utf8_prefix(text) == text.size(); }
 
+void append_utf8(std::string& text, char32_t code) {
+  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
+  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  text += static_cast<char>((more > 0 ? 0xFF80 >> more : 0) | code >> 6 * more);
+  for (int left = more - 1; left >= 0; --left)
+    text += static_cast<char>(0x80 | (code >> 6 * left & 63));
+}
+
 }  // namespace ridgeback::io

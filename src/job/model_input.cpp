@@ -4,6 +4,7 @@
 
 #include "report/text.hpp"
 #include "table/encoding.hpp"
+#include "table/entries.hpp"
 #include "table/roles.hpp"
 
 namespace ridgeback::job {
@@ -23,7 +24,39 @@ table::Schema schema_of(const Model& model) {
   return schema;
 }
 
+bool takes_entries(const Model& model) {
+  const auto is_numbered = [](const auto& name) { return table::index_named(name).has_value(); };
+  return !model.encoding && !model.feature_names.empty() &&
+         std::ranges::all_of(model.feature_names, is_numbered);
+}
+
 }  // namespace
+
+/// Makes a sparse matrix of a batch's entries, without those that the model does not know.
+class NumberedInput {
+ public:
+  explicit NumberedInput(const std::vector<std::string>& names)
+      : count_(std::ssize(names)), columns_(names.size()) {
+    for (Index j = 0; j < count_; ++j) columns_[table::index_named(names[j]).value_or(-1)] = j;
+  }
+
+  void read(const table::Batch& batch, ModelInput::Rows& rows) const {
+    const auto matrix = std::make_shared<table::SparseRows>();
+    matrix->columns = count_;
+    for (Index i = 0; i < batch.rows(); ++i) {
+      const Index first = matrix->starts.back();
+      matrix->indices.resize(first + batch.entries(i).size());
+      matrix->values.resize(matrix->indices.size());
+      matrix->starts.push_back(matrix->write(batch.entries(i), columns_, first));
+    }
+    rows.x = matrix->view();
+    rows.owner = matrix;
+  }
+
+ private:
+  Index count_;
+  table::ColumnsByIndex columns_;
+};
 
 std::vector<std::string> column_names(const Model& model) {
   if (!model.encoding) return model.feature_names;
@@ -37,10 +70,14 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
                        table::Request& request)
     : model_(model),
       source_(source),
-      schema_(schema_of(model)),
+      numbered_(source.has_entries() && takes_entries(model)
+                    ? std::make_shared<NumberedInput>(model.feature_names)
+                    : nullptr),
+      schema_(numbered_ ? table::Schema() : schema_of(model)),
       features_(std::ssize(schema_.columns)) {
   const table::Names known(source);
-  const std::vector<std::string> names = column_names(model);
+  const std::vector<std::string> names =
+      numbered_ ? std::vector<std::string>() : column_names(model);
   // Without a header, only a model fitted to such a file finds its names: "column1" and so on.
   const bool has_all =
       std::ranges::all_of(names, [&](const auto& name) { return known.has(name); });
@@ -50,8 +87,9 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
   std::vector<Index> columns;
   if (by_name) {
     for (const std::string& name : names) columns.push_back(known.named(name, "the model"));
-  } else {
+  } else if (!numbered_) {
     std::vector<Index> passed_over = ignored;
+    if (source.has_entries()) passed_over.push_back(0);  // The label.
     for (const Extra& extra : extras) passed_over.push_back(extra.position);
     columns = columns_by_position(passed_over, options);
   }
@@ -91,6 +129,7 @@ ModelInput::Rows ModelInput::read(const table::Batch& batch, table::Batch& room)
   rows.x = model_.encoding
                ? Design(encoded_rows(data::array_rows({rows.cells}), model_.encoding->terms))
                : Design(rows.cells);
+  if (numbered_) numbered_->read(batch, rows);
   return rows;
 }
 

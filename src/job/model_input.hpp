@@ -5,6 +5,8 @@
 
 namespace ridgeback::job {
 
+class NumberedInput;
+
 /// Finds a model's columns in a new table, and turns batches of it into the model's features.
 /// Several threads may use it at once. It borrows the model and the source.
 class ModelInput {
@@ -20,6 +22,7 @@ class ModelInput {
     MatrixView cells;   ///< The decoded cells that x comes from.
     MatrixView extras;  ///< NaN where missing.
     table::Surprises surprises;
+    std::shared_ptr<const void> owner;  ///< Of an x that is sparse.
   };
 
   /// Columns are matched by name. If the model or the table has none, they go by position, without
@@ -40,6 +43,7 @@ class ModelInput {
 
   const Model& model_;
   const table::Source& source_;
+  std::shared_ptr<const NumberedInput> numbered_;  // Null unless the features are entries.
   table::Schema schema_;
   Index features_;
   Index last_extra_ = 0;

@@ -21,7 +21,7 @@ TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& co
   needs.keeps_constants |= !options.objective.fit_intercept;
   table = std::make_shared<table::Table>(std::move(source), columns, needs, options.execution);
   options.execution.threads = table->threads();
-  if (!table->schema().columns.empty()) return;
+  if (!table->schema().columns.empty() || needs.has_features_apart) return;
   std::vector<std::string> reasons;
   for (const auto& [name, reason] : table->account().left_out)
     reasons.push_back(join(report::quote(name), " (", text_of(reason), ")"));
@@ -61,6 +61,17 @@ void TableJob::encode_plainly(bool for_inference) {
       options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
   encode(std::make_shared<table::PlainTerms>(
       table->schema(), for_inference || is_unpenalised ? by_reference : symmetric));
+}
+
+void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,
+                             std::vector<std::string> names) {
+  table::Encoding made;
+  for (const table::Column& target : table->targets()) made.targets.push_back(target.name);
+  encoding = std::make_shared<table::Encoding>(std::move(made));
+  data.x = x;
+  features_apart_ = std::move(owner);
+  names_apart_ = std::move(names);
+  hold_targets();
 }
 
 void TableJob::hold_targets() {
@@ -105,7 +116,7 @@ Outcome TableJob::fit_ridge(bool needs_path) {
   needs_path |=
       tuning.criterion != Criterion::leave_one_out || tuning.score != Score::squared_error ||
       options.objective.penalty_factors.size() > 0 || options.execution.device != Device::cpu;
-  if (!needs_path && data.x.source()) {
+  if (!needs_path && !data.x.is_dense()) {
     constexpr double few_seconds = 3e11;
     const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
     if (rows.sparse_entries && (bytes_to_factor() > table->spare_bytes() ||
@@ -120,8 +131,8 @@ Outcome TableJob::fit_ridge(bool needs_path) {
 }
 
 void TableJob::name(Model& model) const {
-  model.encoding = encoding;
-  model.feature_names = encoding->terms->names();
+  model.encoding = features_apart_ ? nullptr : encoding;
+  model.feature_names = features_apart_ ? names_apart_ : encoding->terms->names();
 }
 
 void TableJob::complete(Outcome& outcome) const {
@@ -131,7 +142,8 @@ void TableJob::complete(Outcome& outcome) const {
   outcome.rows_read = table->rows() + outcome.account.dropped();
   if (!model.target_names.empty()) return;  // A classifier's scores.
   model.target_names = encoding->targets;
-  outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);
+  if (!features_apart_)
+    outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);
 }
 
 Page TableJob::report(const Outcome& outcome) {

@@ -18,6 +18,10 @@ class TableJob {
   /// The same with each column as it is. Inference, and a fit without a penalty, measure the levels
   /// against a reference.
   void encode_plainly(bool for_inference);
+  /// In place of those, if the needs were for features apart: they have a row for each of the
+  /// table's, and the model has no encoding.
+  void take_features(const Design& x, std::shared_ptr<const void> owner,
+                     std::vector<std::string> names);
   /// Gives `data` its targets and weights, which a table that is read again leaves to X's source.
   void hold_targets();
 
@@ -49,6 +53,8 @@ class TableJob {
 
   CellOptions cells_;
   Array targets_, weights_;
+  std::shared_ptr<const void> features_apart_;
+  std::vector<std::string> names_apart_;
 };
 
 }  // namespace ridgeback::job

@@ -1,10 +1,10 @@
 #include "table/arrow_column.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "table/dates.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -85,24 +85,6 @@ double decimal_value(const void* integer, int bytes, int scale, double power) {
   double value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value);
   return value;
-}
-
-/// As in 2024-02-01 or 2024-02-01 13:05:00.
-std::string date_text(std::int64_t milliseconds) {
-  using namespace std::chrono;
-  const sys_time<std::chrono::milliseconds> time{std::chrono::milliseconds(milliseconds)};
-  const year_month_day date(floor<days>(time));
-  const hh_mm_ss clock(time - floor<days>(time));
-  const auto padded = [](std::int64_t value, std::int64_t bound = 100) {
-    return std::to_string(bound + value).substr(1);
-  };
-  std::string text = report::join(int(date.year()), "-", padded(unsigned(date.month())), "-",
-                                  padded(unsigned(date.day())));
-  if (milliseconds % day == 0) return text;
-  report::append(text, " ", padded(clock.hours().count()), ":", padded(clock.minutes().count()),
-                 ":", padded(clock.seconds().count()));
-  if (milliseconds % 1000 != 0) report::append(text, ".", padded(clock.subseconds().count(), 1000));
-  return text;
 }
 
 /// A level is a number or a text.

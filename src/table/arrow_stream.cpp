@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <system_error>
 #include <utility>
 
@@ -24,12 +25,11 @@ struct Owned : Struct {
   }
 };
 
-void check(int status, ArrowArrayStream& stream, const std::string& name) {
+void check(int status, ArrowArrayStream& stream, const std::string& name, bool is_file) {
   if (status == 0) return;
   const char* reason = stream.get_last_error(&stream);
-  throw InvalidInput(
-      "cannot read ", name, ": ",
-      reason != nullptr ? report::printable(reason, 300) : std::generic_category().message(status));
+  fail_to_read(name, reason != nullptr ? reason : std::generic_category().message(status),
+               is_file && status == EINVAL);
 }
 
 /// Consecutive rows of a record batch.
@@ -44,9 +44,13 @@ class Cursor {
  public:
   Cursor(ArrowTable& table, const std::vector<int>& columns, Index first_row, bool is_first_pass,
          const std::string& name)
-      : name_(name), row_(first_row) {
-    table.read(columns, first_row, is_first_pass, &stream_);
-    check(stream_.get_schema(&stream_, &schema_), stream_, name_);
+      : name_(name), is_file_(table.can_reread()), row_(first_row) {
+    try {
+      table.read(columns, first_row, is_first_pass, &stream_);
+    } catch (const std::exception& error) {
+      fail_to_read(name_, error.what(), is_file_);
+    }
+    check(stream_.get_schema(&stream_, &schema_), stream_, name_, is_file_);
   }
 
   [[nodiscard]] const ArrowSchema& schema() const { return schema_; }
@@ -67,21 +71,23 @@ class Cursor {
  private:
   bool fetch() {
     rest_ = {};
-    if (std::exchange(has_ended_, true)) return false;
+    if (stream_.release == nullptr) return false;
     const auto batch = std::make_shared<Owned<ArrowArray>>();
-    check(stream_.get_next(&stream_, batch.get()), stream_, name_);
-    if (batch->release == nullptr) return false;
+    check(stream_.get_next(&stream_, batch.get()), stream_, name_, is_file_);
+    if (batch->release == nullptr) {
+      stream_.release(&stream_);  // A file's pages are freed before the next file is read.
+      return false;
+    }
     rest_ = {batch, 0, batch->length};
-    has_ended_ = false;
     return true;
   }
 
   const std::string& name_;
+  bool is_file_;
   Owned<ArrowArrayStream> stream_;
   Owned<ArrowSchema> schema_;
   Span rest_;
   Index row_;
-  bool has_ended_ = false;
 };
 
 class ArrowSource final : public Source {
@@ -110,6 +116,7 @@ class ArrowSource final : public Source {
   [[nodiscard]] const std::vector<Heading>& headings() const override { return headings_; }
   [[nodiscard]] std::unique_ptr<Reader> reader(const std::vector<Wanted>& columns) override;
   [[nodiscard]] bool can_reread() const override { return table_->can_reread(); }
+  [[nodiscard]] Index bytes_needed() const override { return table_->bytes_needed(); }
   [[nodiscard]] double share_claimed() const override { return table_->share_read(rows_claimed_); }
 
  private:
@@ -258,7 +265,7 @@ class OneStream final : public ArrowTable {
   }
 
   void describe(ArrowSchema* schema) override {
-    check(stream_.get_schema(&stream_, schema), stream_, name_);
+    check(stream_.get_schema(&stream_, schema), stream_, name_, false);
   }
   void read(const std::vector<int>& /*columns*/, Index /*first_row*/, bool /*is_first_pass*/,
             ArrowArrayStream* stream) override {
@@ -274,6 +281,12 @@ class OneStream final : public ArrowTable {
 };
 
 }  // namespace
+
+void fail_to_read(const std::string& name, const std::string& reason, bool is_file) {
+  throw InvalidInput(
+      "cannot read ", name, ": ", report::printable(reason, 300),
+      is_file ? "\nhint: it seems damaged or cut short; copy or write it again" : "");
+}
 
 std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table, std::string name) {
   return std::make_unique<ArrowSource>(std::move(table), std::move(name));

@@ -14,7 +14,7 @@ namespace ridgeback::table {
 /// arrays are called from any thread, the former by one at a time.
 [[nodiscard]] std::unique_ptr<Source> arrow_source(ArrowArrayStream* stream, std::string name);
 
-/// Record batches that may be read in part and again, as a file's are. Its functions throw Error.
+/// Record batches that may be read in part and again, as a file's are.
 class ArrowTable {
  public:
   virtual ~ArrowTable() = default;
@@ -29,9 +29,14 @@ class ArrowTable {
   /// After the first pass: the last row up to this one at which a stream can start. Throws
   /// FileError if the table has changed.
   [[nodiscard]] virtual Index entry_before(Index row) const = 0;
+  /// See Source.
+  [[nodiscard]] virtual Index bytes_needed() const { return 0; }
   /// From 0 to 1, once the first pass has had this many rows; NaN if unknown.
   [[nodiscard]] virtual double share_read(Index rows) const = 0;
 };
+
+/// Throws InvalidInput for a table that a library cannot read.
+[[noreturn]] void fail_to_read(const std::string& name, const std::string& reason, bool is_file);
 
 [[nodiscard]] std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table,
                                                    std::string name);

@@ -69,7 +69,7 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
                        ", which is not a feature\nhint: name a column that is predicted from");
   }
   for (Index column = 0; column < std::ssize(headings); ++column) {
-    if (claims[column] != unclaimed) continue;
+    if (claims[column] != unclaimed || needs.has_features_apart) continue;
     const bool is_chosen = !options.features.empty() || is_categorical[column];
     if (!is_chosen && names_rows(headings[column])) {
       row_names.push_back(column);
@@ -80,7 +80,7 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
     }
   }
   features = std::ssize(slots);
-  if (features == 0) {
+  if (features == 0 && !needs.has_features_apart) {
     const std::string advice = headings.size() == 1 ? source.advice_on_names() : "";
     throw InvalidInput(source.name(), " has no column left to predict from\nhint: ",
                        advice.empty() ? "keep a feature beside the target" : advice);

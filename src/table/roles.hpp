@@ -10,9 +10,10 @@ struct Needs {
     std::string column;
     std::string option;  ///< That asked for it, as in "group".
   };
-  std::vector<Label> labels;     ///< Columns whose levels only group the rows.
-  bool has_classes = false;      ///< The one target holds levels.
-  bool keeps_constants = false;  ///< As a model without an intercept has to.
+  std::vector<Label> labels;        ///< Columns whose levels only group the rows.
+  bool has_classes = false;         ///< The one target holds levels.
+  bool has_features_apart = false;  ///< None is read from the table.
+  bool keeps_constants = false;     ///< As a model without an intercept has to.
 };
 
 /// A column that is read, and what for.

@@ -10,6 +10,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -84,6 +85,12 @@ struct Cells {
   [[nodiscard]] Place place(Index at) const { return Place::of_cell(row(at)[columns]); }
 };
 
+/// A value in a sparse format, of the feature that has this index there.
+struct Entry {
+  std::int64_t index;
+  double value;
+};
+
 /// Consecutive rows of the wanted columns, in the order asked for. Reusing it reuses its memory.
 class Batch {
  public:
@@ -119,7 +126,18 @@ class Batch {
   }
   [[nodiscard]] std::string_view text(double cell) const { return texts_[text_number(cell)]; }
 
+  /// If the source has_entries(): all of a row's, whatever is wanted. They are borrowed like text.
+  [[nodiscard]] std::span<const Entry> entries(Index row) const {
+    return {entries_ + entry_starts_[row], entries_ + entry_starts_[row + 1]};
+  }
+  void set_entries(const Entry* entries, const Index* starts) {
+    entries_ = entries;
+    entry_starts_ = starts;
+  }
+
  private:
+  const Entry* entries_ = nullptr;
+  const Index* entry_starts_ = nullptr;
   Index rows_ = 0;
   Index columns_ = 0;
   std::vector<double> cells_;
@@ -167,6 +185,10 @@ class Source {
   /// All readers of a source want the same columns, each once. They do not outlive it.
   [[nodiscard]] virtual std::unique_ptr<Reader> reader(const std::vector<Wanted>& columns) = 0;
   [[nodiscard]] virtual bool can_reread() const = 0;
+  /// The memory that it may hold beyond a few pieces for each reader.
+  [[nodiscard]] virtual Index bytes_needed() const { return 0; }
+  /// Whether it is a label and numbered features, which may be too many to have headings.
+  [[nodiscard]] virtual bool has_entries() const { return false; }
   /// How much has been claimed, from 0 to 1; NaN if the length is unknown.
   [[nodiscard]] virtual double share_claimed() const { return missing_cell; }
 };

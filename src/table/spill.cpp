@@ -11,15 +11,17 @@
 
 namespace ridgeback::table {
 
-Spill::Spill() {
+int open_temporary_file() {
   std::error_code fault;
-  folder_ = std::filesystem::temp_directory_path(fault);
+  std::string name = std::filesystem::temp_directory_path(fault) / "ridgeback-XXXXXX";
   errno = fault.value();
-  if (fault) fail();
-  std::string name = folder_ + "/ridgeback-XXXXXX";
-  descriptor_ = mkostemp(name.data(), O_CLOEXEC);
+  const int descriptor = fault ? -1 : mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor >= 0) unlink(name.c_str());
+  return descriptor;
+}
+
+Spill::Spill() : descriptor_(open_temporary_file()) {
   if (descriptor_ < 0) fail();
-  unlink(name.c_str());
 }
 
 Spill::~Spill() { close(descriptor_); }
@@ -45,8 +47,10 @@ void Spill::read(std::ptrdiff_t first, std::span<double> values) const {
 
 void Spill::fail() const {
   const std::string reason = std::generic_category().message(errno);
+  std::error_code unused;
+  const std::string folder = std::filesystem::temp_directory_path(unused);
   throw FileError("the rows do not fit in memory, and cannot be kept in ",
-                  folder_.empty() ? "the temporary folder" : folder_, " either: ", reason,
+                  folder.empty() ? "the temporary folder" : folder, " either: ", reason,
                   "\nhint: set TMPDIR to a folder with room, allow more memory, or give a file, ",
                   "which is read again instead");
 }

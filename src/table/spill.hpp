@@ -6,6 +6,9 @@
 
 namespace ridgeback::table {
 
+/// The descriptor of a new file in the temporary folder that has no name; −1 and errno on failure.
+[[nodiscard]] int open_temporary_file();
+
 /// A temporary file of doubles that only this process can reach. It has no name, so it is gone
 /// however the process ends. Several threads may use it at once. Every failure throws FileError.
 class Spill {
@@ -24,8 +27,7 @@ class Spill {
   void transfer(std::ptrdiff_t first, std::span<Byte> bytes, Move move) const;
   [[noreturn]] void fail() const;
 
-  std::string folder_;
-  int descriptor_ = -1;
+  int descriptor_;
 };
 
 }  // namespace ridgeback::table

@@ -37,15 +37,20 @@ void drop_rows(Cells& cells, std::vector<bool>* marks, Predicate is_dropped) {
 
 }  // namespace
 
+double memory_allowed(Index given) {
+  return given > 0 ? double(given) : 0.75 * data::memory_limit();
+}
+
 Table::Table(std::unique_ptr<Source> source, const TableOptions& options, const Needs& needs,
              const Execution& execution)
     : source_(std::move(source)),
       options_(options),
       execution_(execution),
-      budget_(options.memory > 0 ? double(options.memory) : 0.75 * data::memory_limit()),
+      budget_(memory_allowed(options.memory)),
       roles_(*source_, options, needs),
       lexicon_(std::make_unique<Lexicon>(*source_, roles_.slots, options.cells)) {
-  execution_.threads = affordable_threads(budget_, execution);
+  execution_.threads =
+      affordable_threads(std::max(1.0, budget_ - double(source_->bytes_needed())), execution);
   require_memory(0, "reading " + source_->name());
   store_ = std::make_unique<Store>(std::ssize(roles_.slots), Index(spare_bytes() / 2),
                                    source_->can_reread());
@@ -150,7 +155,7 @@ Cells Table::revised(Index piece, Cursor& cursor, Piece* record) const {
 // the sum of those above, to the digits shown, and so are at least half of its other numbers.
 std::optional<double> Table::place_of_totals(const Survey& survey) const {
   constexpr Index fewest_rows = 5;  // Fewer can add up by chance.
-  if (survey.rows < fewest_rows) return {};
+  if (survey.rows < fewest_rows || roles_.features == 0) return {};
   Cursor cursor;
   const Cells cells =
       revised(std::ranges::lower_bound(firsts_, rows()) - firsts_.begin() - 1, cursor);
@@ -284,7 +289,8 @@ bool Table::is_in_memory() const { return store_ && store_->is_in_memory(); }
 
 double Table::spare_bytes() const {
   const double cells = is_in_memory() ? 8 * double(rows()) * double(roles_.slots.size() + 1) : 0;
-  return budget_ - resting_bytes - bytes_a_thread * threads() - cells;
+  return budget_ - resting_bytes - bytes_a_thread * threads() - cells -
+         double(source_->bytes_needed());
 }
 
 void Table::require_memory(double bytes, const std::string& what,

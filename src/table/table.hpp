@@ -13,6 +13,9 @@ class Store;
 class Judge;
 class Survey;
 
+/// The bytes to stay under, given TableOptions::memory.
+[[nodiscard]] double memory_allowed(Index given);
+
 /// A training table, read once, judged and decoded. If its cells take more than half of the memory
 /// allowed, each later pass reads them again. Make it with std::make_shared.
 class Table : public std::enable_shared_from_this<Table> {

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import subprocess
 from pathlib import Path
@@ -39,6 +41,18 @@ class Shell:
     def predict(self, *arguments, **options):
         lines = self.output("predict", *arguments, **options).splitlines()
         return np.array([[float(cell) for cell in line.split(",")] for line in lines[1:]])
+
+    def coefficients(self, *arguments, **options):
+        (target,) = self.fit(*arguments, **options)["targets"]
+        return {"intercept": target["intercept"], **target["coefficients"]}
+
+    def cells(self, file, columns):
+        """The columns as they were read, by way of `predict --keep`. The file has a column x."""
+        training = self.table({"x": [1.0, 2, 4], "y": [1.0, 3, 2]}, "x.csv")
+        self.output("fit", training, "--target", "y", "-o", "x.rbm")
+        text = self.output("predict", "x.rbm", file, "--keep", ",".join(columns))
+        _, *rows = csv.reader(io.StringIO(text))
+        return {name: tuple(row[at] for row in rows) for at, name in enumerate(columns)}
 
     def error(self, *arguments, **options):
         """The message of a run that must fail cleanly: no crash, no result and no new file."""

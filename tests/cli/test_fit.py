@@ -190,7 +190,7 @@ def test_a_name_comes_before_a_position_or_a_list(shell):
         ("--target price --select best", "loo"),
         ("--target price --poly 0", "from 1 to 100"),
         ("--target price --threads -1", "from 0 to 1024"),
-        ("", "--target is required"),
+        ("", "name it with --target"),
     ],
 )
 def test_bad_arguments(shell, flags, message):

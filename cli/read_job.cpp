@@ -1,0 +1,67 @@
+#include "read_job.hpp"
+
+#include <numeric>
+
+#include "io/svmlight.hpp"
+#include "report/text.hpp"
+
+namespace ridgeback::cli {
+namespace {
+
+/// A table is read again when it does not fit in memory, and takes every option. It is also about
+/// as quick, unless most of many features are 0.
+bool is_best_kept_sparse(const io::Svmlight& file, const TableOptions& columns,
+                         bool needs_columns) {
+  const Index features = std::ssize(file.features());
+  if (!columns.features.empty()) return false;
+  needs_columns |= !columns.categorical.empty() || !columns.cells.na.empty();
+  if (features > io::Svmlight::most_headings) {
+    if (!needs_columns) return true;
+    throw InvalidInput(file.name(), " has ", report::counted(features, "feature"),
+                       ", too many for options that work on columns\nhint: drop those, or choose ",
+                       "some with --features");
+  }
+  return !needs_columns && features > 256 && 4 * file.entries() < features * file.rows() &&
+         double(file.bytes_to_fit_sparse()) < table::memory_allowed(columns.memory) / 2;
+}
+
+/// The file's features, less those that have another role.
+std::vector<std::int64_t> features_left(const io::Svmlight& file, const TableOptions& columns,
+                                        const table::Needs& needs) {
+  std::vector<std::string> taken = columns.ignored;
+  taken.insert(taken.end(), columns.targets.begin(), columns.targets.end());
+  if (!columns.weights.empty()) taken.push_back(columns.weights);
+  for (const table::Needs::Label& label : needs.labels) taken.push_back(label.column);
+  table::ColumnsByIndex gone;
+  for (const Index column : table::Names(file).select(taken, "an option")) {
+    if (const auto index = table::index_named(file.headings()[column].name)) gone[*index] = 0;
+  }
+  std::vector<std::int64_t> features = file.features();
+  std::erase_if(features, [&](std::int64_t index) { return gone.contains(index); });
+  return features;
+}
+
+}  // namespace
+
+job::TableJob read_job(std::unique_ptr<table::Source> source, TableOptions columns,
+                       table::Needs needs, const Options& options, bool needs_columns) {
+  auto* file = dynamic_cast<io::Svmlight*>(source.get());
+  if (file != nullptr && columns.targets.empty()) columns.targets = {io::Svmlight::label_name};
+  if (file == nullptr || !is_best_kept_sparse(*file, columns, needs_columns)) {
+    return {std::move(source), columns, needs, options};
+  }
+  file->reserve(file->bytes_to_fit_sparse());
+  needs.has_features_apart = true;
+  job::TableJob job(std::move(source), columns, needs, options);
+  const std::vector<std::int64_t> features = features_left(*file, columns, needs);
+  std::vector<Index> rows(job.table->rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const auto matrix = std::make_shared<table::SparseRows>(
+      file->read_sparse(job.table->source_rows(std::move(rows)), features));
+  std::vector<std::string> names(features.size());
+  std::ranges::transform(features, names.begin(), table::name_of_index);
+  job.take_features(matrix->view(), matrix, std::move(names));
+  return job;
+}
+
+}  // namespace ridgeback::cli

@@ -1,0 +1,190 @@
+#include "io/spreadsheet.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <ranges>
+
+#include "io/header.hpp"
+#include "io/text.hpp"
+#include "io/workbook.hpp"
+#include "ridgeback/error.hpp"
+#include "table/meaning.hpp"
+#include "table/table.hpp"
+#include "table/typed_cells.hpp"
+
+namespace ridgeback::io {
+namespace {
+
+constexpr std::string_view compound_file_start = "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
+
+/// As in "AB", from 0.
+std::string letters_of(Index column) {
+  return (column < 26 ? "" : letters_of(column / 26 - 1)) + static_cast<char>('A' + column % 26);
+}
+
+class SheetSource final : public table::Source {
+ public:
+  SheetSource(Input& input, const OpenOptions& options)
+      : file_(input.name()),
+        workbook_(file_, options.sheet, std::min(2e9, table::memory_allowed(options.memory) / 2)) {
+    if (Zip zip(input); !read_xlsx(zip, workbook_) && !read_ods(zip, workbook_)) {
+      throw InvalidInput(file_, " is a zip archive, but not an xlsx or ods workbook\nhint: unpack ",
+                         "it and name the table inside; save an xlsb workbook as xlsx");
+    }
+    sheet_ = &workbook_.chosen(notes_);
+    const auto [first, last] = std::ranges::minmax(sheet_->cells, {}, &Sheet::Cell::column);
+    first_column_ = first.column;
+    width_ = last.column - first.column + 1;
+    end_row_ = sheet_->cells.back().row + 1;
+
+    const Index sample = std::min<Index>(1000, (1 << 20) / width_);
+    header_ = find_header(text_rows(options.skipped_lines.value_or(0), sample), options, file_);
+    notes_.insert(notes_.end(), header_.notes.begin(), header_.notes.end());
+    first_row_ = header_.first_data_line - 1;
+    const auto tail = text_rows(std::max(first_row_, end_row_ - sample), sample);
+    if (const std::size_t count = count_footnotes(tail, header_); count > 0) {
+      const auto footnotes = std::span(tail).last(count);
+      notes_.push_back(note_on_footnotes(footnotes));
+      end_row_ = footnotes[0].line - 1;
+    }
+    note_margin();
+  }
+
+  [[nodiscard]] std::string name() const override { return file_; }
+  [[nodiscard]] std::string describe(table::Place place) const override {
+    return report::join(file_, ", sheet ", quote(sheet_->name), ", row ", place.line);
+  }
+  [[nodiscard]] const std::vector<table::Heading>& headings() const override {
+    return header_.headings;
+  }
+  [[nodiscard]] bool has_names() const override { return header_.line.has_value(); }
+  [[nodiscard]] std::string advice_on_names() const override { return header_.advice_on_names; }
+  [[nodiscard]] std::vector<std::string> notes() const override { return notes_; }
+  [[nodiscard]] bool can_reread() const override { return true; }
+  [[nodiscard]] Index bytes_needed() const override { return workbook_.bytes(); }
+  [[nodiscard]] double share_claimed() const override {
+    return static_cast<double>(claimed_) / static_cast<double>(std::max<Index>(rows(), 1));
+  }
+  [[nodiscard]] std::unique_ptr<table::Reader> reader(
+      const std::vector<table::Wanted>& columns) override {
+    return std::make_unique<Reader>(*this, columns);
+  }
+
+ private:
+  class Reader final : public table::Reader {
+   public:
+    Reader(SheetSource& source, const std::vector<table::Wanted>& wanted)
+        : source_(source),
+          columns_(std::ssize(wanted)),
+          piece_rows_(table::rows_a_piece(columns_)),
+          slots_(Workbook::most_columns, -1) {
+      for (Index at = 0; at < columns_; ++at) slots_[source.first_column_ + wanted[at].column] = at;
+    }
+
+    bool claim() override {
+      first_ = source_.claimed_;
+      source_.claimed_ = std::min(source_.rows(), first_ + piece_rows_);
+      return first_ < source_.rows();
+    }
+    void seek(Index piece) override { first_ = piece * piece_rows_; }
+
+    void decode(table::Batch& batch) override {
+      const Index top = source_.first_row_ + first_;
+      batch.start(std::min(piece_rows_, source_.end_row_ - top), columns_);
+      for (Index row = 0; row < batch.rows(); ++row) {
+        std::fill_n(batch.row(row), columns_, table::missing_cell);
+        batch.set_place(row, {top + row + 1});
+      }
+      for (const auto& [row, column, value] : source_.cells_in(top, top + batch.rows())) {
+        if (slots_[column] < 0) continue;
+        if (is_unsaved(value)) {
+          throw InvalidInput(source_.describe({row + 1}), ", column ", letters_of(column),
+                             ": the file has a formula but not its result\nhint: open it in a ",
+                             "spreadsheet program and save it, or --ignore the column");
+        }
+        batch.row(row - top)[slots_[column]] =
+            table::is_text(value) ? batch.borrow(source_.workbook_.text(value)) : value;
+      }
+    }
+
+   private:
+    SheetSource& source_;
+    Index columns_;
+    Index piece_rows_;
+    std::vector<Index> slots_;  // For each of the sheet's columns, its place in a batch.
+    Index first_ = 0;
+  };
+
+  using Cells = std::ranges::subrange<std::deque<Sheet::Cell>::const_iterator>;
+
+  [[nodiscard]] Index rows() const { return std::max<Index>(end_row_ - first_row_, 0); }
+
+  [[nodiscard]] Cells cells_in(Index first_row, Index end_row) const {
+    const auto from = [&](Index row) {
+      return std::ranges::lower_bound(sheet_->cells, row, {}, &Sheet::Cell::row);
+    };
+    return {from(first_row), from(std::max(first_row, end_row))};
+  }
+
+  [[nodiscard]] std::string text_of(double cell) const {
+    if (is_unsaved(cell)) return {};
+    if (!table::is_text(cell)) return table::level_of(cell);
+    constexpr const char* blanks = " \t\r\n";
+    const std::string_view text = workbook_.text(cell);
+    if (text.size() > 1000) return report::printable(text, 250);
+    const std::size_t end = text.find_last_not_of(blanks) + 1;
+    return std::string(text.substr(0, end).substr(std::min(text.find_first_not_of(blanks), end)));
+  }
+
+  /// Up to `count` rows as a text file would have them, from the first that has a cell.
+  [[nodiscard]] std::vector<TextRow> text_rows(Index from, Index count) const {
+    const Cells below = cells_in(from, end_row_);
+    if (below.empty()) return {};
+    const Index top = below.front().row;
+    std::vector<TextRow> rows;
+    for (Index row = top; row < std::min(top + count, end_row_); ++row) {
+      rows.push_back({row + 1, std::vector<std::string>(width_)});
+    }
+    for (const auto& [row, column, value] : cells_in(top, top + std::ssize(rows))) {
+      rows[row - top].cells[column - first_column_] = text_of(value);
+    }
+    return rows;
+  }
+
+  /// A cell keeps its column whatever stands beside it, so one in the margin does no harm.
+  void note_margin() {
+    const Index end = first_column_ + std::ssize(header_.headings);
+    const Cells cells = cells_in(first_row_, end_row_);
+    const auto stray = std::ranges::find_if(cells, [&](auto& cell) { return cell.column >= end; });
+    if (stray == cells.end()) return;
+    notes_.push_back(report::join("cells to the right of the table, such as ",
+                                  letters_of(stray->column), stray->row + 1, ", are passed over"));
+  }
+
+  std::string file_;
+  Workbook workbook_;
+  const Sheet* sheet_ = nullptr;
+  Header header_;
+  std::vector<std::string> notes_;
+  Index first_column_ = 0;  // Empty columns to the left are no part of the table.
+  Index width_ = 0;
+  Index first_row_ = 0;
+  Index end_row_ = 0;
+  std::atomic<Index> claimed_ = 0;  // Rows.
+};
+
+}  // namespace
+
+bool is_workbook(std::string_view start) {
+  return start.starts_with("PK\x03\x04") || start.starts_with(compound_file_start);
+}
+
+std::unique_ptr<table::Source> open_spreadsheet(Input& input, const OpenOptions& options) {
+  if (input.peek(8).starts_with(compound_file_start)) {
+    throw InvalidInput(input.name(), " is in Excel's older format, xls, or has a password\nhint: ",
+                       "save it as xlsx or CSV, without a password");
+  }
+  return std::make_unique<SheetSource>(input, options);
+}
+
+}  // namespace ridgeback::io

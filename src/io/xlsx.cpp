@@ -1,0 +1,226 @@
+// Office Open XML workbooks (ECMA-376, part 1, section 18).
+
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+#include <map>
+
+#include "io/text.hpp"
+#include "io/workbook.hpp"
+#include "io/xml.hpp"
+#include "table/meaning.hpp"
+
+namespace ridgeback::io {
+namespace {
+
+/// Dates and times are numbers of days, which only their format tells apart.
+enum class Shown { number, date, time };
+
+Shown shown_by(Index format) {
+  const auto within = [&](Index first, Index last) { return format >= first && format <= last; };
+  if (within(18, 21) || within(32, 33) || within(45, 47)) return Shown::time;
+  return within(14, 22) || within(27, 36) || within(50, 58) ? Shown::date : Shown::number;
+}
+
+/// From a code such as "dd/mm/yyyy", "[h]:mm" or "0.0 \"days\";[Red]-0.0".
+Shown shown_by(const std::string& written) {
+  const std::string code = lower_case(written);
+  if (code == "standard") return Shown::number;
+  std::string letters;
+  for (std::size_t at = 0; at < code.size() && code[at] != ';'; ++at) {
+    const char c = code[at];
+    if (c == '"' || c == '[') {
+      const std::size_t end = std::min(code.find(c == '[' ? ']' : c, at + 1), code.size());
+      if (c == '[' && end > at + 1 && code.find_first_not_of("hms", at + 1) == end)
+        return Shown::time;
+      at = end;
+    } else if (c == '\\' || c == '_' || c == '*') {
+      ++at;
+    } else {
+      letters += c;
+    }
+  }
+  const auto has = [&](const char* any) { return letters.find_first_of(any) != std::string::npos; };
+  if (has("#?") || (has("0") && !has("s"))) return Shown::number;
+  if (has("yd")) return Shown::date;
+  return has("hs") ? Shown::time : has("m") ? Shown::date : Shown::number;
+}
+
+/// Characters that XML cannot hold are written as in _x000D_.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = text.find("_x"); at != text.npos; at = text.find("_x")) {
+    std::uint32_t code = 0;
+    const char* digits = text.data() + at + 2;
+    const bool is_escape = at + 7 <= text.size() && digits[4] == '_' &&
+                           std::from_chars(digits, digits + 4, code, 16).ptr == digits + 4;
+    plain += text.substr(0, is_escape ? at : at + 1);
+    if (is_escape) append_utf8(plain, code);
+    text.remove_prefix(at + (is_escape ? 7 : 1));
+  }
+  return plain.append(text);
+}
+
+/// The runs of text in the element, without their phonetic guides.
+std::string rich_text(Xml& xml) {
+  std::string text;
+  for (const int depth = xml.depth(); xml.next_within(depth);) {
+    if (xml.opens("rPh")) xml.skip();
+    if (xml.opens("t")) text += xml.content();
+    if (std::ssize(text) > table::longest_cell) xml.fail("a text is over the limit of 16 MiB");
+  }
+  return unescaped(text);
+}
+
+/// From 0, for a reference such as "AB12".
+Index column_of(std::string_view reference) {
+  Index column = 0;
+  for (const char c : reference.substr(0, 4)) {
+    if (c < 'A' || c > 'Z') break;
+    column = 26 * column + (c - 'A' + 1);
+  }
+  return column - 1;
+}
+
+class XlsxReader {
+ public:
+  XlsxReader(Zip& zip, Workbook& workbook) : zip_(zip), workbook_(workbook) {}
+
+  bool read() {
+    const std::string book = path_of(links_of(""), "/officeDocument");
+    if (book.empty() || book.ends_with(".bin")) return false;
+    const Links links = links_of(book);
+    if (const std::string path = path_of(links, "/styles"); !path.empty()) read_styles(open(path));
+    if (const std::string path = path_of(links, "/sharedStrings"); !path.empty()) {
+      for (Xml xml = open(path); xml.next();) {
+        if (xml.opens("si")) shared_.push_back(workbook_.add_text(rich_text(xml)));
+      }
+    }
+    struct Entry {
+      std::string name, state, link;
+    };
+    std::vector<Entry> sheets;
+    for (Xml xml = open(book); xml.next();) {
+      if (xml.opens("workbookPr") && xml.depth() == 2) {
+        const std::string flag = xml.attribute("date1904");
+        counts_from_1904_ = flag == "1" || flag == "true";
+      }
+      if (!xml.opens("sheet")) continue;
+      sheets.push_back({xml.attribute("name"), xml.attribute("state"), xml.attribute("id")});
+      if (sheets.size() > links.size()) xml.fail("it lists more sheets than there are");
+    }
+    for (const auto& [name, state, link] : sheets) {
+      workbook_.add_sheet(unescaped(name), !state.empty() && state != "visible");
+      const auto found = links.find(link);
+      if (found != links.end() && found->second.type.ends_with("/worksheet")) {
+        read_sheet(open(found->second.path));
+      }
+    }
+    return !sheets.empty();
+  }
+
+ private:
+  struct Link {
+    std::string type, path;
+  };
+  using Links = std::map<std::string, Link>;
+
+  Xml open(const std::string& path) {
+    if (!zip_.open(path)) zip_.fail("it is missing");
+    return Xml(zip_);
+  }
+
+  /// What a part refers to, by identifier.
+  Links links_of(const std::filesystem::path& part) {
+    const std::filesystem::path folder = part.parent_path();
+    Links links;
+    if (!zip_.open(folder / "_rels" / (part.filename().string() + ".rels"))) return links;
+    for (Xml xml(zip_); xml.next();) {
+      if (!xml.opens("Relationship")) continue;
+      const auto path = (folder / xml.attribute("Target")).lexically_normal().relative_path();
+      links[xml.attribute("Id")] = {xml.attribute("Type"), path};
+      if (links.size() > 100'000) xml.fail("it refers to over 100,000 parts");
+    }
+    return links;
+  }
+
+  static std::string path_of(const Links& links, std::string_view type) {
+    for (const auto& [id, link] : links) {
+      if (link.type.ends_with(type)) return link.path;
+    }
+    return {};
+  }
+
+  void read_styles(Xml xml) {
+    std::map<Index, Shown> own;
+    const auto format = [&] { return xml.count("numFmtId").value_or(0); };
+    while (xml.next()) {
+      if (xml.opens("cellStyleXfs") || xml.opens("dxfs")) xml.skip();
+      if (xml.opens("numFmt")) own[format()] = shown_by(xml.attribute("formatCode"));
+      if (xml.opens("xf"))
+        styles_.push_back(own.contains(format()) ? own[format()] : shown_by(format()));
+    }
+  }
+
+  void read_sheet(Xml xml) {
+    Index row = -1;
+    Index column = -1;
+    while (workbook_.wants_more() && xml.next()) {
+      if (xml.opens("row")) {
+        row = xml.count("r").value_or(row + 2) - 1;
+        column = -1;
+      } else if (xml.opens("c") && xml.depth() == 4) {
+        const std::string reference = xml.attribute("r");
+        column = reference.empty() ? column + 1 : column_of(reference);
+        workbook_.put(row, column, read_cell(xml));
+      }
+    }
+  }
+
+  double read_cell(Xml& xml) {
+    const std::string type = xml.attribute("t");
+    const Index style = xml.count("s").value_or(0);
+    bool has_formula = false;
+    value_.clear();
+    for (const int depth = xml.depth(); xml.next_within(depth);) {
+      has_formula |= xml.opens("f");
+      if (xml.opens("v")) value_ = xml.content();
+      if (xml.opens("is")) value_ = rich_text(xml);
+    }
+    if (value_.empty()) return has_formula && type != "str" ? unsaved_cell : table::missing_cell;
+    if (type == "b") return value_ == "0" || value_ == "false" ? false_ : true_;
+    if (type == "str") return workbook_.add_text(unescaped(value_));
+    const std::optional<double> number = table::plain_number(value_);
+    if (type == "s") {
+      if (number && *number >= 0 && *number < std::ssize(shared_))
+        return shared_[std::lround(*number)];
+      xml.fail("a cell refers to text " + quote(value_) + ", which is absent");
+    }
+    // Errors such as #N/A, and dates in ISO's form, are text.
+    if (!number || (!type.empty() && type != "n")) return workbook_.add_text(value_);
+    return as_shown(*number, style < std::ssize(styles_) ? styles_[style] : Shown::number);
+  }
+
+  [[nodiscard]] double as_shown(double days, Shown shown) const {
+    if (shown == Shown::number || std::abs(days) > 3e6) return days;
+    if (shown == Shown::time) return std::round(days * 86'400'000) / 1000;
+    // The older count takes 1900 for a leap year.
+    const int days_to_1970 = counts_from_1904_ ? 24'107 : days > 0 && days < 60 ? 25'568 : 25'569;
+    return table::date_cell(std::llround((days - days_to_1970) * 86'400'000));
+  }
+
+  Zip& zip_;
+  Workbook& workbook_;
+  double false_ = workbook_.add_text("false");
+  double true_ = workbook_.add_text("true");
+  std::vector<double> shared_;
+  std::vector<Shown> styles_;
+  bool counts_from_1904_ = false;
+  std::string value_;
+};
+
+}  // namespace
+
+bool read_xlsx(Zip& zip, Workbook& workbook) { return XlsxReader(zip, workbook).read(); }
+
+}  // namespace ridgeback::io

@@ -61,7 +61,8 @@ def polars_before_fit(folder: Path) -> Job:
 
         X = table.select(polars.col("^column.*$").cast(float)).to_numpy()
         scales = X.std(axis=0)
-        design = np.hstack([X / scales, table.select("^kind.*$").to_dummies().to_numpy()])
+        indicators = table.select("^kind.*$").to_dummies().drop("kind2_level 0, of 2")
+        design = np.hstack([X / scales, indicators.to_numpy()])
         model = Ridge(float((folder / "alpha").read_text())).fit(design, table["y"].cast(float))
         return np.asarray(model.coef_[: len(scales)] / scales)
 

@@ -2,7 +2,9 @@
 
 #include "classify.hpp"
 #include "command.hpp"
+#include "formula.hpp"
 #include "iterative.hpp"
+#include "job/formula_job.hpp"
 #include "job/summary.hpp"
 #include "json.hpp"
 #include "one_pass.hpp"
@@ -22,7 +24,8 @@ constexpr const char* description =
     R"(Fit a linear model to a table, and choose its ridge penalty by exact leave-one-out.
 
   ridgeback fit houses.csv --target price -o houses.rbm
-  ridgeback fit houses.csv --target price --report houses.html
+  ridgeback fit houses.csv --target price --auto --report houses.html
+  ridgeback fit houses.csv --formula "log(price) ~ C(zip) + s(area) + age"
   ridgeback fit houses.csv --target price --ignore id --lambda 0 --json
   ridgeback fit houses.csv --target price --lasso
   ridgeback fit houses.csv --target price --folds 5 --group street
@@ -54,6 +57,7 @@ struct FitArguments {
   bool json = false;
   PictureArguments pictures;
   InferenceArguments inference;
+  FormulaArguments formula;
   TermArguments terms;
   int seed = 0;
   IterativeArguments iterative;
@@ -159,6 +163,10 @@ void check(const FitArguments& arguments, const Options& options) {
   const TermArguments& terms = arguments.terms;
   terms.check(options.objective);
   const bool is_kernel = !terms.kernel.empty();
+  arguments.formula.check({.make_terms = is_kernel || terms.has_map() || arguments.degree > 1 ||
+                                         arguments.classify || !arguments.factors.empty(),
+                           .set_penalty = iterates || max_norm,
+                           .test_terms = arguments.inference.wants_tables()});
   if (is_kernel && (arguments.pictures.wanted() || arguments.inference.wants_any() ||
                     arguments.iterative.descends() || arguments.iterative.makes_one_pass())) {
     throw InvalidInput(
@@ -178,7 +186,8 @@ table::Needs needs_of(const FitArguments& arguments) {
 }
 
 /// Reads the table, and completes the options from it.
-job::TableJob prepare(const FitArguments& arguments, const Options& options) {
+job::TableJob prepare(const FitArguments& arguments, const Options& options,
+                      job::FormulaJob& formula) {
   const TableOptions columns{.targets = arguments.targets,
                              .features = arguments.features,
                              .ignored = arguments.table.ignored,
@@ -191,17 +200,26 @@ job::TableJob prepare(const FitArguments& arguments, const Options& options) {
   for (const auto* list :
        {&columns.targets, &columns.features, &columns.ignored, &columns.categorical})
     named.insert(named.end(), list->begin(), list->end());
+  named = table::names_among(named);
+  std::ranges::copy(formula.names(), std::back_inserter(named));
+  std::unique_ptr<table::Source> source = arguments.table.open(named, columns.memory);
   const bool needs_columns =
       arguments.terms.has_map() || arguments.degree > 1 || !arguments.factors.empty();
-  job::TableJob job = read_job(arguments.table.open(table::names_among(named), columns.memory),
-                               columns, needs_of(arguments), options, needs_columns);
+  job::TableJob job =
+      arguments.formula.is_wanted()
+          ? formula.read(std::move(source), columns, needs_of(arguments), options)
+          : read_job(std::move(source), columns, needs_of(arguments), options, needs_columns);
   for (const std::string& note : job.table->account().notes) tell("note", note);
+  job.options.tuning.folds = arguments.validation.folds(*job.table, arguments.seed);
   if (!job.encoding) {
-    job.encode_plainly(arguments.inference.wants_tables());
+    formula.encode(
+        job, {.one_penalty = arguments.iterative.wanted(options) || !arguments.max_norm.empty(),
+              .inference = arguments.inference.wants_tables(),
+              .path = arguments.inference.wants_any()});
+    if (arguments.formula.is_wanted()) return job;
     arguments.terms.learn(job, arguments.seed);
   }
   job.options.objective.penalty_factors = penalty_factors(arguments.factors, job);
-  job.options.tuning.folds = arguments.validation.folds(*job.table, arguments.seed);
   return job;
 }
 
@@ -248,16 +266,20 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
 void run(const FitArguments& arguments) {
   const Options options = options_from(arguments);
   check(arguments, options);
-  job::TableJob job = prepare(arguments, options);
+  job::FormulaJob formula({arguments.formula.text, arguments.formula.is_automatic,
+                           static_cast<std::uint64_t>(arguments.seed)},
+                          arguments.table.cells());
+  job::TableJob job = prepare(arguments, options, formula);
   if (arguments.classify) return fit_classes(arguments, job);
-  job::Outcome outcome = solve(arguments, job);
+  job::Outcome outcome = formula.fit(job, [&] { return solve(arguments, job); });
   job.complete(outcome);
   const Model& model = outcome.fit.model;
   const RegressionTables tables =
       analyse(arguments.inference, job, std::ssize(needs_of(arguments).labels), model);
   if (arguments.pictures.wanted()) arguments.pictures.write(job.report(outcome));
   if (const std::string& file = arguments.validation.held_out; !file.empty()) {
-    const Eigen::MatrixXd predictions = held_out_predictions(job, model);
+    Eigen::MatrixXd predictions = formula.held_out_predictions(job.table->rows());
+    if (predictions.size() == 0) predictions = held_out_predictions(job, model);
     write_held_out(file, *job.table, predictions, {model.target_names, predictions});
   }
   if (!arguments.output.empty()) save(model, tables.uncertainties, arguments.output);
@@ -279,7 +301,8 @@ void add_fit(Command& program) {
 
   command.section("THE MODEL");
   command.option("--target", "COLUMN", arguments->targets,
-                 "What to predict. Required, except for svmlight; may be repeated.");
+                 "What to predict. Required, except with --formula or svmlight; may be repeated.");
+  arguments->formula.declare(command);
   command.option("--features", "COLUMNS", arguments->features,
                  "What to predict from, as in a,b,c. Default: every other column.");
   command.option("--categorical", "COLUMNS", arguments->categorical,

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "job/formula_summary.hpp"
 #include "job/names.hpp"
+#include "ridgeback/formula.hpp"
 #include "table/encoding.hpp"
 
 namespace ridgeback::cli {
@@ -38,11 +40,12 @@ Json targets_of(const Model& model) {
     for (Index term = 0; term < values.rows(); ++term) {
       coefficients.emplace_back(terms[term], values(term, target));
     }
-    targets.push_back({{"name", names[target]},
-                       {"lambda", model.lambdas[target]},
-                       {"alpha", model.alphas[target]},
-                       {"intercept", model.intercepts[target]},
-                       {"coefficients", std::move(coefficients)}});
+    targets.push_back(
+        {{"name", names[target]},
+         {"lambda", job::has_own_penalties(model) ? Json() : Json(model.lambdas[target])},
+         {"alpha", job::has_own_penalties(model) ? Json() : Json(model.alphas[target])},
+         {"intercept", model.intercepts[target]},
+         {"coefficients", std::move(coefficients)}});
   }
   return targets;
 }
@@ -116,6 +119,20 @@ Json kernel_of(const Model& model) {
   return kernel;
 }
 
+/// The keys that a model of a formula adds.
+Json formula_keys(const Model& model) {
+  if (formula_of(model).empty()) return Json::object();
+  Json effects = Json::array();
+  for (const Effect& effect : effects_of(model)) {
+    effects.push_back({{"name", effect.name},
+                       {"columns", effect.columns},
+                       {"share", effect.share},
+                       {"deviation", effect.deviation},
+                       {"degrees_of_freedom", effect.degrees_of_freedom}});
+  }
+  return {{"formula", formula_of(model)}, {"effects", std::move(effects)}};
+}
+
 Json classifier_of(const Classifier& classifier) {
   return {{"classes", classifier.classes.names},
           {"multilabel", classifier.classes.multilabel},
@@ -184,11 +201,13 @@ std::string text_of(const Json& document) { return document.dump(2, ' ', true) +
 }  // namespace
 
 std::string json_of(const Model& model) {
-  return text_of({{"degree", model.degree},
-                  {"l1_ratio", l1_ratio_of(model)},
-                  {"kernel", kernel_of(model)},
-                  {"table", model.encoding ? columns_of(model) : Json()},
-                  {"targets", targets_of(model)}});
+  Json document = formula_keys(model);
+  document.update({{"degree", model.degree},
+                   {"l1_ratio", l1_ratio_of(model)},
+                   {"kernel", kernel_of(model)},
+                   {"table", model.encoding ? columns_of(model) : Json()},
+                   {"targets", targets_of(model)}});
+  return text_of(document);
 }
 
 std::string json_of(const Outcome& outcome, const RegressionTables& tables) {
@@ -214,6 +233,8 @@ std::string json_of(const Outcome& outcome, const RegressionTables& tables) {
   document.update({{"degree", fit.model.degree},
                    {"l1_ratio", l1_ratio_of(fit.model)},
                    {"kernel", kernel_of(fit.model)}});
+  document.update(formula_keys(fit.model));
+  if (outcome.plain_mse) document["plain_cv_mse"] = *outcome.plain_mse;
   document["targets"] = std::move(targets);
   return text_of(document);
 }

@@ -4,6 +4,7 @@
 #include "classify.hpp"
 #include "command.hpp"
 #include "csv_output.hpp"
+#include "formula/explanation.hpp"
 #include "inference.hpp"
 #include "job/model_input.hpp"
 #include "job/names.hpp"
@@ -35,6 +36,7 @@ struct PredictArguments {
   bool mean = false;
   std::string weights;
   bool probabilities = false;
+  bool explain = false;
   std::string memory;
 };
 
@@ -50,6 +52,9 @@ class Prediction {
       throw InvalidInput(arguments.model, " holds a regression, which has no probabilities\nhint: ",
                          "fit with --classify");
     }
+    if (arguments.explain && saved.classifier)
+      throw InvalidInput("--explain is for regression\nhint: drop it");
+    if (arguments.explain) explanation_.emplace(saved.model);
     if (arguments.interval.empty()) {
       if (arguments.level.empty() && !arguments.mean && arguments.weights.empty()) return;
       throw InvalidInput("--level, --mean and --weights describe intervals\nhint: give --interval");
@@ -66,6 +71,7 @@ class Prediction {
 
   [[nodiscard]] Figures of(const job::ModelInput::Rows& rows, const Execution& execution) const {
     const Model& model = saved_.model;
+    if (explanation_) return {explanation_->names(), explanation_->of(rows.cells)};
     if (uncertainties_.empty()) {
       const Array values = model.predict(rows.x, execution);
       return saved_.classifier ? class_figures(*saved_.classifier, values, arguments_.probabilities)
@@ -84,6 +90,7 @@ class Prediction {
   std::vector<std::string> names_;
   IntervalOptions intervals_;
   std::vector<Uncertainty> uncertainties_;
+  std::optional<formula::Explanation> explanation_;
 };
 
 /// The kept columns come first. A figure that has the name of one is told apart from it.
@@ -177,6 +184,8 @@ void add_predict(Command& program) {
                  "Carry these columns along, in front of the predictions.");
   command.flag("--probabilities", arguments->probabilities,
                "For a classifier: add each class's probability.");
+  command.flag("--explain", arguments->explain,
+               "Add a baseline and each term's share, which add up to the prediction.");
   command.section("INTERVALS");
   command.choice("--interval", arguments->interval, {"classical", "bayesian", "jackknife"},
                  "Add each prediction's interval. It needs a model from fit --intervals.");
@@ -185,6 +194,7 @@ void add_predict(Command& program) {
   command.option("--weights", "COLUMN", arguments->weights,
                  "The new rows' precisions. Default: 1.");
   command.forbid_together("--mean", "--weights");
+  command.forbid_together("--explain", "--interval");
   arguments->table.declare(command, false);
   command.option("--memory", "SIZE", arguments->memory,
                  "Use no more threads than fit in this much, such as 100MB.");

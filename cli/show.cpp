@@ -2,9 +2,12 @@
 
 #include "classify.hpp"
 #include "command.hpp"
+#include "job/formula_summary.hpp"
 #include "job/names.hpp"
 #include "json.hpp"
+#include "pictures.hpp"
 #include "report/text.hpp"
+#include "ridgeback/formula.hpp"
 #include "saved.hpp"
 #include "terminal.hpp"
 
@@ -19,6 +22,7 @@ constexpr const char* description =
 struct ShowArguments {
   std::string model;
   bool json = false;
+  PictureArguments pictures;
 };
 
 /// A row for each term and a column for each target.
@@ -29,8 +33,10 @@ std::string table_of(const Model& model) {
     std::vector<std::string>& row = rows.emplace_back(1, report::spelled(label));
     for (const double value : values) row.push_back(fmt::format("{:.6g}", value));
   };
-  add("Penalty λ", model.lambdas);
-  add("Penalty alpha", model.alphas);
+  if (!job::has_own_penalties(model)) {
+    add("Penalty λ", model.lambdas);
+    add("Penalty alpha", model.alphas);
+  }
   if (model.l1_ratio) add("L1 ratio", std::vector(model.targets(), *model.l1_ratio));
   rows.push_back({""});
   add("(intercept)", model.intercepts);
@@ -43,12 +49,19 @@ std::string table_of(const Model& model) {
 
 void run(const ShowArguments& arguments) {
   const auto [classifier, model] = Saved(arguments.model);
+  arguments.pictures.check({arguments.model});
+  if (arguments.pictures.wanted()) arguments.pictures.write(draw_effects(model));
   if (classifier) {
     return print(arguments.json ? json_of(*classifier)
                                 : classes_fact(classifier->classes) + '\n' +
                                       table_of(named_scores(*classifier)));
   }
-  print(arguments.json ? json_of(model) : table_of(model));
+  if (arguments.json) return print(json_of(model));
+  const std::string formula =
+      job::formula_facts(model) + job::ranking_of(model, std::numeric_limits<std::size_t>::max());
+  print(formula + (job::has_readable_coefficients(model)
+                       ? (formula.empty() ? "" : "\n") + table_of(model)
+                       : ""));
 }
 
 }  // namespace
@@ -59,6 +72,7 @@ void add_show(Command& program) {
                                        [arguments] { run(*arguments); });
   command.positional("MODEL", arguments->model, "A saved model.");
   command.flag("--json", arguments->json, "Print it as JSON, at full precision.");
+  arguments->pictures.declare(command, "For a formula: a column, or two as in a:b.");
 }
 
 }  // namespace ridgeback::cli

@@ -36,6 +36,9 @@ void bind_table(nb::module_& module) {
       .def_rw("cells", &TableOptions::cells)
       .def_rw("memory", &TableOptions::memory);
 
+  nb::class_<FormulaOptions>(module, "FormulaOptions")
+      .def(nb::init<std::string, bool, std::uint64_t>(), "text"_a, "is_automatic"_a, "seed"_a);
+
   nb::class_<TableFit>(module, "TableFit")
       .def_prop_ro("model", [](const TableFit& fit) { return fit.fit().model; })
       .def_prop_ro("rows", [](const TableFit& fit) { return fit.fit().rows; })
@@ -46,12 +49,12 @@ void bind_table(nb::module_& module) {
       .def("report", [](const TableFit& fit) { return without_gil([&] { return fit.report(); }); });
   module.def("fit_table", [](const nb::capsule& capsule, const TableOptions& columns,
                              bool fit_intercept, bool standardize, std::vector<double> penalties,
-                             bool are_alphas) {
+                             bool are_alphas, const FormulaOptions& formula) {
     Options options{.objective = {fit_intercept, standardize}, .execution = execution()};
     Penalties& given = penalties.size() == 1 ? options.penalty : options.tuning.grid;
     given = {are_alphas ? Penalties::Unit::alpha : Penalties::Unit::lambda, std::move(penalties)};
     ArrowArrayStream* stream = stream_in(capsule);
-    return without_gil([&] { return TableFit(stream, columns, options); });
+    return without_gil([&] { return TableFit(stream, columns, options, formula); });
   });
   module.def("predict_table",
              [](const Model& model, const nb::capsule& capsule, const CellOptions& options) {
@@ -60,6 +63,22 @@ void bind_table(nb::module_& module) {
                    without_gil([&] { return predict(model, stream, options, execution()); });
                return std::pair(std::move(found.values), std::move(found.notes));
              });
+  module.def("explain_table",
+             [](const Model& model, const nb::capsule& capsule, const CellOptions& options) {
+               ArrowArrayStream* stream = stream_in(capsule);
+               TablePredictions found =
+                   without_gil([&] { return explain(model, stream, options, execution()); });
+               return nb::make_tuple(found.names, std::move(found.values), found.notes);
+             });
+  module.def("formula_of", formula_of);
+  module.def("effects_of", [](const Model& model) {
+    nb::list effects;
+    for (const Effect& effect : effects_of(model))
+      effects.append(nb::make_tuple(effect.name, effect.columns, effect.share, effect.deviation,
+                                    effect.degrees_of_freedom));
+    return effects;
+  });
+  module.def("draw_effects", [](const Model& model) { return draw_effects(model); });
   module.def("has_encoding", [](const Model& model) { return model.encoding != nullptr; });
   module.def("takes_arrays",
              [](const Model& model) { return !model.encoding || model.encoding->is_identity(); });

@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 # The core calls BLAS and LAPACK through a table of pointers and links neither.
 file(GLOB sources CONFIGURE_DEPENDS
      linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp stats/*.cpp lab/*.cpp
-     store/*.cpp report/*.cpp summary/*.cpp table/*.cpp job/*.cpp)
+     formula/*.cpp store/*.cpp report/*.cpp summary/*.cpp table/*.cpp job/*.cpp)
 add_library(ridgeback_core STATIC ${sources})
 target_include_directories(ridgeback_core PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(ridgeback_core PUBLIC cxx_std_20)

@@ -7,6 +7,7 @@
 #include "ridgeback/arrow.hpp"
 #include "ridgeback/chart.hpp"
 #include "ridgeback/fit.hpp"
+#include "ridgeback/formula.hpp"
 #include "ridgeback/table_options.hpp"
 
 /// Models of tables with text, dates and missing values, as `ridgeback fit` makes them. A table is
@@ -19,7 +20,8 @@ class TableFit {
   /// Standardises the numbers unless the options say otherwise. Throws InvalidInput, by row and
   /// column, for what cannot be used.
   TableFit(ArrowArrayStream* table, const TableOptions& columns,
-           const Options& options = {.objective = {.standardize = true}});
+           const Options& options = {.objective = {.standardize = true}},
+           const FormulaOptions& formula = {});
   TableFit(TableFit&&) noexcept;
   TableFit& operator=(TableFit&&) noexcept;
   ~TableFit();
@@ -46,10 +48,17 @@ struct TablePredictions {
   Eigen::MatrixXd values;  ///< rows × targets: every row, in order.
   /// How many rows lie far outside the training data, had an unknown level or were filled.
   std::vector<std::string> notes;
+  std::vector<std::string> names;  ///< Of the columns of an explanation.
 };
 
 /// Finds the model's columns by name, and passes over the others.
 [[nodiscard]] TablePredictions predict(const Model& model, ArrowArrayStream* table,
+                                       const CellOptions& options = {},
+                                       const Execution& execution = {});
+
+/// The same with the columns: the prediction, a baseline, and each effect's share in the target's
+/// units. The baseline and the shares add up to the prediction.
+[[nodiscard]] TablePredictions explain(const Model& model, ArrowArrayStream* table,
                                        const CellOptions& options = {},
                                        const Execution& execution = {});
 

@@ -4,8 +4,9 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,16 @@ File = str | os.PathLike[str]
 
 class TableWarning(UserWarning):
     """Something about a table needs a look, such as rows far outside the training data."""
+
+
+class Effect(NamedTuple):
+    """What the terms in the same columns add to a prediction, on the transformed target's scale."""
+
+    name: str
+    columns: list[str]
+    share: float
+    deviation: float
+    degrees_of_freedom: float
 
 
 def _texts(values: Any) -> list[str]:
@@ -101,6 +112,43 @@ class TableModel:
     def intercept(self) -> Any:
         return self._by_target(np.ravel(self._model.intercepts).tolist())
 
+    @property
+    def formula(self) -> str | None:
+        """The formula that was given or found."""
+        return _core.formula_of(self._model) or None
+
+    @property
+    def effects(self) -> list[Effect]:
+        """A formula's terms, ranked by what they explain."""
+        return [Effect(*fields) for fields in _core.effects_of(self._model)]
+
+    def explain(
+        self,
+        table: Any,
+        *,
+        na: Any = None,
+        missing: Literal["fill", "error"] = "fill",
+        date_order: Literal["dmy", "mdy"] | None = None,
+    ) -> dict[str, np.ndarray]:
+        """A "(baseline)" and each effect's share of every row's prediction, to which they add up."""
+        cells = _cells(na, missing, date_order, may_drop=False)
+        names, values, notes = _core.explain_table(self._model, _stream(table), cells)
+        _warn(notes, stacklevel=2)
+        return dict(zip(names[1:], np.asarray(values).T[1:], strict=True))
+
+    def _page(self) -> Any:
+        return _core.draw_effects(self._model)
+
+    def report(self, file: File | None = None) -> Page:
+        """A formula's curves and maps, and after a fit, the charts of where the error comes from.
+
+        It is also written to `file`, if one is given.
+        """
+        page = Page.of(self._page())
+        if file is not None:
+            page.save(file)
+        return page
+
     def _scores(
         self, table: Any, na: Any = None, missing: str = "fill", date_order: str | None = None
     ) -> np.ndarray:
@@ -171,12 +219,8 @@ class TableFit(TableModel):
         self.held_out_mse: Any = self._by_target(errors.tolist())
         self.leaks: list[str] = fit.leaks
 
-    def report(self, file: File | None = None) -> Page:
-        """The charts of where the error comes from; also written to `file`, if one is given."""
-        page = Page.of(self._fit.report())
-        if file is not None:
-            page.save(file)
-        return page
+    def _page(self) -> Any:
+        return self._fit.report()
 
     def __repr__(self) -> str:
         return self.summary
@@ -186,6 +230,8 @@ def fit(
     table: Any,
     target: Columns = None,
     *,
+    formula: str | None = None,
+    auto: bool = False,
     features: Columns = None,
     ignore: Columns = None,
     categorical: Columns = None,
@@ -198,6 +244,7 @@ def fit(
     fit_intercept: bool = True,
     standardize: bool = True,
     memory: int | None = None,
+    seed: int = 0,
 ) -> TableFit:
     """Fits ridge regression to a table as it is, and tunes the penalty by exact leave-one-out.
 
@@ -210,6 +257,11 @@ def fit(
         A pandas, Polars, pyarrow or DuckDB table, or anything else with `__arrow_c_stream__`.
     target
         The name of the column to predict, or a list of them.
+    formula
+        The target and the terms, as in "log(price) ~ s(area) + C(zip) + a*b". Unless a penalty is
+        given, each term gets its own.
+    auto
+        Find the target's transform, curves, codes, cycles and pairs. See the result's `formula`.
     features, ignore
         The columns to predict from, by default all others; or those to leave out.
     categorical
@@ -228,7 +280,14 @@ def fit(
         Standardising applies to numbers and dates, and leaves indicators as they are.
     memory
         The bytes to stay under. Rows that do not fit go to a private temporary file.
+    seed
+        For the folds that judge `formula` and `auto`, and the sample of a large table.
     """
+    if formula is not None and not (isinstance(formula, str) and formula):
+        raise ValueError(f'formula is {formula!r}; give text such as "y ~ s(x) + C(group)"')
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**63):
+        raise ValueError(f"seed is {seed!r}; give a whole number, 0 or more")
+    terms = _core.FormulaOptions(formula or "", bool(auto), int(seed))
     if alpha is not None and lambda_ is not None:
         raise ValueError("alpha and lambda_ are one penalty in two units; give only one")
     given = lambda_ if alpha is None else alpha
@@ -246,7 +305,7 @@ def fit(
     columns.cells = _cells(na, missing, date_order, may_drop=True)
     columns.memory = int(memory or 0)
     found = _core.fit_table(
-        _stream(table), columns, fit_intercept, standardize, penalties, alpha is not None
+        _stream(table), columns, fit_intercept, standardize, penalties, alpha is not None, terms
     )
     _warn(found.warnings, stacklevel=2)
     return TableFit(found)

@@ -2,10 +2,12 @@
 #include "features/mapped_rows.hpp"
 #include "fit/columns.hpp"
 #include "fit/input.hpp"
+#include "formula/record.hpp"
 #include "linalg/blas.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/features.hpp"
 #include "ridgeback/fit.hpp"
+#include "table/encoding.hpp"
 
 namespace ridgeback {
 
@@ -36,6 +38,12 @@ void predict_sparse(const Model& model, const data::Compressed& x, const Executi
 }  // namespace
 
 Array Model::predict(const Design& x, const Execution& execution) const {
+  if (encoding && encoding->record) {
+    const Array sums = Model{coefficients, intercepts}.predict(x, execution);
+    linalg::plain_backend(sums.device)
+        .copy(encoding->record->response(VectorXd(sums.to_eigen())), sums);
+    return sums;
+  }
   const Index terms = coefficients.rows;
   if (coefficients.empty() || intercepts.size() != targets()) {
     throw InvalidInput("the model has ", terms, " × ", targets(), " coefficients and ",

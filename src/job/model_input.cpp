@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "formula/layout.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"
 #include "table/entries.hpp"
@@ -97,6 +98,7 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
     columns.push_back(last_extra_ = extra.position);
     schema_.columns.emplace_back(extra.column).name = source.headings()[extra.position].name;
   }
+  positions_ = columns;
   decoder_.emplace(schema_, source, std::move(columns), options, request);
 }
 
@@ -126,6 +128,12 @@ ModelInput::Rows ModelInput::read(const table::Batch& batch, table::Batch& room)
   const MatrixView all(room.row(0), room.rows(), room.columns(), room.stride(), 1);
   rows.cells = all.middle_cols(0, features_);
   rows.extras = all.middle_cols(features_, all.cols - features_);
+  if (model_.encoding && model_.encoding->record) {
+    if (const auto refused =
+            dynamic_cast<const formula::FormulaTerms&>(*model_.encoding->terms).refusal(rows.cells))
+      throw InvalidInput(describe(source_, batch.place(refused->row), positions_[refused->column]),
+                         ": ", refused->reason);
+  }
   rows.x = model_.encoding
                ? Design(encoded_rows(data::array_rows({rows.cells}), model_.encoding->terms))
                : Design(rows.cells);

@@ -46,6 +46,7 @@ class ModelInput {
   std::shared_ptr<const NumberedInput> numbered_;  // Null unless the features are entries.
   table::Schema schema_;
   Index features_;
+  std::vector<Index> positions_;  // Of the schema's columns in the source.
   Index last_extra_ = 0;
   std::vector<std::string> notes_;
   std::optional<table::Decoder> decoder_;

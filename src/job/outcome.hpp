@@ -29,6 +29,12 @@ struct Outcome {
   std::vector<std::string> leaks;     ///< A sentence for each target that the features give away.
   std::vector<std::string> warnings;  ///< Beyond those that the fit itself shows.
 
+  // Where a formula's errors were measured on held-out rows of their own.
+  std::optional<double> tested_variance;  ///< Of those rows' targets.
+  std::optional<double> plain_mse;        ///< Plain ridge's on the same rows, after a search.
+  Index sampled_rows = 0;                 ///< Unless all were used.
+  Eigen::MatrixXd some_held_out;          ///< Predictions and targets in two columns, for a chart.
+
   /// An iteration has no spectrum to estimate it from.
   [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }
   [[nodiscard]] std::string dominant_error(Index target) const {
@@ -37,7 +43,7 @@ struct Outcome {
   }
 
   [[nodiscard]] double held_out_r2(Index target) const {
-    return 1 - held_out_mse[target] / fit.target_variances[target];
+    return 1 - held_out_mse[target] / tested_variance.value_or(fit.target_variances[target]);
   }
 };
 

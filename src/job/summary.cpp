@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "job/formula_summary.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"
@@ -220,11 +221,12 @@ std::string data_facts(const Outcome& outcome) {
   if (!kernel.empty()) text += fact("Kernel", kernel);
   if (fit.report.convergence) return text + iteration_facts(outcome);
   if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");
-  return kernel.empty() ? text + rank_fact(outcome) : text;
+  return kernel.empty() && !has_own_penalties(fit.model) ? text + rank_fact(outcome) : text;
 }
 
 std::string penalty_fact(const Outcome& outcome, Index target) {
   const Model& model = outcome.fit.model;
+  if (has_own_penalties(model)) return fact("Penalty", "one for each term, chosen by evidence");
   return fact("Penalty", join("λ = ", general(model.lambdas[target], 4), " (alpha = ",
                               general(model.alphas[target], 4), "), ", how_chosen(outcome)));
 }
@@ -235,18 +237,19 @@ std::string summary_of(const Outcome& outcome, std::string_view full_list) {
   if (model.targets() > 2) return text + table_of_targets(outcome, full_list);
   for (Index target = 0; target < model.targets(); ++target) {
     text += '\n' + fact("Target", spelled(model.target_names[target]));
-    text += penalty_fact(outcome, target);
+    text += formula_facts(model) + penalty_fact(outcome, target);
     if (model.l1_ratio || outcome.options.positive) {
       const Eigen::ArrayXXd theta = model.coefficients.middle_cols(target, 1).to_eigen();
       text += fact("Terms not 0", join((theta != 0).count(), " of ", theta.size()));
     } else if (const double freedom = outcome.fit.degrees_of_freedom[target]; freedom >= 0) {
       text += fact("Degrees of freedom", fixed(freedom, 2));
     }
-    text += held_out_facts(outcome, target);
+    text += held_out_facts(outcome, target) + search_facts(outcome);
     if (outcome.has_risk()) {
       text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
     }
-    if (!kernel_text(model).empty()) continue;
+    text += ranking_of(model, 15);
+    if (!kernel_text(model).empty() || !has_readable_coefficients(model)) continue;
     text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5, full_list);
   }
   return text;

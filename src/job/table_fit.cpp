@@ -1,3 +1,5 @@
+#include "formula/explanation.hpp"
+#include "job/formula_job.hpp"
 #include "job/model_input.hpp"
 #include "job/summary.hpp"
 #include "job/table_job.hpp"
@@ -13,11 +15,14 @@ struct TableFit::State {
   job::Outcome outcome;
 };
 
-TableFit::TableFit(ArrowArrayStream* table, const TableOptions& columns, const Options& options)
-    : state_(new State{{table::arrow_source(table, "the table"), columns, {}, options}}) {
+TableFit::TableFit(ArrowArrayStream* table, const TableOptions& columns, const Options& options,
+                   const FormulaOptions& formula) {
+  std::unique_ptr<table::Source> source = table::arrow_source(table, "the table");
+  job::FormulaJob terms(formula, columns.cells);
+  state_ = std::make_unique<State>(State{terms.read(std::move(source), columns, {}, options)});
   job::TableJob& job = state_->job;
-  job.encode_plainly(false);
-  state_->outcome = job.fit_ridge();
+  terms.encode(job, {});
+  state_->outcome = terms.fit(job, [&] { return job.fit_ridge(); });
   job.complete(state_->outcome);
 }
 
@@ -32,13 +37,17 @@ const std::vector<std::string>& TableFit::leaks() const { return state_->outcome
 std::vector<std::string> TableFit::warnings() const { return warnings_of(state_->outcome); }
 
 Page TableFit::report() const {
-  if (state_->job.path) return state_->job.report(state_->outcome);
+  if (state_->job.path || state_->job.encoding->record) return state_->job.report(state_->outcome);
   throw InvalidInput("a report needs a factorisation, and with so many levels the fit made none; ",
                      "leave out the column with the most");
 }
 
-TablePredictions predict(const Model& model, ArrowArrayStream* table, const CellOptions& options,
-                         const Execution& execution) {
+namespace {
+
+/// `figures` gives `width` numbers for each row of a batch.
+TablePredictions apply_to_table(const Model& model, ArrowArrayStream* table,
+                                const CellOptions& options, const Execution& execution, Index width,
+                                const std::function<Array(const job::ModelInput::Rows&)>& figures) {
   const std::unique_ptr<table::Source> source = table::arrow_source(table, "the table");
   table::Request request;
   const job::ModelInput input(model, *source, options, {}, {}, request);
@@ -50,7 +59,7 @@ TablePredictions predict(const Model& model, ArrowArrayStream* table, const Cell
   const auto apply = [&](table::Batch& batch, int worker, const table::InOrder& in_order) {
     if (batch.rows() == 0) return;
     const job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
-    Array values = model.predict(rows.x, {.threads = 1});
+    Array values = figures(rows);
     in_order([&] {
       count += values.rows;
       parts.push_back(std::move(values));
@@ -58,12 +67,30 @@ TablePredictions predict(const Model& model, ArrowArrayStream* table, const Cell
     });
   };
   for_each_batch(*source, request.columns(), workers, execution, apply);
-  TablePredictions result{Eigen::MatrixXd(count, model.targets()), input.notes(surprises)};
+  TablePredictions result{Eigen::MatrixXd(count, width), input.notes(surprises)};
   Index first = 0;
   for (const Array& part : parts) {
     linalg::plain_backend(Device::cpu).copy(part, result.values.middleRows(first, part.rows));
     first += part.rows;
   }
+  return result;
+}
+
+}  // namespace
+
+TablePredictions predict(const Model& model, ArrowArrayStream* table, const CellOptions& options,
+                         const Execution& execution) {
+  return apply_to_table(model, table, options, execution, model.targets(),
+                        [&](const auto& rows) { return model.predict(rows.x, {.threads = 1}); });
+}
+
+TablePredictions explain(const Model& model, ArrowArrayStream* table, const CellOptions& options,
+                         const Execution& execution) {
+  const formula::Explanation explanation(model);
+  TablePredictions result =
+      apply_to_table(model, table, options, execution, std::ssize(explanation.names()),
+                     [&](const auto& rows) { return Array::copy_of(explanation.of(rows.cells)); });
+  result.names = explanation.names();
   return result;
 }
 

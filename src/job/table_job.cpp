@@ -5,6 +5,8 @@
 #include "features/mapped_rows.hpp"
 #include "fit/input.hpp"
 #include "fit/planner.hpp"
+#include "formula/response.hpp"
+#include "job/formula_summary.hpp"
 #include "job/leaks.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
@@ -42,9 +44,9 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
   if (is_as_read && table->is_in_memory() && !table->is_single()) {
     data.x = table->feature_cells();
   } else {
-    data.x =
-        Design(is_as_read ? table->cells()
-                          : encoded_rows(table->cells(), std::move(terms), table->spare_bytes()));
+    data.x = Design(is_as_read ? table->cells()
+                               : encoded_rows(with_transformed_targets(table->cells(), transform),
+                                              std::move(terms), table->spare_bytes()));
   }
   data.y.rows = table->rows();
   data.y.cols = std::ssize(table->targets());
@@ -76,7 +78,10 @@ void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,
 
 void TableJob::hold_targets() {
   if (!targets_.empty()) return;
-  data.y = targets_ = table->target_cells();
+  targets_ = table->target_cells();
+  if (transform != formula::Transform::none)
+    targets_ = Array::copy_of(apply(transform, targets_.to_eigen()));
+  data.y = targets_;
   data.weights = weights_ = table->weights();
 }
 
@@ -147,11 +152,20 @@ void TableJob::complete(Outcome& outcome) const {
 }
 
 Page TableJob::report(const Outcome& outcome) {
-  hold_targets();
-  const Model& model = outcome.fit.model;
-  const Labels labels{std::filesystem::path(table->source().name()).filename(), term_names(model),
-                      model.target_names, [&](Index row) { return table->source_rows({row})[0]; }};
-  Page page = diagnose(path.value(), data, outcome.fit, labels, options.execution);
+  const std::string title = std::filesystem::path(table->source().name()).filename();
+  Page page = encoding->record ? formula_page(outcome, title) : Page();
+  if (!encoding->record || (path && !has_own_penalties(outcome.fit.model))) {
+    hold_targets();
+    const Model& model = outcome.fit.model;
+    Labels labels{title, term_names(model), model.target_names,
+                  [&](Index row) { return table->source_rows({row})[0]; }};
+    if (encoding->record)
+      labels.targets = {text_of(formula::Variable{labels.targets[0], transform})};
+    Page diagnosis = diagnose(path.value(), data, outcome.fit, labels, options.execution);
+    diagnosis.sections.insert(diagnosis.sections.begin(), page.sections.begin(),
+                              page.sections.end());
+    page = std::move(diagnosis);
+  }
   for (const std::string& leak : outcome.leaks)
     page.sections[0].findings.push_back(join("Likely leak: ", leak, "."));
   return page;

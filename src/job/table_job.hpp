@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formula/formula.hpp"
 #include "job/outcome.hpp"
 #include "table/encoding.hpp"
 #include "table/table.hpp"
@@ -39,12 +40,13 @@ class TableJob {
   void name(Model& model) const;
   void complete(Outcome& outcome) const;
 
-  /// The report on a completed outcome of `path`.
+  /// The report on a completed outcome of `path`, or of a formula.
   [[nodiscard]] Page report(const Outcome& outcome);
 
   std::shared_ptr<const table::Table> table;
   Options options;
   std::shared_ptr<const table::Encoding> encoding;
+  formula::Transform transform = formula::Transform::none;  ///< Of the target in `data`.
   Data data;
   std::optional<Path> path;
 

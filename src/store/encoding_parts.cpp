@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
+#include "store/formula_parts.hpp"
+
 namespace ridgeback::store {
 namespace {
 
@@ -81,6 +83,7 @@ void add_schema(const table::Schema& schema, Archive& archive) try {
 void add_encoding(const table::Encoding& encoding, Archive& archive) {
   add_schema(encoding.schema, archive);
   archive.metadata["table_targets"] = encode_names(encoding.targets);
+  if (encoding.record) add_formula(encoding, archive);
   if (const table::PlainTerms* plain = encoding.plain())
     archive.metadata["coding"] = codings.at(static_cast<std::size_t>(plain->coding()));
 }
@@ -99,6 +102,10 @@ std::shared_ptr<const table::Encoding> encoding_in(const Archive& archive) {
   if (!archive.metadata.contains("table")) return nullptr;
   auto encoding = std::make_shared<table::Encoding>(
       table::Encoding{schema_in(archive), nullptr, names_at(archive, "table_targets")});
+  if (archive.metadata.contains("formula")) {
+    read_formula(archive, *encoding);
+    return encoding;
+  }
   const auto coding = archive.metadata.find("coding");
   encoding->terms = std::make_shared<table::PlainTerms>(
       encoding->schema,

@@ -1,0 +1,286 @@
+#include "formula/effects.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "linalg/products.hpp"
+#include "report/page.hpp"
+#include "report/text.hpp"
+
+namespace ridgeback::formula {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Eigen::indexing::all;
+using Trace = Effect::Trace;
+
+constexpr Index most_traced = 60, curve_points = 60, map_points = 500, most_curves = 6,
+                most_levels = 80;
+
+/// The parts that make up one effect.
+class Bundle {
+ public:
+  Bundle(const FormulaTerms& terms, const VectorXd& coefficients)
+      : terms_(&terms), coefficients_(&coefficients) {}
+
+  std::vector<Index> parts;
+
+  [[nodiscard]] std::vector<Index> term_numbers() const {
+    std::vector<Index> numbers;
+    for (const Index part : parts) {
+      for (Index j = 0; j < block(part).width(); ++j) numbers.push_back(terms_->first_of(part) + j);
+    }
+    return numbers;
+  }
+
+  [[nodiscard]] VectorXd values(const MatrixView& cells) const {
+    MarginValues margins(cells);
+    VectorXd sums = VectorXd::Zero(cells.rows);
+    for (const Index part : parts)
+      sums += block(part).on(margins).times(
+          coefficients_->segment(terms_->first_of(part), block(part).width()));
+    return sums;
+  }
+
+  /// The terms' values times a matrix that has a row for each.
+  [[nodiscard]] MatrixXd times(const MatrixView& cells, const MatrixXd& matrix) const {
+    MarginValues margins(cells);
+    MatrixXd sums = MatrixXd::Zero(cells.rows, matrix.cols());
+    Index first = 0;
+    for (const Index part : parts) {
+      sums += block(part).on(margins).times(matrix.middleRows(first, block(part).width()));
+      first += block(part).width();
+    }
+    return sums;
+  }
+
+  [[nodiscard]] VectorXd term_means(const Sample& rows) const {
+    MarginValues margins(rows.cells);
+    std::vector<double> means;
+    for (const Index part : parts) {
+      const VectorXd own =
+          block(part).on(margins).transposed_times(rows.weights) / rows.weights.sum();
+      means.insert(means.end(), own.begin(), own.end());
+    }
+    return VectorXd::Map(means.data(), std::ssize(means));
+  }
+
+  /// Whether every part reads the column only as levels, or as missing or not.
+  [[nodiscard]] bool has_only_levels(Index column) const {
+    return std::ranges::all_of(parts, [&](Index part) {
+      return std::ranges::all_of(block(part).margins(), [&](const auto& margin) {
+        return margin->column != column || margin->kind == Margin::Kind::levels ||
+               margin->kind == Margin::Kind::is_missing;
+      });
+    });
+  }
+
+ private:
+  [[nodiscard]] const Block& block(Index part) const { return *terms_->parts()[part].block; }
+
+  const FormulaTerms* terms_;
+  const VectorXd* coefficients_;
+};
+
+/// Where along one column an effect is drawn.
+struct Stops {
+  Index column;
+  bool are_levels;
+  std::vector<double> values;  // Levels come commonest first, and numbers rise.
+};
+
+Stops stops_along(Index column, const Bundle& bundle, const Sample& rows) {
+  std::map<double, Index> counts;
+  for (const double cell : rows.cells.col(column)) {
+    if (!std::isnan(cell)) ++counts[cell];
+  }
+  Stops stops{column, counts.size() <= 2 || bundle.has_only_levels(column)};
+  for (const auto& [value, count] : counts) stops.values.push_back(value);
+  if (stops.are_levels) {
+    std::ranges::stable_sort(stops.values, std::greater{},
+                             [&](double value) { return counts[value]; });
+  } else if (std::ssize(counts) > 2 * curve_points) {
+    // Half follow the rows, and half are evenly spread.
+    const std::vector<double> distinct = std::exchange(stops.values, {});
+    for (const Index k : report::spread(std::ssize(distinct), curve_points))
+      stops.values.push_back(distinct[k]);
+    for (Index k = 1; k < curve_points; ++k)
+      stops.values.push_back(
+          std::lerp(distinct.front(), distinct.back(), double(k) / curve_points));
+    std::ranges::sort(stops.values);
+  }
+  return stops;
+}
+
+class Tracer {
+ public:
+  Tracer(const Bundle& bundle, double mean, const TermFit* posterior, const table::Schema& schema,
+         const Sample& rows)
+      : bundle_(bundle), mean_(mean), schema_(schema), rows_(rows) {
+    if (posterior == nullptr) return;
+    // The effect is measured from its mean, so its terms are too.
+    root_ = posterior->root(all, bundle.term_numbers()).transpose();
+    centre_ = linalg::product(MatrixView(root_).transposed(), bundle.term_means(rows));
+  }
+
+  /// Sets the effect's columns and traces.
+  void trace(const std::vector<Index>& columns, Effect& effect) const {
+    std::vector<Stops> axes;
+    for (const Index column : columns) axes.push_back(stops_along(column, bundle_, rows_));
+    // Numbers go along the axis, or else the column with more levels.
+    std::ranges::stable_sort(axes, std::greater{}, [](const Stops& s) {
+      return std::pair(!s.are_levels, s.are_levels ? s.values.size() : 0);
+    });
+    effect.columns.clear();
+    for (const Stops& axis : axes) effect.columns.push_back(schema_.columns[axis.column].name);
+    if (axes.front().values.empty()) return;
+    if (axes.size() == 1) return effect.traces.push_back(along(axes[0]));
+    if (!axes[1].are_levels) return effect.traces.push_back(map(axes[0].column, axes[1].column));
+    for (const double level : commonest(axes[1], most_curves)) {
+      effect.traces.push_back(along(axes[0], {{axes[1].column, level}}));
+      effect.traces.back().name = label(axes[1].column, level);
+    }
+  }
+
+ private:
+  static std::vector<double> commonest(const Stops& stops, Index most) {
+    std::vector<double> levels(stops.values.begin(),
+                               stops.values.begin() + std::min(most, std::ssize(stops.values)));
+    std::ranges::sort(levels);
+    return levels;
+  }
+
+  [[nodiscard]] std::string label(Index column, double cell) const {
+    const table::Column& known = schema_.columns[column];
+    if (!known.is_category()) return report::general(cell, 10);
+    const std::string& level = known.levels[static_cast<Index>(cell)];
+    return level.empty() ? "missing" : level;
+  }
+
+  [[nodiscard]] Trace at(const MatrixView& cells) const {
+    Trace trace{.values = bundle_.values(cells).array() - mean_};
+    if (root_.size() > 0)
+      trace.errors = (bundle_.times(cells, root_).rowwise() - centre_.transpose()).rowwise().norm();
+    return trace;
+  }
+
+  [[nodiscard]] Trace along(const Stops& axis,
+                            std::optional<std::pair<Index, double>> held = {}) const {
+    const std::vector<double> values = axis.are_levels ? commonest(axis, most_levels) : axis.values;
+    const Index count = std::ssize(values);
+    MatrixXd cells(count, rows_.cells.cols());  // The other columns are never read.
+    cells.col(axis.column) = VectorXd::Map(values.data(), count);
+    if (held) cells.col(held->first).setConstant(held->second);
+    Trace trace = at(cells);
+    trace.x = cells.col(axis.column);
+    for (Index k = 0; axis.are_levels && k < count; ++k) {
+      trace.labels.push_back(label(axis.column, values[k]));
+      trace.x[k] = double(k + 1);
+    }
+    return trace;
+  }
+
+  /// At training rows, so that it shows nothing where there is no data.
+  [[nodiscard]] Trace map(Index across, Index up) const {
+    std::map<std::pair<double, double>, Index> places;
+    for (const Index i : report::spread(rows_.rows(), 4 * map_points)) {
+      const std::pair place(rows_.cells(i, across), rows_.cells(i, up));
+      if (!std::isnan(place.first) && !std::isnan(place.second)) places.emplace(place, i);
+    }
+    std::vector<Index> distinct, chosen;
+    for (const auto& [place, row] : places) distinct.push_back(row);
+    if (distinct.empty()) return {};
+    std::ranges::sort(distinct);
+    for (const Index k : report::spread(std::ssize(distinct), map_points))
+      chosen.push_back(distinct[k]);
+    const MatrixXd cells = rows_.cells(chosen, all);
+    Trace trace = at(cells);
+    trace.x = cells.col(across);
+    trace.y = cells.col(up);
+    return trace;
+  }
+
+  const Bundle& bundle_;
+  double mean_;
+  const table::Schema& schema_;
+  const Sample& rows_;
+  MatrixXd root_;
+  VectorXd centre_;
+};
+
+std::string name_of(const Bundle& bundle, const FormulaTerms& terms) {
+  std::vector<std::string> written;
+  std::string name;
+  for (const Index part : bundle.parts) {
+    const std::string& term = terms.parts()[part].term;
+    if (std::ranges::count(written, term) > 0) continue;
+    name += (written.empty() ? "" : " + ") + term;
+    written.push_back(term);
+  }
+  return name;
+}
+
+}  // namespace
+
+VectorXd sum_terms(const FormulaTerms& terms, const VectorXd& coefficients,
+                   const MatrixView& cells) {
+  constexpr Index step = 512;
+  Bundle everything(terms, coefficients);
+  everything.parts.resize(terms.parts().size());
+  std::iota(everything.parts.begin(), everything.parts.end(), 0);
+  VectorXd sums(cells.rows);
+  for (Index first = 0; first < cells.rows; first += step) {
+    const Index rows = std::min(step, cells.rows - first);
+    sums.segment(first, rows) = everything.values(cells.middle_rows(first, rows));
+  }
+  return sums;
+}
+
+void add_effects(Record& record, const FormulaTerms& terms, const VectorXd& coefficients,
+                 const TermFit* posterior, const table::Schema& schema, const Sample& rows) {
+  struct Found {
+    std::vector<Index> columns;
+    Bundle bundle;
+    Effect effect;
+  };
+  std::map<std::vector<Index>, Index> positions;
+  std::vector<Found> found;
+  for (Index part = 0; part < std::ssize(terms.parts()); ++part) {
+    const std::vector<Index>& columns = terms.parts()[part].columns;
+    const auto [position, is_new] = positions.emplace(columns, found.size());
+    if (is_new) found.push_back({columns, {terms, coefficients}});
+    found[position->second].bundle.parts.push_back(part);
+  }
+  VectorXd deviations(found.size());
+  for (Index k = 0; auto& [columns, bundle, effect] : found) {
+    const VectorXd values = bundle.values(rows.cells);
+    effect = {.name = name_of(bundle, terms), .mean = rows.mean(values)};
+    deviations[k++] = effect.deviation =
+        ((values.array() - effect.mean) * (rows.weights / rows.weights.sum()).array().sqrt())
+            .matrix()
+            .stableNorm();
+    effect.degrees_of_freedom = posterior != nullptr
+                                    ? posterior->degrees_of_freedom(bundle.term_numbers()).sum()
+                                    : std::numeric_limits<double>::quiet_NaN();
+    for (const Index column : columns) effect.columns.push_back(schema.columns[column].name);
+  }
+  std::ranges::stable_sort(found, std::greater{},
+                           [](const Found& one) { return one.effect.deviation; });
+  const double whole = deviations.stableNorm();
+  record.effect_of_part.resize(terms.parts().size());
+  for (auto& [columns, bundle, effect] : found) {
+    const Index rank = std::ssize(record.effects);
+    for (const Index part : bundle.parts) record.effect_of_part[part] = rank;
+    if (effect.deviation > 0) {
+      effect.share = std::pow(effect.deviation / whole, 2);
+      if (rank < most_traced && columns.size() <= 2)
+        Tracer(bundle, effect.mean, posterior, schema, rows).trace(columns, effect);
+    }
+    record.effects.push_back(std::move(effect));
+  }
+}
+
+}  // namespace ridgeback::formula

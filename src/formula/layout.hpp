@@ -1,0 +1,72 @@
+#pragma once
+
+// From a formula to the columns of a design.
+
+#include "formula/block.hpp"
+#include "table/terms.hpp"
+
+namespace ridgeback::formula {
+
+class MarginMaker;
+
+/// A block in its place in a model.
+struct Part {
+  std::shared_ptr<const Block> block;
+  std::string term;     ///< As written.
+  std::string penalty;  ///< Parts with the same share one.
+  /// Parts with the same columns make up one effect: a line of the ranking, and a chart.
+  std::vector<Index> columns;
+  std::vector<std::string> names;  ///< One for each of the block's products.
+};
+
+struct Coding {
+  /// Leave out first levels, as R and statsmodels do, so that the terms are independent.
+  bool by_reference = false;
+  /// Keep at most this many of a category's levels, the commonest, and no product that no row has.
+  std::optional<Index> most_levels;
+};
+
+/// The label of the penalty of one band of a term, given its Shape::key().
+[[nodiscard]] std::string penalty_label(const std::string& key, Index band);
+inline const std::string dot_penalty = ".1";  ///< That of the terms of `.` itself.
+
+/// The right side of `y ~ .`
+[[nodiscard]] Formula every_column(const table::Schema& schema);
+
+/// The parts in user's units come first. Throws InvalidInput, pointing into the formula, for a
+/// factor that its column cannot bear.
+[[nodiscard]] std::vector<Part> lay_out(const Formula& formula, MarginMaker& maker,
+                                        const Coding& coding);
+
+/// φ of a formula. With no parts it has one term, which is always 0.
+class FormulaTerms final : public table::Terms {
+ public:
+  explicit FormulaTerms(std::vector<Part> parts);
+
+  [[nodiscard]] const std::vector<std::string>& names() const override { return names_; }
+  [[nodiscard]] const std::vector<Index>& dense_terms() const override { return dense_; }
+  [[nodiscard]] Index first_unscaled() const override { return first_unscaled_; }
+  [[nodiscard]] Index entries_a_row() const override { return entries_a_row_; }
+  [[nodiscard]] Index most_entries(const MatrixView& cells) const override;
+  void write(const MatrixView& cells, const Output& output) const override;
+
+  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
+  /// A part's first term.
+  [[nodiscard]] Index first_of(Index part) const { return firsts_[part]; }
+
+  struct Refusal {
+    Index row, column;
+    std::string reason;
+  };
+  /// The first cell that lies outside a transform's domain. write() takes none such.
+  [[nodiscard]] std::optional<Refusal> refusal(const MatrixView& cells) const;
+
+ private:
+  std::vector<Part> parts_;
+  std::vector<Index> firsts_, dense_;
+  std::vector<std::string> names_;
+  std::vector<const Margin*> transformed_;
+  Index first_unscaled_ = 0, entries_a_row_ = 0;
+};
+
+}  // namespace ridgeback::formula

@@ -1,0 +1,227 @@
+#include "formula/margin_maker.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "report/text.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::formula {
+
+using Kind = Margin::Kind;
+using report::join;
+
+MarginMaker::MarginMaker(const table::Schema& schema, const Sample& sample, Settings settings)
+    : schema_(schema), sample_(sample), settings_(std::move(settings)) {
+  for (const table::Column& column : schema.columns)
+    positions_.emplace(column.name, positions_.size());
+}
+
+bool MarginMaker::has_levels(const Factor& factor) const {
+  return factor.kind == Factor::Kind::levels || column(factor.variables[0]).is_category();
+}
+
+/// Calls visit(value, weight) for each training row that has a value.
+template <class Visit>
+void MarginMaker::for_each_value(const Variable& variable, Visit visit) const {
+  const Index at = position(variable);
+  const auto visit_stretch = [&](const Stretch& rows) {
+    for (Index i = 0; i < rows.cells.rows; ++i) {
+      const double value = apply(variable.transform, cell_at(rows.cells, i, at));
+      if (!std::isnan(value)) visit(value, rows.weights.empty() ? 1 : cell_at(rows.weights, i, 0));
+    }
+  };
+  if (settings_.all_rows)
+    return for_each_stretch(*settings_.all_rows, settings_.execution, visit_stretch);
+  visit_stretch({0, sample_.cells, sample_.targets, sample_.weights});
+}
+
+const MarginMaker::Tally& MarginMaker::tally(const Variable& variable) {
+  const auto [found, is_new] = tallies_.try_emplace(text_of(variable));
+  Tally& tally = found->second;
+  if (!is_new) return tally;
+  std::vector<double> values;
+  for (const double cell : sample_.cells.col(position(variable))) {
+    if (!std::isnan(cell)) values.push_back(apply(variable.transform, cell));
+  }
+  std::ranges::sort(values);
+  for (const double value : values) {
+    if (tally.values.empty() || value != tally.values.back()) {
+      tally.values.push_back(value);
+      tally.counts.push_back(0);
+    }
+    ++tally.counts.back();
+  }
+  return tally;
+}
+
+Margin MarginMaker::levels(const Variable& variable) const {
+  Margin margin{.kind = Kind::levels, .column = position(variable)};
+  if (const table::Column& known = column(variable); known.is_category()) {
+    margin.means = known.shares;
+    margin.knots.resize(known.levels.size());
+    std::iota(margin.knots.begin(), margin.knots.end(), 0);
+  } else {
+    constexpr std::size_t most_codes = 100'000;
+    std::map<double, double> weights;
+    double total = 0;
+    for_each_value(variable, [&](double value, double weight) {
+      weights[value] += weight;
+      total += weight;
+      if (weights.size() <= most_codes) return;
+      throw InvalidInput("C(", report::spelled(variable.column), ") has more than ", most_codes,
+                         " levels\nhint: use it as a number");
+    });
+    if (weights.empty()) weights[0] = 0;
+    for (const auto& [value, weight] : weights) {
+      margin.knots.push_back(value);
+      margin.means.push_back(total > 0 ? weight / total : 0);
+    }
+  }
+  margin.width = std::ssize(margin.knots);
+  return margin;
+}
+
+Margin MarginMaker::polynomial(const Factor& factor) const {
+  const Variable& variable = factor.variables[0];
+  const table::Column& known = column(variable);
+  const bool is_single = factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::power;
+  Margin margin{.kind = factor.kind == Factor::Kind::poly ? Kind::orthogonal : Kind::powers,
+                .column = position(variable),
+                .transform = variable.transform,
+                .width = is_single ? 1 : factor.degree,
+                .first_power = factor.kind == Factor::Kind::power ? factor.degree : 1};
+  margin.means.assign(margin.width, 0);
+  if (settings_.is_guarded) {
+    double least = apply(variable.transform, known.lowest),
+           most = apply(variable.transform, known.highest);
+    if (!settings_.all_rows) {
+      std::swap(least, most);
+      for_each_value(variable, [&](double value, double) {
+        least = std::min(least, value);
+        most = std::max(most, value);
+      });
+    }
+    const double reach = 1 * std::abs(most - least);
+    margin.lowest = std::max(std::min(least, most) - reach, margin.lowest);
+    margin.highest = std::min(std::max(least, most) + reach, margin.highest);
+  }
+  if (margin.kind == Kind::powers) {
+    if (factor.kind == Factor::Kind::plain && variable.transform == Transform::none) {
+      margin.means[0] = known.mean;
+    } else {
+      double total = 0;
+      for_each_value(variable, [&](double value, double weight) {
+        if ((total += weight) == 0) return;
+        double power = std::pow(value, margin.first_power);
+        for (double& mean : margin.means) {
+          mean += (power - mean) * (weight / total);
+          power *= value;
+        }
+      });
+    }
+    return margin;
+  }
+  // Stieltjes' procedure: with q the next polynomial before its scaling, a pass gives its norm and
+  // Σ xq²/Σ q², which is the next knot.
+  for (Index degree = 0; degree <= margin.width; ++degree) {
+    double squares = 0, moment = 0, size = 0;
+    for_each_value(variable, [&](double x, double) {
+      double before = 0, last = 1;
+      for (Index k = 0; k < degree; ++k) {
+        const double scaled = last / margin.places[k];
+        last = (x - margin.knots[k]) * scaled - margin.places[k] * before;
+        before = scaled;
+      }
+      squares += last * last;
+      moment += x * last * last;
+      size += x * x * before * before;
+    });
+    if (!(squares > 1e-22 * size) || !std::isfinite(squares)) {
+      throw InvalidInput(report::spelled(text_of(factor)), " needs more than ", factor.degree,
+                         " distinct values\nhint: lower the degree");
+    }
+    margin.places.push_back(std::sqrt(squares));
+    if (degree < margin.width) margin.knots.push_back(moment / squares);
+  }
+  return margin;
+}
+
+MarginMaker::Shared MarginMaker::of(const Factor& factor) {
+  Shared& margin = made_[text_of(factor)];
+  if (margin) return margin;
+  const Variable& variable = factor.variables[0];
+  return margin = std::make_shared<Margin>(factor.kind == Factor::Kind::is_missing
+                                               ? Margin{Kind::is_missing, position(variable)}
+                                           : has_levels(factor) ? levels(variable)
+                                                                : polynomial(factor));
+}
+
+/// u lies between a value's rank and its size. Ranks alone would put resolution where the rows are,
+/// but make a long tail a single step.
+Margin MarginMaker::warp(const Variable& variable, double period) {
+  Margin margin{.column = position(variable), .transform = variable.transform, .period = period};
+  if (period > 0) return margin;
+  const auto& [values, counts] = tally(variable);
+  if (values.size() < 2)
+    return {.column = margin.column, .transform = margin.transform, .knots{0, 1}, .places{0, 1}};
+  margin.lowest = values.front();
+  margin.highest = values.back();
+  const double rows = std::reduce(counts.begin(), counts.end());
+  const double span = rows - (counts.front() + counts.back()) / 2;
+  const double blend = 0.5, gap = 1 / 16;
+  double rank = 0, last_knot = 0, widest_gap = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (k > 0) rank += (counts[k - 1] + counts[k]) / 2 / span;
+    const double size =
+        (values[k] / 2 - margin.lowest / 2) / (margin.highest / 2 - margin.lowest / 2);
+    const double step = std::clamp(std::min(rank, 1 - rank), gap / 4, gap);  // Closer in the tails.
+    if (k > 0 && k + 1 < values.size() && rank - last_knot < step && counts[k + 1] < gap * rows)
+      continue;
+    last_knot = rank;
+    widest_gap = std::max(widest_gap, std::abs(rank - size));
+    margin.knots.push_back(values[k]);
+    margin.places.push_back(std::min(blend * rank + (1 - blend) * size, 1.0));
+  }
+  // Evenly spread values are left as they are, or the ranks' noise would show in the curve.
+  if (widest_gap < 0.04 + 1 / std::sqrt(rows)) {
+    margin.knots = {margin.lowest, margin.highest};
+    margin.places = {0, 1};
+  } else if (values.size() > 2) {
+    const auto x = Eigen::ArrayXd::Map(values.data(), std::ssize(values));
+    const Eigen::ArrayXd shares = Eigen::ArrayXd::Map(counts.data(), x.size()) / rows;
+    const double deviation = std::sqrt((shares * (x - (shares * x).sum()).square()).sum());
+    if (std::isnormal(deviation)) margin.line_scale = 0.7 / deviation;
+  }
+  return margin;
+}
+
+MarginMaker::Shared MarginMaker::waves(const Variable& variable, double period) {
+  Shared& shared = made_[join("waves ", report::general(period, 17), " ", text_of(variable))];
+  if (shared) return shared;
+  Margin margin = warp(variable, period);
+  margin.kind = Kind::waves;
+  const Index distinct = std::ssize(tally(variable).values);
+  margin.width = 1 + std::clamp<Index>(distinct - 1, period > 0 ? 2 : 1, most_waves);
+  margin.means.assign(margin.width, 0);
+  const Eigen::VectorXd weights =
+      sample_.cells.col(margin.column).array().isNaN().select(0, sample_.weights);
+  if (weights.sum() > 0)
+    Eigen::VectorXd::Map(margin.means.data(), margin.width) =
+        margin.on(sample_.cells).transposed_times(weights / weights.sum());
+  return shared = std::make_shared<Margin>(std::move(margin));
+}
+
+MarginMaker::Shared MarginMaker::hats(const Variable& variable, double period, Index steps) {
+  Shared& shared =
+      made_[join("hats ", steps, " ", report::general(period, 17), " ", text_of(variable))];
+  if (shared) return shared;
+  Margin margin = *waves(variable, period);
+  margin.kind = Kind::hats;
+  margin.width = period > 0 ? steps : steps + 1;
+  margin.means.assign(margin.width, 0);
+  return shared = std::make_shared<Margin>(std::move(margin));
+}
+
+}  // namespace ridgeback::formula

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+
+#include "formula/margin.hpp"
+#include "formula/sample.hpp"
+#include "table/schema.hpp"
+
+namespace ridgeback::formula {
+
+/// Learns margins from the training cells, each once. It borrows the schema and the sample.
+class MarginMaker {
+ public:
+  using Shared = std::shared_ptr<const Margin>;
+  static constexpr Index most_waves = 16;
+
+  struct Settings {
+    /// Hold a number within its training range's width of that range.
+    bool is_guarded = false;
+    /// If given, levels, means and polynomials are those of these rows, and not the sample's.
+    std::shared_ptr<const data::RowSource> all_rows;
+    Execution execution;
+  };
+  MarginMaker(const table::Schema& schema, const Sample& sample, Settings settings);
+
+  [[nodiscard]] const table::Schema& schema() const { return schema_; }
+  [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] Index position(const Variable& variable) const {
+    return positions_.at(variable.column);
+  }
+  [[nodiscard]] const table::Column& column(const Variable& variable) const {
+    return schema_.columns[position(variable)];
+  }
+  [[nodiscard]] bool has_levels(const Factor& factor) const;
+
+  /// Of a factor that is not smooth. Throws InvalidInput if the column cannot bear it.
+  Shared of(const Factor& factor);
+  Shared waves(const Variable& variable, double period);
+  Shared hats(const Variable& variable, double period, Index steps);
+
+  /// The sample's values of a variable, rising, and how many rows have each.
+  struct Tally {
+    std::vector<double> values, counts;
+  };
+  const Tally& tally(const Variable& variable);
+
+ private:
+  template <class Visit>
+  void for_each_value(const Variable& variable, Visit visit) const;
+  [[nodiscard]] Margin levels(const Variable& variable) const;
+  [[nodiscard]] Margin polynomial(const Factor& factor) const;
+  [[nodiscard]] Margin warp(const Variable& variable, double period);
+
+  const table::Schema& schema_;
+  const Sample& sample_;
+  Settings settings_;
+  std::map<std::string, Index> positions_;
+  std::map<std::string, Shared> made_;
+  std::map<std::string, Tally> tallies_;
+};
+
+}  // namespace ridgeback::formula

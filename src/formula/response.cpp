@@ -1,0 +1,88 @@
+#include "formula/response.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/derived_rows.hpp"
+#include "formula/margin.hpp"
+
+namespace ridgeback::formula {
+namespace {
+
+using Eigen::VectorXd;
+using linalg::Range;
+
+class TransformedTargets final : public data::DerivedRows {
+ public:
+  TransformedTargets(std::shared_ptr<const RowSource> source, Transform transform)
+      : DerivedRows(std::move(source)), transform_(transform) {}
+
+  [[nodiscard]] Shape shape() const override { return source_->shape(); }
+  linalg::Pair terms(Range rows, Range terms, data::Buffers& buffers) const override {
+    return source_->terms(rows, terms, buffers);
+  }
+  MatrixView targets(Range rows, Range targets, data::Buffers& buffers) const override {
+    const MatrixView given = source_->targets(rows, targets, buffers);
+    const MatrixView result =
+        buffers.targets.dense(linalg::plain_backend(Device::cpu), rows.size, 1, Scalar::float64);
+    for (Index i = 0; i < rows.size; ++i)
+      linalg::doubles(result)[i] = apply(transform_, cell_at(given, i, 0));
+    return result;
+  }
+  [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
+    return with_transformed_targets(source_->subset(std::move(rows)), transform_);
+  }
+  [[nodiscard]] std::string name_term(Index row, Index term) const override {
+    return source_->name_term(row, term);
+  }
+
+ private:
+  Transform transform_;
+};
+
+}  // namespace
+
+Response Response::learn(Transform transform, const Sample& rows, const VectorXd& sums,
+                         bool is_guarded) {
+  const double least = rows.targets.minCoeff(), most = rows.targets.maxCoeff();
+  Response response{transform};
+  if (is_guarded) response.hold_near(least, most);
+  if (transform == Transform::none) return response;
+  // A row that is fitted far too high is not to pull all the others down.
+  const double fitted =
+      rows.mean(sums.unaryExpr([&](double sum) { return std::min(invert(transform, sum), most); }));
+  const double wanted = rows.mean(rows.targets), shift = transform == Transform::log1p ? 1 : 0;
+  response.correction = transform == Transform::sqrt
+                            ? std::max(wanted - fitted, 0.0)
+                            : std::log((wanted + shift) / (fitted + shift));
+  return response;
+}
+
+void Response::hold_near(double least, double most) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  const double margin = 0.75 * (most - least);
+  lowest = std::max(least - margin, least >= 0 ? 0 : -largest);
+  highest = std::min(most + margin, most <= 0 ? 0 : largest);
+}
+
+double Response::operator()(double sum) const {
+  const double value = transform == Transform::sqrt ? invert(transform, sum) + correction
+                                                    : invert(transform, sum + correction);
+  return std::clamp(value, lowest, highest);
+}
+
+VectorXd Response::operator()(const VectorXd& sums) const {
+  return sums.unaryExpr([&](double sum) { return (*this)(sum); });
+}
+
+VectorXd apply(Transform transform, const VectorXd& values) {
+  return values.unaryExpr([&](double value) { return apply(transform, value); });
+}
+
+std::shared_ptr<const data::RowSource> with_transformed_targets(
+    std::shared_ptr<const data::RowSource> source, Transform transform) {
+  if (transform == Transform::none) return source;
+  return std::make_shared<TransformedTargets>(std::move(source), transform);
+}
+
+}  // namespace ridgeback::formula

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <limits>
+
+#include "formula/formula.hpp"
+#include "formula/sample.hpp"
+
+namespace ridgeback::formula {
+
+/// From a model's sum of terms to a prediction in the target's own units.
+struct Response {
+  Transform transform = Transform::none;
+  /// Undoing a transform gives about the median. This makes it the mean. It is added before a
+  /// logarithm is undone, and after a square root is.
+  double correction = 0;
+  double lowest = std::numeric_limits<double>::lowest();
+  double highest = std::numeric_limits<double>::max();
+
+  /// The one that makes the predictions from `sums` average what the rows' targets do. A guarded
+  /// one is held near those targets.
+  [[nodiscard]] static Response learn(Transform transform, const Sample& rows,
+                                      const Eigen::VectorXd& sums, bool is_guarded);
+
+  /// Keeps predictions near this range of targets, and to their sign if they have one.
+  void hold_near(double least, double most);
+
+  [[nodiscard]] double operator()(double sum) const;
+  [[nodiscard]] Eigen::VectorXd operator()(const Eigen::VectorXd& sums) const;
+};
+
+[[nodiscard]] Eigen::VectorXd apply(Transform transform, const Eigen::VectorXd& values);
+
+/// The same rows with their targets transformed.
+[[nodiscard]] std::shared_ptr<const data::RowSource> with_transformed_targets(
+    std::shared_ptr<const data::RowSource> source, Transform transform);
+
+}  // namespace ridgeback::formula

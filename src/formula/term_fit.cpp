@@ -1,0 +1,95 @@
+#include "formula/term_fit.hpp"
+
+#include <cmath>
+
+#include "fit/input.hpp"
+#include "fit/system.hpp"
+#include "linalg/threads.hpp"
+#include "ridgeback/error.hpp"
+
+namespace ridgeback::formula {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Objective& objective,
+                         const Execution& execution)
+    : threads_(linalg::thread_count(execution)) {
+  const Objective plain{.fit_intercept = objective.fit_intercept};
+  const engine::System system(engine::checked_rows(data, plain, execution), plain, engine::Plan{});
+  const engine::Columns &x = system.x, &y = system.y;
+  const engine::Rows& rows = system.rows;
+  facts_ = {.rows = rows.positive_rows,
+            .total_weight = rows.total_weight * rows.weight_unit,
+            .rank = Fit::unknown_rank,
+            .term_deviations = x.deviation.cwiseProduct(x.unit),
+            .target_variances = y.spread.cwiseProduct(y.unit).cwiseAbs2(),
+            .report = {.side = "columns", .method = "cholesky", .threads = threads_}};
+  means_ = x.shift + x.offset;
+  target_mean_ = y.shift[0] + y.offset[0];
+
+  units_.setOnes(rows.terms);
+  for (Index j = 0; objective.standardize && j < terms.first_unscaled(); ++j) {
+    if (system.term_metric[j] > 0) units_[j] = x.spread[j] * x.unit[j];
+  }
+  const VectorXd scales = (system.term_metric.array() > 0).select(x.unit.cwiseQuotient(units_), 0);
+  const auto to_units = scales.asDiagonal();
+  summary_ = {rows.weight_unit * (to_units * system.backend().download(system.gram) * to_units),
+              rows.weight_unit * y.unit[0] * (to_units * system.backend().download(system.right)),
+              facts_.total_weight * facts_.target_variances,
+              double(facts_.rows - Index{objective.fit_intercept})};
+
+  std::map<std::string, Index> groups;
+  for (const Part& part : terms.parts()) {
+    const auto [found, is_new] = groups.emplace(part.penalty, groups.size());
+    if (is_new) labels_.push_back(part.penalty);
+    summary_.groups.insert(summary_.groups.end(), part.block->width(), found->second);
+  }
+  if (labels_.empty()) labels_.emplace_back();
+  summary_.groups.resize(rows.terms);
+  VectorXd counts = sizes_.setZero(std::ssize(labels_));
+  for (Index j = 0; j < rows.terms; ++j) {
+    sizes_[summary_.groups[j]] += summary_.gram(j, j);
+    ++counts[summary_.groups[j]];
+  }
+  sizes_ = (sizes_.array() > 0).select(sizes_.cwiseQuotient(counts), 1);
+}
+
+TermFit TermProblem::tune(engine::GroupSearch search,
+                          const std::map<std::string, double>& start) const {
+  if (!start.empty()) search.start = 3 * sizes_;
+  for (Index g = 0; g < search.start.size(); ++g) {
+    if (start.contains(labels_[g])) search.start[g] = start.at(labels_[g]);
+  }
+  return solve(engine::tune_groups(summary_, search).alphas);
+}
+
+TermFit TermProblem::at(double alpha) const { return solve((1e-10 * sizes_).cwiseMax(alpha)); }
+
+TermFit TermProblem::solve(const VectorXd& group_alphas) const {
+  std::optional<engine::GroupFactor> factor =
+      engine::factor_groups(summary_, group_alphas, threads_);
+  if (!factor)
+    throw InvalidInput("the terms' products are too large to factor\nhint: rescale the columns");
+  const double misfit =
+      std::max(summary_.target_squares[0] - factor->projections.squaredNorm(), 0.0);
+  TermFit fit{
+      .coefficients = factor->coefficients.cwiseQuotient(units_),
+      .alphas =
+          group_alphas.cwiseMin(1e13 * sizes_)(summary_.groups).cwiseProduct(units_.cwiseAbs2()),
+      .degrees_of_freedom =
+          (1 - factor->inverse.colwise().squaredNorm().array()).max(0).transpose(),
+      .root = std::move(factor->inverse)};
+  fit.intercept = target_mean_ - means_.dot(fit.coefficients);
+  // σ² = RSS/(n − df), which at the evidence's top is also the misfit over n.
+  const double penalty = (factor->coefficients.array().square() *
+                          group_alphas.cwiseMin(1e13 * sizes_)(summary_.groups).array())
+                             .sum();
+  const double noise = std::max(misfit - penalty, 0.0) /
+                       std::max(summary_.rows - fit.degrees_of_freedom.sum(), 1e-3);
+  fit.root.array().rowwise() *=
+      std::sqrt(noise) * factor->deviations.cwiseQuotient(units_).transpose().array();
+  return fit;
+}
+
+}  // namespace ridgeback::formula

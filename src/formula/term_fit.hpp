@@ -1,0 +1,47 @@
+#pragma once
+
+// Ridge regression on a formula's terms, with a penalty for each. It reads the rows once.
+
+#include <map>
+
+#include "fit/group_evidence.hpp"
+#include "formula/layout.hpp"
+
+namespace ridgeback::formula {
+
+/// The fit at some penalties. All is in the user's units, with one entry a term.
+struct TermFit {
+  Eigen::VectorXd coefficients;
+  double intercept = 0;
+  Eigen::VectorXd alphas;  ///< Finite, though vast where a term has shrunk to nothing.
+  Eigen::VectorXd degrees_of_freedom;
+  Eigen::MatrixXd root;  ///< rootᵀ·root is the coefficients' posterior covariance.
+};
+
+class TermProblem {
+ public:
+  /// `data` has the terms as its X, and one target.
+  TermProblem(const FormulaTerms& terms, const Data& data, const Objective& objective,
+              const Execution& execution);
+
+  /// The penalties that maximise the evidence, from those known by Part::penalty.
+  [[nodiscard]] TermFit tune(engine::GroupSearch search,
+                             const std::map<std::string, double>& start = {}) const;
+  /// At one penalty for all. Where least squares has no single answer, the band shows it.
+  [[nodiscard]] TermFit at(double alpha) const;
+
+  /// All of a Fit that does not depend on the penalties.
+  [[nodiscard]] const Fit& facts() const { return facts_; }
+
+ private:
+  [[nodiscard]] TermFit solve(const Eigen::VectorXd& group_alphas) const;
+
+  int threads_;
+  std::vector<std::string> labels_;
+  engine::GroupedSummary summary_;         // Of the terms divided by their units.
+  Eigen::VectorXd units_, means_, sizes_;  // The last is the mean of diag ΦᵀΦ in each group.
+  double target_mean_ = 0;
+  Fit facts_;
+};
+
+}  // namespace ridgeback::formula

@@ -1,0 +1,183 @@
+#include "formula/validation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "formula/effects.hpp"
+#include "formula/margin_maker.hpp"
+#include "linalg/threads.hpp"
+#include "ridgeback/held_out.hpp"
+
+namespace ridgeback::formula {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::VectorXd;
+
+HeldOutRows untested(const Sample& sample, const Folds& folds) {
+  return {VectorXd::Constant(sample.rows(), std::numeric_limits<double>::quiet_NaN()),
+          std::ssize(folds.splits)};
+}
+
+/// The weighted mean of the values that are not NaN, and its standard error.
+std::pair<double, double> mean_of(const ArrayXd& values, const Sample& sample) {
+  ArrayXd shares = values.isNaN().select(0, sample.weights.array());
+  shares /= shares.sum();
+  const ArrayXd known = values.isNaN().select(0, values);
+  const double mean = (shares * known).sum();
+  return {mean, (shares * (known - mean)).matrix().stableNorm()};
+}
+
+ArrayXd squared_errors(const HeldOutRows& held_out, const Sample& sample) {
+  return (held_out.predictions - sample.targets).array().square();
+}
+
+Data data_of(const std::shared_ptr<const FormulaTerms>& terms, const Sample& rows,
+             const VectorXd& targets) {
+  return {Design(table::encoded_rows(data::array_rows({rows.cells}), terms)), targets,
+          rows.weights};
+}
+
+/// Runs the tasks side by side, or one after another with all threads.
+void run(Index tasks, int workers, const Execution& execution,
+         const std::function<void(Index, const Execution&)>& body) {
+  const int threads = linalg::thread_count(execution);
+  if (tasks > 1 && workers > 1 && threads > 1) {
+    return linalg::parallel_for(
+        tasks, std::min(workers, threads), [&](Index task, int) { body(task, {.threads = 1}); },
+        execution.interrupted);
+  }
+  for (Index task = 0; task < tasks; ++task)
+    body(task, {.threads = threads, .interrupted = execution.interrupted});
+}
+
+HeldOutRows by_plain_ridge(const table::Schema& schema, const Sample& sample, const Folds& folds,
+                           const Execution& execution) {
+  MarginMaker maker(schema, sample, {});
+  const auto terms = std::make_shared<FormulaTerms>(lay_out(every_column(schema), maker, {}));
+  const Options options{
+      .objective = {.standardize = true},
+      .tuning = {.folds = folds},
+      .execution = {.threads = execution.threads, .interrupted = execution.interrupted}};
+  const VectorXd sums =
+      fit_and_hold_out(data_of(terms, sample, sample.targets), options).predictions;
+  return {Response::learn(Transform::none, sample, {}, true)(sums), std::ssize(folds.splits)};
+}
+
+HeldOutRows by_mean(const Sample& sample, const Folds& folds) {
+  HeldOutRows held_out = untested(sample, folds);
+  for (const auto& [train, test] : folds.splits)
+    held_out.predictions(test).setConstant(sample.weights(train).dot(sample.targets(train)) /
+                                           sample.weights(train).sum());
+  return held_out;
+}
+
+}  // namespace
+
+HeldOutRows::Errors HeldOutRows::errors(const Sample& sample) const {
+  const auto [mean, standard_error] = mean_of(squared_errors(*this, sample), sample);
+  const ArrayXd tested = predictions.array().isNaN().select(predictions, sample.targets);
+  return {mean, standard_error,
+          mean_of((tested - mean_of(tested, sample).first).square(), sample).first};
+}
+
+Folds folds_of(const Sample& sample, const Folds& given, std::uint64_t seed) {
+  if (given.splits.empty()) {
+    constexpr Index count = 5, enough_tests = 3000;
+    Folds folds = Folds::shuffled(sample.rows(), std::min(count, sample.rows()), seed);
+    folds.splits.resize(
+        std::min(std::ssize(folds.splits), (count * enough_tests - 1) / sample.rows() + 1));
+    return folds;
+  }
+  const auto sampled = [&](const std::vector<Index>& rows) {
+    std::vector<Index> kept;
+    for (const Index row : rows) {
+      const auto found = std::ranges::lower_bound(sample.origins, row);
+      if (found != sample.origins.end() && *found == row)
+        kept.push_back(found - sample.origins.begin());
+    }
+    return kept;
+  };
+  Folds folds;
+  for (const auto& [train, test] : given.splits) {
+    Split split{sampled(train), sampled(test)};
+    if (split.train.size() > 1 && !split.test.empty()) folds.splits.push_back(std::move(split));
+  }
+  if (folds.splits.empty())
+    throw InvalidInput("no fold has rows both to fit and to test\nhint: use fewer folds");
+  return folds;
+}
+
+SearchLimits::SearchLimits(Index columns, double spare_bytes, int threads) {
+  constexpr double most_rows = 25'000, fewest_rows = 500, most_cells = 1e6, square_copies = 8;
+  width =
+      static_cast<Index>(std::clamp(std::sqrt(spare_bytes / 2 / 8 / square_copies), 100.0, 1200.0));
+  // A row's cells, its waves and probes, and the design, which may be held twice as it grows.
+  const auto searched = double(std::min<Index>(columns, 150));
+  const double row_bytes = 8 * (3 * double(columns) + 40 * searched + 2 * double(width) + 500);
+  rows = static_cast<Index>(std::clamp(std::min(spare_bytes / 2 / row_bytes, most_cells / searched),
+                                       fewest_rows, most_rows));
+  const double search_bytes = double(rows) * row_bytes + 8 * square_copies * double(width * width);
+  workers = static_cast<int>(std::clamp(spare_bytes / search_bytes, 1.0, double(threads)));
+}
+
+Verdict search_and_judge(const table::Schema& schema, const table::Column& target,
+                         const Sample& sample, const Folds& folds, const SearchLimits& limits,
+                         const Execution& execution) {
+  Verdict verdict{.held_out = untested(sample, folds)};
+  // A single fold has rows enough that its formula can stand.
+  const Index count = std::ssize(folds.splits);
+  run(count > 1 ? count + 1 : 1, limits.workers, execution, [&](Index task, const Execution& own) {
+    if (task == count) {
+      verdict.discovery = discover(schema, target, sample, {}, limits.width, own);
+      return;
+    }
+    const auto& [train, test] = folds.splits[task];
+    Discovery found = discover(schema, target, sample.subset(train), sample.subset(test).cells,
+                               limits.width, own);
+    verdict.held_out.predictions(test) = found.predictions;
+    if (count == 1) verdict.discovery = std::move(found);
+  });
+
+  const HeldOutRows plain = by_plain_ridge(schema, sample, folds, execution),
+                    mean = by_mean(sample, folds);
+  const double constant_error = mean.errors(sample).mean,
+               searched_error = verdict.held_out.errors(sample).mean;
+  verdict.plain_error = plain.errors(sample).mean;
+  // Ridge had its penalty chosen on these very folds, so a little gain is no sign of a signal.
+  const auto [gain, doubt] =
+      mean_of(squared_errors(mean, sample) - squared_errors(plain, sample), sample);
+  const bool has_linear_signal =
+      gain > 3 * doubt || (gain > 1.5 * doubt && gain > 0.03 * constant_error);
+  const double rival = has_linear_signal || verdict.plain_error < constant_error * 0.98
+                           ? verdict.plain_error
+                           : constant_error;
+  if (!verdict.discovery.is_empty && searched_error < 1.005 * rival &&
+      searched_error < constant_error)
+    return verdict;
+  const bool is_plain =
+      has_linear_signal || (!verdict.discovery.is_empty && rival < constant_error);
+  verdict.winner = is_plain ? Verdict::Winner::plain_ridge : Verdict::Winner::mean;
+  verdict.held_out = is_plain ? plain : mean;
+  verdict.discovery = {text_of(Variable{target.name}) + (is_plain ? " ~ ." : " ~ 1"), !is_plain};
+  return verdict;
+}
+
+HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms, Transform transform,
+                     bool is_guarded, const Sample& sample, const Folds& folds,
+                     const Options& options, int workers) {
+  HeldOutRows held_out = untested(sample, folds);
+  run(held_out.folds, workers, options.execution, [&](Index fold, const Execution& own) {
+    const auto& [train, test] = folds.splits[fold];
+    const Sample rows = sample.subset(train);
+    const VectorXd targets = apply(transform, rows.targets);
+    const TermFit fit = TermProblem(*terms, data_of(terms, rows, targets), options.objective, own)
+                            .tune({.tolerance = 0.03, .most_steps = 25, .execution = own});
+    const VectorXd sums = fit.intercept + sum_terms(*terms, fit.coefficients, sample.cells).array();
+    held_out.predictions(test) =
+        Response::learn(transform, rows, sums(train), is_guarded)(VectorXd(sums(test)));
+  });
+  return held_out;
+}
+
+}  // namespace ridgeback::formula

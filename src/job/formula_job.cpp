@@ -1,0 +1,337 @@
+#include "job/formula_job.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "formula/catalogue.hpp"
+#include "formula/effects.hpp"
+#include "report/page.hpp"
+#include "report/text.hpp"
+#include "ridgeback/held_out.hpp"
+
+namespace ridgeback::job {
+namespace {
+
+using Eigen::VectorXd;
+using formula::Factor;
+using formula::Transform;
+using formula::Variable;
+using report::join;
+using report::quote;
+
+/// With more terms, tuning a penalty for each would take minutes.
+constexpr Index most_terms_to_tune = 3000;
+constexpr Index fewest_rows = 5, rows_for_effects = 5000;
+
+double bytes_to_tune(Index terms) { return 6 * 8 * double(terms) * double(terms); }
+
+template <class Visit>
+void for_each_variable(const formula::Formula& formula, Visit visit) {
+  for (const formula::Term& term : formula.terms) {
+    for (const Factor& factor : term.factors) {
+      for (const Variable& variable : factor.variables) visit(variable, factor, term);
+    }
+  }
+}
+
+std::vector<std::string> column_names(const table::Schema& schema) {
+  std::vector<std::string> names;
+  for (const table::Column& column : schema.columns) names.push_back(column.name);
+  return names;
+}
+
+/// `column` is a place in the schema, after which comes the target.
+void require_domain(const table::Table& table, Index column, Transform transform,
+                    const Execution& execution) {
+  const std::vector<table::Column>& columns = table.schema().columns;
+  const bool is_target = column == std::ssize(columns);
+  const table::Column& known = is_target ? table.targets()[0] : columns[column];
+  if (known.is_category() || is_in_domain(transform, known.lowest)) return;
+  formula::for_each_stretch(*table.cells(), execution, [&](const formula::Stretch& rows) {
+    for (Index i = 0; i < rows.cells.rows; ++i) {
+      const double value = is_target ? formula::cell_at(rows.targets, i, 0)
+                                     : formula::cell_at(rows.cells, i, column);
+      if (!is_in_domain(transform, value))
+        throw InvalidInput(table.describe(rows.first + i, column), ": ",
+                           domain_complaint(transform, value));
+    }
+  });
+}
+
+bool sets_penalty(const Options& options) {
+  const Tuning& tuning = options.tuning;
+  return !options.penalty.values.empty() || !tuning.grid.values.empty() ||
+         tuning.criterion == Criterion::gcv || tuning.one_standard_error ||
+         tuning.score != Score::squared_error || options.execution.device != Device::cpu;
+}
+
+}  // namespace
+
+FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
+    : options_(std::move(options)), cells_(cells) {
+  if (options_.is_automatic && !options_.text.empty()) {
+    throw InvalidInput(table::option(cells, "auto"), " finds a formula, and ",
+                       table::option(cells, "formula"), " gives one\nhint: drop one of them");
+  }
+  if (options_.text.empty()) return;
+  // As yet, `.` stands for the named columns, which tells those that are used from those taken
+  // away.
+  formula_ = formula::parse(options_.text);
+  std::vector<std::string> named = names();
+  std::erase(named, formula_.target.column);
+  formula_ = formula::parse(options_.text, named);
+}
+
+std::vector<std::string> FormulaJob::names() const {
+  if (options_.text.empty()) return {};
+  std::set<std::string> names{formula_.target.column};
+  for (const Variable& variable : formula_.named) names.insert(variable.column);
+  return {names.begin(), names.end()};
+}
+
+void FormulaJob::choose_columns(const table::Source& source, TableOptions& columns,
+                                table::Needs& needs, Objective& objective) const {
+  const table::Names known(source);
+  const auto position_of = [&](const Variable& variable) {
+    try {
+      return known.named(variable.column, "the formula");
+    } catch (const InvalidInput& error) {
+      const std::string message = error.what(), mark = "\nhint: ";
+      const std::size_t at = message.find(mark);
+      formula_.fail(
+          variable.place, join(source.name(), " has no column ", quote(variable.column)),
+          at == std::string::npos ? "check its spelling" : message.substr(at + mark.size()));
+    }
+  };
+  const Variable& target = formula_.target;
+  const std::vector<Index> targets{position_of(target)};
+  if (const std::string option = table::option(cells_, "target");
+      !columns.targets.empty() && known.select(columns.targets, option) != targets)
+    formula_.fail(target.place, join(option, " names another target"), "drop " + option);
+  columns.targets = {target.column};
+  for (const Variable& variable : formula_.named) position_of(variable);
+
+  std::set<std::string> used, as_numbers;
+  for_each_variable(
+      formula_, [&](const Variable& variable, const Factor& factor, const formula::Term&) {
+        if (variable.column == target.column)
+          formula_.fail(variable.place, "the target cannot also be a term", "take it out");
+        used.insert(variable.column);
+        if (factor.kind != Factor::Kind::levels) as_numbers.insert(variable.column);
+      });
+  if (!formula_.has_dot && !columns.features.empty()) {
+    throw InvalidInput(table::option(cells_, "features"),
+                       " says what a formula's . stands for, and this one has none\nhint: drop it");
+  }
+  for (const std::string& name : names()) {
+    if (name == target.column) continue;
+    const bool lists_features = !formula_.has_dot || !columns.features.empty();
+    if (!used.contains(name) && !lists_features) columns.ignored.push_back(name);
+    if (!used.contains(name)) continue;
+    if (lists_features &&
+        std::ranges::count(known.select(columns.features, "features"), known.named(name, "")) == 0)
+      columns.features.push_back(name);
+    if (!as_numbers.contains(name) && std::ranges::count(columns.categorical, name) == 0)
+      columns.categorical.push_back(name);
+  }
+  needs.keeps_constants |= !formula_.has_dot;
+  objective.fit_intercept &= formula_.has_intercept;
+}
+
+TableJob FormulaJob::read(std::unique_ptr<table::Source> source, TableOptions columns,
+                          table::Needs needs, Options options) const {
+  if (!options_.text.empty()) choose_columns(*source, columns, needs, options.objective);
+  return {std::move(source), columns, std::move(needs), options};
+}
+
+void FormulaJob::check_columns(const table::Table& table) const {
+  const std::vector<std::string> read = column_names(table.schema());
+  const std::set<std::string> known(read.begin(), read.end());
+  for_each_variable(formula_, [&](const Variable& variable, const Factor&, const formula::Term&) {
+    if (known.contains(variable.column)) return;
+    const auto& left_out = table.account().left_out;
+    const auto found = std::ranges::find(left_out, variable.column, &table::Account::LeftOut::name);
+    formula_.fail(
+        variable.place,
+        join(quote(variable.column), found != left_out.end()
+                                         ? join(" was left out (", text_of(found->reason), ")")
+                                         : " has another role, or is ignored"),
+        "take it out of the formula");
+  });
+  for (const Variable& variable : formula_.named) {
+    if (variable.transform != Transform::none && known.contains(variable.column))
+      require_domain(table, std::ranges::find(read, variable.column) - read.begin(),
+                     variable.transform, {});
+  }
+  require_domain(table, std::ssize(read), formula_.target.transform, {});
+}
+
+void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
+  if (!options_.is_wanted()) return job.encode_plainly(wishes.inference);
+  wishes_ = wishes;
+  const table::Table& table = *job.table;
+  const table::Schema& schema = table.schema();
+  const Options& options = job.options;
+  const std::string automatic = table::option(cells_, "auto");
+  if (options_.is_automatic && (sets_penalty(options) || !options.objective.fit_intercept ||
+                                !options.objective.standardize || table.targets().size() > 1)) {
+    throw InvalidInput(automatic,
+                       " takes one target, and chooses the penalties and scales itself\nhint: drop "
+                       "the other options, or give ",
+                       "them with the formula that it finds");
+  }
+  const formula::SearchLimits limits(std::ssize(schema.columns), table.spare_bytes(),
+                                     table.threads());
+  sample_ = formula::draw_sample(*table.cells(), limits.rows, options_.seed, options.execution);
+  if (options_.is_automatic) {
+    if (sample_.rows() < fewest_rows) {
+      throw InvalidInput(automatic, " needs ", fewest_rows, " rows or more, and ",
+                         table.source().name(), " has ", sample_.rows(), "\nhint: drop it");
+    }
+    verdict_ = search_and_judge(schema, table.targets()[0], sample_,
+                                folds_of(sample_, options.tuning.folds, options_.seed), limits,
+                                options.execution);
+    options_.text = verdict_->discovery.formula;
+  }
+  formula_ = formula::parse(options_.text, column_names(schema));
+  formula_.has_intercept &= options.objective.fit_intercept;
+  check_columns(table);
+  if (wishes.one_penalty && formula_.target.transform != Transform::none) {
+    formula_.fail(
+        formula_.target.place, "a transformed target needs ridge's factorisation",
+        "drop the transform, or --lasso, --l1-ratio, --positive, --solver and --max-norm");
+  }
+
+  is_guarded_ = options_.is_automatic;
+  for_each_variable(formula_, [&](const Variable&, const Factor& factor, const formula::Term&) {
+    is_guarded_ |= factor.kind == Factor::Kind::smooth;
+  });
+  const bool is_plain = verdict_ && verdict_->winner == formula::Verdict::Winner::plain_ridge;
+  const bool reads_all = !verdict_ && sample_.rows() < table.rows();
+  formula::MarginMaker maker(schema, sample_,
+                             {is_guarded_, reads_all ? table.cells() : nullptr, options.execution});
+  formula::Coding coding{.by_reference =
+                             wishes.inference || options.penalty.values == std::vector{0.0}};
+  if (verdict_ && !is_plain) coding.most_levels = formula::most_searched_levels;
+  terms_ = std::make_shared<formula::FormulaTerms>(lay_out(formula_, maker, coding));
+
+  std::set<std::string> penalties;
+  for (const formula::Part& part : terms_->parts()) penalties.insert(part.penalty);
+  const Index width = std::ssize(terms_->names());
+  has_own_penalties_ = verdict_ ? !is_plain
+                                : !wishes.one_penalty && !sets_penalty(options) &&
+                                      penalties.size() != 1 && sample_.rows() >= fewest_rows &&
+                                      width <= most_terms_to_tune &&
+                                      bytes_to_tune(width) < table.spare_bytes();
+  job.transform = formula_.target.transform;
+  job.encode(terms_);
+}
+
+Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>& posterior) {
+  Options& options = job.options;
+  const Index width = std::ssize(terms_->names());
+  const formula::TermProblem problem(*terms_, job.data, options.objective, options.execution);
+  if (verdict_) {
+    // The search has left them near their best.
+    posterior = problem.tune(
+        {.tolerance = 0.03, .most_steps = width > 400 ? 4 : 12, .execution = options.execution},
+        verdict_->discovery.alphas);
+  } else {
+    posterior = problem.tune(
+        {.tolerance = 1e-3, .most_steps = width > 1000 ? 30 : 100, .execution = options.execution});
+    const double workers =
+        std::min<double>(job.table->spare_bytes() / bytes_to_tune(width), job.table->threads());
+    held_out_ = hold_out(terms_, job.transform, is_guarded_, sample_,
+                         folds_of(sample_, options.tuning.folds, options_.seed), options,
+                         static_cast<int>(workers));
+  }
+  Outcome outcome{.options = options, .fit = problem.facts()};
+  // As one penalty with a factor for each term, the rest of the engine can repeat this fit.
+  options.objective.standardize = false;
+  options.objective.penalty_factors = posterior->alphas;
+  options.penalty = Penalties::alpha({1});
+  Fit& fit = outcome.fit;
+  fit.model = {.coefficients = Array::copy_of(posterior->coefficients),
+               .intercepts = VectorXd::Constant(1, posterior->intercept),
+               .lambdas = VectorXd::Constant(1, 1 / fit.total_weight),
+               .alphas = VectorXd::Ones(1)};
+  fit.degrees_of_freedom.setConstant(
+      1, posterior->degrees_of_freedom.sum() + double{options.objective.fit_intercept ? 1.0 : 0.0});
+  if (wishes_.path) job.make_path();
+  return outcome;
+}
+
+VectorXd FormulaJob::left_out_sums(TableJob& job, const Model& model) const {
+  Options options = job.options;
+  options.penalty = Penalties::alpha({model.alphas[0]});
+  if (options.tuning.folds.splits.empty()) {
+    if (!job.path) job.make_path();
+    return job.path->held_out_rows(options.penalty, sample_.origins).predictions;
+  }
+  job.hold_targets();
+  return held_out_on_folds(job.data, options).col(0)(sample_.origins);
+}
+
+Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
+  if (!options_.is_wanted()) return solve();
+  std::optional<formula::TermFit> posterior;
+  Outcome outcome = has_own_penalties_ ? fit_each_term(job, posterior) : solve();
+  const Model& model = outcome.fit.model;
+  const VectorXd coefficients = model.coefficients.to_eigen();
+  const Index width = coefficients.size();
+  if (!posterior && job.path && width <= most_terms_to_tune &&
+      2 * bytes_to_tune(width) < job.table->spare_bytes())
+    posterior =
+        formula::TermProblem(*terms_, job.data, job.options.objective, job.options.execution)
+            .at(model.alphas[0]);
+
+  formula::Record record{.text = formula_.text,
+                         .was_found = verdict_.has_value(),
+                         .has_own_penalties = has_own_penalties_};
+  const bool is_transformed = job.transform != Transform::none;
+  record.response = formula::Response::learn(
+      job.transform, sample_,
+      is_transformed
+          ? VectorXd(model.intercepts[0] + sum_terms(*terms_, coefficients, sample_.cells).array())
+          : VectorXd(),
+      is_guarded_);
+  if (is_guarded_)
+    record.response.hold_near(job.table->targets()[0].lowest, job.table->targets()[0].highest);
+  add_effects(record, *terms_, coefficients, posterior ? &*posterior : nullptr, job.table->schema(),
+              sample_.subset(report::spread(sample_.rows(), rows_for_effects)));
+
+  if (verdict_) {
+    held_out_ = verdict_->held_out;
+    outcome.plain_mse = verdict_->plain_error;
+  } else if (is_transformed && !has_own_penalties_ && sample_.rows() > 1) {
+    held_out_ = {record.response(left_out_sums(job, model)), outcome.folds};
+    outcome.risk = outcome.risk_curve = {};
+  }
+  if (held_out_.predictions.size() > 0) {
+    const auto [mean, standard_error, of_constant] = held_out_.errors(sample_);
+    outcome.held_out_mse.setConstant(1, mean);
+    outcome.held_out_mse_errors.setConstant(1, standard_error);
+    std::vector<Index> shown = report::spread(sample_.rows(), 2000);
+    std::erase_if(shown, [&](Index i) { return std::isnan(held_out_.predictions[i]); });
+    outcome.some_held_out.resize(std::ssize(shown), 2);
+    outcome.some_held_out << held_out_.predictions(shown), sample_.targets(shown);
+    outcome.tested_variance = of_constant;
+    outcome.folds = held_out_.folds;
+    outcome.held_out_by = outcome.folds > 0 ? Criterion::folds : Criterion::leave_one_out;
+    if (sample_.rows() < outcome.fit.rows) outcome.sampled_rows = sample_.rows();
+  }
+  table::Encoding encoding = *job.encoding;
+  encoding.record = std::make_shared<formula::Record>(std::move(record));
+  job.encoding = std::make_shared<table::Encoding>(std::move(encoding));
+  return outcome;
+}
+
+Eigen::MatrixXd FormulaJob::held_out_predictions(Index rows) const {
+  if (held_out_.predictions.size() == 0) return {};
+  VectorXd all = VectorXd::Constant(rows, table::missing_cell);
+  all(sample_.origins) = held_out_.predictions;
+  return all;
+}
+
+}  // namespace ridgeback::job

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "formula/validation.hpp"
+#include "job/table_job.hpp"
+#include "ridgeback/formula.hpp"
+
+namespace ridgeback::job {
+
+/// What a formula, or the search for one, adds to a TableJob. Call its functions in their order.
+/// With neither, they do what a plain table needs.
+class FormulaJob {
+ public:
+  /// Parses the formula, before any file is read.
+  FormulaJob(FormulaOptions options, const CellOptions& cells);
+
+  /// The columns that it names.
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// Reads the columns that it needs.
+  [[nodiscard]] TableJob read(std::unique_ptr<table::Source> source, TableOptions columns,
+                              table::Needs needs, Options options) const;
+
+  struct Wishes {
+    bool one_penalty = false;  ///< Beyond what the options say, as for the lasso.
+    bool inference = false;    ///< Levels are then measured against a reference.
+    bool path = false;         ///< For what needs the job's factorisation afterwards.
+  };
+  /// Searches if that was asked for, and encodes the job, whose folds are set. Throws InvalidInput,
+  /// by line and column, for a value outside a transform's domain.
+  void encode(TableJob& job, const Wishes& wishes);
+
+  /// `solve` fits the encoded job with one penalty, if its terms are not to have their own. The
+  /// outcome's held-out errors are in the target's units. The job's encoding gains its record.
+  [[nodiscard]] Outcome fit(TableJob& job, const std::function<Outcome()>& solve);
+
+  /// The table's rows' held-out predictions, NaN where a row was not tested; empty if the job's own
+  /// are right.
+  [[nodiscard]] Eigen::MatrixXd held_out_predictions(Index rows) const;
+
+ private:
+  void choose_columns(const table::Source& source, TableOptions& columns, table::Needs& needs,
+                      Objective& objective) const;
+  void check_columns(const table::Table& table) const;
+  [[nodiscard]] Outcome fit_each_term(TableJob& job, std::optional<formula::TermFit>& posterior);
+  [[nodiscard]] Eigen::VectorXd left_out_sums(TableJob& job, const Model& model) const;
+
+  FormulaOptions options_;
+  CellOptions cells_;
+  formula::Formula formula_;
+  Wishes wishes_;
+  formula::Sample sample_;
+  std::optional<formula::Verdict> verdict_;
+  std::shared_ptr<const formula::FormulaTerms> terms_;
+  formula::HeldOutRows held_out_;
+  bool is_guarded_ = false, has_own_penalties_ = false;
+};
+
+}  // namespace ridgeback::job

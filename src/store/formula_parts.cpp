@@ -1,0 +1,207 @@
+#include "store/formula_parts.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "formula/layout.hpp"
+#include "formula/record.hpp"
+#include "report/text.hpp"
+
+namespace ridgeback::store {
+namespace {
+
+using Json = nlohmann::json;
+using Eigen::VectorXd;
+using formula::Margin;
+using formula::Transform;
+
+const std::vector<std::string> kinds{"powers", "orthogonal", "waves",
+                                     "hats",   "levels",     "is_missing"};
+const std::vector<std::string> transforms{"none", "log", "log1p", "sqrt"};
+
+void require(bool holds) {
+  if (!holds) throw Damaged("the parts of its formula do not fit together");
+}
+
+template <class Enumeration>
+Enumeration named(const std::vector<std::string>& names, const Json& name) {
+  const auto found = std::ranges::find(names, name.get<std::string>());
+  require(found != names.end());
+  return static_cast<Enumeration>(found - names.begin());
+}
+
+Index index_in(const Json& entry, Index count) {
+  require(entry.is_number_unsigned() &&
+          entry.get<std::uint64_t>() < static_cast<std::uint64_t>(count));
+  return entry.get<Index>();
+}
+
+std::vector<Index> indices_in(const Json& list, Index count) {
+  std::vector<Index> indices;
+  for (const Json& entry : list) indices.push_back(index_in(entry, count));
+  return indices;
+}
+
+/// JSON has null for what is not finite.
+double number_in(const Json& entry) {
+  return entry.is_null() ? table::missing_cell : entry.get<double>();
+}
+
+/// A chart needs no more digits.
+Json rounded(const VectorXd& values) {
+  Json list = Json::array();
+  for (const double value : values)
+    list.push_back(Json::parse(std::isfinite(value) ? report::general(value, 9) : "null"));
+  return list;
+}
+
+VectorXd vector_in(const Json& list) {
+  VectorXd values(list.size());
+  for (Index k = 0; const Json& entry : list) values[k++] = number_in(entry);
+  return values;
+}
+
+Json json_of(const Margin& margin) {
+  return {{"kind", kinds[static_cast<std::size_t>(margin.kind)]},
+          {"column", margin.column},
+          {"transform", name_of(margin.transform)},
+          {"width", margin.width},
+          {"first_power", margin.first_power},
+          {"lowest", margin.lowest},
+          {"highest", margin.highest},
+          {"knots", margin.knots},
+          {"places", margin.places},
+          {"period", margin.period},
+          {"line_scale", margin.line_scale},
+          {"means", margin.means}};
+}
+
+Margin margin_in(const Json& entry, Index columns) {
+  Margin margin{named<Margin::Kind>(kinds, entry.at("kind")),
+                index_in(entry.at("column"), columns),
+                named<Transform>(transforms, entry.at("transform")),
+                index_in(entry.at("width"), formula::Block::most_products),
+                static_cast<int>(index_in(entry.at("first_power"), 100)),
+                entry.at("lowest"),
+                entry.at("highest"),
+                entry.at("knots"),
+                entry.at("places"),
+                entry.at("period"),
+                entry.at("line_scale"),
+                entry.at("means")};
+  require(margin.is_sound());
+  return margin;
+}
+
+Json json_of(const Effect& effect) {
+  Json traces = Json::array();
+  for (const Effect::Trace& trace : effect.traces) {
+    traces.push_back({{"name", trace.name},
+                      {"x", rounded(trace.x)},
+                      {"y", rounded(trace.y)},
+                      {"labels", trace.labels},
+                      {"values", rounded(trace.values)},
+                      {"errors", rounded(trace.errors)}});
+  }
+  return {{"name", effect.name},        {"columns", effect.columns},
+          {"mean", effect.mean},        {"deviation", effect.deviation},
+          {"share", effect.share},      {"degrees_of_freedom", effect.degrees_of_freedom},
+          {"traces", std::move(traces)}};
+}
+
+Effect effect_in(const Json& entry) {
+  Effect effect{entry.at("name"),  entry.at("columns"),
+                entry.at("mean"),  entry.at("deviation"),
+                entry.at("share"), number_in(entry.at("degrees_of_freedom"))};
+  for (const Json& given : entry.at("traces")) {
+    const Effect::Trace& trace = effect.traces.emplace_back(Effect::Trace{
+        given.at("name"), vector_in(given.at("x")), vector_in(given.at("y")), given.at("labels"),
+        vector_in(given.at("values")), vector_in(given.at("errors"))});
+    const auto fits = [&](Index size) { return size == 0 || size == trace.x.size(); };
+    require(trace.values.size() == trace.x.size() && fits(trace.y.size()) &&
+            fits(trace.errors.size()) && fits(std::ssize(trace.labels)) &&
+            std::ssize(effect.columns) >= (trace.y.size() > 0 || !trace.name.empty() ? 2 : 1));
+  }
+  return effect;
+}
+
+formula::Part part_in(const Json& entry, const std::vector<std::shared_ptr<const Margin>>& margins,
+                      Index columns) {
+  std::vector<std::shared_ptr<const Margin>> own;
+  for (const Index k : indices_in(entry.at("margins"), std::ssize(margins)))
+    own.push_back(margins[k]);
+  const Index products = formula::count_products(own);
+  std::vector<Index> cells = indices_in(entry.at("cells"), products);
+  std::vector<double> weights = entry.at("weights");
+  std::vector<std::string> names = entry.at("names");
+  require(own.size() <= 10 && products <= formula::Block::most_products && !cells.empty() &&
+          weights.size() == cells.size() && names.size() == cells.size() &&
+          std::ranges::adjacent_find(cells, std::greater_equal{}) == cells.end());
+  return {std::make_shared<formula::Block>(std::move(own), std::move(cells), std::move(weights)),
+          entry.at("term"), "", indices_in(entry.at("columns"), columns), std::move(names)};
+}
+
+}  // namespace
+
+void add_formula(const table::Encoding& encoding, Archive& archive) try {
+  const formula::Record& record = *encoding.record;
+  Json margins = Json::array(), parts = Json::array(), effects = Json::array();
+  std::map<const Margin*, Index> numbers;
+  for (const formula::Part& part :
+       dynamic_cast<const formula::FormulaTerms&>(*encoding.terms).parts()) {
+    std::vector<Index> own;
+    for (const auto& margin : part.block->margins()) {
+      const auto [found, is_new] = numbers.emplace(margin.get(), numbers.size());
+      if (is_new) margins.push_back(json_of(*margin));
+      own.push_back(found->second);
+    }
+    parts.push_back({{"term", part.term},
+                     {"columns", part.columns},
+                     {"effect", record.effect_of_part[parts.size()]},
+                     {"margins", own},
+                     {"cells", part.block->cells()},
+                     {"weights", part.block->weights()},
+                     {"names", part.names}});
+  }
+  for (const Effect& effect : record.effects) effects.push_back(json_of(effect));
+  const formula::Response& response = record.response;
+  archive.metadata["formula"] = Json{
+      {"text", record.text},
+      {"was_found", record.was_found},
+      {"has_own_penalties", record.has_own_penalties},
+      {"transform", name_of(response.transform)},
+      {"correction", response.correction},
+      {"lowest", response.lowest},
+      {"highest", response.highest},
+      {"margins", std::move(margins)},
+      {"parts", std::move(parts)},
+      {"effects",
+       std::move(effects)}}.dump();
+} catch (const Json::type_error&) {
+  throw Damaged("its formula is not UTF-8");
+}
+
+void read_formula(const Archive& archive, table::Encoding& encoding) try {
+  const Json saved = Json::parse(archive.metadata.at("formula"));
+  const Index columns = std::ssize(encoding.schema.columns);
+  formula::Record record{saved.at("text"),
+                         {named<Transform>(transforms, saved.at("transform")),
+                          saved.at("correction"), saved.at("lowest"), saved.at("highest")},
+                         saved.at("was_found"),
+                         saved.at("has_own_penalties")};
+  require(record.response.lowest <= record.response.highest);
+  for (const Json& entry : saved.at("effects")) record.effects.push_back(effect_in(entry));
+  std::vector<std::shared_ptr<const Margin>> margins;
+  for (const Json& entry : saved.at("margins"))
+    margins.push_back(std::make_shared<Margin>(margin_in(entry, columns)));
+  std::vector<formula::Part> parts;
+  for (const Json& entry : saved.at("parts")) {
+    parts.push_back(part_in(entry, margins, columns));
+    record.effect_of_part.push_back(index_in(entry.at("effect"), std::ssize(record.effects)));
+  }
+  encoding.terms = std::make_shared<formula::FormulaTerms>(std::move(parts));
+  encoding.record = std::make_shared<formula::Record>(std::move(record));
+} catch (const Json::exception&) {
+  throw Damaged("the description of its formula is not the JSON expected");
+}
+
+}  // namespace ridgeback::store

@@ -21,6 +21,11 @@ struct Uncertainty {
   Eigen::MatrixXd span;
   double rounding = 0;  ///< Such a part is no more than rounding up to this norm.
   double alpha = 0;
+  /// Terms without a penalty have no prior. A row first loses what they explain of it,
+  /// (φ − centre)·flat_solver·flat_overlapsᵀ, and is unbounded if any of them is left. Their
+  /// `flat_scales` are 1 over their spread; the other terms have 0.
+  Eigen::MatrixXd flat_solver, flat_overlaps;
+  Eigen::VectorXd flat_scales;
 
   /// The noise of a row of weight 1, and the degrees of freedom of that estimate.
   double noise_deviation = 0;

@@ -7,6 +7,7 @@
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 #include "stats/design_blocks.hpp"
+#include "stats/penalised.hpp"
 
 namespace ridgeback::stats {
 
@@ -23,9 +24,16 @@ InverseRoot::InverseRoot(const Decomposition& decomposition, double alpha)
   lost.tail(rank) = alpha / (e + alpha);
   gram = kept.asDiagonal();
   if (rank == 0) return;
-  high.bottomRightCorner(rows.terms, rank) = system_->term_metric.asDiagonal() *
-                                             decomposition.directions() *
-                                             (e + alpha).rsqrt().matrix().asDiagonal();
+  const Index penalised = rank - spectrum.unpenalised;
+  MatrixXd slopes = system_->term_metric.asDiagonal() * penalised_directions(decomposition) *
+                    (e.tail(penalised) + alpha).rsqrt().matrix().asDiagonal();
+  if (spectrum.unpenalised > 0) {
+    // The covariates take out what the other terms put in their span.
+    const auto [solver, overlaps] = covariate_span(decomposition);
+    slopes -= linalg::product(solver, linalg::product(overlaps.transpose(), slopes));
+    high.block(1, size - rank, rows.terms, spectrum.unpenalised) = solver;
+  }
+  high.bottomRightCorner(rows.terms, penalised) = slopes;
   // A product with S cancels by the root of the condition number.
   const Refinement refinement =
       refinement_for(rows, error, std::sqrt(spectrum.condition(alpha)), alpha == 0);

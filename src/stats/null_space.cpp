@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "linalg/products.hpp"
+#include "stats/penalised.hpp"
 
 namespace ridgeback::stats {
 
@@ -11,9 +12,17 @@ Uncertainty null_space(const Decomposition& decomposition) {
   const Index terms = system.rows.terms, rank = decomposition.spectrum.rank;
   Uncertainty result{.centre = system.x.shift + system.x.offset,
                      .free_scales = VectorXd::Zero(terms),
-                     .span = MatrixXd(terms, 0)};
+                     .span = MatrixXd(terms, 0),
+                     .flat_solver = MatrixXd(terms, 0),
+                     .flat_overlaps = MatrixXd(terms, 0),
+                     .flat_scales = VectorXd::Zero(terms)};
   if (rank == terms) return result;
-  if (rank > 0) result.span = decomposition.directions();
+  result.span = penalised_directions(decomposition);
+  const auto& flat = system.covariate_terms;
+  const auto [solver, overlaps] = covariate_span(decomposition);
+  result.flat_solver = system.x.unit.cwiseInverse().asDiagonal() * solver;
+  result.flat_overlaps = system.x.unit.asDiagonal() * overlaps;
+  result.flat_scales(flat) = system.x.spread(flat).cwiseProduct(system.x.unit(flat)).cwiseInverse();
   // A term is identified if its axis lies in the span. Beside much smaller terms it may do so
   // within rounding and still take part in a dependency, so the rank decision has a say too.
   const double tolerance = std::sqrt(epsilon(system.rows.scalar));
@@ -22,6 +31,7 @@ Uncertainty null_space(const Decomposition& decomposition) {
   if (!system.wide() && rank < (system.metric.array() > 0).count()) {
     free = free || (decide_rank(system).dependencies.array() != 0).rowwise().any();
   }
+  free(flat).setConstant(false);
   const VectorXd scales = (system.scales.array() > 0).select(system.scales, 1);
   result.free_scales = free.select(scales.cwiseInverse(), 0);
   result.rounding =
@@ -31,13 +41,24 @@ Uncertainty null_space(const Decomposition& decomposition) {
 }
 
 VectorXd free_norms(const Uncertainty& uncertainty, const MatrixXd& centred) {
-  if (uncertainty.free_scales.isZero(0)) return VectorXd::Zero(centred.rows());
+  if (uncertainty.free_scales.isZero(0) && uncertainty.flat_scales.isZero(0))
+    return VectorXd::Zero(centred.rows());
   const MatrixXd& span = uncertainty.span;
-  MatrixXd outside = centred * uncertainty.free_scales.asDiagonal();
+  MatrixXd outside = centred;
+  if (uncertainty.flat_solver.cols() > 0) {
+    outside -= linalg::product(linalg::product(centred, uncertainty.flat_solver),
+                               uncertainty.flat_overlaps.transpose());
+  }
+  const auto flat_size = [&](const MatrixXd& rows) -> Eigen::ArrayXd {
+    return (rows * uncertainty.flat_scales.asDiagonal()).rowwise().norm();
+  };
+  const Eigen::ArrayX<bool> unbounded = flat_size(outside) > 1e-4 * (flat_size(centred) + 1);
+  outside *= uncertainty.free_scales.asDiagonal();
   const Eigen::ArrayXd floors = 1e-12 * outside.rowwise().norm().array() + uncertainty.rounding;
   if (span.cols() > 0) outside -= linalg::product(linalg::product(outside, span), span.transpose());
-  const VectorXd norms = outside.rowwise().norm();
-  return (norms.array() > floors).select(norms, 0);
+  const Eigen::ArrayXd norms = outside.rowwise().norm();
+  return unbounded.select(std::numeric_limits<double>::infinity(),
+                          (norms > floors).select(norms, 0));
 }
 
 VectorXd free_norms_of_coefficients(const Uncertainty& uncertainty) {
@@ -46,6 +67,12 @@ VectorXd free_norms_of_coefficients(const Uncertainty& uncertainty) {
   // The intercept is the prediction at 0.
   norms << free_norms(uncertainty, -uncertainty.centre.transpose()),
       uncertainty.free_scales.array() * outside.max(1e-32).sqrt();
+  for (Index j = 0; j < outside.size(); ++j) {
+    const double scale = uncertainty.flat_scales[j];
+    if (scale == 0) continue;
+    norms[j + 1] =
+        scale * free_norms(uncertainty, Eigen::RowVectorXd::Unit(outside.size(), j) / scale)[0];
+  }
   return norms;
 }
 

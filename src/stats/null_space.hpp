@@ -11,7 +11,7 @@ using namespace engine;
 Uncertainty null_space(const Decomposition& decomposition);
 
 /// For each row of centred terms, the norm of its part that the data say nothing about, in the
-/// penalty's units; 0 where that is rounding.
+/// penalty's units; 0 where that is rounding, and infinite where no prior bounds it either.
 VectorXd free_norms(const Uncertainty& uncertainty, const MatrixXd& centred);
 
 /// The same for the intercept and then each coefficient: 0 if and only if it is identified.

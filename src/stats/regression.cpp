@@ -68,7 +68,8 @@ Noise Regression::noise(Index target) const {
                    : decomposition.residual_squares()[target];
     least = std::max(least, 0.0);
   }
-  const double posterior_df = alpha > 0 ? observations - intercept : beyond;
+  const double flat_priors = intercept + double(decomposition.spectrum.unpenalised);
+  const double posterior_df = alpha > 0 ? observations - flat_priors : beyond;
   return {.squares = least + (lost.square() * explained).sum(),
           .total_squares = weight * std::pow(system.y.spread[target], 2),
           .parameters = intercept + kept.sum(),

@@ -120,8 +120,14 @@ Eigen::MatrixXd Uncertainty::posterior_covariance() const {
   Eigen::MatrixXd covariance = linalg::product(slopes, slopes.transposed(), threads);
   if (!free_scales.isZero(0)) {
     const Eigen::MatrixXd spanned = free_scales.asDiagonal() * span;
-    covariance -= linalg::product(spanned, spanned.transpose(), threads) / alpha;
-    covariance.diagonal() += free_scales.cwiseAbs2() / alpha;
+    Eigen::MatrixXd prior = -linalg::product(spanned, spanned.transpose(), threads);
+    prior.diagonal() += free_scales.cwiseAbs2();
+    // Its rows and columns are linear in the rows of terms, which lose the flat terms' part.
+    for (int side = 0; side < 2 && flat_solver.cols() > 0; ++side) {
+      prior -= linalg::product(flat_solver, linalg::product(flat_overlaps.transpose(), prior));
+      prior.transposeInPlace();
+    }
+    covariance += prior / alpha;
   }
   covariance *= posterior_deviation * posterior_deviation;
   return covariance;

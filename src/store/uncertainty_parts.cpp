@@ -17,6 +17,9 @@ void for_each_field(Fields& fields, Visit visit) {
   visit("span", fields.span);
   visit("rounding", fields.rounding);
   visit("alpha", fields.alpha);
+  visit("flat_solver", fields.flat_solver);
+  visit("flat_overlaps", fields.flat_overlaps);
+  visit("flat_scales", fields.flat_scales);
   visit("noise_deviation", fields.noise_deviation);
   visit("noise_df", fields.noise_df);
   visit("posterior_deviation", fields.posterior_deviation);
@@ -28,8 +31,9 @@ void for_each_field(Fields& fields, Visit visit) {
 bool is_consistent(const Uncertainty& u) {
   const Index terms = u.centre.size(), directions = u.root.cols();
   return u.root.rows() == terms + 1 && u.shrinkage.size() == directions &&
-         u.free_scales.size() == terms && u.span.rows() == terms &&
-         u.held_out_shifts.rows() == directions &&
+         u.free_scales.size() == terms && u.span.rows() == terms && u.flat_scales.size() == terms &&
+         u.flat_solver.rows() == terms && u.flat_overlaps.rows() == terms &&
+         u.flat_solver.cols() == u.flat_overlaps.cols() && u.held_out_shifts.rows() == directions &&
          u.held_out_shifts.cols() == u.held_out_errors.size() &&
          std::ranges::is_sorted(u.held_out_errors) && (u.shrinkage.array() >= 0).all() &&
          u.noise_df > 0 && u.posterior_df > 0;

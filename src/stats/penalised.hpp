@@ -1,0 +1,20 @@
+#pragma once
+
+// A decomposition's terms without a penalty, the covariates, apart from those with one.
+
+#include "fit/decomposition.hpp"
+
+namespace ridgeback::stats {
+
+/// The regression on the covariates, in the engine's units. With Q an orthonormal basis of their
+/// span, Q = X·solver and overlaps = XᵀQ.
+struct CovariateSpan {
+  Eigen::MatrixXd solver, overlaps;
+};
+CovariateSpan covariate_span(const engine::Decomposition& decomposition);
+
+/// The right singular vectors of the penalised terms, once the covariates are regressed out of
+/// them. The covariates' rows are 0.
+Eigen::MatrixXd penalised_directions(const engine::Decomposition& decomposition);
+
+}  // namespace ridgeback::stats

@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "classifier.hpp"
+#include "groups.hpp"
 #include "ridgeback/error.hpp"
 #include "sgd.hpp"
 #include "summary.hpp"
@@ -34,6 +35,7 @@ NB_MODULE(_core, module) {
   bind_folds(module);
   bind_classifier(module);
   bind_features(module);
+  bind_groups(module);
   bind_lasso(module);
   bind_sgd(module);
   bind_summary(module);

@@ -9,6 +9,7 @@
 #include "ridgeback/error.hpp"
 #include "ridgeback/features.hpp"
 #include "ridgeback/fit.hpp"
+#include "ridgeback/groups.hpp"
 #include "ridgeback/inference.hpp"
 #include "ridgeback/kernel.hpp"
 #include "ridgeback/lab.hpp"

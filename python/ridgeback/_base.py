@@ -203,6 +203,10 @@ class LinearEstimator(BaseEstimator):
             objective.map = learn(self.features, problem)
         return objective
 
+    def _fitted_objective(self) -> _core.Objective:
+        """The one that gives the fitted model at its own penalty."""
+        return self._objective()
+
     def _adopt(self, fit: _core.Fit, problem: Problem, *, apart: bool, **more: Any) -> Self:
         """Sets the fitted attributes from `fit` and `more`; `apart` if targets differ in alpha."""
         attributes = _model_attributes(

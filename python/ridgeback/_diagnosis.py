@@ -67,6 +67,8 @@ class Diagnosable:
     _risks: tuple[Any, Any] | None  # None where the fit did not work them out.
 
     def _risk(self, lambdas: Any, *, curve: bool) -> RiskEstimate:
+        if hasattr(self, "group_alphas_"):
+            raise AttributeError("The split of the error needs one penalty; drop feature_groups")
         if self._risks is None:
             raise AttributeError(
                 "A fit that iterates, has folds, has over 64 targets or is large and wide leaves "
@@ -92,6 +94,8 @@ class Diagnosable:
         """
         if hasattr(self, "diagnosis_"):
             return self.diagnosis_.plot(chart, ax)
+        if hasattr(self, "group_alphas_"):
+            raise ValueError("A fit with feature_groups has no curve; see its group_alphas_")
         if not hasattr(self, "_risks"):
             raise NotFittedError("There is nothing to plot before a fit. Call 'fit' first.")
         curve = self.validation_curve_

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 
 from ridgeback import _core
-from ridgeback._inputs import as_floats, check_problem, check_rows_to_predict
+from ridgeback._inputs import as_floats, check_problem, check_rows_to_predict, is_missing
 from ridgeback._results import warn
 
 
@@ -39,12 +39,9 @@ def _cluster_numbers(clusters: ArrayLike) -> np.ndarray:
     if labels.dtype.kind in "biuf" and not np.any(np.abs(labels) >= 2**53):
         return labels.astype(np.float64)
     numbers: dict[Any, int] = {}
-    # A missing value does not equal itself, and pandas' own does not say.
     return np.array(
         [
-            np.nan
-            if label is None or (label == label) is not True
-            else numbers.setdefault(label, len(numbers))
+            np.nan if is_missing(label) else numbers.setdefault(label, len(numbers))
             for label in labels.tolist()
         ],
         dtype=np.float64,
@@ -132,7 +129,7 @@ class Inference:
         weight_kind = _member(_core.WeightKind, "weights_are", weights_are)
         self.cov = cov or ("classical" if clusters is None else "cluster")
         self._clusters = None if clusters is None else _cluster_numbers(clusters)
-        objective = estimator._objective()
+        objective = estimator._fitted_objective()
         if self._model.map:
             objective.map = self._model.map
         path = _core.Path(problem.data, objective)

@@ -40,6 +40,12 @@ class Problem(NamedTuple):
         return 1 if self.y.ndim == 1 else self.y.shape[1]
 
 
+def is_missing(label: Any) -> bool:
+    """A missing value does not equal itself, and pandas' own does not say."""
+    same = label == label
+    return label is None or not (isinstance(same, bool | np.bool_) and same)
+
+
 def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
     """A non-empty float32 or float64 matrix, or vector if allowed; copied only if it is not one."""
     if (

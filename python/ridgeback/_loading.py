@@ -8,6 +8,7 @@ from ridgeback._classifier import RidgeClassifier
 from ridgeback._kernel_ridge import KernelRidge
 from ridgeback._lasso import ElasticNet, Lasso
 from ridgeback._ridge import Ridge
+from ridgeback._ridge_cv import RidgeCV
 from ridgeback._table import TableModel
 
 
@@ -28,6 +29,8 @@ def load(file: str | os.PathLike[str]) -> LinearEstimator | TableModel:
     estimator: LinearEstimator
     if saved := _core.Classifier.load(file):
         model, estimator = saved.model, RidgeClassifier._from_classifier(saved)
+    elif grouped := _core.GroupedModel.load(file):
+        return RidgeCV._from_groups(grouped)
     else:
         saved = model = _core.Model.load(file)
         estimator = estimator_of(model)

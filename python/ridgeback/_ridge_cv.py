@@ -1,16 +1,23 @@
 """Ridge regression that chooses its own penalty."""
 
+import os
 from collections.abc import Callable
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from ridgeback import _core
 from ridgeback._base import LinearModel
 from ridgeback._diagnosis import Diagnosable
+from ridgeback._groups import group_attributes, read_groups
 from ridgeback._inference import InferenceMixin
+from ridgeback._inputs import Problem
 from ridgeback._scoring import Judge
 from ridgeback._streaming import StreamingRegressor, StreamingTuned
 from ridgeback._tuned import stored_held_out
+
+_NEED_ONE_PENALTY = ("one_standard_error", "store_cv_results", "store_held_out", "store_diagnosis")
 
 
 class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, StreamingTuned):
@@ -46,6 +53,10 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         Fit on these terms in place of the columns; see `ridgeback.features`.
     penalty_factor : array-like or None
         What each term's penalty is multiplied by; 0 leaves it unpenalised.
+    feature_groups : array-like, dict, list of lists or None
+        Give each group of columns its own alpha, chosen by the evidence: banded ridge. It is a
+        label for each column, or each group's columns as positions, names or a slice. With
+        `features`, it groups the terms.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -67,7 +78,18 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
     risk_, risk_curve_ : RiskEstimate
         Noise, bias and variance at `lambda_`, and along the validation curve.
     diagnosis_ : Page
+    group_names_ : list
+        With `feature_groups`, as are the next three: the labels in order of appearance.
+    feature_groups_ : ndarray of shape (n_features,)
+        Each column's position in `group_names_`.
+    group_alphas_, group_degrees_of_freedom_ : ndarray of shape (n_groups,) or (n_targets, n_groups)
+        A group that has shrunk to nothing has an infinite alpha. `alpha_` is the least of them.
     """
+
+    group_names_: list[Any]
+    feature_groups_: np.ndarray
+    group_alphas_: np.ndarray
+    group_degrees_of_freedom_: np.ndarray
 
     _fold_scoring = "r2"
 
@@ -88,6 +110,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         store_diagnosis: bool = False,
         features: Any = None,
         penalty_factor: ArrayLike | None = None,
+        feature_groups: Any = None,
         device: str | None = None,
     ) -> None:
         self.alphas = alphas
@@ -100,6 +123,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         self.standardize = standardize
         self.features = features
         self.penalty_factor = penalty_factor
+        self.feature_groups = feature_groups
         self.device = device
         self.criterion = criterion
         self.one_standard_error = one_standard_error
@@ -118,9 +142,69 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
             return self
         problem = self._check(X, y, sample_weight)
         apart = bool(self.alpha_per_target) and problem.targets > 1
+        if self.feature_groups is not None:
+            return self._fit_groups(problem, params, apart=apart)
         judge = Judge.of_regression(problem.y, apart=apart)
         fit, found, held_out = self._tune(problem, judge, params, hold_out=self.store_held_out)
         if self.store_held_out:
             held_out = held_out.reshape(tuple(problem.y.shape))
             found["held_out_predictions_"] = stored_held_out(held_out, problem)
         return self._adopt(fit, problem, apart=apart, **found)
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        """Writes the model, whole or not at all, for `load`, the command line and C++."""
+        if not hasattr(self, "group_alphas_"):
+            return super().save(file)
+        groups = _core.Groups(list(map(str, self.group_names_)), self.feature_groups_.tolist())
+        tables = (np.atleast_2d(t).T for t in (self.group_alphas_, self.group_degrees_of_freedom_))
+        return _core.GroupedModel(self._engine_model(), groups, *tables).save(file)
+
+    @classmethod
+    def load(cls, file: str | os.PathLike[str]) -> Self:
+        """Reads a model that any interface saved: all that prediction needs, and its penalties."""
+        grouped = _core.GroupedModel.load(file)
+        return cls._from_groups(grouped) if grouped else super().load(file)
+
+    @classmethod
+    def _from_groups(cls, grouped: _core.GroupedModel) -> Self:
+        loaded, names = cls._from_model(grouped.model), grouped.groups.names
+        attributes = {name: getattr(loaded, name) for name in vars(loaded)["_fitted_names"]}
+        loaded.feature_groups = [names[number] for number in grouped.groups.of_terms]
+        loaded.alpha_per_target = grouped.alphas.shape[1] > 1
+        return loaded._replace_fit(attributes | group_attributes(grouped, names))
+
+    def _fit_groups(self, problem: Problem, params: dict[str, Any], *, apart: bool) -> Self:
+        unused = [name for name in ("alphas", "cv", "scoring") if getattr(self, name) is not None]
+        unused += [name for name in _NEED_ONE_PENALTY if getattr(self, name)]
+        unused += ["criterion"] * (self.criterion == "gcv")
+        unused += [name for name, value in params.items() if value is not None]
+        if unused:
+            raise ValueError(
+                f"feature_groups chooses its penalties by the evidence, and cannot take {unused}\n"
+                "hint: leave those out; cross_validate gives such a model's held-out scores"
+            )
+        objective, count = self._objective(problem), problem.X.shape[1]
+        names = [] if problem.feature_names is None else list(problem.feature_names)
+        if objective.map:
+            names = objective.map.term_names(names or [f"x{j}" for j in range(count)])
+        labels, of_terms = read_groups(self.feature_groups, len(names) or count, names)
+        groups = _core.Groups(list(map(str, labels)), of_terms)
+        result = _core.fit_groups(problem.data, objective, groups, apart)
+        found = group_attributes(result.grouped, labels)
+        found["best_score_"] = -(result.scores if apart else result.joint_score)
+        return self._adopt(result.fit, problem, apart=apart, **found)
+
+    def _fitted_objective(self) -> _core.Objective:
+        objective = self._objective()
+        if not hasattr(self, "group_alphas_"):
+            return objective
+        if self.group_alphas_.ndim > 1 or np.isinf(self.alpha_):
+            raise ValueError(
+                "Inference needs penalties that the targets share, and a group that has not "
+                "shrunk to nothing\nhint: fit the target of interest alone"
+            )
+        # Any larger factor leaves the coefficients as near to 0 as rounding can tell.
+        factors = np.minimum(self.group_alphas_ / self.alpha_, 1e20)[self.feature_groups_]
+        given = objective.penalty_factors
+        objective.penalty_factors = factors * given if len(given) else factors
+        return objective

@@ -18,6 +18,7 @@ Found = dict[str, Any]  # Fitted attributes.
 # With any other value, these parameters need all the rows at once.
 _ROWLESS = {
     "features": (None,),
+    "feature_groups": (None,),
     "cv": (None,),
     "scoring": (None,),
     "store_cv_results": (False,),

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/first_target.hpp"
+#include "data/chosen_targets.hpp"
 #include "fit/fold_errors.hpp"
 #include "fit/leave_one_out.hpp"
 #include "fit/squares_form.hpp"
@@ -196,7 +196,8 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
   // An eigensolver gains little from threads, so the folds' run side by side if memory allows.
   std::optional<CrossValidation> of_terms;
   if (squares_suffice(tuning.score) && SquaresForm::can_borrow(whole))
-    of_terms.emplace(Rows(rows_.backend, data::first_target(rows_.source)), objective_, folds_);
+    of_terms.emplace(Rows(rows_.backend, data::chosen_targets(rows_.source, {0})), objective_,
+                     folds_);
   const Index workers = rows_.backend->workers();
   const bool side_by_side = workers * rows_.terms * rows_.terms <= Index{1} << 23;
   std::vector<Averages> ready;

@@ -1,9 +1,9 @@
 #include "fit/reduction.hpp"
 
 #include <cmath>
-#include <map>
 
 #include "fit/cholesky.hpp"
+#include "fit/places.hpp"
 #include "fit/scores.hpp"
 #include "fit/unreflect.hpp"
 #include "ridgeback/error.hpp"
@@ -14,13 +14,6 @@ namespace {
 using Eigen::indexing::all;
 using linalg::BlockTridiagonal;
 using linalg::ShiftedInverse;
-
-/// The positions at which each value stands.
-std::map<double, std::vector<Index>> places_of(const VectorXd& values) {
-  std::map<double, std::vector<Index>> places;
-  for (Index k = 0; k < values.size(); ++k) places[values[k]].push_back(k);
-  return places;
-}
 
 }  // namespace
 

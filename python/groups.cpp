@@ -1,0 +1,42 @@
+// ridgeback/groups.hpp in Python.
+
+#include "groups.hpp"
+
+#include <nanobind/stl/filesystem.h>
+
+#include "bindings.hpp"
+#include "ridgeback/groups.hpp"
+
+namespace ridgeback::python {
+
+void bind_groups(nb::module_& module) {
+  nb::class_<Groups>(module, "Groups")
+      .def(nb::init<std::vector<std::string>, std::vector<Index>>())
+      .def_ro("names", &Groups::names)
+      .def_ro("of_terms", &Groups::of_terms);
+  nb::class_<GroupedModel>(module, "GroupedModel")
+      .def(nb::init<Model, Groups, Eigen::MatrixXd, Eigen::MatrixXd>())
+      .def_ro("model", &GroupedModel::model)
+      .def_ro("groups", &GroupedModel::groups)
+      .def_ro("alphas", &GroupedModel::alphas)
+      .def_ro("degrees_of_freedom", &GroupedModel::degrees_of_freedom)
+      .def("save",
+           [](const GroupedModel& grouped, const std::filesystem::path& file) {
+             run_without_gil([&] { grouped.save(file); });
+           })
+      .def_static("load", [](const std::filesystem::path& file) {
+        return without_gil([&] { return GroupedModel::load(file); });
+      });
+  nb::class_<GroupedFit>(module, "GroupedFit")
+      .def_ro("fit", &GroupedFit::fit)
+      .def_ro("grouped", &GroupedFit::grouped)
+      .def_ro("scores", &GroupedFit::scores)
+      .def_ro("joint_score", &GroupedFit::joint_score);
+  module.def("fit_groups", [](const Input& data, const Objective& objective, const Groups& groups,
+                              bool per_target) {
+    const GroupOptions options{objective, per_target, execution(data.device)};
+    return without_gil([&] { return fit_groups(data, groups, options); });
+  });
+}
+
+}  // namespace ridgeback::python

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import banded
 import lasso_peers
 import mixed_tables
 import numpy as np
@@ -26,6 +27,7 @@ from workloads import (
     DASK_ML,
     FASTRIDGE,
     HIMALAYA,
+    HIMALAYA_GRID,
     INTELEX,
     NO_REPORT,
     ONE_FIT,
@@ -42,6 +44,7 @@ class Answer(NamedTuple):
     alpha: float | None = None  # Where it was chosen.
     score: float | None = None  # Of that choice.
     gap: float | None = None  # The largest duality gap along a path, over y's variance.
+    held_out: float | None = None  # R² on further rows, where the methods differ.
 
 
 Prepared = tuple[Callable[[], Any], Callable[[Any], Answer]]
@@ -102,6 +105,11 @@ def classifier(module: str, workload: Workload, folder: Path) -> Prepared:
     estimator = importlib.import_module(module).RidgeClassifierCV(alphas=workload.alphas)
     fit = partial(estimator.fit, X, (y - y.mean(axis=0)).argmax(axis=1))
     return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
+
+
+def banded_ridge(make: Callable[[np.ndarray], Any], _: Workload, folder: Path) -> Prepared:
+    fit, held_out = banded.prepare(make, folder)
+    return fit, lambda fitted: Answer(np.empty(0), held_out=held_out(fitted))
 
 
 def fastridge_leave_one_out(workload: Workload, folder: Path) -> Prepared:
@@ -302,6 +310,11 @@ JOBS: dict[str, dict[str, Contender]] = {
     "per-target-cv": {
         OURS: partial(per_target, OURS, 5),
         HIMALAYA: partial(per_target, "himalaya.ridge", 5),
+    },
+    "banded": {
+        OURS: partial(banded_ridge, banded.ours),
+        HIMALAYA: partial(banded_ridge, partial(banded.himalaya, None)),
+        HIMALAYA_GRID: partial(banded_ridge, partial(banded.himalaya, np.logspace(0, 4.5, 10))),
     },
     "classifier": {who: partial(classifier, MODULES[who]) for who in (OURS, SKLEARN)},
     "evidence": {

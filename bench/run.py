@@ -20,7 +20,17 @@ from pathlib import Path
 import numpy as np
 from contenders import OURS, Answer
 from measure import Measurement, measure
-from workloads import DASK_ML, FASTRIDGE, HIMALAYA, INTELEX, TARGETS, UNTUNED, Workload, write_data
+from workloads import (
+    DASK_ML,
+    FASTRIDGE,
+    HIMALAYA,
+    HIMALAYA_GRID,
+    INTELEX,
+    TARGETS,
+    UNTUNED,
+    Workload,
+    write_data,
+)
 
 REQUIREMENTS = Path(__file__).resolve().parent / "requirements.txt"
 PEERS = REQUIREMENTS.parent.parent / ".tools" / "peers"
@@ -41,6 +51,8 @@ def install_peers() -> Path:
 
 def difference(ours: Answer, theirs: Answer) -> tuple[float, str]:
     """How far apart two answers are, and in what. Different alphas must tie in their scores."""
+    if ours.held_out is not None and theirs.held_out is not None:
+        return max(theirs.held_out - ours.held_out, 0), "our held-out R² below theirs"
     if ours.gap is not None and theirs.gap is not None and ours.gap > theirs.gap:
         return ours.gap / theirs.gap, "our duality gap over theirs"
     if ours.score and theirs.score and not np.isclose(ours.alpha or 0, theirs.alpha or 0, 1e-6, 0):
@@ -60,6 +72,8 @@ def show(contender: str, result: Measurement, remark: str = "") -> None:
     figures = f"{duration(result.seconds):>10} {result.memory_mb:7.0f} MB {result.runs:7} runs"
     if result.answer.gap is not None:
         figures += f"  gap {result.answer.gap:.0e}"
+    if result.answer.held_out is not None:
+        figures += f"  R² {result.answer.held_out:.4f}"
     print(f"  {contender:21}{figures}  {remark}".rstrip(), flush=True)
 
 
@@ -67,7 +81,8 @@ def compare(workload: Workload, folder: Path, ours: Measurement) -> dict[str, fl
     """Runs the peers, and returns the time over ours of each whose answer agrees."""
     ratios = {}
     for peer in workload.peers:
-        library = install_peers() if peer in (DASK_ML, FASTRIDGE, HIMALAYA, INTELEX) else None
+        extra = peer in (DASK_ML, FASTRIDGE, HIMALAYA, HIMALAYA_GRID, INTELEX)
+        library = install_peers() if extra else None
         theirs = measure(workload, peer, folder, library)
         ratio = theirs.seconds / ours.seconds
         gap, what = difference(ours.answer, theirs.answer)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+import banded
 import mixed_tables
 import numpy as np
 import text_tables
@@ -14,6 +15,7 @@ INTELEX = "scikit-learn-intelex"
 FASTRIDGE = "fastridge"
 HIMALAYA = "himalaya"
 SPARSE_PIPELINE = "scikit-learn, sparse"
+HIMALAYA_GRID = "himalaya, 10 alphas"
 NO_REPORT = "the fit alone"
 ONE_FIT = "our fit on arrays"
 DASK_ML = "dask-ml"
@@ -107,6 +109,8 @@ TARGETS = [
              targets=10_000, dtype="float32"),
     Workload("per-target-folds", "per-target-cv", 3600, 1000, (HIMALAYA,), target=10, penalties=20,
              targets=10_000, dtype="float32"),
+    Workload("banded", "banded", 700, 300, (HIMALAYA, HIMALAYA_GRID), target=10, targets=2000,
+             dtype="float32"),
     Workload("classifier-wide", "classifier", 5000, 10_000, target=2, penalties=10, targets=10,
              dtype="float32"),
     Workload("sparse-ridge", "sparse-ridge", 500_000, 50_000, target=5),
@@ -149,6 +153,9 @@ UNTUNED = [
     Workload("untuned-loo-float", "loo", 45_000, 333, penalties=20, dtype="float32", order="F"),
     Workload("untuned-loo-square", "loo", 1100, 1300, penalties=15, targets=40),
     Workload("untuned-loo-steep", "loo", 90_000, 150, penalties=20, decay=2.5),
+    Workload("untuned-classifier", "classifier", 2300, 3100, penalties=7, targets=4, order="F"),
+    Workload("untuned-target-folds", "per-target-cv", 5200, 430, (HIMALAYA,), penalties=12,
+             targets=2500, decay=0.2),
     Workload("untuned-ridge-small", "ridge", 400, 23, RIDGE_PEERS),
     Workload("untuned-ridge-columns", "ridge", 640_000, 45, RIDGE_PEERS, order="F"),
     Workload("untuned-ridge-float", "ridge", 150_000, 290, RIDGE_PEERS, dtype="float32", decay=0),
@@ -189,6 +196,9 @@ def write_data(workload: Workload, folder: Path) -> None:
     rng = np.random.default_rng(0)
     if workload.job == "sparse-ridge":
         return write_sparse_data(workload, folder, rng)
+    if workload.job == "banded":
+        sizes = workload.rows, workload.columns, workload.targets
+        return banded.write_voxels(*sizes, workload.dtype, folder)
     if workload.job == "dask":  # Each worker draws its own.
         return
     X = draw_columns(workload, workload.rows, rng)

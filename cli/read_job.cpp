@@ -4,13 +4,28 @@
 
 #include "io/svmlight.hpp"
 #include "report/text.hpp"
+#include "terminal.hpp"
 
 namespace ridgeback::cli {
 namespace {
 
+/// Of the matrix and an iteration on it. A fold copies the entries, and each penalty of a grid has
+/// a few vectors.
+Index bytes_to_fit_sparse(const io::Svmlight& file, const Options& options) {
+  const Index a_feature = options.penalty.values.empty() ? 1200 : 450;
+  return 30 * file.entries() + 100 * file.rows() + a_feature * std::ssize(file.features());
+}
+
+/// As among words. Standardised, a rare feature would be shrunk no more than a common one.
+bool has_mostly_rare_columns(const table::SparseRows& matrix) {
+  std::vector<Index> counts(matrix.columns);
+  for (Index at = 0; at < matrix.starts.back(); ++at) ++counts[matrix.indices[at]];
+  return 2 * std::ranges::count_if(counts, [](Index rows) { return rows < 5; }) > matrix.columns;
+}
+
 /// A table is read again when it does not fit in memory, and takes every option. It is also about
 /// as quick, unless most of many features are 0.
-bool is_best_kept_sparse(const io::Svmlight& file, const TableOptions& columns,
+bool is_best_kept_sparse(const io::Svmlight& file, const TableOptions& columns, Index bytes,
                          bool needs_columns) {
   const Index features = std::ssize(file.features());
   if (!columns.features.empty()) return false;
@@ -22,7 +37,7 @@ bool is_best_kept_sparse(const io::Svmlight& file, const TableOptions& columns,
                        "some with --features");
   }
   return !needs_columns && features > 256 && 4 * file.entries() < features * file.rows() &&
-         double(file.bytes_to_fit_sparse()) < table::memory_allowed(columns.memory) / 2;
+         double(bytes) < table::memory_allowed(columns.memory) / 2;
 }
 
 /// The file's features, less those that have another role.
@@ -47,10 +62,11 @@ job::TableJob read_job(std::unique_ptr<table::Source> source, TableOptions colum
                        table::Needs needs, const Options& options, bool needs_columns) {
   auto* file = dynamic_cast<io::Svmlight*>(source.get());
   if (file != nullptr && columns.targets.empty()) columns.targets = {io::Svmlight::label_name};
-  if (file == nullptr || !is_best_kept_sparse(*file, columns, needs_columns)) {
+  const Index bytes = file != nullptr ? bytes_to_fit_sparse(*file, options) : 0;
+  if (file == nullptr || !is_best_kept_sparse(*file, columns, bytes, needs_columns)) {
     return {std::move(source), columns, needs, options};
   }
-  file->reserve(file->bytes_to_fit_sparse());
+  file->reserve(bytes);
   needs.has_features_apart = true;
   job::TableJob job(std::move(source), columns, needs, options);
   const std::vector<std::int64_t> features = features_left(*file, columns, needs);
@@ -58,6 +74,10 @@ job::TableJob read_job(std::unique_ptr<table::Source> source, TableOptions colum
   std::iota(rows.begin(), rows.end(), 0);
   const auto matrix = std::make_shared<table::SparseRows>(
       file->read_sparse(job.table->source_rows(std::move(rows)), features));
+  if (options.objective.standardize && has_mostly_rare_columns(*matrix)) {
+    job.options.objective.standardize = false;
+    tell("note", "most features occur in fewer than five rows, so none is standardised");
+  }
   std::vector<std::string> names(features.size());
   std::ranges::transform(features, names.begin(), table::name_of_index);
   job.take_features(matrix->view(), matrix, std::move(names));

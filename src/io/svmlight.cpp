@@ -179,11 +179,6 @@ table::SparseRows Svmlight::read_sparse(const std::vector<Index>& rows,
   return matrix;
 }
 
-Index Svmlight::bytes_to_fit_sparse() const {
-  // A fold copies the entries, and each penalty of a grid has a few vectors.
-  return 30 * entries() + 100 * rows() + 1000 * std::ssize(features_);
-}
-
 std::string Svmlight::name() const {
   const Index others = std::ssize(files_) - 1;
   return files_[0]->name() + (others > 0 ? " and " + counted(others, "more file") : "");

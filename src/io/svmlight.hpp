@@ -35,8 +35,6 @@ class Svmlight final : public table::Source {
   /// Of these rising rows, with a column for each of `features`.
   [[nodiscard]] table::SparseRows read_sparse(const std::vector<Index>& rows,
                                               const std::vector<std::int64_t>& features) const;
-  /// About the memory that this matrix and an iteration on it take.
-  [[nodiscard]] Index bytes_to_fit_sparse() const;
   /// Counts this much among the bytes_needed().
   void reserve(Index bytes) { reserved_ = bytes; }
 

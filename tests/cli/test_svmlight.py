@@ -74,6 +74,13 @@ def test_many_features_are_tuned_without_being_made_dense(shell):
     assert "--memory" in shell.error("fit", "data", "--memory", "45MB")
 
 
+def test_rare_features_are_not_scaled_up(shell):
+    X, y = problem(100, 2000, 0.003)
+    job = [dump(shell, X, y), "--alpha", 1]
+    assert shell.coefficients(*job) == shell.coefficients(*job, "--no-standardize")
+    assert "none is standardised" in shell.run("fit", *job).stderr
+
+
 def test_files_may_be_several_compressed_piped_and_untidy(shell):
     tidy = shell.write("1 1:2 3:1\n2 2:1\n-3\n4 1:1 2:5\n2.5 3:-1\n", "tidy")
     first = shell.write(gzip.compress(b"\xef\xbb\xbf+1\t3:1  1:2e0 # a:b\r\n\r\n"), "first.gz")

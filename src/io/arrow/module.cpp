@@ -59,6 +59,7 @@ class FileTable : public table::ArrowTable {
     int end_part;
     Index batch_rows;  // Where the format leaves a choice.
     bool is_first_pass;
+    bool is_group = false;  // The columns are some of several that do not fit in memory together.
   };
   virtual Batches open(const Request& request) = 0;
   /// About the memory that a column takes while it is read.
@@ -93,6 +94,7 @@ class FileTable : public table::ArrowTable {
   /// For columns that do not fit in memory together, each part goes through a temporary file.
   Batches group_by_group(Request request, const std::vector<std::vector<int>>& groups) {
     request.end_part = request.first_part;
+    request.is_group = true;
     const SchemaPointer schema = open(request).schema;
     auto next = [=, this, joined = std::function<BatchPointer()>()]() mutable -> BatchPointer {
       while (true) {
@@ -220,6 +222,18 @@ class FeatherTable final : public FileTable {
   }
 
  private:
+  /// Takes room only for the wanted columns, and not for the whole batch.
+  static arrow::Result<BatchPointer> read_frugally(arrow::ipc::RecordBatchFileReader& reader,
+                                                   int part) {
+    const arrow::Status status = reader.PreBufferMetadata({part});
+    auto batch = status.ok() ? reader.ReadRecordBatch(part) : status;
+    // After a failure, Arrow's threads may still be about to use the reader.
+    using arrow::internal::ThreadPool;
+    if (!batch.ok())
+      dynamic_cast<ThreadPool&>(*arrow::io::default_io_context().executor()).WaitForIdle();
+    return batch;
+  }
+
   /// Two batches, and a third that is still packed.
   [[nodiscard]] double bytes_to_read(int column) const override {
     const int width = schema_->field(column)->type()->byte_width();
@@ -229,9 +243,10 @@ class FeatherTable final : public FileTable {
   Batches open(const Request& request) override {
     const auto reader = value_of(arrow::ipc::RecordBatchFileReader::Open(
         bytes_, {.included_fields = request.columns, .use_threads = request.is_first_pass}));
-    auto next = [this, reader, part = request.first_part, end = request.end_part]() mutable {
-      if (part >= end) return BatchPointer();
-      BatchPointer batch = value_of(reader->ReadRecordBatch(part++));
+    auto next = [this, reader, request, part = request.first_part]() mutable {
+      if (part >= request.end_part) return BatchPointer();
+      BatchPointer batch = value_of(request.is_group ? read_frugally(*reader, part++)
+                                                     : reader->ReadRecordBatch(part++));
       if (part == std::ssize(starts_)) starts_.push_back(starts_.back() + batch->num_rows());
       return batch;
     };

@@ -124,7 +124,7 @@ TARGETS = [
     Workload("kernel-nystrom", "nystrom", 200_000, 20, memory_limit_mb=2000),
     Workload("csv-tall", "csv", 500_000, 100, ("polars",), target=1),
     Workload("csv-categories", "csv-text", M, 40, ("polars",), target=1),
-    Workload("csv-quoted", "csv-quoted", M, 40, ("polars",), target=1),
+    Workload("csv-quoted", "csv-quoted", 500_000, 90, ("polars",), target=1),
     Workload("csv-wide", "csv-reading", 5000, 10_000, ("polars",), target=1),
     # Forty columns of numbers, and ten of text.
     Workload("table-parquet", "parquet", M, 40, (SKLEARN, SPARSE_PIPELINE), target=10),

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def write_table(job: str, X: np.ndarray, y: np.ndarray, folder: Path) -> None:
             note=polars.Series([f'row {i}, as "noted"' for i in range(len(y))])
         )
     table = table.with_columns(y=polars.Series(y))
-    quotes = "always" if job == "csv-quoted" else "non_numeric"
+    quotes: Literal["always", "non_numeric"] = "always" if job == "csv-quoted" else "non_numeric"
     table.write_csv(folder / "table.csv", float_precision=6, quote_style=quotes)
     table[:20].write_csv(folder / "first.csv", float_precision=6)
 

@@ -19,14 +19,13 @@ std::string_view inside(std::string_view cell) { return {cell.data() + 1, cell.s
 template <class Vectors>
 bool has_quote(std::string_view text) {
   if (text.size() >= 64) return text.find('"') != std::string_view::npos;
-  return Vectors::equal(text.data(), '"') << (64 - text.size()) != 0;
+  return Vectors::equal(text.begin(), '"') << (64 - text.size()) != 0;
 }
 
 // Rare work stays out of line, and so out of the way of the loop over cells.
 [[gnu::noinline]] double read_any_number(std::string_view text, char mark) {
-  const char* last = text.data() + text.size();
   double value = 0;
-  return scan_number(text.data(), last, value, mark) == last ? value : table::missing_cell;
+  return scan_number(text.begin(), text.end(), value, mark) == text.end() ? value : table::missing_cell;
 }
 
 [[gnu::noinline]] double keep_unquoted(std::string_view cell, const Dialect& dialect,

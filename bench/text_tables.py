@@ -1,4 +1,4 @@
-"""Delimited text with quotes and categories, and with very many columns, beside Polars reading it."""
+"""Delimited text with quotes and categories, or very many columns, beside Polars reading it."""
 
 import json
 import subprocess

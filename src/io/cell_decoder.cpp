@@ -25,7 +25,8 @@ bool has_quote(std::string_view text) {
 // Rare work stays out of line, and so out of the way of the loop over cells.
 [[gnu::noinline]] double read_any_number(std::string_view text, char mark) {
   double value = 0;
-  return scan_number(text.begin(), text.end(), value, mark) == text.end() ? value : table::missing_cell;
+  return scan_number(text.begin(), text.end(), value, mark) == text.end() ? value
+                                                                          : table::missing_cell;
 }
 
 [[gnu::noinline]] double keep_unquoted(std::string_view cell, const Dialect& dialect,

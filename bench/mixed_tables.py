@@ -1,6 +1,6 @@
 """A table of numbers and categories to a tuned model, from Parquet and from a DataFrame.
 
-The answer is the predictions for the first rows, since each side names and codes levels its own way.
+The answer is the predictions for the first rows, since each side codes levels its own way.
 """
 
 import subprocess

@@ -155,7 +155,7 @@ def test_ods_cells_repeat_and_have_types(shell):
         row('office:value-type="time" office:time-value="PT01H00M01.5S"'),
         row('office:value-type="date" office:date-value="2024-02-29"', "<text:p>29/2</text:p>"),
         row("", f'{note}<text:p>a<text:s text:c="2"/><text:span>b</text:span>c</text:p>'),
-        '<table:table-row table:number-rows-repeated="1048000"><table:table-cell/></table:table-row>',
+        '<table:table-row table:number-rows-repeated="1048000"></table:table-row>',
     ]
     content = f"""<office:document-content><office:body><office:spreadsheet>
         <table:table table:name="S">{"".join(rows)}</table:table>

@@ -1,6 +1,7 @@
 """Arrow's types and layouts, from each library, against the same values as plain doubles."""
 
 from decimal import Decimal
+from itertools import pairwise
 
 import duckdb
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
 import ridgeback
 
 ROWS = 400
@@ -52,7 +54,7 @@ def in_ragged_batches(table, rng):
     """The same rows as slices that start inside a byte of the bitmaps, some of them empty."""
     cuts = [0, *sorted(rng.integers(len(table), size=6)), len(table), len(table)]
     (batch,) = table.combine_chunks().to_batches()
-    return pa.Table.from_batches(batch[a:b] for a, b in zip(cuts, cuts[1:], strict=False))
+    return pa.Table.from_batches(batch[a:b] for a, b in pairwise(cuts))
 
 
 def assert_same_model(found, expected, table, plain):

@@ -111,8 +111,18 @@ void Command::option(const std::string& names, const std::string& placeholder, i
   app_->add_option_function<std::string>(names, store, help)->option_text(placeholder);
 }
 
+void Command::require(const std::string& name) { app_->get_option(name)->required(); }
+
 void Command::forbid_together(const std::string& name, const std::string& other) {
   app_->get_option(name)->excludes(other);
+}
+
+std::function<std::vector<std::string>()> Command::given() const {
+  return [app = app_.get()] {
+    std::vector<std::string> names;
+    for (const CLI::Option* option : app->parse_order()) names.push_back(option->get_name());
+    return names;
+  };
 }
 
 int Command::run(int count, const char* const* arguments) {

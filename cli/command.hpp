@@ -46,7 +46,10 @@ class Command {
   void option(const std::string& names, const std::string& placeholder, int& value, int least,
               int most, const std::string& help);
 
+  void require(const std::string& name);
   void forbid_together(const std::string& name, const std::string& other);
+  /// For the command's action: it lists the long names of the arguments that were given.
+  [[nodiscard]] std::function<std::vector<std::string>()> given() const;
 
   /// Parses and acts. Returns the exit status: 0, or 2 for arguments that cannot be used.
   int run(int count, const char* const* arguments);

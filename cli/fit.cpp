@@ -12,6 +12,7 @@
 #include "pictures.hpp"
 #include "read_job.hpp"
 #include "ridgeback/constrained.hpp"
+#include "summaries.hpp"
 #include "table.hpp"
 #include "terminal.hpp"
 #include "terms.hpp"
@@ -62,6 +63,7 @@ struct FitArguments {
   int seed = 0;
   IterativeArguments iterative;
   ValidationArguments validation;
+  std::function<std::vector<std::string>()> given;
 };
 
 Options options_from(const FitArguments& arguments) {
@@ -263,9 +265,18 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
                              iterative.added_to(job.options));
 }
 
+void run_on_summaries(const FitArguments& arguments, const Options& options) {
+  const job::Outcome outcome =
+      fit_summaries(arguments.table.files, arguments.given(), arguments.targets, options);
+  if (!arguments.output.empty()) outcome.fit.model.save(arguments.output);
+  print(arguments.json ? json_of(outcome, {}) : summary_of(outcome, "--json"));
+  warn_about(outcome);
+}
+
 void run(const FitArguments& arguments) {
   const Options options = options_from(arguments);
   check(arguments, options);
+  if (has_summary(arguments.table.files)) return run_on_summaries(arguments, options);
   job::FormulaJob formula({arguments.formula.text, arguments.formula.is_automatic,
                            static_cast<std::uint64_t>(arguments.seed)},
                           arguments.table.cells());
@@ -295,13 +306,14 @@ void add_fit(Command& program) {
   const auto arguments = std::make_shared<FitArguments>();
   Command command = program.subcommand("fit", "Fit and tune a model on a table.", description,
                                        [arguments] { run(*arguments); });
+  arguments->given = command.given();
   command.positional("FILE", arguments->table.files, files_help);
   command.option("-o,--output", "MODEL", arguments->output, "Save the model to this file.");
   command.flag("--json", arguments->json, "Print everything as JSON, at full precision.");
 
   command.section("THE MODEL");
   command.option("--target", "COLUMN", arguments->targets,
-                 "What to predict. Required, except with --formula or svmlight; may be repeated.");
+                 "What to predict. May be repeated. A formula, svmlight or a summary names it.");
   arguments->formula.declare(command);
   command.option("--features", "COLUMNS", arguments->features,
                  "What to predict from, as in a,b,c. Default: every other column.");

@@ -176,7 +176,7 @@ Json table_of(const Outcome& outcome) {
              {"with_missing_value", account.incomplete_rows},
              {"totals", int{account.had_totals}}}},
            {"left_out", std::move(left_out)}};
-  all.update(columns_of(outcome.fit.model));
+  if (outcome.fit.model.encoding) all.update(columns_of(outcome.fit.model));
   all["likely_leaks"] = outcome.leaks;
   return all;
 }

@@ -4,6 +4,7 @@
 
 #include "command.hpp"
 #include "store/atomic_file.hpp"
+#include "summaries.hpp"
 #include "terminal.hpp"
 
 namespace {
@@ -45,6 +46,7 @@ int main(int count, char** arguments) {
     add_predict(program);
     add_score(program);
     add_show(program);
+    add_summaries(program);
     add_lab(program);
     return program.run(count, arguments);
   } catch (const std::bad_alloc&) {

@@ -78,6 +78,11 @@ def _code_batch(labels: Labels, factors: list[float], batch: Batch) -> Batch:
     return Batch(batch.X, targets, coded_weights if len(coded_weights) else None)
 
 
+def _coding(labels: Labels, class_weight: Any) -> tuple[Code, dict[str, Any]]:
+    known = {"classes_": labels.classes, "_multilabel": labels.multilabel}
+    return partial(_code_batch, labels, labels.factors(class_weight)), known
+
+
 class LinearClassifier(ClassifierMixin, Streaming):
     """What the two classifiers share."""
 
@@ -140,8 +145,7 @@ class LinearClassifier(ClassifierMixin, Streaming):
             or np.array_equal(np.unique(classes), labels.classes)
         ):
             raise ValueError(f"classes is {classes}, but on the first call it was {labels.classes}")
-        batch = _code_batch(labels, labels.factors(self.class_weight), Batch(X, y, sample_weight))
-        return self._go_on(batch, {"classes_": labels.classes, "_multilabel": labels.multilabel})
+        return self._go_on(Batch(X, y, sample_weight), *_coding(labels, self.class_weight))
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """Writes the classifier, whole or not at all, for `load`, the command line and C++."""
@@ -178,11 +182,10 @@ class LinearClassifier(ClassifierMixin, Streaming):
     def _coding(self, batches: Batches) -> tuple[Code, dict[str, Any]]:
         batches.require_replay("Finding the classes", "use partial_fit")
         counts = batches.count_labels()
-        labels = counts.labels()
         balanced = self.class_weight == "balanced"
-        factors = labels.factors(counts.balancing_weights() if balanced else self.class_weight)
-        known = {"classes_": labels.classes, "_multilabel": labels.multilabel}
-        return partial(_code_batch, labels, factors), known
+        return _coding(
+            counts.labels(), counts.balancing_weights() if balanced else self.class_weight
+        )
 
     def _code(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None

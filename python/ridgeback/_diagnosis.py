@@ -71,8 +71,9 @@ class Diagnosable:
             raise AttributeError("The split of the error needs one penalty; drop feature_groups")
         if self._risks is None:
             raise AttributeError(
-                "A fit that iterates, has folds, has over 64 targets or is large and wide leaves "
-                "out the split of the error; fit with store_diagnosis=True to get it"
+                "A fit that iterates, has folds or over 64 targets, is large and wide or is in "
+                "batches leaves out the split of the error; fit on arrays with "
+                "store_diagnosis=True to get it"
             )
         return RiskEstimate.of(self._risks[curve], lambdas, flat=self.coef_.ndim == 1, curve=curve)
 

@@ -39,8 +39,8 @@ def _as_labels(y: Any) -> np.ndarray:
     return given
 
 
-def _has_several(labels: np.ndarray) -> bool:
-    return labels.ndim == 2 and labels.shape[1] > 1
+def _has_several(labels: Any) -> bool:
+    return np.ndim(labels) == 2 and np.shape(labels)[1] > 1
 
 
 def _refuse_continuous(classes: np.ndarray) -> None:
@@ -73,8 +73,8 @@ class Labels(NamedTuple):
     @classmethod
     def declared(cls, classes: Any, y: Any) -> Self:
         """The classes of all batches, as the user names them beside the first."""
-        if _has_several(first := _as_labels(y)):
-            return cls(np.arange(first.shape[1]), True)
+        if _has_several(y):
+            return cls(np.arange(np.shape(y)[1]), True)
         if classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
         distinct = np.unique(_as_labels(classes))

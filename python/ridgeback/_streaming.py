@@ -98,10 +98,10 @@ class Streaming(LinearEstimator):
             if name in self.__dict__ and (name == "alpha" or self.__dict__[name] is not None):
                 check_penalties(self, name, self.__dict__[name])
 
-    def _go_on(self, batch: Batch, known: Found) -> Self:
-        """Takes in a batch of the regression. The answer will be that of today's parameters."""
+    def _go_on(self, batch: Batch, code: Code, known: Found) -> Self:
+        """Takes in a batch. The answer will be that of today's parameters."""
         summary = self.__dict__.get("_summary") or Summary()
-        summary.update(*batch)
+        self._take_in(summary, batch, code)
         known = known | {"_summary": summary}
         if summary.n_samples:
             known |= {"_unsolved": self._parameters(), "n_features_in_": summary.n_features}
@@ -111,6 +111,9 @@ class Streaming(LinearEstimator):
             }
             known |= {name: value for name, value in names.items() if value is not None}
         return self._replace_fit(known) if summary.n_samples or "classes_" in known else self
+
+    def _take_in(self, summary: Summary, batch: Batch, code: Code) -> None:
+        summary.update(*code(batch))
 
     def _batches_in(self, X: Any, y: Any, sample_weight: Any) -> Batches | None:
         if y is None:
@@ -180,7 +183,7 @@ class StreamingRegressor(Streaming):
         If the batch is refused, nothing changes.
         """
         self._check_parameters()
-        return self._go_on(Batch(X, y, sample_weight), {})
+        return self._go_on(Batch(X, y, sample_weight), as_given, {})
 
 
 class StreamingTuned(Streaming, TunedRidge):

@@ -60,7 +60,7 @@ def _cut_like(X: Any, values: Any, name: str) -> list[Any]:
     if not is_dask_collection(values):
         if count_rows(values) is None:
             return [values] * count
-        values = da.from_array(np.asarray(values), chunks=-1, name=False)
+        values = np.asarray(values)
     elif _heights(values) is None:
         # Partitions of unknown length are taken to match; the workers check that they do.
         if len(blocks := _blocks(values)) == count:
@@ -72,6 +72,8 @@ def _cut_like(X: Any, values: Any, name: str) -> list[Any]:
         raise ValueError(
             f"X has {sum(heights)} rows and {name} has {len(values)}; give one for each row of X"
         )
+    if isinstance(values, np.ndarray):
+        return np.split(values, np.cumsum(heights[:-1], dtype=int))
     return _blocks(values.rechunk({0: heights}))
 
 
@@ -216,6 +218,12 @@ class _Distributed(Streaming):
         if is_dask_collection(X):
             return _Partitions(X, y, sample_weight)
         return super()._batches_in(X, y, sample_weight)
+
+    def _take_in(self, summary: Summary, batch: Batch, code: Code) -> None:
+        if is_dask_collection(batch.X):
+            summary.merge(_Partitions(*batch).summarise(code))
+        else:
+            super()._take_in(summary, batch, code)
 
     def _local(self) -> Any:
         """The plain estimator with the same model, and without the summary."""

@@ -50,6 +50,7 @@ struct Scatter {
   ExtendedMatrix squares;
   /// The relative error of the products in any direction, where it is known.
   double error = 0;
+  std::optional<Index> first_unscaled;  ///< For a fit; see RowSource::Shape.
 };
 
 /// A scatter whose products are about the objective's centre: the means, or else 0.

@@ -17,6 +17,17 @@ namespace ridgeback::job {
 using report::counted;
 using report::join;
 
+table::Coding plain_coding(const Options& options, bool for_inference) {
+  using table::Coding;
+  const bool is_unpenalised = options.penalty.values == std::vector{0.0};
+  const Coding by_reference =
+      options.objective.fit_intercept ? Coding::reference : Coding::reference_after_first;
+  // Without an intercept, one indicator cannot stand for two levels.
+  const Coding symmetric =
+      options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
+  return for_inference || is_unpenalised ? by_reference : symmetric;
+}
+
 TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& columns,
                    table::Needs needs, const Options& given)
     : options(given), cells_(columns.cells) {
@@ -54,15 +65,8 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
 }
 
 void TableJob::encode_plainly(bool for_inference) {
-  using table::Coding;
-  const bool is_unpenalised = options.penalty.values == std::vector{0.0};
-  const Coding by_reference =
-      options.objective.fit_intercept ? Coding::reference : Coding::reference_after_first;
-  // Without an intercept, one indicator cannot stand for two levels.
-  const Coding symmetric =
-      options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
-  encode(std::make_shared<table::PlainTerms>(
-      table->schema(), for_inference || is_unpenalised ? by_reference : symmetric));
+  encode(
+      std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options, for_inference)));
 }
 
 void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,

@@ -7,6 +7,9 @@
 
 namespace ridgeback::job {
 
+/// Which levels get an indicator; see TableJob::encode_plainly.
+[[nodiscard]] table::Coding plain_coding(const Options& options, bool for_inference);
+
 /// A table on its way to a model, for the command line, Python and C++ alike.
 class TableJob {
  public:

@@ -157,7 +157,7 @@ void Summary::save(const std::filesystem::path& file) const try {
 
 Summary Summary::load(const std::filesystem::path& file) try {
   const Archive archive = store::read_archive(file, store::summary_format);
-  if (archive.metadata.contains("schema")) {
+  if (archive.metadata.contains("encoded")) {
     throw InvalidInput(file.string(), " summarises a table, whose levels and missing values are ",
                        "settled by the fit\nhint: use `ridgeback merge` and `ridgeback fit` on it");
   }

@@ -178,37 +178,55 @@ void sharpen(Scatter& scatter, const Weakness& weakness, const ExtendedMatrix& m
   }
 }
 
-/// Whether the products' rounding is harmless beside the rows that are held already.
-bool is_covered(const Scatter& batch, const Scatter& held, int threads, double& error) {
-  if (held.rows == 0) return false;
+/// The relative error of products whose rounding is harmless beside the rows held already.
+std::optional<double> error_beside(const Scatter& batch, const Scatter& held, int threads) {
+  if (held.rows == 0) return {};
   Scatter both = batch;
   both.merge(held);
-  const Weakness weakness = find_weakness(both, threads);
-  error = weakness.error;
-  return weakness.is_none();
+  const Weakness weakness = find_weakness(both, float64, threads);
+  return weakness.is_none() ? std::optional(weakness.error) : std::nullopt;
+}
+
+Scatter completed(Scatter scatter, double error) {
+  scatter.error = error;
+  scatter.products.low.setZero(scatter.unit.size(), scatter.terms());
+  scatter.squares.low.setZero(scatter.targets(), 1);
+  return scatter;
+}
+
+/// For float input, unless earlier batches have shown it to be in vain.
+std::optional<Scatter> scatter_in_float(const Rows& rows, const Scatter& held) {
+  const Plan quick = plan(rows, true, Purpose::path);
+  if (quick.gram != float32 || quick.side != Side::columns ||
+      (held.rows > 0 && held.error < gram_noise(float32))) {
+    return {};
+  }
+  Scatter scatter = Scatter::of(System(rows, {}, quick));
+  const Weakness weakness = find_weakness(scatter, float32, rows.backend->host_threads());
+  if (!weakness.is_none()) return {};
+  return completed(std::move(scatter), std::max(weakness.error, gram_noise(float32)));
 }
 
 }  // namespace
 
 Scatter batch_scatter(const Rows& rows, const Scatter& held) {
   const Index d = rows.terms, t = rows.targets;
+  constexpr double negligible_work = 1e5;
+  const bool is_small = double(rows.rows) * double(d) * double(d + t) <= negligible_work;
+  if (auto quick = is_small ? std::nullopt : scatter_in_float(rows, held)) return *std::move(quick);
   System system(rows, {}, Plan{.few_targets = t <= std::max<Index>(d, 64)});
   if (!system.plan.few_targets) system.right = products_with_targets(system);
   Scatter scatter = Scatter::of(system);
   system.gram = {};
 
-  constexpr double negligible_work = 1e5;
   const int threads = rows.backend->host_threads();
-  const bool is_small = double(rows.rows) * double(d) * double(d + t) <= negligible_work;
-  const Weakness weakness = is_small ? Weakness::total(scatter) : find_weakness(scatter, threads);
-  double error = 0;
-  const bool covered =
-      !is_small && !weakness.is_none() && is_covered(scatter, held, threads, error);
-  scatter.error = covered ? error : weakness.error;
-  scatter.products.low.setZero(d + t, d);
-  scatter.squares.low.setZero(t, 1);
-  if (!weakness.is_none() && !covered)
-    sharpen(scatter, weakness, ResidualPass(system, weakness).run());
+  const Weakness weakness =
+      is_small ? Weakness::total(scatter) : find_weakness(scatter, float64, threads);
+  if (weakness.is_none()) return completed(std::move(scatter), weakness.error);
+  if (const auto error = is_small ? std::nullopt : error_beside(scatter, held, threads))
+    return completed(std::move(scatter), *error);
+  scatter = completed(std::move(scatter), weakness.error);
+  sharpen(scatter, weakness, ResidualPass(system, weakness).run());
   return scatter;
 }
 

@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "data/finite.hpp"
+#include "data/memory.hpp"
 #include "fit/input.hpp"
+#include "fit/planner.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -45,10 +47,25 @@ void require_summable(const Options& options) {
   }
 }
 
+void require_room_for_summary(Index terms, Index targets) {
+  if (terms > largest_order) {
+    throw InvalidInput("a summary takes at most ", largest_order, " terms, and there are ", terms,
+                       "\nhint: use fewer, or fit on all the rows by conjugate gradients");
+  }
+  if (const double bytes = 48 * double(terms) * double(terms + targets);
+      bytes > data::memory_limit())
+    data::require_memory(bytes, "a summary of " + std::to_string(terms) + " terms", "use fewer");
+}
+
+std::vector<Index> first_indices(Index count) {
+  std::vector<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
 std::vector<Index> match_names(const std::vector<std::string>& wanted,
                                const std::vector<std::string>& names, const char* kind) {
-  std::vector<Index> positions(wanted.size());
-  std::iota(positions.begin(), positions.end(), 0);
+  std::vector<Index> positions = first_indices(std::ssize(wanted));
   if (wanted == names) return positions;
   const auto refuse = [&](const std::string& name, const char* fault) {
     throw InvalidInput("cannot merge the summaries: the ", kind, " \"", name, "\" ", fault,

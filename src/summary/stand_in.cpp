@@ -94,7 +94,8 @@ class FactorRows final : public data::ExactTargets {
     return {.rows = 2 * (scatter_.terms() + 1),
             .terms = scatter_.terms(),
             .targets = scatter_.targets(),
-            .scalar = scatter_.scalar};
+            .scalar = scatter_.scalar,
+            .first_unscaled = scatter_.first_unscaled};
   }
   Pair terms(Range rows, Range terms, data::Buffers& buffers) const override {
     return read(rows, terms, buffers.terms);

@@ -1,8 +1,5 @@
 #include "ridgeback/summary.hpp"
 
-#include <numeric>
-
-#include "data/memory.hpp"
 #include "fit/input.hpp"
 #include "fit/one_penalty.hpp"
 #include "fit/tuning.hpp"
@@ -80,11 +77,6 @@ class WaitingRows {
 };
 
 void absorb(const Rows& rows, Scatter& held) {
-  const auto cells = double(rows.terms) * double(rows.terms + rows.targets);
-  if (const double bytes = 48 * cells; bytes > data::memory_limit()) {
-    data::require_memory(bytes, "a summary of " + std::to_string(rows.terms) + " features",
-                         "use fewer features");
-  }
   // One change of BLAS's limit serves the whole of a small batch.
   std::optional<linalg::BlasThreads> single;
   if (rows.terms + rows.targets < 400) single.emplace(1);
@@ -135,9 +127,7 @@ std::vector<Index> positions(const std::vector<std::string>& mine, Index count,
     throw InvalidInput("cannot merge the summaries: only one has a name for each ", kind,
                        "\nhint: name the columns of both, or of neither");
   }
-  std::vector<Index> same(count);
-  std::iota(same.begin(), same.end(), 0);
-  return same;
+  return first_indices(count);
 }
 
 }  // namespace
@@ -179,6 +169,7 @@ void Summary::update(const Data& batch, const Execution& execution) {
                        " target(s), but earlier ones had ", state.features, " and ", state.targets,
                        "\nhint: give every batch the same columns");
   }
+  require_room_for_summary(rows->terms, rows->targets);
   if (WaitingRows::are_enough(rows->rows, rows->terms)) {
     absorb(*rows, state.held);
   } else {

@@ -11,8 +11,6 @@ namespace {
 
 namespace blas = linalg::blas;
 
-constexpr double noise = gram_noise(float64);
-
 /// The pivoted Cholesky factor of the terms that vary, each scaled to norm 1.
 struct Pivoted {
   explicit Pivoted(const Scatter& scatter) : norms(scatter.diagonal().cwiseSqrt()) {
@@ -21,13 +19,17 @@ struct Pivoted {
       if (norms[j] > 0) varying.push_back(j);
     }
     const VectorXd inverse = norms(varying).cwiseInverse();
-    lower = inverse.asDiagonal() * scatter.products.high(varying, varying) * inverse.asDiagonal();
+    lower.resize(inverse.size(), inverse.size());
+    for (Index j = 0; j < lower.cols(); ++j) {
+      for (Index i = j; i < lower.rows(); ++i)
+        lower(i, j) = scatter.products.high(varying[i], varying[j]) * inverse[i] * inverse[j];
+    }
     if (varying.empty()) return;
     largest = largest_eigenvalue(host, lower.rows(), float64, [&](const MatrixView& vector) {
       Eigen::Map<VectorXd> values(doubles(vector), vector.rows);
       values = (lower.selfadjointView<Eigen::Lower>() * values).eval();
     });
-    resolved = blas::pstrf(lower, 100 * noise, terms);
+    resolved = blas::pstrf(lower, 100 * gram_noise(float64), terms);
     for (Index& term : terms) term = varying[term];
   }
 
@@ -62,12 +64,14 @@ Weakness Weakness::total(const Scatter& scatter) {
   return all;
 }
 
-Weakness find_weakness(const Scatter& scatter, int threads) {
+Weakness find_weakness(const Scatter& scatter, Scalar arithmetic, int threads) {
+  const double noise = gram_noise(arithmetic);
   const Index d = scatter.terms(), t = scatter.targets();
-  const linalg::LapackThreads scope(std::max(d, t), threads);
+  // BLAS's threads go on spinning afterwards, which would slow the next batch.
+  const linalg::LapackThreads scope(std::max(d, t), d < 2500 ? 1 : threads);
   const Pivoted factor(scatter);
   const double for_terms = promise(scatter.scalar).coefficients / 2;
-  const double for_targets = promise(scatter.scalar).validation / 10;
+  const double for_targets = promise(scatter.scalar).validation / (arithmetic == float32 ? 2 : 10);
 
   // A pivot only bounds the smallest eigenvalue from above, so the triangle is checked as well.
   const double least_sound = noise * factor.largest / for_terms;

@@ -4,7 +4,7 @@
 
 namespace ridgeback::engine {
 
-/// Where products rounded to double fall short of the accuracy promise: in the columns that the
+/// Where rounded products fall short of the accuracy promise: in the columns that the
 /// others nearly explain, as cancellation leaves little of those.
 struct Weakness {
   /// Well conditioned among themselves, and the rest. Constant terms may be in neither.
@@ -21,6 +21,7 @@ struct Weakness {
   static Weakness total(const Scatter& scatter);
 };
 
-Weakness find_weakness(const Scatter& scatter, int threads);
+/// Of products that were summed in the given arithmetic.
+Weakness find_weakness(const Scatter& scatter, Scalar arithmetic, int threads);
 
 }  // namespace ridgeback::engine

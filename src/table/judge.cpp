@@ -22,8 +22,8 @@ void keep_earlier(std::optional<Example>& first, Place place, const std::string&
 
 bool is_whole(double value) { return value == std::floor(value); }
 
-/// Whole numbers that could all differ, under the name "id"; or 1, 2, 3 and so on, under a name
-/// that may also be a quantity's. "x" or "year" could be a trend.
+}  // namespace
+
 bool counts_rows(std::string name, const Spread& numbers, Index rows) {
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
   const double span = numbers.highest - numbers.lowest + 1;
@@ -35,7 +35,18 @@ bool counts_rows(std::string name, const Spread& numbers, Index rows) {
          2 * numbers.sum == span * (numbers.lowest + numbers.highest);
 }
 
-}  // namespace
+bool is_nearly_unique(Index levels, Index filled) {
+  // In a paired design, each name comes twice.
+  return (levels >= 3 && levels == filled) || (levels >= 10 && 5 * levels > 3 * filled);
+}
+
+void describe_values(const Spread& values, Column& column) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  column.lowest = values.lowest;
+  column.highest = values.highest;
+  column.mean = std::fmin(std::fmax(values.mean, values.lowest), values.highest);
+  column.deviation = std::fmin(std::sqrt(std::fmax(values.squares / values.weight, 0)), largest);
+}
 
 /// A column's cells by what they are. Those of two readings count as numbers or dates.
 struct Judge::Census {
@@ -231,10 +242,27 @@ std::optional<Account::Reason> Judge::reason_to_leave_out(const Survey& survey, 
   const Index levels = std::ranges::count_if(tally.entries, &Sightings::count);
   if (lexicon_.words(slot).is_abandoned) return nearly_unique;
   if (may_be_constant && levels == 1) return constant;
-  // In a paired design, each name comes twice.
-  const bool is_unique =
-      (levels >= 3 && levels == filled) || (levels >= 10 && 5 * levels > 3 * filled);
-  return is_unique && !is_chosen ? std::optional(nearly_unique) : std::nullopt;
+  return is_nearly_unique(levels, filled) && !is_chosen ? std::optional(nearly_unique)
+                                                        : std::nullopt;
+}
+
+PartColumn Judge::part(const Survey& survey, Index slot) const {
+  using State = PartColumn::State;
+  const Tally& tally = survey.tallies[slot];
+  PartColumn part{.column = {.name = name(slot), .missing = tally.missing.count},
+                  .is_chosen = roles_.slots[slot].is_chosen,
+                  .numbers = tally.numbers};
+  if (tally.missing.count == survey.rows || lexicon_.words(slot).is_abandoned) {
+    part.state = tally.missing.count == survey.rows ? State::empty : State::abandoned;
+    return part;
+  }
+  std::vector<double> positions;
+  part.column = column(survey, slot, positions);
+  part.weight = tally.numbers.weight + tally.dates.weight;
+  for (const Sightings& entry : tally.entries) part.weight += entry.weight;
+  if (part.column.is_category()) part.weight += tally.missing.weight;
+  part.give_up_names(survey.rows);
+  return part;
 }
 
 Column Judge::column(const Survey& survey, Index slot, std::vector<double>& positions) const {
@@ -245,12 +273,7 @@ Column Judge::column(const Survey& survey, Index slot, std::vector<double>& posi
   if (const auto mark = custom_of(slot, Custom::point))
     column.decimal_mark = mark == Custom::point ? '.' : ',';
   if (!column.is_category()) {
-    const Spread& values = column.kind == Kind::date ? tally.dates : tally.numbers;
-    constexpr double largest = std::numeric_limits<double>::max();
-    column.lowest = values.lowest;
-    column.highest = values.highest;
-    column.mean = std::fmin(std::fmax(values.mean, values.lowest), values.highest);
-    column.deviation = std::fmin(std::sqrt(std::fmax(values.squares / values.weight, 0)), largest);
+    describe_values(column.kind == Kind::date ? tally.dates : tally.numbers, column);
     return column;
   }
   std::vector<std::tuple<double, std::string_view, std::size_t>> sorted;

@@ -2,6 +2,7 @@
 
 #include "table/account.hpp"
 #include "table/lexicon.hpp"
+#include "table/part.hpp"
 #include "table/survey.hpp"
 
 namespace ridgeback::table {
@@ -23,6 +24,8 @@ class Judge {
   /// `positions` receives each entry's level, or NaN if no row has it.
   [[nodiscard]] Column column(const Survey& survey, Index slot,
                               std::vector<double>& positions) const;
+  /// For rows that are not the whole table.
+  [[nodiscard]] PartColumn part(const Survey& survey, Index slot) const;
 
   [[noreturn]] void refuse(Place place, Index slot, const std::string& fault,
                            const std::string& advice) const;
@@ -48,6 +51,14 @@ class Judge {
   std::vector<Column::Kind> kinds_;
   std::array<bool, 4> is_shown_{};  // Each Custom, in some column.
 };
+
+/// Whole numbers that could all differ, under the name "id"; or 1, 2, 3 and so on, under a name
+/// that may also be a quantity's. "x" or "year" could be a trend.
+[[nodiscard]] bool counts_rows(std::string name, const Spread& numbers, Index rows);
+/// Whether text with so many levels in so many cells is names.
+[[nodiscard]] bool is_nearly_unique(Index levels, Index filled);
+/// Sets the mean, the deviation and the range.
+void describe_values(const Spread& values, Column& column);
 
 /// What to do about text that has two readings.
 [[nodiscard]] std::string advice_on_readings(const Meaning& meaning, const CellOptions& options);

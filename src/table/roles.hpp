@@ -14,6 +14,8 @@ struct Needs {
   bool has_classes = false;         ///< The one target holds levels.
   bool has_features_apart = false;  ///< None is read from the table.
   bool keeps_constants = false;     ///< As a model without an intercept has to.
+  /// More rows will join these, so a feature is left out only if no sums of it can be kept.
+  bool is_part = false;
 };
 
 /// A column that is read, and what for.

@@ -61,7 +61,7 @@ Table::Table(std::unique_ptr<Source> source, const TableOptions& options, const 
   account_.had_totals = totals_.has_value();
   if (totals_) survey = survey_again();
   if (judge.settle(survey)) survey = survey_again();
-  choose_features(judge, survey);
+  needs.is_part ? choose_features_of_part(judge, survey) : choose_features(judge, survey);
   describe_columns(judge, survey);
   account_.notes = source_->notes();
   if (const auto note = note_on_near_levels(schema_)) account_.notes.push_back(*note);
@@ -232,6 +232,18 @@ void Table::choose_features(const Judge& judge, Survey& survey) {
                        option(options, "ignore"), ", or give ", option(options, "missing", "fill"));
   }
   leave_out();
+}
+
+void Table::choose_features_of_part(const Judge& judge, Survey& survey) {
+  std::vector<Spread> numbers(roles_.features);
+  for (Index slot = 0; slot < roles_.features; ++slot) numbers[slot] = survey.tallies[slot].numbers;
+  choose_features(judge, survey);
+  kept_.clear();
+  for (Index slot = 0; slot < roles_.features; ++slot) {
+    PartColumn& part = part_columns_.emplace_back(judge.part(survey, slot));
+    part.numbers = numbers[slot];
+    if (part.state == PartColumn::State::summed) kept_.push_back(slot);
+  }
 }
 
 void Table::describe_columns(const Judge& judge, const Survey& survey) {

@@ -4,6 +4,7 @@
 
 #include "data/row_source.hpp"
 #include "table/account.hpp"
+#include "table/part.hpp"
 #include "table/roles.hpp"
 
 namespace ridgeback::table {
@@ -33,6 +34,8 @@ class Table : public std::enable_shared_from_this<Table> {
   [[nodiscard]] const Account& account() const { return account_; }
   [[nodiscard]] const std::vector<Column>& targets() const { return targets_; }
   [[nodiscard]] Index rows() const { return firsts_.back(); }
+  /// Of every feature, if the needs were for a part.
+  [[nodiscard]] const std::vector<PartColumn>& part_columns() const { return part_columns_; }
 
   /// Its terms are the decoded cells of the schema's columns, by rows. It shares the table.
   [[nodiscard]] std::shared_ptr<const data::RowSource> cells() const;
@@ -83,6 +86,7 @@ class Table : public std::enable_shared_from_this<Table> {
   Survey survey_again();
   [[nodiscard]] std::optional<double> place_of_totals(const Survey& survey) const;
   void choose_features(const Judge& judge, Survey& survey);
+  void choose_features_of_part(const Judge& judge, Survey& survey);
   void describe_columns(const Judge& judge, const Survey& survey);
   /// Returns how many of the dropped rows had any cell at all.
   Index drop_rows_without_target(Cells& cells, Piece* piece) const;
@@ -109,6 +113,7 @@ class Table : public std::enable_shared_from_this<Table> {
   Scalar scalar_ = Scalar::float64;
   Schema schema_;
   std::vector<Column> targets_;
+  std::vector<PartColumn> part_columns_;
   Account account_;
 };
 

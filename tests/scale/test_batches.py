@@ -5,16 +5,17 @@ import json
 import pickle
 import struct
 import tracemalloc
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from refitting import assert_close, assert_same_attributes, held_out, problem, weights_for
+from scipy import sparse
 from sklearn import linear_model
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from summary_files import rewrite
 
 import ridgeback
 from ridgeback import LinearRegression, Ridge, RidgeClassifier, RidgeClassifierCV, RidgeCV, Summary
@@ -114,6 +115,8 @@ def test_a_refused_batch_changes_nothing():
             model.partial_fit(X[:rows], X[:rows, :2])
     model.partial_fit(X[:0], y[:0]).partial_fit(X, -y, np.zeros(3000))
     assert_same_attributes(model, linear_model.Ridge().fit(X, y))
+    with pytest.raises(ValueError, match="at most 32000 terms"):
+        Ridge().partial_fit(sparse.eye_array(1000, 2**20, format="csr"), y[:1000])
     with pytest.raises(NotFittedError):
         Ridge().partial_fit(X[:0], y[:0]).predict(X)
 
@@ -255,16 +258,6 @@ def test_threads_may_share_a_summary():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda batch: summary.update(*batch), in_batches(700, X, y)))
     assert_same_attributes(Ridge().fit(summary), linear_model.Ridge().fit(X, y))
-
-
-def rewrite(header, body):
-    """A file with a checksum that fits."""
-    metadata = header["__metadata__"]
-    values = [value.encode() for key, value in sorted(metadata.items()) if key != "crc32"]
-    tensors = [body[slice(*header[n]["data_offsets"])] for n in sorted(header) if n[0] != "_"]
-    metadata["crc32"] = str(zlib.crc32(b"".join(values + tensors)))
-    text = json.dumps(header).encode()
-    return struct.pack("<Q", len(text)) + text + body
 
 
 @pytest.mark.filterwarnings("ignore::ridgeback.AccuracyWarning")

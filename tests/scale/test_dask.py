@@ -130,6 +130,10 @@ def test_it_needs_no_cluster():
     with dask.config.set(scheduler="threads"):
         model = ridgeback.dask.RidgeCV(ALPHAS).fit(ragged(X), y)
         assert ridgeback.dask.summarize(ragged(X), y).n_samples == 2000
+        in_two = ridgeback.dask.Ridge().partial_fit(X[:9], y[:9])
+        assert_same_attributes(
+            in_two.partial_fit(ragged(X)[9:], y[9:]), linear_model.Ridge().fit(X, y)
+        )
     assert_same_attributes(model, linear_model.RidgeCV(ALPHAS).fit(X, y), "best_score_")
 
 

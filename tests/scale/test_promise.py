@@ -236,3 +236,15 @@ def test_a_summary_says_when_it_has_too_few_digits():
     with pytest.warns(AccuracyWarning, match="nearly dependent"):
         assert Ridge(0).fit(summary).report_.accuracy_warning
     assert Exact(X, y).coefficient_error(Ridge(1e-3).fit(summary).coef_, 1e-3) <= 1e-10
+
+
+@pytest.mark.parametrize("nearness", [1, 0.1, 1e-3])
+def test_float_batches_of_many_columns(nearness):
+    """The best conditioned are summed in float."""
+    rng = np.random.default_rng(6)
+    X = rng.normal(size=(6000, 1)) * (nearness < 1) + nearness * rng.normal(size=(6000, 40)) + 3
+    X, y = X.astype(np.float32), (X @ rng.normal(size=40) + 3 * rng.normal(size=6000))
+    ours = RidgeCV([1e-3], criterion="gcv").fit(merged(rng, cut(rng, X, y)))
+    exact = RidgeCV([1e-3], criterion="gcv").fit(X.astype(np.float64), y)
+    assert np.linalg.norm(ours.coef_ - exact.coef_) <= 1e-5 * np.linalg.norm(exact.coef_)
+    assert ours.best_score_ == pytest.approx(exact.best_score_, rel=1e-4)

@@ -1,6 +1,7 @@
 #include <mutex>
 
 #include "data/compressed.hpp"
+#include "data/room.hpp"
 #include "data/row_source.hpp"
 
 namespace ridgeback::data {
@@ -35,6 +36,9 @@ class SparseRows final : public RowSource {
     for (Index i = 0; !whole && i < shape_.rows; ++i) entries += matrix_->entries(original_row(i));
     shape_.sparse_entries = entries;
     shape_.order = linalg::Order::row_major;
+    // Scattering a pair of entries costs about what a hundred dense products do.
+    if (shape_.terms >= 32 && 10 * entries <= shape_.rows * shape_.terms)
+      shape_.dense_terms = std::make_shared<std::vector<Index>>();
   }
 
   [[nodiscard]] Shape shape() const override { return shape_; }
@@ -49,6 +53,23 @@ class SparseRows final : public RowSource {
       all.expand(original_row(rows.first + i), terms, block.middle_rows(i, 1));
     }
     return {block, {}};
+  }
+
+  SplitBlock split(Range rows, Buffers& buffers) const override {
+    const Compressed& all = *matrix_->in(SparseView::Format::csr);
+    auto* starts = room_in<Index>(buffers.starts, rows.size + 1);
+    starts[0] = 0;
+    for (Index i = 0; i < rows.size; ++i)
+      starts[i + 1] = starts[i] + all.entries(original_row(rows.first + i));
+    auto* indices = room_in<std::int32_t>(buffers.indices, starts[rows.size]);
+    auto* values = room_in<double>(buffers.values, starts[rows.size]);
+    for (Index i = 0, e = 0; i < rows.size; ++i) {
+      all.for_each(original_row(rows.first + i), [&](Index index, double value) {
+        indices[e] = static_cast<std::int32_t>(index);
+        values[e++] = value;
+      });
+    }
+    return {{values, rows.size, 0, 1, 1}, starts, indices, values};
   }
 
   [[nodiscard]] std::shared_ptr<const Compressed> sparse_terms(

@@ -79,6 +79,7 @@ KernelProblem::KernelProblem(const Data& data, const KernelOptions& settings,
     const auto matters = location.deviations.array() == 0 && (location.means - origin).array() != 0;
     scales =
         matters.select(location.means.cwiseAbs().cwiseInverse(), location.inverse_deviations());
+    scales.tail(features_ - rows.first_unscaled.value_or(features_)).setOnes();
   }
   const auto source = settings.components > 0 ? rows.source->subset(landmarks_) : rows.source;
   MatrixXd centres = Reader(rows, *source).read(Part::terms, {0, count}, {0, features_}).to_eigen();

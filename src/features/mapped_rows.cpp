@@ -57,7 +57,7 @@ class MappedRows final : public data::DerivedRows {
     shape.is_kernel = map_.is_kernel();
     shape.sparse_entries.reset();
     shape.dense_terms.reset();
-    shape.first_unscaled.reset();
+    shape.first_unscaled = first_unscaled(shape.first_unscaled);
     if (map_.groups().empty()) return shape;
     shape.is_mapped = true;
     shape.order = order();
@@ -104,6 +104,16 @@ class MappedRows final : public data::DerivedRows {
  private:
   [[nodiscard]] linalg::Order order() const {
     return map_.is_kernel() ? linalg::Order::row_major : linalg::Order::column_major;
+  }
+
+  /// Unscaled features stay so if the last group passes them through.
+  [[nodiscard]] std::optional<Index> first_unscaled(std::optional<Index> of_features) const {
+    if (!of_features || map_.groups().empty()) return {};
+    const TermGroup& last = map_.groups().back();
+    if (last.kind != "polynomial" || last.numbers.at("degree")(0) != 1 ||
+        std::ranges::min(last.columns) < *of_features)
+      return {};
+    return evaluator_->parts.back().first_term;
   }
 
   /// The part's columns, read in runs of neighbours.
@@ -156,7 +166,9 @@ std::shared_ptr<const RowSource> term_rows(std::shared_ptr<const RowSource> sour
     throw InvalidInput("X has ", shape.terms, " features but the feature map is for ",
                        map->features(), "; give the same columns in the same order");
   }
-  if (!shape.sparse_entries && !map->groups().empty()) require_finite_features(*source);
+  // Sparse and encoded rows have been checked, and so has a file that is read again.
+  const bool is_sound = shape.sparse_entries || shape.first_unscaled || shape.is_mapped;
+  if (!is_sound && !map->groups().empty()) require_finite_features(*source);
   return std::make_shared<MappedRows>(std::move(source),
                                       std::make_shared<Evaluator>(map, std::move(backend)));
 }

@@ -69,6 +69,12 @@ Survey::Survey(const Rows& rows, Part part, bool centred)
   }
 }
 
+void Survey::centre_only(const std::vector<Index>& columns) {
+  const VectorXd kept = shift_(columns);
+  shift_.setZero();
+  shift_(columns) = kept;
+}
+
 void Survey::start(int workers) {
   MatrixXd trial(shift_.size(), 2);
   trial << shift_, unit_.cwiseInverse();

@@ -41,6 +41,8 @@ class Survey {
  public:
   Survey(const Rows& rows, Part part, bool centred);
 
+  /// Takes 0 for the trial centre of all but the given columns.
+  void centre_only(const std::vector<Index>& columns);
   void start(int workers);
   void add(const MatrixView& block, Index first_col, const double* weights, int worker) const;
   /// Takes Σ wv and Σ wv² of the trial's values from elsewhere, in place of `add`.

@@ -5,6 +5,7 @@
 
 #include "fit/cholesky.hpp"
 #include "fit/gram_sum.hpp"
+#include "fit/split.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 
@@ -152,6 +153,22 @@ class Elimination {
     const std::vector<Array> sums = zeros_for(pass, backend_, order + count, count);
     std::vector<Reader> readers(pass.workers(), Reader(system_.rows));
     std::vector<Scratch> blocks(pass.workers()), residuals(pass.workers());
+    if (can_split(system_)) {
+      const SplitFactor factor(system_, there, float64);
+      std::vector<SplitRows> rows(pass.workers(), SplitRows(system_));
+      pass.run([&](Range block, int worker) {
+        rows[worker].load(readers[worker], block);
+        const MatrixView z = rows[worker].times(factor, {0, block.size}, residuals[worker]);
+        const MatrixView weighted =
+            blocks[worker].get(backend_, z.rows, count, float64, linalg::Order::row_major);
+        backend_.transform(z, {.row_scale = readers[worker].weights(block)}, weighted);
+        rows[worker].add_transposed(weighted);
+        backend_.multiply(z.transposed(), weighted, sums[worker].middle_rows(order, count), true);
+      });
+      MatrixXd products = backend_.download(add_up(backend_, sums));
+      for (SplitRows& own : rows) products.topRows(order) += own.take_sums(count);
+      return products;
+    }
     pass.run([&](Range block, int worker) {
       const MatrixView a = system_.room_for(blocks[worker], block.size, float64);
       const MatrixView z = residuals[worker].get(backend_, block.size, count);

@@ -11,6 +11,7 @@
 
 #include "fit/baseline.hpp"
 #include "fit/high_leverage.hpp"
+#include "fit/split.hpp"
 #include "fit/unreflect.hpp"
 
 namespace ridgeback::engine {
@@ -68,6 +69,10 @@ class Evaluation final : public Scorer::Feed {
                : rotation_ == float64             ? spectrum.basis
                                                   : backend_.clone(spectrum.basis, float32);
     }
+    if (few && size > 0 && can_split(system_)) {
+      split_basis_ = {system_, spectrum.basis, rotation_};
+      for (Worker& worker : workers_) worker.split.emplace(system_);
+    }
     const auto tolerance = [&](Range directions) { return baseline_.filter_tolerance(directions); };
     // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
     const Eigen::ArrayXd shifted =
@@ -94,30 +99,21 @@ class Evaluation final : public Scorer::Feed {
     return all;
   }
 
+  void expect(const MatrixView& factors) override {
+    if (workers_[0].split) split_factors_ = {system_, factors, float64};
+  }
+
   Scorer::Block prepare(Range rows, int index) override {
     Worker& worker = workers_[index];
-    Scorer::Block block{.weights = worker.reader.weights(rows)};
-    MatrixView u;
-    if (system_.wide()) {
-      block.operand = u = stored_.middle_rows(rows.first, rows.size);
+    Scorer::Block block{
+        .inflation = worker.inflation.get(backend_, rows.size, shares_.cols, leverages_.sum),
+        .weights = worker.reader.weights(rows)};
+    if (worker.split) {
+      rotate_split(*worker.split, worker, rows, block);
     } else {
-      const MatrixView values = worker.reader.read(Part::terms, rows, {0, system_.order()});
-      MatrixView x = block.operand = system_.room_for(worker.packed, rows.size, scorer_.scalar);
-      backend_.transform(values, system_.x_packing.transform(), x);
-      if (rotation_ != x.scalar) {
-        x = system_.room_for(worker.rounded, rows.size, rotation_);
-        backend_.copy(block.operand, x);
-      }
-      u = worker.rotated.get(backend_, rows.size, basis_.cols, rotation_);
-      backend_.multiply(x, basis_, u, false);
-      if (scorer_.basis.empty()) block.operand = u;
+      const MatrixView u = rotate(worker, rows, block.operand);
+      sum_shares(u, u.data != block.operand.data, worker, block.inflation);
     }
-    const bool in_place = u.data != block.operand.data && u.scalar == leverages_.sum;
-    const MatrixView squares =
-        in_place ? u : worker.squares.get(backend_, rows.size, u.cols, leverages_.sum);
-    backend_.transform(u, {.store = Transform::Store::square}, squares);
-    block.inflation = worker.inflation.get(backend_, rows.size, shares_.cols, leverages_.sum);
-    backend_.multiply(squares, shares_, block.inflation, false);
     const bool tall = !system_.wide();
     const linalg::Inflation how{.weights = block.weights,
                                 .base = double(tall),
@@ -145,7 +141,49 @@ class Evaluation final : public Scorer::Feed {
 
     Scratch packed, rounded, rotated, squares, inflation;
     Flags flags;
+    std::optional<SplitRows> split;
   };
+
+  /// The rows of U, and the scorer's operand.
+  MatrixView rotate(Worker& worker, Range rows, MatrixView& operand) const {
+    if (system_.wide()) return operand = stored_.middle_rows(rows.first, rows.size);
+    const MatrixView values = worker.reader.read(Part::terms, rows, {0, system_.order()});
+    MatrixView x = operand = system_.room_for(worker.packed, rows.size, scorer_.scalar);
+    backend_.transform(values, system_.x_packing.transform(), x);
+    if (rotation_ != x.scalar) {
+      x = system_.room_for(worker.rounded, rows.size, rotation_);
+      backend_.copy(operand, x);
+    }
+    const MatrixView u = worker.rotated.get(backend_, rows.size, basis_.cols, rotation_);
+    backend_.multiply(x, basis_, u, false);
+    if (scorer_.basis.empty()) operand = u;
+    return u;
+  }
+
+  /// A few rows at a time, since U is far wider than their entries and should stay in cache.
+  void rotate_split(SplitRows& split, Worker& worker, Range rows, Scorer::Block& block) const {
+    split.load(worker.reader, rows);
+    const Index step = std::max<Index>(49152 / basis_.cols / 48, 2) * 48;
+    for (Index first = 0; first < rows.size; first += step) {
+      const Range part{first, std::min(step, rows.size - first)};
+      sum_shares(split.times(split_basis_, part, worker.rotated), true, worker,
+                 block.inflation.middle_rows(first, part.size));
+    }
+    const MatrixView products = split.times(split_factors_, {0, rows.size}, worker.rounded);
+    block.corrections = worker.packed.dense(backend_, rows.size, products.cols, scorer_.scalar);
+    backend_.copy(products, block.corrections);
+  }
+
+  /// (U∘U)·shares
+  void sum_shares(const MatrixView& u, bool may_overwrite, Worker& worker,
+                  const MatrixView& sums) const {
+    const MatrixView squares =
+        may_overwrite && u.scalar == leverages_.sum
+            ? u
+            : worker.squares.get(backend_, u.rows, u.cols, leverages_.sum, linalg::order_of(u));
+    backend_.transform(u, {.store = Transform::Store::square}, squares);
+    backend_.multiply(squares, shares_, sums, false);
+  }
 
   void flag(const MatrixView& inflation, Range rows, Flags& flags) const {
     MatrixXd q = backend_.download(inflation);
@@ -171,6 +209,7 @@ class Evaluation final : public Scorer::Feed {
   Baseline baseline_;
   Scalar rotation_ = float64;
   Array basis_, stored_, shares_;
+  SplitFactor split_basis_, split_factors_;
   VectorXd room_scales_;
   RowErrors* by_row_ = nullptr;
 };

@@ -45,7 +45,8 @@ Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
                                 : purpose == Purpose::one_penalty && !rows.is_mapped &&
                                       order >= 400 && rows.targets <= order / 200;
   if (worth_trying && rows.backend->float_is_faster() &&
-      length >= (wide && purpose == Purpose::path ? 3 : 2) * order && !rows.has_low_parts) {
+      length >= (wide && purpose == Purpose::path ? 3 : 2) * order && !rows.has_low_parts &&
+      (wide || !rows.dense_terms)) {
     plan.gram = float32;
   }
   return plan;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fit/split.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/extended.hpp"
 
@@ -92,6 +93,7 @@ class Refiner {
       worker.moments = backend_.zeros(targets_.size, 3);
     }
     if (reads_in_place_) return run_in_place(z, with_sums);
+    if (!extended_ && can_split(system_)) return run_split();
     pass_.run([&](Range block, int index) {
       Worker& worker = workers_[index];
       const auto [a, v] = system_.wide() ? panel(worker, block) : weighted_rows(worker, block);
@@ -105,6 +107,31 @@ class Refiner {
         for (Index j = 0; j <= order; ++j) total.add(j, k, {high(j, k), low(j, k)});
       }
       total.high.row(order + 1) += backend_.download(worker.moments).col(1).transpose();
+    }
+    return total;
+  }
+
+  Wide run_split() {
+    const Index order = system_.order();
+    const SplitFactor factor(system_, negated_.high, float64);
+    std::vector<SplitRows> rows(pass_.workers(), SplitRows(system_));
+    pass_.run([&](Range block, int index) {
+      Worker& worker = workers_[index];
+      rows[index].load(worker.reader, block);
+      const MatrixView v = rows[index].times(factor, {0, block.size}, worker.v_high);
+      Transform adding = system_.y_packing.transform(targets_.first);
+      adding.store = Transform::Store::add;
+      backend_.transform(worker.reader.read(Part::targets, block, targets_), adding, v);
+      const double* weights = worker.reader.weights(block);
+      backend_.add_moments(v, moments_into(worker.moments, weights));
+      backend_.transform(v, {.row_scale = weights}, v);
+      rows[index].add_transposed(v);
+    });
+    Wide total(order + 2, targets_.size);
+    for (int index = 0; index < pass_.workers(); ++index) {
+      total.high.topRows(order) += rows[index].take_sums(targets_.size);
+      total.high.bottomRows(2) +=
+          backend_.download(workers_[index].moments).leftCols(2).transpose();
     }
     return total;
   }

@@ -53,6 +53,7 @@ class Reader {
   MatrixView read(Part part, Range rows, Range cols);
   /// The same with the low parts, if there are any.
   Pair read_exactly(Part part, Range rows, Range cols);
+  data::SplitBlock split(Range rows) { return source_->split(rows, buffers_); }
   /// Null for equal weights.
   const double* weights(Range rows);
   const double* root_weights(Range rows);

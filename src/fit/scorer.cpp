@@ -58,10 +58,12 @@ class Scoring {
   void score(const Scorer::Block& block, Index first_row, Range part, const MatrixView& y,
              Range tile, const MatrixView& factors, const MatrixView& sums, Workspace& room) const {
     const MatrixView operand = block.operand.middle_rows(part.first, part.size);
+    const bool is_given = !block.corrections.empty();
     const MatrixView corrections =
-        room.corrections.dense(backend_, part.size, penalties_ * tile.size, s_.scalar);
+        is_given ? block.corrections
+                 : room.corrections.dense(backend_, part.size, penalties_ * tile.size, s_.scalar);
     if (mixing_.empty()) {
-      backend_.multiply(operand, factors, corrections, false);
+      if (!is_given) backend_.multiply(operand, factors, corrections, false);
     } else {
       const MatrixView banded =
           room.banded.dense(backend_, part.size, mixing_.rows * tile.size, s_.scalar);
@@ -136,6 +138,7 @@ ErrorSums Scorer::run(Index rows, Feed& feed) const {
     kept_factors.push_back(
         scoring.factors({first, std::min(tile_size, targets - first)}, kept[first / tile_size]));
   }
+  if (one_tile) feed.expect(kept_factors[0]);
   const std::vector<Array> sums = zeros_for(outer, backend, 3 * scoring.penalties(), targets);
   std::vector<Scoring::Workspace> rooms(backend.workers());
   outer.run([&](Range rows_here, int outer_worker) {

@@ -16,12 +16,16 @@ struct Scorer {
     MatrixView operand;    ///< U, or X if `basis` is folded into the products.
     MatrixView inflation;  ///< rows × penalties, or empty.
     const double* weights = nullptr;
+    /// Column-major X times the folded factors, in place of the operand; or empty.
+    MatrixView corrections;
   };
 
   /// The rows to score. Each worker's calls come from one thread at a time.
   class Feed {
    public:
     virtual ~Feed() = default;
+    /// Told first, if `basis` is folded in, of the factors that multiply X.
+    virtual void expect(const MatrixView& /*factors*/) {}
     virtual Block prepare(Range rows, int worker) = 0;
     /// Column-major y for some targets, in the scorer's scalar type; empty for 0.
     virtual MatrixView targets(Range rows, Range targets, int worker) = 0;

@@ -5,6 +5,7 @@
 #include "data/memory.hpp"
 #include "fit/gram_sum.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/split.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -123,10 +124,8 @@ void System::summarise_columns() {
   // One pass gives the Gram matrix of [X Y 1] about trial centres. Its last row and its diagonal
   // are the columns' moments, unless it is in float or has overflowed.
   const Array ones = backend().clone(VectorXd::Ones(blocks.block()).eval());
-  Array joint;
-  for (bool good = false, moments_apart = plan.gram == float32; !good; moments_apart = true) {
+  const auto dense_gram = [&](bool moments_apart) {
     GramSum sum(backend(), d + t + 1, plan.gram, blocks.workers());
-    for (Survey& survey : surveys) survey.start(blocks.workers());
     blocks.run([&](Range block, int worker) {
       Reader& reader = readers[worker];
       const MatrixView packed = room_for(scratch[worker], block.size, plan.gram, t + 1);
@@ -144,7 +143,16 @@ void System::summarise_columns() {
                           packed.middle_cols(d + t, 1));
       sum.add(packed, worker, terms.middle_rows(block.size, block.size));
     });
-    joint = sum.total();
+    return sum.total();
+  };
+  Array joint;
+  for (bool good = false, moments_apart = plan.gram == float32; !good; moments_apart = true) {
+    const bool splits = !moments_apart && offers_split(rows);
+    if (splits) surveys[0].centre_only(*rows.dense_terms);
+    for (Survey& survey : surveys) survey.start(blocks.workers());
+    joint = splits ? split_gram(rows, blocks, surveys[0].trial(nullptr),
+                                surveys.back().trial(nullptr), t)
+                   : dense_gram(moments_apart);
     if (!moments_apart) {
       const VectorXd sums = backend().download(joint.middle_rows(d + t, 1).transposed());
       const VectorXd squares = backend().download(linalg::diagonal(joint));
@@ -223,6 +231,7 @@ void System::set_metric() {
     const VectorXd sizes = varies(x.deviation).select(x.deviation, x.magnitude);
     scales =
         objective.standardize ? VectorXd(sizes.cwiseProduct(x.unit)) : VectorXd::Ones(rows.terms);
+    scales.tail(rows.terms - rows.first_unscaled.value_or(rows.terms)).setOnes();
     if (factors.size() > 0) scales.array() *= factors.array().sqrt();
   }
   covariate_terms.clear();

@@ -59,10 +59,11 @@ MatrixXd mean_products(const Scatter& scatter) {
 
 Scatter scatter_of(const Rows& rows) { return Scatter::of(System(rows, {}, Plan{})); }
 
-std::unique_ptr<NetProblem> scatter_problem(Scatter scatter, const Objective& objective) {
+std::unique_ptr<NetProblem> scatter_problem(Scatter scatter, const Objective& objective,
+                                            std::optional<Index> first_unscaled) {
   const Centred centred(std::move(scatter), objective.fit_intercept);
   return std::make_unique<SummaryProblem>(
-      Scaling(centred.x, centred.y, objective, centred.scatter.scalar),
+      Scaling(centred.x, centred.y, objective, centred.scatter.scalar, first_unscaled),
       mean_products(centred.scatter));
 }
 

@@ -9,7 +9,8 @@ namespace ridgeback::engine {
 
 Scatter scatter_of(const Rows& rows);
 
-std::unique_ptr<NetProblem> scatter_problem(Scatter scatter, const Objective& objective);
+std::unique_ptr<NetProblem> scatter_problem(Scatter scatter, const Objective& objective,
+                                            std::optional<Index> first_unscaled);
 
 /// Σ wᵢeᵢ²/W on the scatter's rows, for each of a target's solutions on others.
 VectorXd scatter_errors(const Scatter& test, const Scaling& scaling, Index target,

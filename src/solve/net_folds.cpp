@@ -42,7 +42,10 @@ NetFolds::Judge judge_by(const Scatter& test, const NetProblem& problem) {
 class MergedFolds final : public NetFolds {
  public:
   MergedFolds(const Rows& rows, const Objective& objective, const Folds& folds)
-      : backend_(*rows.backend), objective_(objective), before_(1) {
+      : backend_(*rows.backend),
+        objective_(objective),
+        first_unscaled_(rows.first_unscaled),
+        before_(1) {
     for (Index k = 0; k < std::ssize(folds.splits); ++k) {
       tests_.push_back(scatter_of(fold_rows(rows, folds, k, &Split::test)));
       before_.push_back(before_.back());
@@ -56,14 +59,14 @@ class MergedFolds final : public NetFolds {
   }
 
   [[nodiscard]] std::unique_ptr<NetProblem> whole() const override {
-    return scatter_problem(before_.back(), objective_);
+    return scatter_problem(before_.back(), objective_, first_unscaled_);
   }
 
   void for_each(const Visit& visit) const override {
     backend_.for_each(std::ssize(tests_), backend_.workers(), [&](Index k, int) {
       Scatter train = before_[k];
       train.merge(after_[k]);
-      const auto problem = scatter_problem(std::move(train), objective_);
+      const auto problem = scatter_problem(std::move(train), objective_, first_unscaled_);
       visit(k, *problem, judge_by(tests_[k], *problem));
     });
   }
@@ -71,6 +74,7 @@ class MergedFolds final : public NetFolds {
  private:
   const Backend& backend_;
   Objective objective_;
+  std::optional<Index> first_unscaled_;
   std::vector<Scatter> tests_, before_, after_;
 };
 
@@ -112,8 +116,9 @@ class SeparateFolds final : public NetFolds {
 
 std::unique_ptr<NetProblem> net_problem(const Rows& rows, const Objective& objective,
                                         bool is_path) {
-  return descends_on_summary(rows, is_path) ? scatter_problem(scatter_of(rows), objective)
-                                            : working_set_problem(rows, objective);
+  return descends_on_summary(rows, is_path)
+             ? scatter_problem(scatter_of(rows), objective, rows.first_unscaled)
+             : working_set_problem(rows, objective);
 }
 
 std::unique_ptr<NetFolds> NetFolds::of(const Rows& rows, const Objective& objective,

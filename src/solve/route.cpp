@@ -10,6 +10,10 @@ namespace {
 
 double order_of(const Rows& rows) { return double(std::min(rows.positive_rows, rows.terms)); }
 
+bool is_split(const Rows& rows) {
+  return rows.dense_terms && rows.sparse_entries && rows.positive_rows > rows.terms;
+}
+
 double gram_cost(const Rows& rows) {
   return double(rows.positive_rows) * double(rows.terms) * order_of(rows);
 }
@@ -41,7 +45,12 @@ double affordable_steps(const Rows& rows) {
 bool tunes_by_gradients(const Rows& rows, double bearable) {
   constexpr double typical_steps = 5000;  // Over all folds.
   const double order = order_of(rows);
-  const double direct = 3 * gram_cost(rows) + 10 * order * order * order;
+  // Split rows are rotated by their entries, and then multiplied by some sixty penalties.
+  const double passes =
+      is_split(rows)
+          ? 2 * order * (2 * double(rows.sparse_entries.value_or(0)) + 60 * double(rows.rows))
+          : 3 * gram_cost(rows);
+  const double direct = passes + 10 * order * order * order;
   const double iterative = typical_steps * step_cost(rows, 1) * double(rows.targets);
   return !can_factor(rows) || (rows.sparse_entries && direct > std::max(bearable, iterative));
 }

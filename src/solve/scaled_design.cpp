@@ -93,7 +93,8 @@ ScaledDesign::ScaledDesign(Rows all, const Objective& objective, Format format)
     : rows(std::move(all)),
       root_shares(root_shares_of(rows)),
       scaling(measure_terms(objective.fit_intercept, format),
-              measure(rows, Part::targets, objective.fit_intercept), objective, rows.scalar) {}
+              measure(rows, Part::targets, objective.fit_intercept), objective, rows.scalar,
+              rows.first_unscaled) {}
 
 ScaledDesign::ScaledDesign(Rows all, Scaling scaling)
     : rows(std::move(all)), root_shares(root_shares_of(rows)), scaling(std::move(scaling)) {}

@@ -29,7 +29,8 @@ Scaling::Side::Side(Columns measured, double noise)
       inverse_spreads((columns.spread.array() > noise * columns.magnitude.array())
                           .select(spreads.cwiseInverse(), 0)) {}
 
-Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Scalar input)
+Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Scalar input,
+                 std::optional<Index> first_unscaled)
     : objective(objective),
       x(std::move(terms), rank_threshold(input)),
       y(std::move(targets), 0),
@@ -43,7 +44,9 @@ Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Sca
   // A constant term, which matters only without an intercept, is scaled by its size.
   const Columns& c = x.columns;
   const auto varies = c.deviation.array() > rank_threshold(input) * c.magnitude.array();
-  penalty_scales *= varies.select(c.deviation, c.magnitude).array() * c.unit.array();
+  const Eigen::ArrayXd sizes = varies.select(c.deviation, c.magnitude).array() * c.unit.array();
+  const Index scaled = first_unscaled.value_or(sizes.size());
+  penalty_scales.head(scaled) *= sizes.head(scaled);
 }
 
 VectorXd Scaling::to_user(const VectorXd& u, Index target) const {

@@ -23,7 +23,8 @@ struct Scaling {
     VectorXd inverse_spreads;  ///< 0 for a column that is constant within the input's rounding.
   };
 
-  Scaling(Columns terms, Columns targets, const Objective& objective, Scalar input);
+  Scaling(Columns terms, Columns targets, const Objective& objective, Scalar input,
+          std::optional<Index> first_unscaled);
 
   /// θ for a target's u, and back.
   [[nodiscard]] VectorXd to_user(const VectorXd& u, Index target) const;

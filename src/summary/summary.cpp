@@ -90,7 +90,7 @@ void absorb(const WaitingRows& waiting, Scatter& held, const Execution& executio
 }
 
 Fit fit_scatter(Scatter scatter, const Options& options) {
-  const auto problem = options.positive ? scatter_problem(scatter, options.objective) : nullptr;
+  const auto problem = options.positive ? scatter_problem(scatter, options.objective, {}) : nullptr;
   const StandIn stand_in(std::move(scatter), options.objective, options.execution);
   const Rows& rows = stand_in.rows();
   Fit fit;

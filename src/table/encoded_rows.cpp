@@ -2,6 +2,7 @@
 
 #include "data/compressed.hpp"
 #include "data/derived_rows.hpp"
+#include "data/room.hpp"
 #include "table/terms.hpp"
 
 namespace ridgeback::table {
@@ -9,16 +10,9 @@ namespace {
 
 using data::Buffers;
 using data::Compressed;
+using data::room_in;
 using data::SplitBlock;
 using linalg::Range;
-
-/// Uninitialised numbers of at most eight bytes.
-template <class T>
-T* room_in(linalg::Scratch& scratch, Index count) {
-  const MatrixView room =
-      scratch.dense(linalg::plain_backend(Device::cpu), count, 1, Scalar::float64);
-  return static_cast<T*>(const_cast<void*>(room.data));
-}
 
 class EncodedRows final : public data::DerivedRows {
  public:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from exact import Exact
+from numpy.testing import assert_allclose
 from refitting import assert_close, assert_same_attributes, weights_for
 from scipy import sparse
 
@@ -145,3 +146,25 @@ def test_a_path_reads_sparse_rows():
     X, y = sparse_problem(70, 12)
     ours, dense = ridgeback.RidgePath(X.tocsc(), y), ridgeback.RidgePath(X.toarray(), y)
     assert_close(ours.held_out([0.1, 3]).predictions, dense.held_out([0.1, 3]).predictions)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_passes_over_the_entries_alone_give_the_dense_answer(seed):
+    rng = np.random.default_rng(seed)
+    rows, levels = rng.choice([700, 9000]), rng.choice([40, 300])
+    scales = 10.0 ** rng.uniform(-2, 2, 24) * (1e-150 if seed == 5 else 1)
+    others = rng.normal(size=(rows, 24)) * (rng.random((rows, 24)) < 0.05) * scales
+    if seed % 4 == 3:
+        others[:, 0] = 1e6 + rng.normal(size=rows)  # Too far from 0 to be centred late.
+    X = np.hstack([np.eye(levels)[rng.integers(0, levels, rows)], others])
+    y = X @ (rng.normal(size=(X.shape[1], 2)) / np.r_[np.ones(levels), scales][:, None])
+    y += 50 + rng.normal(size=y.shape)
+    weights = rng.integers(0, 4, rows) if seed % 2 else None
+    settings = {"fit_intercept": seed % 8 != 2, "standardize": seed % 3 == 2}
+    found, dense = (
+        RidgeCV(alphas=[0.01, 1, 30], **settings).fit(design, y, weights)
+        for design in (sparse.csr_array(X), X)
+    )
+    assert found.rank_ == dense.rank_
+    assert_allclose(found.best_score_, dense.best_score_, rtol=1e-8)
+    assert_allclose(found.predict(X), dense.predict(X), rtol=1e-8)

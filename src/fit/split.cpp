@@ -18,9 +18,19 @@ void fill_with_ones(const Backend& backend, const MatrixView& column, const doub
   backend.transform({&one, column.rows, 1, 0, 0}, {.row_scale = row_scale}, column);
 }
 
-/// The sparse terms' centres, and 0 for the dense ones.
+/// The block with its sparse terms in their units, which `values` then holds.
+data::SplitBlock in_units(data::SplitBlock block, const double* scales,
+                          std::vector<double>& values) {
+  values.resize(block.starts[block.dense.rows]);
+  for (Index e = 0; e < std::ssize(values); ++e)
+    values[e] = block.values[e] * scales[block.indices[e]];
+  block.values = values.data();
+  return block;
+}
+
+/// The sparse terms' centres in their units, and 0 for the dense ones.
 VectorXd late_centres(const System& system) {
-  VectorXd centres = system.x.shift + system.x.offset;
+  VectorXd centres = (system.x.shift + system.x.offset).cwiseQuotient(system.x.unit);
   centres(*system.rows.dense_terms).setZero();
   return centres;
 }
@@ -29,20 +39,14 @@ VectorXd late_centres(const System& system) {
 struct SparseSums {
   Array among;  // On and below the diagonal.
   Array with_dense;
-  std::vector<double> values;
 
-  void add(const data::SplitBlock& block, const double* scales, const double* weights,
-           const MatrixView& weighted_dense) {
-    const Index first = block.starts[0], rows = weighted_dense.rows;
-    const std::int32_t* indices = block.indices;
-    values.resize(block.starts[rows]);
-    for (Index e = first; e < block.starts[rows]; ++e)
-      values[e] = block.values[e] * scales[indices[e]];
-    linalg::kernels().scatter_rows({block.starts, indices, values.data()}, strided(weighted_dense),
+  void add(const data::SplitBlock& block, const double* weights, const MatrixView& weighted_dense) {
+    const auto& [dense, starts, indices, values] = block;
+    linalg::kernels().scatter_rows({starts, indices, values}, strided(weighted_dense),
                                    strided(with_dense.transposed()));
-    for (Index i = 0; i < rows; ++i) {
+    for (Index i = 0; i < dense.rows; ++i) {
       const double weight = weights != nullptr ? weights[i] : 1;
-      for (Index e = block.starts[i], end = block.starts[i + 1]; e < end; ++e) {
+      for (Index e = starts[i], end = starts[i + 1]; e < end; ++e) {
         double* column = doubles(among) + indices[e] * among.col_stride;
         const double value = weight * values[e];
         for (Index f = e; f < end; ++f) column[indices[f]] += value * values[f];
@@ -79,13 +83,15 @@ Array split_gram(const Rows& rows, const Pass& pass, const Transform& terms,
     Reader reader;
     Scratch across, down;
     SparseSums sums;
+    std::vector<double> values;
   };
   std::vector<Worker> workers(pass.workers(), {Reader(rows)});
   for (Worker& worker : workers) worker.sums = {backend.zeros(size, size), backend.zeros(count, d)};
   GramSum dense_sum(backend, count, float64, pass.workers());
   pass.run([&](Range block, int index) {
     Worker& worker = workers[index];
-    const data::SplitBlock parts = worker.reader.split(block);
+    const data::SplitBlock parts =
+        in_units(worker.reader.split(block), terms.column_scale, worker.values);
     const double* roots = worker.reader.root_weights(block);
     const MatrixView across = worker.across.dense(backend, count, block.size, float64).transposed();
     backend.transform(parts.dense, packing.transform(0, roots), across.middle_cols(0, width));
@@ -100,7 +106,7 @@ Array split_gram(const Rows& rows, const Pass& pass, const Transform& terms,
     backend.copy(across, down);
     dense_sum.add(down, index);
     if (roots != nullptr) backend.transform(across, {.row_scale = roots}, across);
-    worker.sums.add(parts, terms.column_scale, worker.reader.weights(block), across);
+    worker.sums.add(parts, worker.reader.weights(block), across);
   });
 
   std::vector<Array> among, with_dense;
@@ -123,10 +129,9 @@ Array split_gram(const Rows& rows, const Pass& pass, const Transform& terms,
 SplitFactor::SplitFactor(const System& system, const MatrixView& b, Scalar scalar) {
   const Backend& backend = system.backend();
   const std::vector<Index>& dense_terms = *system.rows.dense_terms;
-  MatrixXd values = backend.download(b);
+  const MatrixXd values = backend.download(b);
   MatrixXd of_dense(dense_terms.size() + 1, b.cols);
   of_dense.topRows(std::ssize(dense_terms)) = values(dense_terms, all);
-  values = system.x.unit.cwiseInverse().asDiagonal() * values;
   // The rank is decided on sums that cancel to the last digit, so this long one gets more.
   const Eigen::VectorX<long double> centres = late_centres(system).cast<long double>();
   for (Index k = 0; k < b.cols; ++k)
@@ -148,7 +153,7 @@ SplitRows::SplitRows(const System& system)
 void SplitRows::load(Reader& reader, Range block) {
   const Backend& backend = system_->backend();
   const Index width = std::ssize(*dense_terms_);
-  block_ = reader.split(block);
+  block_ = in_units(reader.split(block), system_->x_packing.transform().column_scale, values_);
   packed_ = packed_room_.dense(backend, width + 1, block.size, float64).transposed();
   backend.transform(block_.dense, packing_.transform(), packed_.middle_cols(0, width));
   fill_with_ones(backend, packed_.middle_cols(width, 1), nullptr);
@@ -183,10 +188,8 @@ void SplitRows::add_transposed(const MatrixView& v) {
 MatrixXd SplitRows::take_sums(Index columns) {
   if (dense_sums_.size() == 0) return MatrixXd::Zero(system_->order(), columns);
   const MatrixXd dense = std::exchange(dense_sums_, {}).transpose();
-  MatrixXd sums = sparse_sums_.transpose();
-  for (Index k = 0; k < columns; ++k)
-    sums.col(k) = (sums.col(k) - late_centres(*system_) * dense(dense.rows() - 1, k))
-                      .cwiseQuotient(system_->x.unit);
+  MatrixXd sums =
+      sparse_sums_.transpose() - late_centres(*system_).lazyProduct(dense.bottomRows(1));
   sums(*dense_terms_, all) = dense.topRows(dense.rows() - 1);
   return sums;
 }

@@ -45,6 +45,7 @@ class SplitRows {
   const std::vector<Index>* dense_terms_;
   Packing packing_;
   data::SplitBlock block_;
+  std::vector<double> values_;
   Scratch packed_room_, rounded_room_;
   MatrixView packed_;                  // The dense terms, then 1.
   MatrixXd dense_sums_, sparse_sums_;  // Transposed.

@@ -137,10 +137,17 @@ SplitFactor::SplitFactor(const System& system, const MatrixView& b, Scalar scala
   for (Index k = 0; k < b.cols; ++k)
     of_dense(of_dense.rows() - 1, k) =
         -static_cast<double>(values.col(k).cast<long double>().dot(centres));
-  dense = backend.matrix(of_dense.rows(), b.cols, scalar, by_rows);
-  sparse = backend.matrix(b.rows, b.cols, scalar, by_rows);
-  backend.copy(of_dense, dense);
-  backend.copy(values, sparse);
+  // Rows of whole cache lines keep the kernels' loads aligned, and leave them no remainder. An odd
+  // number of them spreads the rows over the cache's sets.
+  const Index line = 64 / size_of(scalar), padded = (b.cols + line - 1) / line * line;
+  const auto by_lines = [&](const MatrixXd& matrix) {
+    const Array room = backend.zeros(((padded / line) | 1) * line, matrix.rows(), scalar);
+    backend.copy(matrix, room.transposed().middle_cols(0, b.cols));
+    return Array(room.transposed().middle_cols(0, padded), room.owner);
+  };
+  dense = by_lines(of_dense);
+  sparse = by_lines(values);
+  columns = b.cols;
 }
 
 SplitRows::SplitRows(const System& system)
@@ -172,7 +179,7 @@ MatrixView SplitRows::times(const SplitFactor& factor, Range part, Scratch& room
   backend.multiply(left, factor.dense, result, false);
   linalg::kernels().gather_rows({block_.starts + part.first, block_.indices, block_.values},
                                 strided(factor.sparse), strided(result));
-  return result;
+  return result.middle_cols(0, factor.columns);
 }
 
 void SplitRows::add_transposed(const MatrixView& v) {

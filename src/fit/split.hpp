@@ -24,7 +24,8 @@ struct SplitFactor {
   SplitFactor() = default;
   SplitFactor(const System& system, const MatrixView& b, Scalar scalar);
 
-  Array dense, sparse;  ///< Row-major.
+  Array dense, sparse;  ///< Row-major, and padded with zeros.
+  Index columns = 0;
 };
 
 /// One worker's block of A, without its weights.

@@ -126,7 +126,7 @@ Outcome TableJob::fit_ridge(bool needs_path) {
       tuning.criterion != Criterion::leave_one_out || tuning.score != Score::squared_error ||
       options.objective.penalty_factors.size() > 0 || options.execution.device != Device::cpu;
   if (!needs_path && !data.x.is_dense()) {
-    constexpr double few_seconds = 3e11;
+    constexpr double few_seconds = 1e11;
     const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
     if (rows.sparse_entries && (bytes_to_factor() > table->spare_bytes() ||
                                 engine::tunes_by_gradients(rows, few_seconds))) {

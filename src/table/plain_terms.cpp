@@ -59,6 +59,9 @@ std::int32_t PlainTerms::add(Index column, std::string name, bool is_dense) {
 }
 
 Index PlainTerms::most_entries(const MatrixView& cells) const {
+  // Where there is room for every level, the cells need not be fetched twice.
+  const Index terms = std::ssize(names_) - std::ssize(dense_);
+  if (cells.rows * terms <= Index{1} << 19) return cells.rows * terms;
   Index entries = cells.rows * sparse_columns_;
   for (Index i = 0; sparse_columns_ > 0 && i < cells.rows; ++i) {
     const double* row = linalg::doubles(cells) + i * cells.row_stride;
@@ -74,6 +77,8 @@ void PlainTerms::write(const MatrixView& cells, const Output& output) const {
   Index entries = output.starts[0] = 0;
   for (Index i = 0; i < cells.rows; ++i) {
     const double* row = linalg::doubles(cells) + i * cells.row_stride;
+    for (Index j = 0; j < cells.cols && i + 8 < cells.rows; j += 8)
+      __builtin_prefetch(row + 8 * cells.row_stride + j);
     double* const dense = output.dense + i * width;
     double* next = dense;
     for (const auto& [column, mean] : numbers_)

@@ -9,12 +9,15 @@ namespace {
 template <int Width, int N, class T>
 inline void gather_part(const SparseRows& a, Index row, const T* b, Index stride, T* c) {
   Vector<T, N> sums[Width];
+#pragma GCC unroll 12
   for (Index k = 0; k < Width; ++k) sums[k] = load<T, N>(c + k * N);
   for (Index e = a.starts[row], end = a.starts[row + 1]; e < end; ++e) {
     const T value = static_cast<T>(a.values[e]);
     const T* line = b + a.indices[e] * stride;
+#pragma GCC unroll 12
     for (Index k = 0; k < Width; ++k) sums[k] += value * load<T, N>(line + k * N);
   }
+#pragma GCC unroll 12
   for (Index k = 0; k < Width; ++k) store(c + k * N, sums[k]);
 }
 
@@ -25,10 +28,15 @@ void gather_rows(const SparseRows& a, const Strided& b, const Strided& c) {
     for (Index i = 0; i < c.rows; ++i) {
       T* row = target + i * c.row_stride;
       Index j = 0;
-      for (constexpr int step = 8 * n; j + step <= c.cols; j += step)
-        gather_part<8, n>(a, i, from + j, b.row_stride, row + j);
-      for (; j + n <= c.cols; j += n) gather_part<1, n>(a, i, from + j, b.row_stride, row + j);
-      for (; j < c.cols; ++j) gather_part<1, 1>(a, i, from + j, b.row_stride, row + j);
+      const auto take = [&]<int Width, int N>(Count<Width>, Count<N>) {
+        for (constexpr int step = Width * N; j + step <= c.cols; j += step)
+          gather_part<Width, N>(a, i, from + j, b.row_stride, row + j);
+      };
+      take(Count<12>{}, Count<n>{});
+      take(Count<4>{}, Count<n>{});
+      take(Count<2>{}, Count<n>{});
+      take(Count<1>{}, Count<n>{});
+      take(Count<1>{}, Count<1>{});
     }
   });
 }

@@ -260,7 +260,17 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
     job.hold_targets();
     return fit_in_one_pass(job.data, job.options, arguments.seed);
   }
-  if (!is_kernel) return iterative.fit_and_assess(job.data, job.options);
+  if (!is_kernel) {
+    if (iterative.descends() && !job.table->is_in_memory()) job.require_room_to_factor();
+    return iterative.fit_and_assess(job.data, job.options);
+  }
+  if (!arguments.memory.empty()) {
+    const int landmarks = arguments.terms.components;
+    const auto order =
+        double(landmarks > 0 ? std::min<Index>(landmarks, job.data.x.rows) : job.data.x.rows);
+    job.table->require_memory(order * (40 * order + 24 * double(job.data.x.cols)), "the kernel",
+                              "approximate it with fewer --components");
+  }
   return job::fit_and_assess(job.data, arguments.terms.kernel_options(arguments.seed),
                              iterative.added_to(job.options));
 }

@@ -125,7 +125,9 @@ Outcome TableJob::fit_ridge(bool needs_path) {
   needs_path |=
       tuning.criterion != Criterion::leave_one_out || tuning.score != Score::squared_error ||
       options.objective.penalty_factors.size() > 0 || options.execution.device != Device::cpu;
-  if (!needs_path && !data.x.is_dense()) {
+  const bool is_sparse =
+      data.x.sparse() || (data.x.source() && data.x.source()->shape().sparse_entries);
+  if (!needs_path && is_sparse) {
     constexpr double few_seconds = 1e11;
     const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
     if (rows.sparse_entries && (bytes_to_factor() > table->spare_bytes() ||

@@ -111,6 +111,7 @@ def test_fit_and_predict_stay_under_the_limit(shell, folder):
         ("--memory 1MB", "needs about"),
         ("--memory 50MB --categorical x0", "factoring"),
         ("--memory 50MB --folds 200", "listing the rows of the folds"),
+        ("--memory 50MB --kernel rbf", "the kernel needs"),
         ("--memory lots", "give a size such as"),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
     "name",
     [
         "python",
+        "tables",
         "validation",
         "classification",
         "theory",

@@ -16,6 +16,7 @@ struct Piece {
   Index first_line = 1;
   /// It ends the file, and has at least `footnote_bytes` unless it is the only one.
   bool is_last = false;
+  std::unique_ptr<Input> input;  ///< Just past it, if it was unpacked again.
 };
 
 constexpr std::size_t footnote_bytes = 32 << 10;

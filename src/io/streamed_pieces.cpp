@@ -1,7 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <map>
-#include <mutex>
 #include <vector>
 
 #include "io/pieces.hpp"
@@ -9,8 +7,8 @@
 namespace ridgeback::io {
 namespace {
 
-/// For text that can only be read in order. Later passes unpack the file again, and once for all
-/// threads as long as they keep near each other.
+/// For text that can only be read in order. In later passes each reader unpacks the file for
+/// itself, so that none waits for another, and a pass takes no longer than unpacking it once.
 class StreamedPieces final : public Pieces {
  public:
   StreamedPieces(std::unique_ptr<Input> input, const TextLayout& layout)
@@ -55,47 +53,19 @@ class StreamedPieces final : public Pieces {
 
   void reload(Piece& piece) override {
     file_->require_unchanged();
-    fetch(piece);
-    extents_[piece.number].restore(piece, layout_.dialect, *file_);
+    const Extent& extent = extents_[piece.number];
+    std::unique_ptr<Input> input = std::move(piece.input);  // Lost if this throws.
+    if (!input || input->position() > extent.start.offset)
+      input = std::make_unique<Input>(file_, encoding_);
+    input->skip(extent.start.offset - input->position());
+    piece.text.resize(input->read(piece.text.resize(extent.size), extent.size));
+    extent.restore(piece, layout_.dialect, *file_);
+    piece.input = std::move(input);
   }
 
   [[nodiscard]] double share_claimed() const override { return share_; }
 
  private:
-  static constexpr std::size_t most_cursors = 16;
-  static constexpr std::size_t waiting_bytes = 8 << 20;
-
-  void fetch(Piece& piece) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = waiting_.extract(piece.number)) {
-      found.mapped().copy(piece.text.resize(found.mapped().size()), found.mapped().size());
-      return;
-    }
-    // The nearest cursor that has not passed the piece, or else a new one.
-    Index next = 0;
-    std::unique_ptr<Input> input;
-    if (const auto after = cursors_.upper_bound(piece.number); after != cursors_.begin()) {
-      auto cursor = cursors_.extract(std::prev(after));
-      next = cursor.key();
-      input = std::move(cursor.mapped());
-    } else {
-      input = std::make_unique<Input>(file_, encoding_);
-    }
-    const Index most_waiting = waiting_bytes / piece_bytes(layout_);
-    next = std::max(next, piece.number - most_waiting);
-    input->skip(extents_[next].start.offset - input->position());
-    for (; next < piece.number; ++next) {
-      std::string& text = waiting_[next];
-      text.resize(extents_[next].size);
-      text.resize(input->read(text.data(), text.size()));
-      if (std::ssize(waiting_) > most_waiting) waiting_.erase(waiting_.begin());
-    }
-    const std::size_t size = extents_[next].size;
-    piece.text.resize(input->read(piece.text.resize(size), size));
-    if (cursors_.size() == most_cursors) cursors_.erase(std::prev(cursors_.end()));
-    if (!extents_[next].is_last) cursors_[next + 1] = std::move(input);
-  }
-
   std::shared_ptr<const File> file_;
   std::string encoding_;
   const TextLayout& layout_;
@@ -106,10 +76,6 @@ class StreamedPieces final : public Pieces {
   bool has_ended_ = false;
   std::atomic<double> share_;
   std::vector<Extent> extents_;
-
-  std::mutex mutex_;                                 // Guards the rest.
-  std::map<Index, std::unique_ptr<Input>> cursors_;  // By the piece that comes next.
-  std::map<Index, std::string> waiting_;             // Passed on the way to a later one.
 };
 
 }  // namespace

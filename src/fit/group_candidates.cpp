@@ -43,6 +43,7 @@ struct Candidate {
 
 class Candidates {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed)
   explicit Candidates(const GroupedSystem& problem)
       : problem_(problem), backend_(problem.backend()), kernels_(*problem.kernels) {
     const Index targets = problem.squares.size(), groups = problem.moments.rows();
@@ -159,7 +160,7 @@ class Candidates {
   std::vector<Index> scouts_;  ///< The targets that propose.
   MatrixXd proposals_;
   ArrayXd gains_;
-  std::minstd_rand bits_;  // NOLINT(bugprone-random-generator-seed)
+  std::minstd_rand bits_;
 };
 
 }  // namespace

@@ -122,8 +122,7 @@ std::optional<GroupFit> GroupedSystem::fit_by_kernels(std::span<const Index> tar
   constexpr Index tile = 1024;
   for (Index first = 0; first < std::ssize(targets); first += tile) {
     const auto some = targets.subspan(first, std::min(tile, std::ssize(targets) - first));
-    const MatrixXd y = coordinates_of(some);
-    MatrixXd a = y;
+    const MatrixXd y = coordinates_of(some), a = backend().download(y);
     backend().cholesky_solve(factor, a);
     fit.squared_norms.middleCols(first, y.cols()) =
         variances.cwiseAbs2().asDiagonal() * kernels->forms(a);

@@ -9,6 +9,8 @@ import numpy as np
 GROUP_SHARES = (0.05, 0.15, 0.3, 0.5)
 TEST_ROWS = 2000
 
+Make = Callable[[int, np.ndarray], Any]  # An estimator, for so many rows and these labels.
+
 
 def labels_for(columns: int) -> np.ndarray:
     return np.searchsorted(np.cumsum(GROUP_SHARES) * columns, np.arange(columns) + 0.5)
@@ -38,25 +40,32 @@ def write_voxels(rows: int, columns: int, targets: int, dtype: str, folder: Path
         np.save(folder / f"{name}_test", array[rows:].astype(dtype))
 
 
-def ours(labels: np.ndarray) -> Any:
+def ours(_rows: int, labels: np.ndarray) -> Any:
     from ridgeback import RidgeCV
 
     return RidgeCV(feature_groups=labels, alpha_per_target=True)
 
 
-def himalaya(alphas: np.ndarray | None, labels: np.ndarray) -> Any:
-    """At its defaults, which try the one alpha 1, or with a grid."""
+def himalaya(alphas: np.ndarray | None, rows: int, labels: np.ndarray) -> Any:
+    """At its defaults, which try the one alpha 1, or with a grid; on kernels if X is wide."""
+    from himalaya.kernel_ridge import ColumnKernelizer, Kernelizer, MultipleKernelRidgeCV
     from himalaya.ridge import GroupRidgeCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
 
     settings = {"progress_bar": False} | ({} if alphas is None else {"alphas": alphas})
-    return GroupRidgeCV(labels, solver_params=settings, fit_intercept=True, random_state=0)
+    if rows > len(labels):
+        return GroupRidgeCV(labels, solver_params=settings, fit_intercept=True, random_state=0)
+    kernels = [(str(g), Kernelizer(), np.flatnonzero(labels == g)) for g in np.unique(labels)]
+    model = MultipleKernelRidgeCV("precomputed", solver_params=settings, random_state=0)
+    return make_pipeline(StandardScaler(with_std=False), ColumnKernelizer(kernels), model)
 
 
 def prepare(
-    make: Callable[[np.ndarray], Any], folder: Path
+    make: Make, folder: Path
 ) -> tuple[Callable[[], Any], Callable[[Any], float]]:
     X, y, new, truth = (np.load(folder / f"{name}.npy") for name in ("X", "y", "X_test", "y_test"))
-    estimator = make(labels_for(X.shape[1]))
+    estimator = make(len(X), labels_for(X.shape[1]))
 
     def held_out(fitted: Any) -> float:
         return float(np.mean(1 - np.mean((truth - fitted.predict(new)) ** 2, 0) / truth.var(0)))

@@ -107,7 +107,7 @@ def classifier(module: str, workload: Workload, folder: Path) -> Prepared:
     return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
 
 
-def banded_ridge(make: Callable[[np.ndarray], Any], _: Workload, folder: Path) -> Prepared:
+def banded_ridge(make: banded.Make, _: Workload, folder: Path) -> Prepared:
     fit, held_out = banded.prepare(make, folder)
     return fit, lambda fitted: Answer(np.empty(0), held_out=held_out(fitted))
 

@@ -153,6 +153,8 @@ UNTUNED = [
     Workload("untuned-loo-float", "loo", 45_000, 333, penalties=20, dtype="float32", order="F"),
     Workload("untuned-loo-square", "loo", 1100, 1300, penalties=15, targets=40),
     Workload("untuned-loo-steep", "loo", 90_000, 150, penalties=20, decay=2.5),
+    Workload("untuned-banded-wide", "banded", 520, 2400, (HIMALAYA, HIMALAYA_GRID), targets=1500,
+             dtype="float32"),
     Workload("untuned-classifier", "classifier", 2300, 3100, penalties=7, targets=4, order="F"),
     Workload("untuned-target-folds", "per-target-cv", 5200, 430, (HIMALAYA,), penalties=12,
              targets=2500, decay=0.2),

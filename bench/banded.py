@@ -61,9 +61,7 @@ def himalaya(alphas: np.ndarray | None, rows: int, labels: np.ndarray) -> Any:
     return make_pipeline(StandardScaler(with_std=False), ColumnKernelizer(kernels), model)
 
 
-def prepare(
-    make: Make, folder: Path
-) -> tuple[Callable[[], Any], Callable[[Any], float]]:
+def prepare(make: Make, folder: Path) -> tuple[Callable[[], Any], Callable[[Any], float]]:
     X, y, new, truth = (np.load(folder / f"{name}.npy") for name in ("X", "y", "X_test", "y_test"))
     estimator = make(len(X), labels_for(X.shape[1]))
 

@@ -28,6 +28,7 @@ from workloads import (
     FASTRIDGE,
     HIMALAYA,
     HIMALAYA_GRID,
+    IN_MEMORY,
     INTELEX,
     NO_REPORT,
     ONE_FIT,
@@ -123,12 +124,13 @@ def fastridge_leave_one_out(workload: Workload, folder: Path) -> Prepared:
     )
 
 
-def command_line(_: Workload, folder: Path) -> Prepared:
+def command_line(_: Workload, folder: Path, memory: str | None = None) -> Prepared:
     def read(output: bytes) -> Answer:
         (target,) = json.loads(output)["targets"]
         return Answer(np.array(list(target["coefficients"].values())), target["alpha"])
 
     command = ["ridgeback", "fit", str(folder / "table.csv"), "--target", "y", "--json"]
+    command += ["--memory", memory] if memory else []
     return partial(subprocess.check_output, command), read
 
 
@@ -336,6 +338,10 @@ JOBS: dict[str, dict[str, Contender]] = {
         HIMALAYA: partial(kernel_folds, "himalaya.kernel_ridge"),
     },
     "nystrom": {who: partial(nystrom, who) for who in (OURS, SKLEARN)},
+    "streamed": {
+        OURS: partial(command_line, memory="300MB"),
+        IN_MEMORY: partial(command_line, memory="20GB"),
+    },
     "csv": {OURS: command_line, "polars": polars_reading},
     **{
         job: {OURS: partial(on_text, ours), "polars": partial(on_text, theirs)}

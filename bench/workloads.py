@@ -17,6 +17,7 @@ HIMALAYA = "himalaya"
 SPARSE_PIPELINE = "scikit-learn, sparse"
 HIMALAYA_GRID = "himalaya, 10 alphas"
 NO_REPORT = "the fit alone"
+IN_MEMORY = "our fit in memory"
 ONE_FIT = "our fit on arrays"
 DASK_ML = "dask-ml"
 DASK_LSTSQ = "dask.array lstsq"
@@ -126,6 +127,9 @@ TARGETS = [
     Workload("csv-categories", "csv-text", M, 40, ("polars",), target=1),
     Workload("csv-quoted", "csv-quoted", 500_000, 90, ("polars",), target=1),
     Workload("csv-wide", "csv-reading", 5000, 10_000, ("polars",), target=1),
+    # An 8 GB file, read again for each pass, keeps 40% of the rate.
+    Workload("csv-streamed", "streamed", 8_850_000, 100, (IN_MEMORY,), target=0.4,
+             memory_limit_mb=300),
     # Forty columns of numbers, and ten of text.
     Workload("table-parquet", "parquet", M, 40, (SKLEARN, SPARSE_PIPELINE), target=10),
     Workload("table-frame", "frame", M, 40, (SKLEARN, SPARSE_PIPELINE), target=10),
@@ -203,6 +207,11 @@ def write_data(workload: Workload, folder: Path) -> None:
         return banded.write_voxels(*sizes, workload.dtype, folder)
     if workload.job == "dask":  # Each worker draws its own.
         return
+    if workload.job == "streamed":  # The same rows again and again.
+        write_data(replace(workload, job="csv", rows=workload.rows // 20), folder)
+        rows = (table := folder / "table.csv").read_bytes().partition(b"\n")[2]
+        with table.open("ab") as file:
+            return file.writelines([rows] * 19)
     X = draw_columns(workload, workload.rows, rng)
     shape = () if workload.targets == 1 else (workload.targets,)
     coefficients = rng.standard_normal((workload.columns, *shape))

@@ -9,6 +9,7 @@
 #include "job/names.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "ridgeback/formula.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -101,7 +102,7 @@ std::string RegressionTables::text(const Model& model) const {
   if (targets.empty()) return {};
   std::vector<std::string> names = coefficient_names(model, targets[0].has_intercept);
   std::ranges::transform(names, names.begin(), report::spelled);
-  const std::vector<std::string> headings = job::target_names(model);
+  const std::vector<std::string> headings = fitted_target_names(model);
   std::string all;
   for (std::size_t target = 0; target < targets.size(); ++target) {
     all += '\n' + targets[target].table(report::spelled(headings[target]), names, level);

@@ -43,6 +43,9 @@ struct Effect {
 [[nodiscard]] std::string formula_of(const Model& model);
 [[nodiscard]] std::vector<Effect> effects_of(const Model& model);
 
+/// The targets' names on the scale of the terms, as in "log(price)".
+[[nodiscard]] std::vector<std::string> fitted_target_names(const Model& model);
+
 /// Each effect's curve or map, with its band. Throws InvalidInput unless the model has a formula.
 [[nodiscard]] Page draw_effects(const Model& model, const std::string& title = "");
 

@@ -42,10 +42,11 @@ struct Product {
   }
 };
 
+/// It falls as one over the frequency, as a random walk's does.
 double prior_deviation(const Margin& waves, Index wave) {
   if (wave == 0) return waves.line_scale > 0 ? 0.5 : 0;
   const Index harmonic = (wave + 1) / 2;
-  return std::pow(waves.period > 0 ? double(harmonic) : std::max(1.0, double(wave) - 0.5), -1);
+  return 1 / (waves.period > 0 ? double(harmonic) : std::max(1.0, double(wave) - 0.5));
 }
 
 /// Products of waves go by the product of their numbers: a hyperbolic cross, which holds those of
@@ -82,6 +83,7 @@ Product waves_of(const Shape& shape, Index band, MarginMaker& maker) {
 Product hats_of(const Shape& shape, Index band, MarginMaker& maker) {
   const std::vector<int> resolutions = shape.resolutions();
   const Index steps = resolutions[band];
+  // About what such a walk has left at this scale.
   Product product{.weights{0.9 / std::sqrt(double(steps))}};
   bool adds_detail = false;
   for (const Shape::Axis& axis : shape.axes) {

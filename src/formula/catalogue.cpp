@@ -13,8 +13,14 @@ using enum Factor::Kind;
 
 constexpr Index most_columns = 150, widest_dot = 700, widest_pair = 250;
 
+// Prices, in log evidence. Half the logarithm of the number of rivals comes on top of a column's
+// and a pair's. The surcharges settle ties in favour of the plainer form.
+constexpr double dot_price = 2.5, column_price = 1.5, pair_price = 2;
+constexpr double curve_surcharge = 0.2, code_surcharge = 0.5, counter_surcharge = 4;
+
 /// The periods that a column of these values may well have.
-std::vector<double> likely_periods(const table::Column& column, bool is_whole) {
+std::vector<double> likely_periods(const table::Column& column, const MarginMaker::Tally& tally,
+                                   bool is_whole) {
   const double span = column.highest - column.lowest;
   std::vector<double> periods;
   if (column.kind == table::Column::Kind::date) {
@@ -26,8 +32,10 @@ std::vector<double> likely_periods(const table::Column& column, bool is_whole) {
   if (column.lowest >= 0 && column.lowest <= 10 && column.highest >= 350 && column.highest <= 360)
     return {360};
   if (!is_whole) return {};
-  // A day, month, hour, week, minute or day of the year; or else a count of such steps.
-  const bool starts_a_cycle = column.lowest == 0 || column.lowest == 1;
+  // A weekday, month, hour, week, minute or day of the year, whose ends are about equally common.
+  const double ratio = (tally.counts.front() + 2) / (tally.counts.back() + 2);
+  const bool starts_a_cycle =
+      (column.lowest == 0 || column.lowest == 1) && ratio < 3 && 3 * ratio > 1;
   for (const double steps : {7, 12, 24, 52, 53, 60, 365, 366}) {
     if (starts_a_cycle && span + 1 == steps) return {steps};
   }
@@ -67,7 +75,7 @@ Candidate* Catalogue::add(Term term, std::vector<Index> columns, double price) {
 
 Candidate* Catalogue::dot() {
   if (std::ssize(maker_.schema().columns) > widest_dot) return nullptr;
-  Candidate* dot = add({}, {}, 2.5);
+  Candidate* dot = add({}, {}, dot_price);
   if (dot->bands.empty()) {
     Group& group = dot->bands.emplace_back(Group{dot_penalty});
     for (const Part& part :
@@ -83,7 +91,7 @@ const std::vector<Candidate*>& Catalogue::forms_of(Index place) {
   if (!forms.empty()) return forms;
   const table::Column& column = maker_.schema().columns[columns_[place]];
   const Variable variable{column.name};
-  const double price = 1.5 + 0.5 * std::log(double(maker_.schema().columns.size()));
+  const double price = column_price + 0.5 * std::log(double(maker_.schema().columns.size()));
   const auto offer = [&](Factor factor, double extra) {
     forms.push_back(add({{std::move(factor)}}, {place}, price + extra));
   };
@@ -96,18 +104,19 @@ const std::vector<Candidate*>& Catalogue::forms_of(Index place) {
       std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
   if (column.missing > 0) offer({is_missing, {variable}}, 0);
   if (distinct <= 2) return forms;
-  offer({smooth, {variable}}, 0.2);
+  offer({smooth, {variable}}, curve_surcharge);
   if (is_whole && column.kind == table::Column::Kind::number && distinct > 3 &&
       distinct <= std::min(most_searched_levels, sample().rows() / 4))
-    offer({levels, {variable}}, 0.5);
-  for (const double period : likely_periods(column, is_whole))
-    offer({smooth, {variable}, 0, 0, period}, 0.2);
+    offer({levels, {variable}}, code_surcharge);
+  for (const double period : likely_periods(column, maker_.tally(variable), is_whole))
+    offer({smooth, {variable}, 0, 0, period}, curve_surcharge);
   // A counter, such as the number of a day or a month.
   constexpr Index fewest_turns = 5;
   if (is_whole && column.kind == table::Column::Kind::number &&
       double(distinct) > 0.6 * (column.highest - column.lowest)) {
     for (const double period : {7, 12, 24}) {
-      if (double(distinct) >= fewest_turns * period) offer({smooth, {variable}, 0, 0, period}, 4);
+      if (double(distinct) >= fewest_turns * period)
+        offer({smooth, {variable}, 0, 0, period}, counter_surcharge);
     }
   }
   return forms;
@@ -131,7 +140,7 @@ Candidate* Catalogue::pair(Index first, const Factor& as_first, Index second,
       as_first.period + as_second.period == 0)
     term.factors = {{smooth, {as_first.variables[0], as_second.variables[0]}}};
   const auto count = double(maker_.schema().columns.size());
-  return add(std::move(term), {first, second}, 2 + 0.5 * std::log(count * count / 2));
+  return add(std::move(term), {first, second}, pair_price + 0.5 * std::log(count * count / 2));
 }
 
 Index Catalogue::grow(Candidate& candidate, Index count) {

@@ -29,6 +29,20 @@ MatrixXd outer(const MatrixView& a, const MatrixView& b, int threads = 1) {
   return inner(a.transposed(), b, threads);
 }
 
+/// L·b or Lᵀ·b for a lower triangular L, in panels that pass over most of its zeros.
+MatrixXd lower_times(const MatrixXd& lower, bool transposed, const MatrixXd& b, int threads) {
+  const Index size = lower.rows(), panel = std::max<Index>(96, size / 5 + 1);
+  MatrixXd result(size, b.cols());
+  for (Index first = 0; first < size; first += panel) {
+    const Index count = std::min(panel, size - first), end = first + count;
+    result.middleRows(first, count) =
+        transposed ? inner(lower.block(first, first, size - first, count),
+                           b.bottomRows(size - first), threads)
+                   : outer(lower.block(first, 0, count, end), b.topRows(end), threads);
+  }
+  return result;
+}
+
 double half_log_determinant(const MatrixXd& factor) {
   return factor.diagonal().array().log().sum();
 }
@@ -96,8 +110,8 @@ GrowingFit::Member GrowingFit::prepare(const Group& group) const {
 
 MatrixXd GrowingFit::cross(const Member& left, const Member& right) const {
   const Values &a = left.values, &b = right.values;
-  if (!b.is_sparse()) return a.transposed_times(b.dense);
-  if (!a.is_sparse()) return b.transposed_times(a.dense).transpose();
+  if (!b.is_sparse()) return a.transposed_times(b.dense, threads_);
+  if (!a.is_sparse()) return b.transposed_times(a.dense, threads_).transpose();
   MatrixXd sums = -sample_->weights.sum() * left.means * right.means.transpose();
   for (Index i = 0; i < roots_.size(); ++i) {
     for (Index f = b.starts[i]; f < b.starts[i + 1]; ++f) {
@@ -142,7 +156,7 @@ GrowingFit::Trial GrowingFit::try_out(std::span<const Group> groups) const {
     const Values& values = member.values;
     auto with_model = trial.cross.middleCols(member.first, values.width);
     with_model(dense_terms_, all) =
-        values.is_sparse() ? MatrixXd(values.transposed_times(model_columns).transpose())
+        values.is_sparse() ? MatrixXd(values.transposed_times(model_columns, threads_).transpose())
                            : inner(dense(), values.dense, threads_);
     for (const Member& other : members_) {
       if (other.values.is_sparse())
@@ -157,7 +171,7 @@ GrowingFit::Trial GrowingFit::try_out(std::span<const Group> groups) const {
     trial.scores.segment(member.first, values.width) = values.transposed_times(residuals_);
   }
   trial.whitened =
-      outer(factor_.inverse, MatrixXd(factor_.deviations.asDiagonal() * trial.cross), threads_);
+      lower_times(factor_.inverse, false, factor_.deviations.asDiagonal() * trial.cross, threads_);
   trial.novelty = trial.gram - inner(trial.whitened, trial.whitened, threads_);
   return trial;
 }
@@ -181,7 +195,7 @@ GrowingFit::Offer GrowingFit::offer(const Trial& trial, Index groups) const {
     const double kept =
         std::max(1 - solved.squaredNorm() / alpha / left_over(), least_misfit / misfit());
     const double gain = -half_log_determinant(factor) - summary_.rows / 2 * std::log(kept);
-    if (gain < best.gain - 2.5) break;
+    if (gain < best.gain - 2) break;
     if (gain <= best.gain) continue;
     blas::solve_lower(factor, true, solved);
     best = {groups, gain, alpha, solved / alpha};
@@ -211,7 +225,8 @@ void GrowingFit::accept(Trial trial, const Offer& offer, const VectorXd& change)
   corner.diagonal().array() += 1;
   blas::potrf(corner);
   MatrixXd rows(size, total + 1);
-  rows << -deviation * inner(trial.whitened.leftCols(size), factor_.inverse, threads_),
+  rows << -deviation * lower_times(factor_.inverse, true, trial.whitened.leftCols(size), threads_)
+                           .transpose(),
       MatrixXd::Identity(size, size), deviation * trial.scores.head(size);
   blas::solve_lower(corner, false, rows);
   factor_.inverse.conservativeResize(total, total);
@@ -251,18 +266,20 @@ void GrowingFit::refit() {
   residuals_ = targets_ - times(factor_.coefficients);
 }
 
-void GrowingFit::tune(int steps, const Execution& execution) {
-  if (members_.empty()) return;
-  // No group is to vanish here: loss_without() decides that.
-  engine::GroupSearch search{.start = VectorXd(members_.size()),
-                             .tolerance = 0.03,
-                             .most_steps = steps,
-                             .execution = execution};
-  for (Index g = 0; g < search.start.size(); ++g) search.start[g] = members_[g].alpha;
-  const VectorXd alphas = engine::tune_groups(summary_, search).alphas;
-  for (Index g = 0; g < alphas.size(); ++g)
-    members_[g].alpha = std::isinf(alphas[g]) ? 1e3 * members_[g].alpha : alphas[g];
-  refit();
+void GrowingFit::retune() {
+  const VectorXd theta = coefficients();
+  const double noise = left_over() / summary_.rows;
+  for (Member& member : members_) {
+    const Index first = member.first, size = member.values.width;
+    const double freedom =
+        double(size) - factor_.inverse.block(first, first, width() - first, size).squaredNorm();
+    const double wanted =
+        noise * std::max(freedom, 1e-9) / theta.segment(first, size).squaredNorm();
+    // The bounds keep the system well within what can be factored; loss_without() drops a group.
+    const double scale = summary_.gram.diagonal().segment(first, size).sum();
+    member.alpha = std::clamp(std::clamp(wanted, member.alpha / 30, member.alpha * 30),
+                              1e-12 * scale, 1e6 * scale);
+  }
 }
 
 VectorXd GrowingFit::coefficients() const {
@@ -275,17 +292,19 @@ double GrowingFit::loss_without(const std::vector<Index>& members) const {
     for (Index j = 0; j < members_[g].values.width; ++j) terms.push_back(members_[g].first + j);
   }
   // Savage and Dickey's ratio: the prior's density at 0 over the posterior's.
-  const MatrixXd root = factor_.inverse(all, terms);
+  const Index first = std::ranges::min(terms);  // Above it, these columns hold zeros.
+  const MatrixXd root = factor_.inverse.bottomRows(width() - first)(all, terms);
   MatrixXd covariance = inner(root, root);
-  const MatrixXd means = inner(root, factor_.projections);
+  const MatrixXd means = inner(root, factor_.projections.bottomRows(root.rows()));
   if (!blas::potrf(covariance)) return std::numeric_limits<double>::infinity();
   blas::solve_lower(covariance, false, means);
   return half_log_determinant(covariance) +
          summary_.rows / 2 * std::log1p(means.squaredNorm() / left_over());
 }
 
-void GrowingFit::remove(const std::vector<Index>& members) {
-  if (members.empty()) return;
+void GrowingFit::improve(const std::vector<Index>& members) {
+  retune();
+  if (members.empty()) return refit();
   const Index rows = roots_.size();
   std::vector<Index> kept;
   std::vector<Member> before = std::exchange(members_, {});

@@ -60,10 +60,10 @@ class GrowingFit {
   [[nodiscard]] double local_noise(const Eigen::VectorXd& change) const;
   void accept(Trial trial, const Offer& offer, const Eigen::VectorXd& change);
 
-  void tune(int steps, const Execution& execution);
   /// What the log evidence would lose without these members, the other penalties being held.
   [[nodiscard]] double loss_without(const std::vector<Index>& members) const;
-  void remove(const std::vector<Index>& members);
+  /// Takes one step of the penalties toward the evidence's top, and drops these members.
+  void improve(const std::vector<Index>& members = {});
 
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
   [[nodiscard]] Index width() const { return summary_.gram.rows(); }
@@ -86,6 +86,7 @@ class GrowingFit {
   [[nodiscard]] Eigen::VectorXd coefficients() const;
   [[nodiscard]] double left_over() const { return misfit() * summary_.target_squares[0]; }
   [[nodiscard]] MatrixView dense() const;
+  void retune();
   void refit();
 
   const Sample* sample_;

@@ -1,10 +1,12 @@
 #include "formula/margin.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "linalg/products.hpp"
+#include "linalg/threads.hpp"
 
 namespace ridgeback::formula {
 namespace {
@@ -22,7 +24,7 @@ double place_of(const Margin& margin, double x) {
   x = std::clamp(x, knots.front(), knots.back());
   Index k = 0;  // Bisection without branches.
   for (Index left = std::ssize(knots) - 1; left > 1; left -= left / 2)
-    k += knots[k + left / 2] <= x ? left / 2 : 0;
+    k += Index{knots[k + left / 2] <= x} * (left / 2);
   const double share = (x / 2 - knots[k] / 2) / (knots[k + 1] / 2 - knots[k] / 2);
   return margin.places[k] + (share > 0 ? share : 0) * (margin.places[k + 1] - margin.places[k]);
 }
@@ -45,8 +47,11 @@ void write_waves(const Margin& margin, const ArrayXd& x, MatrixXd& waves) {
     waves.col(0).setZero();
     waves.col(1) = cosine;
   } else {
-    waves.col(0) = (x - margin.lowest) * margin.line_scale;
-    waves.col(1) = 2.4 * u;
+    // Beyond the knots the trend goes on, and the sines rest at 0.
+    const double first = margin.knots.front(), last = margin.knots.back();
+    const ArrayXd beyond = (x / 2 - x.max(first).min(last) / 2) / (last / 2 - first / 2);
+    waves.col(0) = (x - first) * margin.line_scale;
+    waves.col(1) = 2.4 * (u + (margin.knots.size() > 2 ? 0.5 : 1) * beyond);
   }
   for (Index k = 2; k < margin.width; ++k) {
     if (k == 2) {
@@ -127,22 +132,26 @@ MatrixXd Values::times(const MatrixXd& matrix) const {
   return result;
 }
 
-MatrixXd Values::transposed_times(const Eigen::Ref<const MatrixXd>& matrix) const {
-  if (!is_sparse()) return linalg::product(MatrixView(dense).transposed(), matrix);
+MatrixXd Values::transposed_times(const Eigen::Ref<const MatrixXd>& matrix, int threads) const {
+  if (!is_sparse()) return linalg::product(MatrixView(dense).transposed(), matrix, threads);
   // Eight columns at a time, so that an entry is read once for a vector of sums.
   constexpr Index panel = 8;
   MatrixXd result(width, matrix.cols());
-  Eigen::Matrix<double, panel, Eigen::Dynamic> sums(panel, width);
-  for (Index first = 0; first < matrix.cols(); first += panel) {
-    const Index count = std::min(panel, matrix.cols() - first);
-    sums.setZero();
-    Eigen::Matrix<double, panel, 1> row = Eigen::Matrix<double, panel, 1>::Zero();
+  const auto sum_panel = [&](Index task, int) {
+    const Index first = task * panel, count = std::min(panel, matrix.cols() - first);
+    std::array<const double*, panel> c{};
+    for (Index j = 0; j < panel; ++j) c[j] = matrix.col(first + std::min(j, count - 1)).data();
+    Eigen::Matrix<double, panel, Eigen::Dynamic> sums = MatrixXd::Zero(panel, width);
     for (Index i = 0; i < matrix.rows(); ++i) {
-      for (Index j = 0; j < count; ++j) row[j] = matrix(i, first + j);
-      for (Index e = starts[i]; e < starts[i + 1]; ++e) sums.col(indices[e]) += entries[e] * row;
+      const Eigen::Matrix<double, panel, 1> row{c[0][i], c[1][i], c[2][i], c[3][i],
+                                                c[4][i], c[5][i], c[6][i], c[7][i]};
+      for (Index e = starts[i], end = starts[i + 1]; e < end; ++e)
+        sums.col(indices[e]) += entries[e] * row;
     }
     result.middleCols(first, count) = sums.topRows(count).transpose();
-  }
+  };
+  linalg::parallel_for((matrix.cols() + panel - 1) / panel, matrix.rows() > 2000 ? threads : 1,
+                       sum_panel);
   return result;
 }
 

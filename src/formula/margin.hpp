@@ -27,8 +27,8 @@ struct Values {
   [[nodiscard]] Eigen::VectorXd squared_norms() const;
   [[nodiscard]] Eigen::MatrixXd times(const Eigen::MatrixXd& matrix) const;
   /// Vᵀ·matrix
-  [[nodiscard]] Eigen::MatrixXd transposed_times(
-      const Eigen::Ref<const Eigen::MatrixXd>& matrix) const;
+  [[nodiscard]] Eigen::MatrixXd transposed_times(const Eigen::Ref<const Eigen::MatrixXd>& matrix,
+                                                 int threads = 1) const;
 };
 
 struct Margin {

@@ -12,6 +12,15 @@ namespace ridgeback::formula {
 using Kind = Margin::Kind;
 using report::join;
 
+namespace {
+
+void hold_near(Margin& margin, double least, double most) {
+  margin.lowest = std::max(least - (most - least), margin.lowest);
+  margin.highest = std::min(most + (most - least), margin.highest);
+}
+
+}  // namespace
+
 MarginMaker::MarginMaker(const table::Schema& schema, const Sample& sample, Settings settings)
     : schema_(schema), sample_(sample), settings_(std::move(settings)) {
   for (const table::Column& column : schema.columns)
@@ -103,9 +112,7 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
         most = std::max(most, value);
       });
     }
-    const double reach = 1 * std::abs(most - least);
-    margin.lowest = std::max(std::min(least, most) - reach, margin.lowest);
-    margin.highest = std::min(std::max(least, most) + reach, margin.highest);
+    hold_near(margin, std::min(least, most), std::max(least, most));
   }
   if (margin.kind == Kind::powers) {
     if (factor.kind == Factor::Kind::plain && variable.transform == Transform::none) {
@@ -166,27 +173,26 @@ Margin MarginMaker::warp(const Variable& variable, double period) {
   const auto& [values, counts] = tally(variable);
   if (values.size() < 2)
     return {.column = margin.column, .transform = margin.transform, .knots{0, 1}, .places{0, 1}};
-  margin.lowest = values.front();
-  margin.highest = values.back();
+  const double least = values.front(), most = values.back();
+  hold_near(margin, least, most);
   const double rows = std::reduce(counts.begin(), counts.end());
   const double span = rows - (counts.front() + counts.back()) / 2;
-  const double blend = 0.5, gap = 1 / 16;
+  constexpr double gap = 1.0 / 24;  // Between knots, in ranks.
   double rank = 0, last_knot = 0, widest_gap = 0;
   for (std::size_t k = 0; k < values.size(); ++k) {
     if (k > 0) rank += (counts[k - 1] + counts[k]) / 2 / span;
-    const double size =
-        (values[k] / 2 - margin.lowest / 2) / (margin.highest / 2 - margin.lowest / 2);
+    const double size = (values[k] / 2 - least / 2) / (most / 2 - least / 2);
     const double step = std::clamp(std::min(rank, 1 - rank), gap / 4, gap);  // Closer in the tails.
     if (k > 0 && k + 1 < values.size() && rank - last_knot < step && counts[k + 1] < gap * rows)
       continue;
     last_knot = rank;
     widest_gap = std::max(widest_gap, std::abs(rank - size));
     margin.knots.push_back(values[k]);
-    margin.places.push_back(std::min(blend * rank + (1 - blend) * size, 1.0));
+    margin.places.push_back(std::min((rank + size) / 2, 1.0));
   }
   // Evenly spread values are left as they are, or the ranks' noise would show in the curve.
   if (widest_gap < 0.04 + 1 / std::sqrt(rows)) {
-    margin.knots = {margin.lowest, margin.highest};
+    margin.knots = {least, most};
     margin.places = {0, 1};
   } else if (values.size() > 2) {
     const auto x = Eigen::ArrayXd::Map(values.data(), std::ssize(values));

@@ -15,7 +15,8 @@ namespace {
 
 using Eigen::VectorXd;
 
-constexpr double band_price = 1.5;
+constexpr double band_price = 1.5;  // In log evidence, for each band after a term's first.
+constexpr Index most_rounds = 5, first_pairs = 4, pairs_a_round = 12;
 constexpr Index most_paired_columns = 30;
 
 class Search {
@@ -33,30 +34,31 @@ class Search {
     // Many small linear effects call for one shared penalty, and a few large ones for their own.
     Search shared = *this, separate = *this;
     if (shared.offer({catalogue_->dot()})) {
-      shared.fit_.tune(4, *execution_);
+      for (int step = 0; step < 3; ++step) shared.fit_.improve();
       separate.offer_columns(1);
-      separate.fit_.tune(2, *execution_);
+      separate.fit_.improve();
       if (shared.worth() > separate.worth()) *this = std::move(shared);
     }
     offer_columns();
     offer({catalogue_->dot()});
-    settle(2);
-    offer_pairs(4);
-    settle(2);
+    settle();
+    offer_pairs(first_pairs);
+    settle();
   }
 
   void finish() {
-    for (int round = 0; round < 5; ++round) {
+    for (int round = 0; round < most_rounds; ++round) {
       const double before = worth();
       offer_columns();
       offer({catalogue_->dot()});
-      offer_pairs(12);
+      offer_pairs(pairs_a_round);
       offer_finer_pairs();
       if (worth() == before) break;
-      settle(2);
+      settle();
+      // A gain of this much a row lowers the error by 0.2%.
       if (worth() < before + 0.002 * double(catalogue_->sample().rows())) break;
     }
-    settle(4);
+    settle();
   }
 
   /// By leave-one-out, in the target's own units.
@@ -103,8 +105,7 @@ class Search {
     return std::ranges::count(owners_, candidate);
   }
 
-  /// Of one band. A column that the model already has was not picked from among many.
-  [[nodiscard]] double price_of(const Candidate* candidate, Index band) const {
+  [[nodiscard]] static double price_of(const Candidate* candidate, Index band) {
     return band == 0 ? candidate->price : band_price;
   }
 
@@ -137,12 +138,8 @@ class Search {
       if (!is_due(candidate)) continue;
       linalg::poll(execution_->interrupted);
       // A curve may have nothing in its coarse bands and much in the fine ones.
-      const Index had = bands_of(candidate), ahead = candidate->columns.size() == 1
-                                                         ? (had == 0   ? 3
-                                                            : had == 1 ? 2
-                                                                       : 1)
-                                                     : had == 0 ? 1
-                                                                : 1;
+      const Index had = bands_of(candidate),
+                  ahead = candidate->columns.size() == 1 ? std::max<Index>(3 - had, 1) : 1;
       const Index made = catalogue_->grow(*candidate, had + ahead);
       Index end = had;
       for (Index width = fit_.width();
@@ -154,10 +151,11 @@ class Search {
         price += price_of(candidate, band);
         GrowingFit::Offer offer = fit_.offer(trial, band - had + 1);
         if (offer.gain > price + best.profit) {
-          // Where the noise is larger than elsewhere, chance alone brings more evidence.
+          // Where the noise is larger than elsewhere, chance alone brings more evidence. The
+          // root, since the residuals there also hold the signal that is on offer.
           VectorXd change = fit_.change(trial, offer);
           if (!candidate->columns.empty())
-            offer.gain /= std::pow(std::max(1.0, fit_.local_noise(change)), 1);
+            offer.gain /= std::sqrt(std::max(1.0, fit_.local_noise(change)));
           if (offer.gain > price + best.profit)
             best = {candidate, offer.gain - price, {}, offer, std::move(change)};
         }
@@ -259,27 +257,26 @@ class Search {
 
   /// Retunes, and drops terms and finest bands that now bring less than half their price. Of two
   /// that stand in for each other, the second is judged without the first.
-  void settle(int steps) {
-    fit_.tune(steps, *execution_);
+  void settle() {
+    fit_.improve();
     struct Doubt {
-      std::vector<Index> members;
+      Index member;
       double price, loss;
     };
-    std::map<const Candidate*, std::vector<Index>> held;
+    std::map<const Candidate*, Index> seen;
     std::vector<Doubt> doubts;
     for (Index g = 0; g < std::ssize(owners_); ++g) {
-      std::vector<Index>& members = held[owners_[g]];
-      members.push_back(g);
-      if (std::ssize(members) < bands_of(owners_[g])) continue;
-      Doubt doubt{{g}, price_of(owners_[g], std::ssize(members) - 1) * 0.5, fit_.loss_without({g})};
-      if (doubt.loss < doubt.price) doubts.push_back(std::move(doubt));
+      const Index band = seen[owners_[g]]++;
+      if (band + 1 < bands_of(owners_[g])) continue;
+      const Doubt doubt{g, price_of(owners_[g], band) / 2, fit_.loss_without({g})};
+      if (doubt.loss < doubt.price) doubts.push_back(doubt);
     }
     std::ranges::stable_sort(doubts, {},
                              [](const Doubt& doubt) { return doubt.loss - doubt.price; });
     std::vector<Index> dropped;
     double lost = 0;
     for (const Doubt& doubt : doubts) {
-      dropped.push_back(doubt.members[0]);
+      dropped.push_back(doubt.member);
       const double loss = fit_.loss_without(dropped);
       if (loss - lost < doubt.price) {
         lost = loss;
@@ -287,7 +284,7 @@ class Search {
         dropped.pop_back();
       }
     }
-    fit_.remove(dropped);
+    fit_.improve(dropped);
     std::ranges::sort(dropped, std::greater{});
     for (const Index g : dropped) {
       refusals_[owners_[g]] = {fit_.misfit(), false};

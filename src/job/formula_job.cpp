@@ -257,7 +257,7 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
                .lambdas = VectorXd::Constant(1, 1 / fit.total_weight),
                .alphas = VectorXd::Ones(1)};
   fit.degrees_of_freedom.setConstant(
-      1, posterior->degrees_of_freedom.sum() + double{options.objective.fit_intercept ? 1.0 : 0.0});
+      1, posterior->degrees_of_freedom.sum() + (options.objective.fit_intercept ? 1 : 0));
   if (wishes_.path) job.make_path();
   return outcome;
 }

@@ -15,7 +15,7 @@ namespace ridgeback::job {
 [[nodiscard]] std::string search_facts(const Outcome& outcome);
 [[nodiscard]] std::string ranking_of(const Model& model, std::size_t most);
 
-/// The model's effects, then how well it predicts these held-out rows.
+/// The model's effects, then how well it predicts held-out rows.
 [[nodiscard]] Page formula_page(const Outcome& outcome, const std::string& title);
 
 }  // namespace ridgeback::job

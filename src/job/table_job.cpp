@@ -10,6 +10,7 @@
 #include "job/leaks.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
+#include "ridgeback/formula.hpp"
 #include "solve/route.hpp"
 
 namespace ridgeback::job {
@@ -163,10 +164,9 @@ Page TableJob::report(const Outcome& outcome) {
   if (!encoding->record || (path && !has_own_penalties(outcome.fit.model))) {
     hold_targets();
     const Model& model = outcome.fit.model;
-    Labels labels{title, term_names(model), model.target_names,
-                  [&](Index row) { return table->source_rows({row})[0]; }};
-    if (encoding->record)
-      labels.targets = {text_of(formula::Variable{labels.targets[0], transform})};
+    const Labels labels{title, term_names(model), fitted_target_names(model),
+                        [&](Index row) { return table->source_rows({row})[0]; }};
+
     Page diagnosis = diagnose(path.value(), data, outcome.fit, labels, options.execution);
     diagnosis.sections.insert(diagnosis.sections.begin(), page.sections.begin(),
                               page.sections.end());

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "formula/record.hpp"
+#include "job/names.hpp"
 #include "report/palette.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"
@@ -136,17 +137,21 @@ std::vector<Effect> effects_of(const Model& model) {
   return record_of(model) != nullptr ? record_of(model)->effects : std::vector<Effect>();
 }
 
+std::vector<std::string> fitted_target_names(const Model& model) {
+  std::vector<std::string> names = job::target_names(model);
+  if (const formula::Record* record = record_of(model);
+      record != nullptr && record->response.transform != formula::Transform::none)
+    names[0] = report::join(name_of(record->response.transform), "(", names[0], ")");
+  return names;
+}
+
 Page draw_effects(const Model& model, const std::string& title) {
   const formula::Record* record = record_of(model);
   if (record == nullptr) {
     throw InvalidInput(
         "only a model of a formula is saved with its charts\nhint: ask for them when fitting");
   }
-  const std::string target = model.target_names.empty() ? "the target" : model.target_names[0];
-  const formula::Transform transform = record->response.transform;
-  const std::string scale = transform == formula::Transform::none
-                                ? target
-                                : report::join(name_of(transform), "(", target, ")");
+  const std::string target = job::target_names(model)[0], scale = fitted_target_names(model)[0];
   Section section{.title = "Terms of " + scale,
                   .subtitle = record->text,
                   .table = report::ranking(record->effects, 100),

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+import ridgeback
+
+pytestmark = pytest.mark.filterwarnings("ignore::ridgeback.TableWarning")
+
+
+def uniform(random, rows, columns):
+    return pd.DataFrame(random.uniform(0, 1, (rows, columns))).add_prefix("x")
+
+
+def friedman(random, rows):
+    x = uniform(random, rows, 8)
+    signal = 10 * np.sin(np.pi * x.x0 * x.x1) + 20 * (x.x2 - 0.5) ** 2 + 10 * x.x3 + 5 * x.x4
+    return x.assign(y=signal + random.normal(size=rows))
+
+
+def mse(model, table):
+    return np.mean((model.predict(table) - table.y) ** 2)
+
+
+def test_it_finds_the_true_terms_and_its_formula_can_be_run_again():
+    random = np.random.default_rng(0)
+    table, fresh = friedman(random, 800), friedman(random, 2000)
+    model = ridgeback.fit(table, "y", auto=True)
+    found = {frozenset(effect.columns) for effect in model.effects if effect.share > 0.002}
+    assert found == {frozenset(["x0", "x1"]), *(frozenset([f"x{j}"]) for j in range(5))}
+    assert mse(model, fresh) < 1.15
+    assert model.formula in model.summary
+    again = ridgeback.fit(table, formula=model.formula)
+    assert np.std(again.predict(fresh) - model.predict(fresh)) < 0.05
+
+
+def test_the_reported_error_is_that_on_fresh_rows():
+    ratios = []
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        table, fresh = friedman(random, 300), friedman(random, 2000)
+        for rows in (table, fresh):
+            rows["y"] += 2 * random.normal(size=len(rows))
+        model = ridgeback.fit(table, "y", auto=True)
+        ratios.append(model.held_out_mse / mse(model, fresh))
+    # The folds fit four fifths of the rows, so they err a little on the high side.
+    assert 0.96 < np.mean(ratios) < 1.15
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(300, 8), (60, 200)])
+@pytest.mark.parametrize("noise", ["standard_normal", "lognormal"])
+def test_on_noise_it_finds_nothing(rows, columns, noise):
+    formulas = []
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        table = uniform(random, rows, columns).assign(y=getattr(random, noise)(size=rows))
+        model = ridgeback.fit(table, "y", auto=True)
+        formulas.append(model.formula)
+        assert model.held_out_mse > 0.9 * table.y.var()
+    assert formulas.count("y ~ 1") >= 7, formulas
+
+
+def test_it_finds_a_transform_a_code_a_cycle_and_a_pair_without_main_effects():
+    random = np.random.default_rng(0)
+    table = uniform(random, 1500, 3).assign(
+        shop=random.integers(100, 140, 1500) ** 2,
+        day=pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(0, 700, 1500), "D"),
+    )
+    signal = random.normal(size=20_000)[table.shop] / 2 + (table.day.dt.weekday > 4) / 2
+    signal += 6 * (table.x0 - 0.5) * (table.x1 - 0.5)
+    model = ridgeback.fit(table.assign(y=np.exp(signal + 0.2 * random.normal(size=1500))), "y", auto=True)
+    for part in ("log(y) ~", "C(shop)", "s(day, period=7", "s(x0, x1"):
+        assert part in model.formula
+    assert "x2" not in model.formula
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wild_input_gives_no_wild_prediction(seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.lognormal(0, 1.5, (400, 3)), columns=list("abc"))
+    table["g"] = random.choice(list("uvw"), 400)
+    table["y"] = table.a**0.5 * (1 + (table.g == "u")) * random.lognormal(0, 0.3, 400) + table.b / 9
+    model = ridgeback.fit(table, "y", auto=True)
+    values = random.choice([-1e300, -1e6, 0, 1e6, 1e300, np.nan], (200, 3))
+    wild = pd.DataFrame(values, columns=list("abc")).assign(g=random.choice(["u", "new", None], 200))
+    predictions = model.predict(wild)
+    assert ((predictions >= 0) & (predictions < 2 * table.y.max())).all()
+    assert all(np.isfinite(shares).all() for shares in model.explain(wild).values())
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(80, 300), (50, 900), (150, 40)])
+def test_with_many_small_effects_it_is_as_good_as_plain_ridge(rows, columns):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows + 1000, 5)) @ random.normal(size=(5, columns))
+    x += random.normal(size=x.shape)
+    table = pd.DataFrame(x).add_prefix("x")
+    table["y"] = x @ random.normal(size=columns) / columns**0.5 + random.normal(size=len(x))
+    auto, plain = (ridgeback.fit(table[:rows], "y", auto=auto) for auto in (True, False))
+    assert mse(auto, table[rows:]) < 1.02**2 * mse(plain, table[rows:])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_awkward_tables_fit(seed):
+    random = np.random.default_rng(seed)
+    rows = int(random.choice([5, 9, 30, 200]))
+    x = random.normal(size=rows)
+    table = pd.DataFrame(
+        {
+            "a `b`": x * 10.0 ** random.integers(-30, 30),
+            "copy": x + 1e9,
+            "1 rare": np.arange(rows) == 0,
+            "gaps": np.where(np.arange(rows) % 3 == 0, random.integers(0, 3, rows), np.nan),
+            "s": random.choice(["a", "b", None], rows),
+        }
+    )
+    table["y"] = [x, x**2, np.ones(rows), (x > 1) * 1e12][seed % 4]
+    model = ridgeback.fit(table, "y", auto=True)
+    assert mse(model, table) <= table.y.var() + 1e-20
+    assert ridgeback.fit(table, formula=model.formula).formula == model.formula
+
+
+def test_what_does_not_go_with_it_is_refused():
+    table = friedman(np.random.default_rng(0), 30)
+    for options in ({"alpha": 1}, {"formula": "y ~ x0"}, {"fit_intercept": False}):
+        with pytest.raises(ValueError, match="auto"):
+            ridgeback.fit(table, "y", auto=True, **options)
+    with pytest.raises(ValueError, match="5 rows or more"):
+        ridgeback.fit(table[:3], "y", auto=True)

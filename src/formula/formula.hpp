@@ -57,7 +57,7 @@ struct Formula {
   bool has_intercept = true;
   bool has_dot = false;
   std::vector<Term> terms;      ///< Distinct, in rising order of their number of factors.
-  std::vector<Variable> named;  ///< Every mention on the right side, also after a minus.
+  std::vector<Variable> named;  ///< The right side's columns, also after a minus.
 
   /// Throws InvalidInput, showing the text with a mark under `place`.
   [[noreturn]] void fail(std::size_t place, const std::string& what, const std::string& hint) const;

@@ -148,7 +148,7 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
   const auto [gain, doubt] =
       mean_of(squared_errors(mean, sample) - squared_errors(plain, sample), sample);
   const bool has_linear_signal =
-      gain > 3 * doubt || (gain > 1.5 * doubt && gain > 0.03 * constant_error);
+      gain > 3 * doubt || (gain > 2 * doubt && gain > 0.03 * constant_error);
   const double rival = has_linear_signal || verdict.plain_error < constant_error * 0.98
                            ? verdict.plain_error
                            : constant_error;

@@ -30,7 +30,7 @@ template <class Visit>
 void for_each_variable(const formula::Formula& formula, Visit visit) {
   for (const formula::Term& term : formula.terms) {
     for (const Factor& factor : term.factors) {
-      for (const Variable& variable : factor.variables) visit(variable, factor, term);
+      for (const Variable& variable : factor.variables) visit(variable, factor);
     }
   }
 }
@@ -114,7 +114,7 @@ void FormulaJob::choose_columns(const table::Source& source, TableOptions& colum
 
   std::set<std::string> used, as_numbers;
   for_each_variable(
-      formula_, [&](const Variable& variable, const Factor& factor, const formula::Term&) {
+      formula_, [&](const Variable& variable, const Factor& factor) {
         if (variable.column == target.column)
           formula_.fail(variable.place, "the target cannot also be a term", "take it out");
         used.insert(variable.column);
@@ -145,10 +145,10 @@ TableJob FormulaJob::read(std::unique_ptr<table::Source> source, TableOptions co
   return {std::move(source), columns, std::move(needs), options};
 }
 
-void FormulaJob::check_columns(const table::Table& table) const {
+void FormulaJob::check_columns(const table::Table& table, const Execution& execution) const {
   const std::vector<std::string> read = column_names(table.schema());
   const std::set<std::string> known(read.begin(), read.end());
-  for_each_variable(formula_, [&](const Variable& variable, const Factor&, const formula::Term&) {
+  for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
     if (known.contains(variable.column)) return;
     const auto& left_out = table.account().left_out;
     const auto found = std::ranges::find(left_out, variable.column, &table::Account::LeftOut::name);
@@ -159,12 +159,11 @@ void FormulaJob::check_columns(const table::Table& table) const {
                                          : " has another role, or is ignored"),
         "take it out of the formula");
   });
-  for (const Variable& variable : formula_.named) {
-    if (variable.transform != Transform::none && known.contains(variable.column))
-      require_domain(table, std::ranges::find(read, variable.column) - read.begin(),
-                     variable.transform, {});
-  }
-  require_domain(table, std::ssize(read), formula_.target.transform, {});
+  for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
+    if (variable.transform != Transform::none)
+      require_domain(table, std::ranges::find(read, variable.column) - read.begin(), variable.transform, execution);
+  });
+  require_domain(table, std::ssize(read), formula_.target.transform, execution);
 }
 
 void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
@@ -196,7 +195,7 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   }
   formula_ = formula::parse(options_.text, column_names(schema));
   formula_.has_intercept &= options.objective.fit_intercept;
-  check_columns(table);
+  check_columns(table, options.execution);
   if (wishes.one_penalty && formula_.target.transform != Transform::none) {
     formula_.fail(
         formula_.target.place, "a transformed target needs ridge's factorisation",
@@ -204,7 +203,7 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   }
 
   is_guarded_ = options_.is_automatic;
-  for_each_variable(formula_, [&](const Variable&, const Factor& factor, const formula::Term&) {
+  for_each_variable(formula_, [&](const Variable&, const Factor& factor) {
     is_guarded_ |= factor.kind == Factor::Kind::smooth;
   });
   const bool is_plain = verdict_ && verdict_->winner == formula::Verdict::Winner::plain_ridge;

@@ -39,7 +39,7 @@ class FormulaJob {
  private:
   void choose_columns(const table::Source& source, TableOptions& columns, table::Needs& needs,
                       Objective& objective) const;
-  void check_columns(const table::Table& table) const;
+  void check_columns(const table::Table& table, const Execution& execution) const;
   [[nodiscard]] Outcome fit_each_term(TableJob& job, std::optional<formula::TermFit>& posterior);
   [[nodiscard]] Eigen::VectorXd left_out_sums(TableJob& job, const Model& model) const;
 

@@ -105,7 +105,7 @@ def test_a_formula_whose_parts_do_not_fit_is_refused(shell, part, key, value):
 def test_a_streamed_file_gives_the_model_of_one_in_memory(shell):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.integers(0, 100, (250_000, 24))).add_prefix("x")
-    table["y"] = np.exp(np.sin(table.x0 / 15) + table.x1 % 2 + random.normal(size=len(table)) / 5).round(3)
+    table["y"] = np.exp(np.sin(table.x0 / 15) + random.normal(0, 0.5, 100)[table.x1] + random.normal(size=len(table)) / 5).round(3)
     file = shell.write(table.to_csv(index=False))
     flags = [file, "--formula", "log(y) ~ s(x0, k=12) + C(x1) + x1 + ."]
     held, streamed = shell.fit(*flags), shell.fit(*flags, "--memory", "80MB")

@@ -48,13 +48,14 @@ def test_the_reported_error_is_that_on_fresh_rows():
 @pytest.mark.parametrize(("rows", "columns"), [(300, 8), (60, 200)])
 @pytest.mark.parametrize("noise", ["standard_normal", "lognormal"])
 def test_on_noise_it_finds_nothing(rows, columns, noise):
-    formulas = []
+    formulas, errors = [], []
     for seed in range(8):
         random = np.random.default_rng(seed)
         table = uniform(random, rows, columns).assign(y=getattr(random, noise)(size=rows))
         model = ridgeback.fit(table, "y", auto=True)
         formulas.append(model.formula)
-        assert model.held_out_mse > 0.9 * table.y.var()
+        errors.append(model.held_out_mse / table.y.var())
+    assert np.mean(errors) > 0.97
     assert formulas.count("y ~ 1") >= 7, formulas
 
 

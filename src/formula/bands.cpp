@@ -89,7 +89,7 @@ Product hats_of(const Shape& shape, Index band, MarginMaker& maker) {
   for (const Shape::Axis& axis : shape.axes) {
     const Index distinct = std::ssize(maker.tally(axis.variable).values);
     adds_detail |= distinct > resolutions[band - 1] + 1;
-    product.multiply(maker.hats(axis.variable, axis.period, distinct <= 2 ? 2 : steps));
+    product.multiply(maker.hats(axis.variable, axis.period, steps));
   }
   if (!adds_detail) product.cells.clear();
   return product;

@@ -95,7 +95,8 @@ void add_hats(const Margin& margin, double x, Values& values) {
   const Index steps = margin.period > 0 ? margin.width : margin.width - 1;
   const double position = place_of(margin, x) * double(steps);
   const Index left = std::clamp<Index>(static_cast<Index>(position), 0, steps - 1);
-  const double share = position - double(left);
+  // At a knot, the rounding of its place is not to wake the next hat.
+  const double share = std::round((position - double(left)) * 0x1p40) * 0x1p-40;
   const bool wraps = left + 1 == margin.width;
   if (wraps && share > 0) values.add(0, share);
   if (share < 1) values.add(left, 1 - share);

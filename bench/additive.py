@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import ridgeback
 from sklearn.ensemble import HistGradientBoostingRegressor
+
+import ridgeback
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "real"
 SPEED_TARGET = 50
@@ -35,15 +36,20 @@ TABLES = {
 }
 
 
-def contenders(target: str) -> dict[str, Callable[[pd.DataFrame], Any]]:
+def contenders(target: str, with_peers: bool) -> dict[str, Callable[[pd.DataFrame], Any]]:
+    ours: dict[str, Callable[[pd.DataFrame], Any]] = {
+        "plain ridge": lambda rows: ridgeback.fit(rows, target),
+        "ours": lambda rows: ridgeback.fit(rows, target, auto=True),
+    }
+    if not with_peers:
+        return ours
     from interpret.glassbox import ExplainableBoostingRegressor
 
     def on_columns(estimator: Any) -> Callable[[pd.DataFrame], Any]:
         return lambda rows: estimator.fit(rows.drop(columns=target), rows[target])
 
     return {
-        "plain ridge": lambda rows: ridgeback.fit(rows, target),
-        "ours": lambda rows: ridgeback.fit(rows, target, auto=True),
+        **ours,
         "gradient boosting": on_columns(HistGradientBoostingRegressor(random_state=0)),
         "EBM": on_columns(ExplainableBoostingRegressor()),
     }
@@ -58,7 +64,7 @@ def compare(name: str, with_peers: bool) -> dict[str, tuple[float, float]]:
     train, test = table[~tested].reset_index(drop=True), table[tested].reset_index(drop=True)
     print(f"{name}: {file}, {len(train)} rows to fit and {len(test)} to test", flush=True)
     results = {}
-    for contender, fit in list(contenders(target).items())[: None if with_peers else 2]:
+    for contender, fit in contenders(target, with_peers).items():
         start = time.perf_counter()
         model = fit(train)
         seconds = time.perf_counter() - start
@@ -68,11 +74,12 @@ def compare(name: str, with_peers: bool) -> dict[str, tuple[float, float]]:
     return results
 
 
-def run(names: list[str], library: Path, with_peers: bool) -> list[str]:
-    """The lines of the summary."""
+def run(names: list[str], library: Path | None) -> list[str]:
+    """The lines of the summary. `library` has the peers; without it, only ours run."""
     if not DATA.is_dir():
         return ["auto: skipped, since the reference data in ../shared/data is absent"]
-    sys.path.append(str(library))
+    if with_peers := library is not None:
+        sys.path.append(str(library))
     warnings.simplefilter("ignore", ridgeback.TableWarning)
     results = {name: compare(name, with_peers) for name in names}
     if not with_peers:

@@ -2,6 +2,7 @@
 
     ./dev bench                       every workload that has a target
     ./dev bench loo-tall ridge        those whose names start so
+    ./dev bench auto                  automatic terms beside boosting, on real tables
     ./dev bench untuned               shapes, orders and types that were not tuned on
 
 The exit status is 1 if, on some workload, no peer's answer agrees with ours.
@@ -17,6 +18,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import additive
 import numpy as np
 from contenders import OURS, Answer
 from measure import Measurement, measure
@@ -127,15 +129,21 @@ def main() -> int:
     parser.add_argument("--shrink", type=float, default=1, metavar="N", help="N times fewer cells")
     options = parser.parse_args()
     known = TARGETS + UNTUNED
+    names = [*(workload.name for workload in known), *additive.TABLES]
     for name in options.names:
-        if not any(workload.name.startswith(name) for workload in known):
-            parser.error(f"no workload {name!r}; choose from {', '.join(w.name for w in known)}")
+        if not any(other.startswith(name) for other in names):
+            parser.error(f"no workload {name!r}; choose from {', '.join(names)}")
     if not options.shrink >= 1:
         parser.error(f"--shrink is {options.shrink:g}; give 1 or more")
-    chosen = [w for w in known if w.name.startswith(tuple(options.names))] or TARGETS
+    starts = tuple(options.names)
+    chosen = [w for w in known if w.name.startswith(starts)] if starts else TARGETS
+    tables = [name for name in additive.TABLES if name.startswith(starts or "")]
 
     print(f"{len(os.sched_getaffinity(0))} cores. Best time, and peak memory beyond the data.\n")
     results = [run(workload.shrunk(options.shrink), not options.no_peers) for workload in chosen]
+    if tables:
+        library = None if options.no_peers else install_peers()
+        results += [(line, True) for line in additive.run(tables, library)]
     print("\nSummary, against the fastest peer that agrees")
     print(*(line for line, _ in results), sep="\n")
     return 0 if all(stands for _, stands in results) else 1

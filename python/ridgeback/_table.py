@@ -130,7 +130,7 @@ class TableModel:
         missing: Literal["fill", "error"] = "fill",
         date_order: Literal["dmy", "mdy"] | None = None,
     ) -> dict[str, np.ndarray]:
-        """A "(baseline)" and each effect's share of every row's prediction, to which they add up."""
+        """A "(baseline)" and each effect's share of each prediction, to which they add up."""
         cells = _cells(na, missing, date_order, may_drop=False)
         names, values, notes = _core.explain_table(self._model, _stream(table), cells)
         _warn(notes, stacklevel=2)

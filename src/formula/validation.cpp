@@ -141,22 +141,18 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
 
   const HeldOutRows plain = by_plain_ridge(schema, sample, folds, execution),
                     mean = by_mean(sample, folds);
-  const double constant_error = mean.errors(sample).mean,
-               searched_error = verdict.held_out.errors(sample).mean;
   verdict.plain_error = plain.errors(sample).mean;
-  // Ridge had its penalty chosen on these very folds, so a little gain is no sign of a signal.
-  const auto [gain, doubt] =
-      mean_of(squared_errors(mean, sample) - squared_errors(plain, sample), sample);
-  const bool has_linear_signal =
-      gain > 3 * doubt || (gain > 2 * doubt && gain > 0.03 * constant_error);
-  const double rival = has_linear_signal || verdict.plain_error < constant_error * 0.98
-                           ? verdict.plain_error
-                           : constant_error;
-  if (!verdict.discovery.is_empty && searched_error < 1.005 * rival &&
-      searched_error < constant_error)
-    return verdict;
-  const bool is_plain =
-      has_linear_signal || (!verdict.discovery.is_empty && rival < constant_error);
+  const auto beats_mean = [&](const HeldOutRows& rival, double standard_errors) {
+    const auto [gain, doubt] =
+        mean_of(squared_errors(mean, sample) - squared_errors(rival, sample), sample);
+    return gain > standard_errors * doubt;
+  };
+  // Terms need both the evidence and the folds on their side. Without the evidence, ridge has to
+  // win more clearly, as its penalty was chosen on these very folds.
+  const bool has_terms = !verdict.discovery.is_empty;
+  const bool is_plain = beats_mean(plain, has_terms ? 1.2 : 2.2);
+  const bool beats_plain = verdict.held_out.errors(sample).mean < 1.005 * verdict.plain_error;
+  if (has_terms && beats_plain && (is_plain || beats_mean(verdict.held_out, 1.2))) return verdict;
   verdict.winner = is_plain ? Verdict::Winner::plain_ridge : Verdict::Winner::mean;
   verdict.held_out = is_plain ? plain : mean;
   verdict.discovery = {text_of(Variable{target.name}) + (is_plain ? " ~ ." : " ~ 1"), !is_plain};

@@ -7,6 +7,7 @@
 #include "job/formula_summary.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
+#include "ridgeback/formula.hpp"
 #include "table/encoding.hpp"
 
 namespace ridgeback::job {
@@ -221,7 +222,10 @@ std::string data_facts(const Outcome& outcome) {
   if (!kernel.empty()) text += fact("Kernel", kernel);
   if (fit.report.convergence) return text + iteration_facts(outcome);
   if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");
-  return kernel.empty() && !has_own_penalties(fit.model) ? text + rank_fact(outcome) : text;
+  // A penalised formula's terms overlap by design.
+  const bool has_rank =
+      kernel.empty() && (formula_of(fit.model).empty() || fit.model.alphas[0] == 0);
+  return has_rank ? text + rank_fact(outcome) : text;
 }
 
 std::string penalty_fact(const Outcome& outcome, Index target) {

@@ -13,9 +13,15 @@ from safetensors.numpy import save_file
 def draw(shell, rows=400, seed=0, name="table.csv"):
     random = np.random.default_rng(seed)
     table = pd.DataFrame(
-        {"x": random.uniform(1, 5, rows), "z": random.normal(size=rows), "g": random.choice(["a", "<b>", "c"], rows)}
+        {
+            "x": random.uniform(1, 5, rows),
+            "z": random.normal(size=rows),
+            "g": random.choice(["a", "<b>", "c"], rows),
+        }
     )
-    table["y"] = np.exp(np.sin(2 * table.x) + (table.g == "a") * table.z / 2 + 0.2 * random.normal(size=rows))
+    table["y"] = np.exp(
+        np.sin(2 * table.x) + (table.g == "a") * table.z / 2 + 0.2 * random.normal(size=rows)
+    )
     return table, shell.write(table.round(6).to_csv(index=False), name)
 
 
@@ -41,8 +47,12 @@ def test_the_intervals_of_a_found_model_cover_fresh_rows(shell, kind):
 def test_a_value_outside_a_domain_is_refused_by_line_and_column(shell):
     good = shell.write("x,y\n1,2\n2,3\n3,5\n4,4\n", "good.csv")
     bad = shell.write("x,y\n1,2\n2,0\n-3,5\n4,4\n")
-    assert 'line 3, column 2 ("y"): log() needs' in shell.error("fit", bad, "--formula", "log(y) ~ x")
-    assert 'line 4, column 1 ("x"): sqrt() needs' in shell.error("fit", bad, "--formula", "y ~ sqrt(x)")
+    assert 'line 3, column 2 ("y"): log() needs' in shell.error(
+        "fit", bad, "--formula", "log(y) ~ x"
+    )
+    assert 'line 4, column 1 ("x"): sqrt() needs' in shell.error(
+        "fit", bad, "--formula", "y ~ sqrt(x)"
+    )
     shell.fit(good, "--formula", "y ~ log(x)", "-o", "m.rbm")
     assert 'line 4, column 1 ("x"): log() needs' in shell.error("predict", "m.rbm", bad)
 
@@ -59,7 +69,7 @@ def test_the_report_the_ranking_and_the_shares_come_from_the_saved_model(shell):
     for name in ("fit.html", "saved.html"):
         page = (shell.folder / name).read_text()
         assert "data-chart='x'" in page and "data-chart='z:g'" in page
-        assert "g = &lt;b&gt;" in page and "g = <b>" not in page
+        assert "g = &#60;b&#62;" in page and "g = <b>" not in page
     shares = pd.read_csv(io.StringIO(shell.output("predict", "m.rbm", file, "--explain")))
     assert list(shares) == ["y", "(baseline)", *names]
     np.testing.assert_allclose(shares.iloc[:, 1:].sum(axis=1), shell.predict("m.rbm", file)[:, 0])
@@ -81,13 +91,18 @@ def test_the_band_covers_the_true_curve(shell):
         (trace,) = record["effects"][0]["traces"]
         truth = np.sin(2 * np.array(trace["x"])) - np.sin(2 * table.x).mean()
         covered.append(np.abs(truth - trace["values"]) / trace["errors"])
-    assert 0.88 < np.mean(np.concatenate(covered) < 1.96)
-    assert 0.3 < np.median(np.concatenate(covered))
+    assert np.mean(np.concatenate(covered) < 1.96) > 0.88
+    assert np.median(np.concatenate(covered)) > 0.3
 
 
 @pytest.mark.parametrize(
     ("part", "key", "value"),
-    [("margins", "column", 9), ("margins", "knots", []), ("parts", "cells", [10**7]), ("parts", "effect", -1)],
+    [
+        ("margins", "column", 9),
+        ("margins", "knots", []),
+        ("parts", "cells", [10**7]),
+        ("parts", "effect", -1),
+    ],
 )
 def test_a_formula_whose_parts_do_not_fit_is_refused(shell, part, key, value):
     _, file = draw(shell)
@@ -98,14 +113,20 @@ def test_a_formula_whose_parts_do_not_fit_is_refused(shell, part, key, value):
     metadata["formula"] = json.dumps(record)
     content = [metadata[key].encode() for key in sorted(metadata) if key != "crc32"]
     content += [tensor.tobytes() for tensor in tensors.values()]
-    save_file(tensors, shell.folder / "m.rbm", {**metadata, "crc32": str(zlib.crc32(b"".join(content)))})
+    save_file(
+        tensors, shell.folder / "m.rbm", {**metadata, "crc32": str(zlib.crc32(b"".join(content)))}
+    )
     assert "parts of its formula" in shell.error("predict", "m.rbm", file)
 
 
 def test_a_streamed_file_gives_the_model_of_one_in_memory(shell):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.integers(0, 100, (250_000, 24))).add_prefix("x")
-    table["y"] = np.exp(np.sin(table.x0 / 15) + random.normal(0, 0.5, 100)[table.x1] + random.normal(size=len(table)) / 5).round(3)
+    table["y"] = np.exp(
+        np.sin(table.x0 / 15)
+        + random.normal(0, 0.5, 100)[table.x1]
+        + random.normal(size=len(table)) / 5
+    ).round(3)
     file = shell.write(table.to_csv(index=False))
     flags = [file, "--formula", "log(y) ~ s(x0, k=12) + C(x1) + x1 + ."]
     held, streamed = shell.fit(*flags), shell.fit(*flags, "--memory", "80MB")

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 import ridgeback
 
 pytestmark = pytest.mark.filterwarnings("ignore::ridgeback.TableWarning")
@@ -67,7 +68,9 @@ def test_it_finds_a_transform_a_code_a_cycle_and_a_pair_without_main_effects():
     )
     signal = random.normal(size=20_000)[table.shop] / 2 + (table.day.dt.weekday > 4) / 2
     signal += 6 * (table.x0 - 0.5) * (table.x1 - 0.5)
-    model = ridgeback.fit(table.assign(y=np.exp(signal + 0.2 * random.normal(size=1500))), "y", auto=True)
+    model = ridgeback.fit(
+        table.assign(y=np.exp(signal + 0.2 * random.normal(size=1500))), "y", auto=True
+    )
     for part in ("log(y) ~", "C(shop)", "s(day, period=7", "s(x0, x1"):
         assert part in model.formula
     assert "x2" not in model.formula
@@ -81,7 +84,9 @@ def test_wild_input_gives_no_wild_prediction(seed):
     table["y"] = table.a**0.5 * (1 + (table.g == "u")) * random.lognormal(0, 0.3, 400) + table.b / 9
     model = ridgeback.fit(table, "y", auto=True)
     values = random.choice([-1e300, -1e6, 0, 1e6, 1e300, np.nan], (200, 3))
-    wild = pd.DataFrame(values, columns=list("abc")).assign(g=random.choice(["u", "new", None], 200))
+    wild = pd.DataFrame(values, columns=list("abc")).assign(
+        g=random.choice(["u", "new", None], 200)
+    )
     predictions = model.predict(wild)
     assert ((predictions >= 0) & (predictions < 2 * table.y.max())).all()
     assert all(np.isfinite(shares).all() for shares in model.explain(wild).values())

@@ -4,8 +4,9 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-import ridgeback
 import statsmodels.formula.api as smf
+
+import ridgeback
 
 
 def draw(rows=300, seed=0):
@@ -67,7 +68,9 @@ def test_functions_of_columns_and_the_dot():
     formula = "y ~ . - g - h - code - x + log(x) + I(z^2) + sqrt(`lot area`):log1p(x)"
     same = 'y ~ z + Q("lot area") + np.log(x) + I(z**2) + np.sqrt(Q("lot area")):np.log1p(x)'
     ours = ridgeback.fit(table, formula=formula, alpha=0)
-    np.testing.assert_allclose(list(ours.coefficients.values()), smf.ols(same, table).fit().params[1:])
+    np.testing.assert_allclose(
+        list(ours.coefficients.values()), smf.ols(same, table).fit().params[1:]
+    )
     assert ours.columns == ["x", "z", "lot area"]
     plain, dot = ridgeback.fit(table, "y"), ridgeback.fit(table, formula="y ~ .")
     np.testing.assert_allclose(dot.predict(table), plain.predict(table), rtol=1e-7)
@@ -77,9 +80,13 @@ def test_poly_is_orthonormal_as_in_r_unless_raw():
     table = draw()
     q, r = np.linalg.qr(np.vander(table.x, 4, increasing=True))
     ours = ridgeback.fit(table, formula="y ~ poly(x, 3)", alpha=0)
-    np.testing.assert_allclose(list(ours.coefficients.values()), (q * np.sign(np.diag(r))).T[1:] @ table.y)
+    np.testing.assert_allclose(
+        list(ours.coefficients.values()), (q * np.sign(np.diag(r))).T[1:] @ table.y
+    )
     raw = ridgeback.fit(table, formula="y ~ poly(x, 3, raw=TRUE)", alpha=0)
-    np.testing.assert_allclose(list(raw.coefficients.values()), np.polyfit(table.x, table.y, 3)[2::-1])
+    np.testing.assert_allclose(
+        list(raw.coefficients.values()), np.polyfit(table.x, table.y, 3)[2::-1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +122,9 @@ def test_any_text_gives_a_model_or_an_error():
     fitted = 0
     for _ in range(1500):
         try:
-            model = ridgeback.fit(table, formula="y~" + "".join(random.choice(pieces, random.integers(1, 5))))
+            model = ridgeback.fit(
+                table, formula="y~" + "".join(random.choice(pieces, random.integers(1, 5)))
+            )
         except ValueError as error:
             assert "hint: " in str(error)
         else:
@@ -171,7 +180,9 @@ def test_the_scale_of_the_weights_does_not_matter_and_zero_drops_a_row():
     assert full.held_out_mse == pytest.approx(other.held_out_mse, rel=1e-6)
 
 
-@pytest.mark.parametrize("formula", ["y ~ s(x) + z:g + C(code)", "log(y) ~ s(x, z) + s(x):h", "y ~ 1", None])
+@pytest.mark.parametrize(
+    "formula", ["y ~ s(x) + z:g + C(code)", "log(y) ~ s(x, z) + s(x):h", "y ~ 1", None]
+)
 def test_shares_add_up_and_all_survives_saving(formula):
     table = draw()
     table.loc[::9, "x"] = np.nan

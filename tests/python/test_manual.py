@@ -9,6 +9,7 @@ import pytest
     [
         "python",
         "tables",
+        "formulas",
         "validation",
         "classification",
         "theory",

@@ -195,7 +195,8 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
   double total = 0, squared = 0;
   // An eigensolver gains little from threads, so the folds' run side by side if memory allows.
   std::optional<CrossValidation> of_terms;
-  if (squares_suffice(tuning.score) && SquaresForm::can_borrow(whole))
+  if (squares_suffice(tuning.score) && SquaresForm::can_borrow(whole) &&
+      trains_on_all_other_rows(folds_.splits[0], rows_.rows))
     of_terms.emplace(Rows(rows_.backend, data::chosen_targets(rows_.source, {0})), objective_,
                      folds_);
   const Index workers = rows_.backend->workers();

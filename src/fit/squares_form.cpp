@@ -37,7 +37,8 @@ bool SquaresForm::pays(const Rows& test, Index rank, Index penalties) {
 
 bool SquaresForm::can_borrow(const Decomposition& whole) {
   // Only an eigensolver's basis has an inverse that is as well known as it is.
-  return !whole.system.wide() && !whole.system.plan.few_targets && whole.spectrum.method == "eigen";
+  return whole.backend().device() == Device::cpu && !whole.system.wide() &&
+         !whole.system.plan.few_targets && whole.spectrum.method == "eigen";
 }
 
 SquaresForm::SquaresForm(const Decomposition& train, const Rows& test, const VectorXd& user_alphas,

@@ -57,24 +57,26 @@ def _measured(collection: Any) -> tuple[int, ...]:
 def _cut_like(X: Any, values: Any, name: str) -> list[Any]:
     """`values` in partitions with the same rows as those of X."""
     count = X.numblocks[0] if isinstance(X, da.Array) else X.npartitions
-    if not is_dask_collection(values):
-        if count_rows(values) is None:
-            return [values] * count
-        values = np.asarray(values)
-    elif _heights(values) is None:
-        # Partitions of unknown length are taken to match; the workers check that they do.
-        if len(blocks := _blocks(values)) == count:
-            return blocks
-        is_array = isinstance(values, da.Array)
-        values = values.copy().compute_chunk_sizes() if is_array else values.to_dask_array(True)
-    heights = _measured(X)
-    if sum(heights) != len(values):
+    is_lazy = is_dask_collection(values)
+    if not is_lazy and count_rows(values) is None:
+        return [values] * count
+    blocks = _blocks(values) if is_lazy else []
+    if len(blocks) == count and _heights(X) is None:
+        return blocks  # They are taken to match; the workers check that they do.
+    heights, own = _measured(X), _measured(values) if is_lazy else (len(values),)
+    if sum(heights) != sum(own):
         raise ValueError(
-            f"X has {sum(heights)} rows and {name} has {len(values)}; give one for each row of X"
+            f"X has {sum(heights)} rows and {name} has {sum(own)}; give one for each row of X"
         )
-    if isinstance(values, np.ndarray):
-        return np.split(values, np.cumsum(heights[:-1], dtype=int))
-    return _blocks(values.rechunk({0: heights}))
+    if not is_lazy:
+        return np.split(np.asarray(values), np.cumsum(heights[:-1], dtype=int))
+    if heights == own:
+        return blocks
+    pieces = [
+        da.from_delayed(delayed(np.asarray)(block), (rows, *values.shape[1:]), dtype=object)
+        for block, rows in zip(blocks, own, strict=True)
+    ]
+    return _blocks(da.concatenate(pieces).rechunk({0: heights}, method="tasks"))
 
 
 def _on_partition(

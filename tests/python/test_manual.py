@@ -18,6 +18,7 @@ import pytest
         "lasso",
         "sparse",
         "sgd",
+        "scale",
         "features-and-kernels",
     ],
 )

@@ -129,6 +129,8 @@ def test_it_needs_no_cluster():
     X, y = problem(2000)
     with dask.config.set(scheduler="threads"):
         model = ridgeback.dask.RidgeCV(ALPHAS).fit(ragged(X), y)
+        unlike = dd.from_pandas(pd.Series(y), npartitions=len(RAGGED))
+        assert_close(ridgeback.dask.summarize(ragged(X), unlike).means, [*X.mean(0), y.mean()])
         assert ridgeback.dask.summarize(ragged(X), y).n_samples == 2000
         in_two = ridgeback.dask.Ridge().partial_fit(X[:9], y[:9])
         assert_same_attributes(

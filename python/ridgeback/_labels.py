@@ -122,8 +122,8 @@ class LabelCounts:
     """How many rows each class has, over some batches."""
 
     def __init__(self) -> None:
-        self.classes = np.empty(0)
-        self.counts = np.empty(0)
+        self.classes: np.ndarray = np.empty(0)
+        self.counts: np.ndarray = np.empty(0)
         self.columns = 0  # Of a y with several labels a row.
 
     def update(self, y: Any) -> Self:
@@ -136,7 +136,7 @@ class LabelCounts:
         return self
 
     @classmethod
-    def merged(cls, parts: list[Self]) -> Self:
+    def merged(cls, parts: list["LabelCounts"]) -> Self:
         total = cls()
         for part in parts:
             total.columns = max(total.columns, part.columns)
@@ -160,5 +160,6 @@ class LabelCounts:
         if not len(classes):
             return
         both = np.concatenate([self.classes, classes]) if len(self.classes) else classes
-        self.classes, places = np.unique(both, return_inverse=True)
+        self.classes = np.unique(both)
+        places = np.searchsorted(self.classes, both)
         self.counts = np.bincount(places, np.concatenate([self.counts, counts]))

@@ -40,6 +40,11 @@ class Summary:
         A first batch, as for `update`.
     """
 
+    _engine: _core.Summary
+    _flat: bool
+    _given: int
+    _lock: threading.Lock
+
     def __init__(
         self,
         X: ArrayLike | None = None,

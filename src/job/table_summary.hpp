@@ -23,7 +23,7 @@ struct TableSummary {
   /// summaries that are not of one table.
   void merge(const TableSummary& other);
   /// GCV takes the place of leave-one-out, to choose the penalty and to estimate the error.
-  [[nodiscard]] Outcome fit(Options options) const;
+  [[nodiscard]] Outcome fit(const Options& options) const;
 
   /// These also take the files of Summary, whose columns are plain numbers.
   void save(const std::filesystem::path& file) const;

@@ -77,7 +77,7 @@ void fit_and_assess(const Summary& sums, Outcome& outcome) {
 
 }  // namespace
 
-Outcome TableSummary::fit(Options options) const {
+Outcome TableSummary::fit(const Options& options) const {
   Outcome outcome{.options = options, .rows_read = rows + account.dropped(), .account = account};
   Model& model = outcome.fit.model;
   if (columns.empty()) {

@@ -41,7 +41,7 @@ struct Pivoted {
            });
   }
   /// right ← L⁻¹·right or L⁻ᵀ·right, on as many terms as it has rows.
-  void solve(bool transpose, const MatrixXd& right) const {
+  void solve(bool transpose, MatrixXd& right) const {
     blas::solve_lower(lower.topLeftCorner(right.rows(), right.rows()), transpose, right);
   }
 
@@ -90,12 +90,11 @@ Weakness find_weakness(const Scatter& scatter, Scalar arithmetic, int threads) {
   // A target's residual squares are 1 − ‖L⁻¹·right‖², with an error of noise·(1 + ‖θ‖²).
   const std::vector<Index> resolved(factor.terms.begin(), factor.terms.begin() + factor.resolved);
   const Eigen::ArrayXd target_norms = factor.norms.tail(t);
-  const MatrixXd explained =
-      factor.norms(resolved).cwiseInverse().asDiagonal() *
-      scatter.products.high(Eigen::seqN(d, t), resolved).transpose() *
-      (target_norms > 0).select(target_norms.inverse(), 0).matrix().asDiagonal();
+  MatrixXd explained = factor.norms(resolved).cwiseInverse().asDiagonal() *
+                       scatter.products.high(Eigen::seqN(d, t), resolved).transpose() *
+                       (target_norms > 0).select(target_norms.inverse(), 0).matrix().asDiagonal();
   factor.solve(false, explained);
-  const MatrixXd theta = explained;
+  MatrixXd theta = explained;
   factor.solve(true, theta);
   const Eigen::ArrayXd left = 1 - explained.colwise().squaredNorm().array();
   const Eigen::ArrayXd errors = noise * (1 + theta.colwise().squaredNorm().array());

@@ -226,8 +226,8 @@ def write_data(workload: Workload, folder: Path) -> None:
     if workload.job == "csv":
         import polars
 
-        table = polars.DataFrame(X).with_columns(y=polars.Series(y))
-        table.write_csv(folder / "table.csv", float_precision=6)
+        frame = polars.DataFrame(X).with_columns(y=polars.Series(y))
+        frame.write_csv(folder / "table.csv", float_precision=6)
         return
     arrays = {"X": X, "y": y, "coefficients": coefficients}
     if workload.weighted:

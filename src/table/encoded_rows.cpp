@@ -55,6 +55,8 @@ class EncodedRows final : public data::DerivedRows {
     const bool is_panel = shape_.terms >= shape_.rows && terms.size < shape_.terms;
     if (!is_panel && !shape_.dense_terms)
       return {split(rows, buffers).dense.middle_cols(terms.first, terms.size), {}};
+    // Before the block is made, as the cells may be gathered in the same buffer.
+    const SplitBlock parts = is_panel ? SplitBlock() : split(rows, buffers);
     auto* first = room_in<double>(buffers.features, rows.size * terms.size);
     std::fill_n(first, rows.size * terms.size, 0);
     const MatrixView block(first, rows.size, terms.size, terms.size, 1);
@@ -64,7 +66,6 @@ class EncodedRows final : public data::DerivedRows {
         all.expand(rows.first + i, terms, block.middle_rows(i, 1));
       return {block, {}};
     }
-    const SplitBlock parts = split(rows, buffers);
     for (Index i = 0; i < rows.size; ++i) {
       for_each_entry(parts, i, [&](Index term, double value) {
         if (term >= terms.first && term < terms.first + terms.size)

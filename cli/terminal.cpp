@@ -24,7 +24,13 @@ void print(std::string_view text) {
 void tell(std::string_view kind, std::string_view message) {
   clear_progress();
   const std::size_t hint = message.find("\nhint: ");
-  std::string text = fmt::format("{}: {}\n", kind, report::spelled(message.substr(0, hint)));
+  std::string text = fmt::format("{}: ", kind);
+  // Indented lines show a place in a formula.
+  std::string_view rest = message.substr(0, hint);
+  for (std::size_t end = 0; (end = rest.find("\n  ")) != std::string_view::npos;
+       rest.remove_prefix(end + 1))
+    text += report::spelled(rest.substr(0, end)) + '\n';
+  text += report::spelled(rest) + '\n';
   if (hint != std::string_view::npos) text += report::spelled(message.substr(hint + 1)) + '\n';
   std::fputs(text.c_str(), stderr);
 }

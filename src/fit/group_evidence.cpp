@@ -100,7 +100,9 @@ GroupPenalties tune_groups(const GroupProblem& problem, const GroupSearch& searc
       best = std::move(next);
     } else if (strides.maxCoeff() > 1) {
       strides = (strides / 4).max(1);
-    } else if ((strides /= 4).maxCoeff() < 0.01) {
+    } else if (strides.maxCoeff() > 0.04) {
+      strides /= 4;
+    } else {
       result.converged = true;  // What is left to gain is below the evidence's rounding.
       break;
     }

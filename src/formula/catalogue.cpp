@@ -11,7 +11,7 @@ namespace {
 
 using enum Factor::Kind;
 
-constexpr Index most_columns = 150, widest_dot = 700, widest_pair = 250;
+constexpr Index most_columns = 150, most_codes = 400, widest_dot = 700, widest_pair = 250;
 
 // Prices, in log evidence. Half the logarithm of the number of rivals comes on top of a column's
 // and a pair's. The surcharges settle ties in favour of the plainer form.
@@ -106,7 +106,7 @@ const std::vector<Candidate*>& Catalogue::forms_of(Index place) {
   if (distinct <= 2) return forms;
   offer({smooth, {variable}}, curve_surcharge);
   if (is_whole && column.kind == table::Column::Kind::number && distinct > 3 &&
-      distinct <= std::min(most_searched_levels, sample().rows() / 4))
+      distinct <= std::min(most_codes, sample().rows() / 4))
     offer({levels, {variable}}, code_surcharge);
   for (const double period : likely_periods(column, maker_.tally(variable), is_whole))
     offer({smooth, {variable}, 0, 0, period}, curve_surcharge);

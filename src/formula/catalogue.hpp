@@ -11,7 +11,7 @@
 namespace ridgeback::formula {
 
 /// The search reads at most this many levels of a category.
-constexpr Index most_searched_levels = 400;
+constexpr Index most_searched_levels = 1000;
 
 /// A term, whose bands are made as they are asked for.
 struct Candidate {

@@ -129,6 +129,7 @@ class Tracer {
   /// Sets the effect's columns and traces.
   void trace(const std::vector<Index>& columns, Effect& effect) const {
     std::vector<Stops> axes;
+    axes.reserve(columns.size());
     for (const Index column : columns) axes.push_back(stops_along(column, bundle_, rows_));
     // Numbers go along the axis, or else the column with more levels.
     std::ranges::stable_sort(axes, std::greater{}, [](const Stops& s) {

@@ -186,7 +186,8 @@ GrowingFit::Offer GrowingFit::offer(const Trial& trial, Index groups) const {
   // From about one degree of freedom down in steps of 4, until the evidence is clearly past its
   // top.
   MatrixXd factor;
-  for (double alpha = trace; alpha > 1e-11 * whole; alpha /= 4) {
+  for (int step = 0; std::ldexp(trace, -2 * step) > 1e-11 * whole; ++step) {
+    const double alpha = std::ldexp(trace, -2 * step);
     factor = trial.novelty.topLeftCorner(size, size) / alpha;
     factor.diagonal().array() += 1;
     if (!blas::potrf(factor)) break;
@@ -314,7 +315,8 @@ void GrowingFit::improve(const std::vector<Index>& members) {
     Member& member = before[g];
     const bool stays = std::ranges::count(members, g) == 0;
     for (Index j = 0; j < member.values.width; ++j) {
-      if (!member.values.is_sparse() && ++column > 0 && stays) {
+      column += member.values.is_sparse() ? 0 : 1;
+      if (!member.values.is_sparse() && stays) {
         std::memmove(&dense_[std::ssize(dense_terms_) * rows], &dense_[(column - 1) * rows],
                      rows * sizeof(double));
         dense_terms_.push_back(std::ssize(kept));

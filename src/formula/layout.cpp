@@ -122,7 +122,7 @@ class Builder {
   [[nodiscard]] std::string name_function(const Factor& factor, const Margin& margin,
                                           Index function, bool is_contrast) const {
     const table::Column& column = maker_.column(factor.variables[0]);
-    const std::string text =
+    std::string text =
         factor.kind == Factor::Kind::plain && factor.variables[0].transform == Transform::none
             ? column.name
             : text_of(factor);

@@ -120,7 +120,8 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
     } else {
       double total = 0;
       for_each_value(variable, [&](double value, double weight) {
-        if ((total += weight) == 0) return;
+        total += weight;
+        if (total == 0) return;
         double power = std::pow(value, margin.first_power);
         for (double& mean : margin.means) {
           mean += (power - mean) * (weight / total);
@@ -226,12 +227,14 @@ MarginMaker::Shared MarginMaker::hats(const Variable& variable, double period, I
   Margin margin = *waves(variable, period);
   margin.kind = Kind::hats;
   margin.width = period > 0 ? steps : steps + 1;
-  if (const std::vector<double>& values = tally(variable).values; period == 0 && values.size() > 1 && std::ssize(values) <= steps) {
+  if (const std::vector<double>& values = tally(variable).values;
+      period == 0 && values.size() > 1 && std::ssize(values) <= steps) {
     // One for each value is all that the rows can tell apart.
     margin.width = std::ssize(values);
     margin.knots = values;
     margin.places.clear();
-    for (Index k = 0; k < margin.width; ++k) margin.places.push_back(double(k) / double(margin.width - 1));
+    for (Index k = 0; k < margin.width; ++k)
+      margin.places.push_back(double(k) / double(margin.width - 1));
   }
   margin.means.assign(margin.width, 0);
   return shared = std::make_shared<Margin>(std::move(margin));

@@ -329,6 +329,8 @@ Search best_beginning(Catalogue& catalogue, const std::vector<Transform>& transf
 Discovery discover(const table::Schema& schema, const table::Column& target, const Sample& rows,
                    const MatrixView& new_cells, Index most_width, const Execution& execution) {
   constexpr Index enough_to_choose = 4000;
+  // Products and small factorisations alternate, and BLAS's waiting threads would stall ours.
+  const linalg::BlasThreads single(1);
   std::vector<Transform> transforms = likely_transforms(target, rows);
   if (transforms.size() > 1 && rows.rows() > 2 * enough_to_choose) {
     std::vector<Index> spread(enough_to_choose);

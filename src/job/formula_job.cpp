@@ -37,6 +37,7 @@ void for_each_variable(const formula::Formula& formula, Visit visit) {
 
 std::vector<std::string> column_names(const table::Schema& schema) {
   std::vector<std::string> names;
+  names.reserve(schema.columns.size());
   for (const table::Column& column : schema.columns) names.push_back(column.name);
   return names;
 }
@@ -113,13 +114,12 @@ void FormulaJob::choose_columns(const table::Source& source, TableOptions& colum
   for (const Variable& variable : formula_.named) position_of(variable);
 
   std::set<std::string> used, as_numbers;
-  for_each_variable(
-      formula_, [&](const Variable& variable, const Factor& factor) {
-        if (variable.column == target.column)
-          formula_.fail(variable.place, "the target cannot also be a term", "take it out");
-        used.insert(variable.column);
-        if (factor.kind != Factor::Kind::levels) as_numbers.insert(variable.column);
-      });
+  for_each_variable(formula_, [&](const Variable& variable, const Factor& factor) {
+    if (variable.column == target.column)
+      formula_.fail(variable.place, "the target cannot also be a term", "take it out");
+    used.insert(variable.column);
+    if (factor.kind != Factor::Kind::levels) as_numbers.insert(variable.column);
+  });
   if (!formula_.has_dot && !columns.features.empty()) {
     throw InvalidInput(table::option(cells_, "features"),
                        " says what a formula's . stands for, and this one has none\nhint: drop it");
@@ -161,7 +161,8 @@ void FormulaJob::check_columns(const table::Table& table, const Execution& execu
   });
   for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
     if (variable.transform != Transform::none)
-      require_domain(table, std::ranges::find(read, variable.column) - read.begin(), variable.transform, execution);
+      require_domain(table, std::ranges::find(read, variable.column) - read.begin(),
+                     variable.transform, execution);
   });
   require_domain(table, std::ssize(read), formula_.target.transform, execution);
 }

@@ -57,6 +57,11 @@ def test_a_value_outside_a_domain_is_refused_by_line_and_column(shell):
     assert 'line 4, column 1 ("x"): log() needs' in shell.error("predict", "m.rbm", bad)
 
 
+def test_an_error_shows_its_place(shell):
+    message = shell.error("fit", "absent.csv", "--formula", "y ~ x + * z")
+    assert message.splitlines()[1:3] == ["  y ~ x + * z", "          ^"]
+
+
 def test_the_report_the_ranking_and_the_shares_come_from_the_saved_model(shell):
     _, file = draw(shell)
     formula = "log(y) ~ s(x) + s(z):g + g + s(x, z)"
@@ -135,6 +140,16 @@ def test_a_streamed_file_gives_the_model_of_one_in_memory(shell):
     found = shell.fit(file, "--target", "y", "--auto", "--memory", "80MB")
     assert found["rows"]["used"] == len(table)
     assert "C(x1)" in found["formula"] and found["targets"][0]["cv_r2"] > 0.85
+
+
+def test_the_search_is_compared_with_plain_ridge_on_the_same_folds(shell):
+    table, _ = draw(shell)
+    table["shop"] = [f"s{number}" for number in np.random.default_rng(0).integers(0, 90, 400)]
+    table.loc[::7, "z"] = np.nan
+    table["y"] += 100
+    flags = [shell.write(table.to_csv(index=False)), "--target", "y", "--folds", 5]
+    (plain,) = shell.fit(*flags)["targets"]
+    assert shell.fit(*flags, "--auto")["plain_cv_mse"] == pytest.approx(plain["cv_mse"], rel=1e-6)
 
 
 def test_grouped_folds_judge_the_search_and_other_solvers_take_a_formula(shell):

@@ -11,6 +11,11 @@ target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE ridgeback_core)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION ridgeback)
+  return()
+endif()
+
 # Links, so that an edited module needs no build.
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ridgeback ridgeback/*.py)

@@ -1,18 +1,25 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(BOOST_HEADERS boost/unordered/unordered_flat_map.hpp REQUIRED)  # Boost 1.81 or later.
+find_package(Eigen3 REQUIRED NO_MODULE GLOBAL)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(nlohmann_json REQUIRED)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json REQUIRED)
+endif()
 
 # The core calls BLAS and LAPACK through a table of pointers and links neither.
 file(GLOB sources CONFIGURE_DEPENDS
      linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp stats/*.cpp lab/*.cpp
      formula/*.cpp store/*.cpp report/*.cpp summary/*.cpp table/*.cpp job/*.cpp)
 add_library(ridgeback_core STATIC ${sources})
-target_include_directories(ridgeback_core PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(ridgeback_core
+                           PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+                           PRIVATE .)
+target_include_directories(ridgeback_core SYSTEM PRIVATE ${BOOST_HEADERS})
 target_compile_features(ridgeback_core PUBLIC cxx_std_20)
 target_compile_definitions(ridgeback_core PUBLIC RIDGEBACK_VERSION="${PROJECT_VERSION}"
                            PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(ridgeback_core PUBLIC Eigen3::Eigen
-                      PRIVATE OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json)
+                      PRIVATE OpenMP::OpenMP_CXX
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 include(report/embed.cmake)
 target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp)
 include(linalg/cuda/cuda.cmake)
@@ -41,10 +48,9 @@ endif()
 set(BLA_VENDOR OpenBLAS)
 find_package(LAPACK)
 if(LAPACK_FOUND)
-  add_library(ridgeback_openblas OBJECT linalg/linked/openblas.cpp)
+  add_library(ridgeback_openblas STATIC linalg/linked/openblas.cpp)
   target_include_directories(ridgeback_openblas PRIVATE .)
   add_library(ridgeback INTERFACE)
-  target_link_libraries(ridgeback INTERFACE
-                        $<TARGET_OBJECTS:ridgeback_openblas> ridgeback_core LAPACK::LAPACK)
+  target_link_libraries(ridgeback INTERFACE ridgeback_core ridgeback_openblas LAPACK::LAPACK)
   add_library(ridgeback::ridgeback ALIAS ridgeback)
 endif()

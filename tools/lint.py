@@ -68,6 +68,7 @@ def main(arguments: list[str]) -> bool:
         succeeds("ruff", "format", "--check"),
         succeeds("ruff", "check"),
         succeeds("mypy"),
+        succeeds("actionlint", *(ROOT / ".github/workflows").iterdir()),
     ]
     entries = json.loads((ROOT / "build/compile_commands.json").read_text())
     commands = {Path(entry["file"]): shlex.split(entry["command"]) for entry in entries}

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 # Where GNU libiconv is installed, its header hides the C library's.
@@ -21,7 +22,8 @@ target_include_directories(ridgeback_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(ridgeback_cli PRIVATE ridgeback::ridgeback
                       CLI11::CLI11 FastFloat::fast_float fmt::fmt indicators::indicators
                       nlohmann_json::nlohmann_json
-                      Iconv::Iconv ZLIB::ZLIB zstd::libzstd MINIZIP::minizip ${CMAKE_DL_LIBS})
+                      Iconv::Iconv ZLIB::ZLIB zstd::libzstd MINIZIP::minizip
+                      EXPAT::EXPAT ${CMAKE_DL_LIBS})
 
 # Arrow's library is slow to load, so it is behind a module that only Parquet and Feather call for.
 find_package(Arrow REQUIRED)

@@ -1,7 +1,7 @@
 #include "io/xml.hpp"
 
-#include <algorithm>
-#include <array>
+#include <expat.h>
+
 #include <charconv>
 #include <utility>
 
@@ -11,94 +11,62 @@
 namespace ridgeback::io {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
+std::string_view without_prefix(std::string_view name) { return name.substr(name.rfind(':') + 1); }
 
-bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
-
-/// The name at the start of `text`, without prefix. Leaves the rest.
-std::string_view take_name(std::string_view& text) {
-  std::size_t first = 0;
-  std::size_t end = 0;
-  for (; end < text.size() && !is_space(text[end]) && text[end] != '='; ++end) {
-    if (text[end] == ':') first = end + 1;
-  }
-  const std::string_view name = text.substr(first, end - first);
-  text.remove_prefix(end);
-  return name;
-}
-
-/// The first > outside quotes.
-std::size_t end_of_tag(std::string_view text) {
-  char open_quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (open_quote != 0) {
-      if (c == open_quote) open_quote = 0;
-    } else if (c == '>') {
-      return at;
-    } else if (c == '"' || c == '\'') {
-      open_quote = c;
-    }
-  }
-  return npos;
-}
+Xml& owner(void* data) { return *static_cast<Xml*>(data); }
 
 }  // namespace
 
+Xml::Xml(Zip& zip) : zip_(zip), parser_(XML_ParserCreate(nullptr), XML_ParserFree) {
+  if (!parser_) throw std::bad_alloc();
+  XML_SetUserData(parser_.get(), this);
+  XML_SetElementHandler(
+      parser_.get(),
+      [](void* xml, const char* name, const char** pairs) { owner(xml).add_tag(name, pairs); },
+      [](void* xml, const char* name) { owner(xml).add_tag(name, nullptr); });
+  XML_SetCharacterDataHandler(parser_.get(), [](void* xml, const char* text, int size) {
+    owner(xml).pending_text_.append(text, size);
+  });
+  XML_SetStartDoctypeDeclHandler(parser_.get(),
+                                 [](void* xml, const char*, const char*, const char*, int) {
+                                   owner(xml).has_doctype_ = true;
+                                   XML_StopParser(owner(xml).parser_.get(), XML_FALSE);
+                                 });
+}
+
+void Xml::add_tag(const char* name, const char** attributes) {
+  tags_.push_back(
+      {attributes == nullptr, std::string(without_prefix(name)), std::exchange(pending_text_, {})});
+  for (const char** pair = attributes; pair != nullptr && *pair != nullptr; pair += 2) {
+    tags_.back().attributes.emplace_back(without_prefix(pair[0]), pair[1]);
+  }
+}
+
+void Xml::refill() {
+  constexpr int chunk = 1 << 14;
+  tags_.clear();
+  taken_ = 0;
+  void* room = XML_GetBuffer(parser_.get(), chunk);
+  if (room == nullptr) throw std::bad_alloc();
+  const auto size = static_cast<int>(zip_.read(static_cast<char*>(room), chunk));
+  has_ended_ = size == 0;
+  if (XML_ParseBuffer(parser_.get(), size, has_ended_ ? 1 : 0) != XML_STATUS_OK) {
+    fail(has_doctype_ ? "it has a document type, as no workbook does"
+                      : XML_ErrorString(XML_GetErrorCode(parser_.get())));
+  }
+  bytes_without_tag_ = tags_.empty() ? bytes_without_tag_ + size : 0;
+  if (bytes_without_tag_ > table::longest_cell) fail("a text is over the limit of 16 MiB");
+}
+
 bool Xml::next() {
-  text_.clear();
-  if (std::exchange(closes_itself_, false)) {
-    is_end_ = true;
-  } else {
-    for (Step found = step(); found != Step::tag; found = step()) {
-      if (std::ssize(text_) > table::longest_cell) fail("a text is over the limit of 16 MiB");
-      if (found == Step::other || refill()) continue;
-      if (depth_ > 0) fail("it ends inside an element");
-      return false;
-    }
+  while (taken_ == tags_.size()) {
+    if (has_ended_) return false;
+    refill();
   }
-  depth_ += is_end_ ? -1 : 1;
-  if (depth_ < 0 || depth_ > 1000) fail("its tags do not pair up");
+  tag_ = std::move(tags_[taken_++]);
+  depth_ += tag_.is_end ? -1 : 1;
+  if (depth_ > 1000) fail("its elements are nested over 1,000 deep");
   return true;
-}
-
-Xml::Step Xml::step() {
-  const std::size_t start = std::ranges::find(rest_, '<') - rest_.begin();
-  const std::string_view markup = rest_.substr(start);
-  if (markup.size() < 2) return Step::incomplete;
-  const bool is_tag = markup[1] != '!' && markup[1] != '?';
-  const bool is_literal = !is_tag && markup.starts_with("<![CDATA[");
-  const std::string_view close = is_tag             ? ">"
-                                 : markup[1] == '?' ? "?>"
-                                 : is_literal       ? "]]>"
-                                                    : "-->";
-  if (!is_tag && markup.starts_with("<!D")) fail("it has a document type, as no workbook does");
-  const std::size_t end = is_tag ? end_of_tag(markup) : markup.find(close, 2);
-  if (end == npos) return Step::incomplete;
-
-  if (start > 0) append_unescaped(text_, rest_.substr(0, start));
-  rest_ = markup.substr(end + close.size());
-  if (is_literal) text_ += markup.substr(9, end - 9);
-  if (!is_tag) return Step::other;
-  is_end_ = markup[1] == '/';
-  closes_itself_ = !is_end_ && markup[end - 1] == '/';
-  attributes_ = markup.substr(0, closes_itself_ ? end - 1 : end).substr(is_end_ ? 2 : 1);
-  name_ = take_name(attributes_);
-  return Step::tag;
-}
-
-bool Xml::refill() {
-  const std::size_t kept = rest_.size();
-  if (std::cmp_greater(kept, table::longest_cell)) fail("a text is over the limit of 16 MiB");
-  buffer_.erase(0, buffer_.size() - kept);
-  buffer_.resize(2 * kept + (1 << 16));
-  std::size_t size = kept;
-  for (std::size_t arrived = 1; arrived > 0 && size < buffer_.size(); size += arrived) {
-    arrived = zip_.read(buffer_.data() + size, buffer_.size() - size);
-  }
-  buffer_.resize(size);
-  rest_ = buffer_;
-  return size > kept;
 }
 
 void Xml::skip() {
@@ -107,18 +75,10 @@ void Xml::skip() {
 }
 
 std::string Xml::attribute(std::string_view name) const {
-  std::string value;
-  for (std::string_view rest = attributes_; !rest.empty();) {
-    while (!rest.empty() && is_space(rest[0])) rest.remove_prefix(1);
-    const std::string_view found = take_name(rest);
-    const auto open = std::ranges::find_if(rest, [](char c) { return c == '"' || c == '\''; });
-    if (open == rest.end()) break;
-    const auto close = std::find(open + 1, rest.end(), *open);
-    if (found == name) append_unescaped(value, {open + 1, close});
-    if (found == name || close == rest.end()) break;
-    rest = {close + 1, rest.end()};
+  for (const auto& [key, value] : tag_.attributes) {
+    if (key == name) return value;
   }
-  return value;
+  return {};
 }
 
 std::optional<std::ptrdiff_t> Xml::count(std::string_view name) const {
@@ -130,26 +90,6 @@ std::optional<std::ptrdiff_t> Xml::count(std::string_view name) const {
     fail(report::join("expected a count for ", name, ", found ", quote(text)));
   }
   return value;
-}
-
-void Xml::append_unescaped(std::string& to, std::string_view text) const {
-  constexpr std::array<std::string_view, 5> names{"amp", "lt", "gt", "quot", "apos"};
-  for (std::size_t at = text.find('&'); at != npos; at = text.find('&')) {
-    to += text.substr(0, at);
-    const std::size_t end = text.find(';', at);
-    const std::string_view name = text.substr(at + 1, end == npos ? 0 : end - at - 1);
-    const std::size_t known = std::ranges::find(names, name) - names.begin();
-    std::uint32_t code = known < names.size() ? "&<>\"'"[known] : 0;
-    if (name.starts_with('#')) {
-      const bool is_hex = name.starts_with("#x");
-      std::from_chars(name.data() + (is_hex ? 2 : 1), name.data() + name.size(), code,
-                      is_hex ? 16 : 10);
-    }
-    if (code == 0) fail("found the unknown entity " + quote(text.substr(at)));
-    append_utf8(to, code);
-    text.remove_prefix(end + 1);
-  }
-  to += text;
 }
 
 }  // namespace ridgeback::io

@@ -125,7 +125,7 @@ def test_errors_and_formulas_without_results_are_never_taken_for_numbers(shell):
         ('<row r="5"><c><v>1</v></c></row><row r="2"><c><v>1</v></c></row>', "", "out of place"),
         ('<row><c r="ZZZZ1"><v>1</v></c></row>', "", "out of place"),
         ("<row><c><v>&a;</v></c></row>", '<!DOCTYPE a [<!ENTITY a "1">]>', "document type"),
-        ("<row><c><v>1", "", "ends inside"),
+        ("<row><c><v>1", "", "mismatched tag"),
     ],
 )
 def test_a_malformed_sheet_is_refused(shell, rows, prologue, reason):

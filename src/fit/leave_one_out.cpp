@@ -13,12 +13,35 @@
 #include "fit/high_leverage.hpp"
 #include "fit/split.hpp"
 #include "fit/unreflect.hpp"
+#include "linalg/products.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
 /// The penalties at which each row's 1 − h was under the floor.
 using Flags = std::map<Index, std::vector<Index>>;
+
+/// The shares e/(e + α) are smooth in both, so to float's digits they are a few profiles times a
+/// mixing matrix. Leaves the profiles and returns that matrix; or nothing, if it saves no time.
+MatrixXd factor_out(MatrixXd& shares, Index rows) {
+  constexpr Index worth_it = 20'000, step = 4;
+  if (rows < worth_it || shares.rows() < 32 || shares.cols() < 24) return {};
+  const VectorXd sizes = shares.rowwise().maxCoeff().cwiseMax(1e-30);
+  MatrixXd left = sizes.cwiseInverse().asDiagonal() * shares;
+  bool graded = false;
+  const MatrixXd right = linalg::svd(left, graded).right;
+  const auto pays = [&](Index rank) {
+    return 3 * rank * (shares.rows() + shares.cols()) < 2 * shares.size();
+  };
+  for (Index rank = step; pays(rank); rank += step) {
+    const auto more = right.middleCols(rank - step, step);
+    left -= linalg::product(linalg::product(left, more), more.transpose());
+    if (left.cwiseAbs().maxCoeff() > epsilon(float32)) continue;
+    shares = linalg::product(shares, right.leftCols(rank));
+    return right.leftCols(rank).transpose();
+  }
+  return {};
+}
 
 /// One pass over some rows.
 class Evaluation final : public Scorer::Feed {
@@ -57,6 +80,9 @@ class Evaluation final : public Scorer::Feed {
       }
     }
     if (!system_.wide()) filter = baseline_.filter(alphas);
+    penalties_ = alphas.size();
+    if (!system_.wide() && leverages.sum == float32 && backend_.device() == Device::cpu)
+      share_mixing_ = backend_.clone(factor_out(shares, rows_), float32);
     shares_ = backend_.clone(shares, leverages.sum);
 
     const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), targets, size);
@@ -88,7 +114,7 @@ class Evaluation final : public Scorer::Feed {
     by_row_ = by_row;
     if (by_row != nullptr) {
       scorer_.errors = &by_row->errors;
-      by_row->leverages.resize(rows_, shares_.cols);
+      by_row->leverages.resize(rows_, penalties_);
     }
     return scorer_.run(rows_, *this);
   }
@@ -106,7 +132,7 @@ class Evaluation final : public Scorer::Feed {
   Scorer::Block prepare(Range rows, int index) override {
     Worker& worker = workers_[index];
     Scorer::Block block{
-        .inflation = worker.inflation.get(backend_, rows.size, shares_.cols, leverages_.sum),
+        .inflation = worker.inflation.get(backend_, rows.size, penalties_, leverages_.sum),
         .weights = worker.reader.weights(rows)};
     if (worker.split) {
       rotate_split(*worker.split, worker, rows, block);
@@ -139,7 +165,7 @@ class Evaluation final : public Scorer::Feed {
   struct Worker {
     Reader reader;
 
-    Scratch packed, rounded, rotated, squares, inflation;
+    Scratch packed, rounded, rotated, squares, profiled, inflation;
     Flags flags;
     std::optional<SplitRows> split;
   };
@@ -182,7 +208,10 @@ class Evaluation final : public Scorer::Feed {
             ? u
             : worker.squares.get(backend_, u.rows, u.cols, leverages_.sum, linalg::order_of(u));
     backend_.transform(u, {.store = Transform::Store::square}, squares);
-    backend_.multiply(squares, shares_, sums, false);
+    if (share_mixing_.empty()) return backend_.multiply(squares, shares_, sums, false);
+    const MatrixView few = worker.profiled.get(backend_, u.rows, shares_.cols, float32);
+    backend_.multiply(squares, shares_, few, false);
+    backend_.multiply(few, share_mixing_, sums, false);
   }
 
   void flag(const MatrixView& inflation, Range rows, Flags& flags) const {
@@ -208,7 +237,8 @@ class Evaluation final : public Scorer::Feed {
   Scorer scorer_;
   Baseline baseline_;
   Scalar rotation_ = float64;
-  Array basis_, stored_, shares_;
+  Array basis_, stored_, shares_, share_mixing_;
+  Index penalties_ = 0;
   SplitFactor split_basis_, split_factors_;
   VectorXd room_scales_;
   RowErrors* by_row_ = nullptr;

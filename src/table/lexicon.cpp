@@ -18,6 +18,7 @@ struct Lexicon::Column {
   std::shared_mutex mutex;
   Words words;
   TextMap cells;  // Of every spelling that has an entry.
+  TextFinder finder;
   Index texts_seen = 0, distinct_words = 0, bytes = 0;
   std::optional<Custom> mark, order;
   bool as_levels = false;
@@ -95,8 +96,8 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
     if (column.words.is_abandoned) result = text_cell(0);
     if (std::isinf(result)) {
       const std::string_view text = batch.text(cell);
-      if (const auto entry = column.cells.find(text); entry != column.cells.end()) {
-        result = entry->second;
+      if (const double* entry = column.finder.find(column.cells, text)) {
+        result = *entry;
       } else {
         Meaning meaning = slots_[slot].as_levels ? Meaning() : vocabulary_.meaning_of(text);
         if (const auto custom = meaning.other ? column.shown(*meaning.custom) : std::nullopt)
@@ -144,6 +145,7 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
   if (const auto entry = column.cells.find(text); entry != column.cells.end()) return entry->second;
   if (column.words.is_abandoned) return text_cell(0);
   std::string level = meaning.other ? std::string(text) : vocabulary_.level_named(text);
+  const bool is_respelled = level != text || level.empty();
   double cell = missing_cell;
   if (!level.empty()) {
     const auto [entry, is_new] =
@@ -155,7 +157,7 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
       column.words.entries.push_back({std::move(level), meaning});
     }
   }
-  column.cells.try_emplace(text, cell);
+  if (is_respelled) column.cells.try_emplace(text, cell);
   if (column.distinct_words <= most_levels || slots_[slot].role == Slot::Role::label) return cell;
   if (!slots_[slot].is_chosen && column.as_levels) {
     column.words.is_abandoned = true;

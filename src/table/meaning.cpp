@@ -146,7 +146,10 @@ bool Vocabulary::is_missing(std::string_view text) const {
 Meaning Vocabulary::meaning_of(std::string_view text) const {
   text = trimmed(text);
   if (is_missing(text)) return {Kind::missing};
-  if (text.size() > 64 || std::ranges::none_of(text, is_digit)) return {};
+  // Only a date starts with a letter, that of a month or a weekday.
+  const bool is_word = text[0] >= 'A' && text[0] <= 'z' &&
+                       std::string_view("adfjmnostw").find(char(text[0] | 0x20)) == text.npos;
+  if (is_word || text.size() > 64 || std::ranges::none_of(text, is_digit)) return {};
   if (const DateReadings date = text.size() >= 6 ? read_date(text) : DateReadings();
       date.day_first || date.month_first) {
     const auto cell = [](std::optional<std::int64_t> time) {

@@ -18,7 +18,9 @@ PlainTerms::PlainTerms(const Schema& schema, Coding coding)
     // One value or none: the indicator says it all.
     if (column.missing > 0 && column.lowest == column.highest && coding != Coding::every_level)
       continue;
-    numbers_.push_back({j, column.mean});
+    if (runs_.empty() || runs_.back().first + runs_.back().size != j) runs_.push_back({j, 0});
+    ++runs_.back().size;
+    means_.push_back(column.mean);
     add(j, column.name, true);
   }
   for (const Index j : flagged_) add(j, all[j].name + " is missing", true);
@@ -44,10 +46,10 @@ PlainTerms::PlainTerms(const Schema& schema, Coding coding)
                             column.shares[k]};
     }
   }
-  if (names_.size() == numbers_.size()) return;
+  if (names_.size() == means_.size()) return;
   std::unordered_set<std::string> taken;
   for (std::string& name : names_) {
-    while (!taken.insert(name).second) name = '(' + name + ')';
+    while (!taken.insert(name).second) name.insert(0, "(").push_back(')');
   }
 }
 
@@ -73,7 +75,7 @@ Index PlainTerms::most_entries(const MatrixView& cells) const {
 }
 
 void PlainTerms::write(const MatrixView& cells, const Output& output) const {
-  const Index width = std::ssize(dense_), first_level = std::ssize(numbers_) + std::ssize(flagged_);
+  const Index width = std::ssize(dense_), first_level = std::ssize(means_) + std::ssize(flagged_);
   Index entries = output.starts[0] = 0;
   for (Index i = 0; i < cells.rows; ++i) {
     const double* row = linalg::doubles(cells) + i * cells.row_stride;
@@ -81,8 +83,16 @@ void PlainTerms::write(const MatrixView& cells, const Output& output) const {
       __builtin_prefetch(row + 8 * cells.row_stride + j);
     double* const dense = output.dense + i * width;
     double* next = dense;
-    for (const auto& [column, mean] : numbers_)
-      *next++ = std::isnan(row[column]) ? mean : row[column];
+    for (const linalg::Range& run : runs_) {
+      const Index column = run.first, count = run.size;
+      const double* mean = means_.data() + (next - dense);
+#pragma omp simd
+      for (Index j = 0; j < count; ++j) {
+        const double value = row[column + j], other = mean[j];
+        next[j] = std::isnan(value) ? other : value;
+      }
+      next += count;
+    }
     for (const Index column : flagged_) *next++ = std::isnan(row[column]) ? 1 : 0;
     std::fill(dense + first_level, dense + width, 0);
     const auto set = [&](const Level& level, double value) {

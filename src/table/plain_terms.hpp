@@ -24,7 +24,7 @@ class PlainTerms final : public Terms {
 
   [[nodiscard]] const std::vector<std::string>& names() const override { return names_; }
   [[nodiscard]] const std::vector<Index>& dense_terms() const override { return dense_; }
-  [[nodiscard]] Index first_unscaled() const override { return std::ssize(numbers_); }
+  [[nodiscard]] Index first_unscaled() const override { return std::ssize(means_); }
   [[nodiscard]] Index entries_a_row() const override { return sparse_columns_; }
   [[nodiscard]] Index most_entries(const MatrixView& cells) const override;
   void write(const MatrixView& cells, const Output& output) const override;
@@ -38,10 +38,6 @@ class PlainTerms final : public Terms {
   [[nodiscard]] Index full_sets() const { return full_sets_; }
 
  private:
-  struct Number {
-    Index column;
-    double mean;
-  };
   struct Level {
     std::int32_t term = -1;   // Or none.
     std::int32_t place = -1;  // In the dense part, or not there.
@@ -56,7 +52,8 @@ class PlainTerms final : public Terms {
   std::int32_t add(Index column, std::string name, bool is_dense);
 
   Coding coding_;
-  std::vector<Number> numbers_;
+  std::vector<linalg::Range> runs_;  // Of the columns that are terms as they are.
+  std::vector<double> means_;
   std::vector<Index> flagged_;
   std::vector<Category> categories_;
   std::vector<std::string> names_;

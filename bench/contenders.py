@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import banded
-import lasso_peers
 import mixed_tables
 import numpy as np
 import scale
+import served_peers
 import simulation
 import text_tables
 from scipy import sparse
@@ -79,8 +79,8 @@ def ridge_folds(who: str, workload: Workload, folder: Path) -> Prepared:
         fit, _ = estimator_fit(OURS, "RidgeCV", workload, folder, **settings)
         return fit, lambda fitted: Answer(fitted.coef_, fitted.alpha_, -fitted.best_score_)
     X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
-    server = lasso_peers.r_server("cv_glmnet")
-    fit, fetch = lasso_peers.serve(server, folder, X, y, workload.alphas[::-1])
+    server = served_peers.r_server("cv_glmnet")
+    fit, fetch = served_peers.serve(server, folder, X, y, workload.alphas[::-1])
 
     def read(_: None) -> Answer:
         coefficients, (alpha, score, *_zeros) = fetch().T
@@ -191,7 +191,7 @@ def lasso_path(server: Callable[[], list[str]] | None, work: Workload, folder: P
         return Answer(path, gap=gaps.max() / (centred @ centred))
 
     if server:
-        fit, coefficients = lasso_peers.serve(server(), folder, X, y, alphas)
+        fit, coefficients = served_peers.serve(server(), folder, X, y, alphas)
         return fit, lambda _: judged(coefficients())
     ours = importlib.import_module(OURS).lasso_path
     call = partial(ours, X, y, alphas=alphas, fit_intercept=True, tol=9e-4)
@@ -231,7 +231,7 @@ def robust_errors(who: str, _: Workload, folder: Path) -> Prepared:
     """Least squares and its HC1 errors. The answer is those of the slopes."""
     X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
     if who == "fixest":
-        fit, errors = lasso_peers.serve(lasso_peers.r_server(who), folder, X, y, np.empty(0))
+        fit, errors = served_peers.serve(served_peers.r_server(who), folder, X, y, np.empty(0))
         return fit, lambda _: Answer(errors().ravel())
     if who == OURS:
         model = importlib.import_module(OURS).LinearRegression()
@@ -327,8 +327,8 @@ JOBS: dict[str, dict[str, Contender]] = {
     "lasso-cv": {who: partial(lasso_folds, MODULES[who]) for who in (OURS, SKLEARN)},
     "lasso-path": {
         OURS: partial(lasso_path, None),
-        "glmnet": partial(lasso_path, lasso_peers.glmnet_server),
-        "adelie": partial(lasso_path, lasso_peers.adelie_server),
+        "glmnet": partial(lasso_path, served_peers.glmnet_server),
+        "adelie": partial(lasso_path, served_peers.adelie_server),
     },
     "sgd": {who: partial(one_pass, who, True) for who in (OURS, SKLEARN)},
     "sgd-in-order": {who: partial(one_pass, who, False) for who in (OURS, SKLEARN)},

@@ -1,4 +1,4 @@
-# What the R peers share: the data, and the exchange that lasso_peers.py describes.
+# What the R peers share: the data, and the exchange that served_peers.py describes.
 arguments <- commandArgs(trailingOnly = TRUE)
 sizes <- as.integer(arguments[-1])
 X <- matrix(readBin("X.bin", "double", sizes[1] * sizes[2]), sizes[1])

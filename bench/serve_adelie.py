@@ -1,4 +1,4 @@
-"""adelie's lasso path at its default tolerance. lasso_peers.py describes the exchange."""
+"""adelie's lasso path at its default tolerance. served_peers.py describes the exchange."""
 
 import os
 import sys

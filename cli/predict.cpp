@@ -124,8 +124,8 @@ void run(const PredictArguments& arguments) {
   }
   const Saved saved(arguments.model);
   const Prediction prediction(arguments, saved);
-  const std::unique_ptr<table::Source> source =
-      arguments.table.open(job::column_names(saved.model), memory_in(arguments.memory));
+  const std::unique_ptr<table::Source> source = arguments.table.open_for(
+      saved.model, job::column_names(saved.model), memory_in(arguments.memory));
   const table::Names names(*source);
   std::vector<job::ModelInput::Extra> weights;
   if (!arguments.weights.empty())

@@ -130,7 +130,7 @@ void run(ScoreArguments& arguments) {
   std::vector<std::string> expected;
   for (const Candidate& candidate : candidates)
     std::ranges::move(job::column_names(candidate.saved.model), std::back_inserter(expected));
-  const auto source = arguments.table.open(std::move(expected));
+  const auto source = arguments.table.open_for(candidates[0].saved.model, std::move(expected));
   const table::Names names(*source);
   const std::vector<Index> ignored = names.select(arguments.table.ignored, "--ignore");
 

@@ -7,6 +7,7 @@
 #include "io/text.hpp"
 #include "progress.hpp"
 #include "ridgeback/error.hpp"
+#include "table/encoding.hpp"
 #include "table/meaning.hpp"
 #include "terminal.hpp"
 
@@ -44,7 +45,8 @@ void TableArguments::declare(Command& command, bool fits) {
 
 std::unique_ptr<table::Source> TableArguments::open(std::vector<std::string> expected_names,
                                                     Index memory) const {
-  io::OpenOptions options{.encoding = encoding,
+  io::OpenOptions options{.usual_mark = usual_mark,
+                          .encoding = encoding,
                           .format = format,
                           .sheet = sheet,
                           .threads = threads,
@@ -64,6 +66,15 @@ std::unique_ptr<table::Source> TableArguments::open(std::vector<std::string> exp
   if (header || no_header) options.has_header = header;
   if (skipped_lines >= 0) options.skipped_lines = skipped_lines;
   return io::open_table(files, options);
+}
+
+std::unique_ptr<table::Source> TableArguments::open_for(const Model& model,
+                                                        std::vector<std::string> expected_names,
+                                                        Index memory) const {
+  TableArguments informed = *this;
+  if (model.encoding && !model.encoding->schema.columns.empty())
+    informed.usual_mark = model.encoding->schema.columns[0].decimal_mark;
+  return informed.open(std::move(expected_names), memory);
 }
 
 CellOptions TableArguments::cells() const {

@@ -6,6 +6,7 @@
 
 #include "command.hpp"
 #include "ridgeback/execution.hpp"
+#include "ridgeback/model.hpp"
 #include "ridgeback/table_options.hpp"
 #include "table/source.hpp"
 
@@ -22,6 +23,7 @@ struct TableArguments {
   std::string format, encoding, sheet, delimiter, decimal;
   bool header = false;
   bool no_header = false;
+  std::optional<char> usual_mark;  ///< No flag: see io::OpenOptions.
   int skipped_lines = -1;
   std::vector<std::string> na;
   std::string missing, date_order;
@@ -35,6 +37,10 @@ struct TableArguments {
   /// `expected_names` help to find the header.
   [[nodiscard]] std::unique_ptr<table::Source> open(std::vector<std::string> expected_names,
                                                     Index memory = 0) const;
+  /// The same for new rows of a model, whose training table shows what to expect.
+  [[nodiscard]] std::unique_ptr<table::Source> open_for(const Model& model,
+                                                        std::vector<std::string> expected_names,
+                                                        Index memory = 0) const;
   [[nodiscard]] CellOptions cells() const;
   /// With a progress bar.
   [[nodiscard]] Execution execution() const;

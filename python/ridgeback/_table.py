@@ -49,7 +49,8 @@ def _stream(table: Any) -> Any:
     if not _is_table(table):
         raise TypeError(
             f"The table is a {type(table).__name__}; give a pandas, Polars, pyarrow or DuckDB "
-            "table, or anything else with __arrow_c_stream__. For arrays, use RidgeCV."
+            "table, or anything else with __arrow_c_stream__. Collect a lazy frame first. "
+            "For arrays, use RidgeCV."
         )
     return table.__arrow_c_stream__()
 
@@ -98,7 +99,7 @@ class TableModel:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that `predict` needs."""
+        """The columns that the fit kept. A formula needs only those that it uses."""
         return list(_core.column_names(self._model))
 
     @property

@@ -51,7 +51,15 @@ Response Response::learn(Transform transform, const Sample& rows, const VectorXd
   // A row that is fitted far too high is not to pull all the others down.
   const double fitted =
       rows.mean(sums.unaryExpr([&](double sum) { return std::min(invert(transform, sum), most); }));
-  const double wanted = rows.mean(rows.targets), shift = transform == Transform::log1p ? 1 : 0;
+  // Nor is one far above its fit to lift them: undone, its residual could outweigh all of theirs.
+  const VectorXd observed = apply(transform, rows.targets);
+  const double reach = 4 * std::sqrt(rows.mean((observed - sums).cwiseAbs2()));
+  const double wanted =
+      rows.mean(observed.cwiseMin((sums.array() + reach).matrix()).unaryExpr([&](double value) {
+        return invert(transform, value);
+      }));
+  if (least >= 0) response.lowest = std::max(response.lowest, 0.0);
+  const double shift = transform == Transform::log1p ? 1 : 0;
   response.correction = transform == Transform::sqrt
                             ? std::max(wanted - fitted, 0.0)
                             : std::log((wanted + shift) / (fitted + shift));

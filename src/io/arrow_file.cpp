@@ -1,6 +1,9 @@
 #include "io/arrow_file.hpp"
 
 #include <dlfcn.h>
+#include <malloc.h>
+
+#include <cstdlib>
 
 #include "io/arrow/module.hpp"
 #include "io/seekable.hpp"
@@ -21,7 +24,7 @@ decltype(&ridgeback_open_arrow) load_module(const std::string& file) {
   void* entry = module != nullptr ? dlsym(module, "ridgeback_open_arrow") : nullptr;
   if (entry == nullptr) {
     throw FileError("cannot read ", file, " without Arrow's library: ", spelled(dlerror()),
-                    "\nhint: keep ", module_name, " in the folder of the ridgeback program");
+                    "\nhint: keep ", module_name, " where it was built or installed");
   }
   return reinterpret_cast<decltype(&ridgeback_open_arrow)>(entry);
 }
@@ -45,6 +48,11 @@ std::unique_ptr<table::Source> open_arrow(Input& input, int threads, table::Inde
   const Format format = start.starts_with(feather_stream_start) ? Format::feather_stream
                         : is_feather(start)                     ? Format::feather
                                                                 : Format::parquet;
+  if (table::memory_allowed(memory) < 1e9) {
+    // Either allocator is quicker if it may hold on to what was freed, but that comes to 100 MB.
+    setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 0);
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+  }
   const auto open = load_module(input.name());
   const std::shared_ptr<const File> file = seekable(input);
   const auto part = static_cast<table::Index>(std::min(2e9, table::memory_allowed(memory) / 5));

@@ -43,7 +43,7 @@ Form form_of(std::string_view cell) {
 }  // namespace
 
 std::optional<char> find_decimal_mark(std::span<const TextRow> rows, char delimiter,
-                                      const std::string& file) {
+                                      std::optional<char> usual, const std::string& file) {
   struct Evidence {
     Index points = 0, commas = 0, wholes = 0, texts = 0;
     const TextRow* doubtful = nullptr;
@@ -68,9 +68,10 @@ std::optional<char> find_decimal_mark(std::span<const TextRow> rows, char delimi
   const bool has_commas = std::ranges::any_of(columns, &Evidence::commas);
   if (has_points && !has_commas) return '.';
   if (has_commas && !has_points && delimiter == ';') return ',';
+  if (!has_points && usual && (usual == '.' ? !has_commas : delimiter != ',')) return usual;
   const auto is_in_doubt = [&](const Evidence& column) {
     if (has_points) return delimiter != ',' && column.points == 0;
-    return has_commas ? column.commas == 0 : delimiter == ';' && column.wholes > 0;
+    return has_commas ? column.commas == 0 : delimiter == ';';
   };
   for (const Evidence& column : columns) {
     if (column.doubtful == nullptr || !is_in_doubt(column)) continue;

@@ -92,6 +92,7 @@ std::unique_ptr<table::Source> open_table(const std::vector<std::string>& files,
   OpenOptions known = options;
   for (const std::string& file : files) {
     const table::Source& part = *parts.emplace_back(open_file(input_for(file), known));
+    if (part.decimal_mark()) known.usual_mark = part.decimal_mark();
     if (parts.size() > 1 || !part.has_names()) continue;
     for (const table::Heading& heading : part.headings())
       known.expected_names.push_back(heading.name);

@@ -13,6 +13,8 @@ namespace ridgeback::io {
 struct OpenOptions {
   std::optional<char> delimiter;  ///< ' ' is runs of blanks.
   std::optional<char> decimal_mark;
+  /// That of the training table or of an earlier file, for one whose own cells leave it open.
+  std::optional<char> usual_mark;
   std::optional<bool> has_header;
   /// If given, the table starts right below these, and no title is looked for.
   std::optional<table::Index> skipped_lines;

@@ -17,6 +17,10 @@ RowDecoder::PassedOver RowDecoder::decode(const Piece& piece, table::Batch& batc
   }
   if (piece.is_last) records = records.first(records.size() - find_footnotes(piece, passed));
   const std::size_t width = layout_.header.headings.size();
+  // In a table of one column, a blank line is a missing value, unless the table has ended.
+  while (piece.is_last && !records.empty() && records.back().cells <= 1 &&
+         trimmed(text.text(records.back())).empty())
+    records = records.first(records.size() - 1);
   rows_.clear();
   for (const Record& record : records) {
     const std::string_view whole = text.text(record);
@@ -43,7 +47,7 @@ bool RowDecoder::is_row(const Piece& piece, const Record& record, PassedOver& pa
   const std::size_t width = layout_.header.headings.size();
   std::string_view whole = text.text(record);
   if (whole.starts_with(byte_order_mark)) whole.remove_prefix(byte_order_mark.size());
-  if (record.cells <= 1 && trimmed(whole).empty()) return false;
+  if (record.cells <= 1 && trimmed(whole).empty()) return width == 1 && record.cells == 1;
   if (record.cells == 1 && width > 1 && TextRow{line, {std::string(whole)}}.is_rule()) return false;
   if (is_header(whole) && width > 1) {
     if (!passed.header) passed.header = line;

@@ -230,6 +230,18 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
   TextLayout layout{.dialect = sample.dialect, .decimal_mark = options.decimal_mark};
   options.delimiter = sample.dialect.delimiter;
   layout.header = find_header(sample.rows, options, file);
+  // One name above 1,5 and 2,5: row names, or a single column with decimal commas.
+  const TextRow& last = sample.rows.back();
+  const auto is_digits = [](const std::string& cell) {
+    return cell.find_first_not_of("-0123456789") == none;
+  };
+  if (!given.delimiter && !given.decimal_mark && sample.dialect.delimiter == ',' &&
+      sample.size == 2 && sample.rows[0].size() == 1 && layout.header.line == sample.rows[0].line &&
+      text.text().find('"') == none && std::ranges::all_of(last.cells, is_digits)) {
+    throw InvalidInput(file, ", line ", last.line,
+                       ": under a single name, the comma may be a decimal ",
+                       "mark or follow a row's name\nhint: pass --decimal , or --delimiter ,");
+  }
   const std::string& last_cell = sample.rows.back().cells[0];
   if (sample.size == 1 && (look_of(last_cell) == Look::text || last_cell.find(':') != none)) {
     layout.header.advice_on_names = fmt::format(
@@ -249,7 +261,8 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
     std::erase_if(sample.rows, [&](const TextRow& row) {
       return row.line < layout.data.line || row.size() != sample.size;
     });
-    layout.decimal_mark = find_decimal_mark(sample.rows, sample.dialect.delimiter, file);
+    layout.decimal_mark =
+        find_decimal_mark(sample.rows, sample.dialect.delimiter, options.usual_mark, file);
   }
   return layout;
 }

@@ -176,10 +176,11 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   const std::string automatic = table::option(cells_, "auto");
   if (options_.is_automatic && (sets_penalty(options) || !options.objective.fit_intercept ||
                                 !options.objective.standardize || table.targets().size() > 1)) {
-    throw InvalidInput(automatic,
-                       " takes one target, and chooses the penalties and scales itself\nhint: drop "
-                       "the other options, or give ",
-                       "them with the formula that it finds");
+    throw InvalidInput(
+        automatic, " takes one target, fits an intercept, and chooses the penalties and scales ",
+        "itself, on the processor\nhint: drop the options that set those, or give them with the "
+        "formula ",
+        "that it finds");
   }
   const formula::SearchLimits limits(std::ssize(schema.columns), table.spare_bytes(),
                                      table.threads());

@@ -25,6 +25,18 @@ table::Schema schema_of(const Model& model) {
   return schema;
 }
 
+/// A search keeps the whole schema, and its formula may use little of it.
+std::vector<bool> used_columns(const Model& model, std::size_t count) {
+  const bool has_formula = model.encoding && model.encoding->record;
+  std::vector<bool> is_used(count, !has_formula);
+  if (!has_formula) return is_used;
+  for (const formula::Part& part :
+       dynamic_cast<const formula::FormulaTerms&>(*model.encoding->terms).parts()) {
+    for (const auto& margin : part.block->margins()) is_used[margin->column] = true;
+  }
+  return is_used;
+}
+
 bool takes_entries(const Model& model) {
   const auto is_numbered = [](const auto& name) { return table::index_named(name).has_value(); };
   return !model.encoding && !model.feature_names.empty() &&
@@ -87,7 +99,11 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
                        (source.has_names() || (has_all && ignored.empty()));
   std::vector<Index> columns;
   if (by_name) {
-    for (const std::string& name : names) columns.push_back(known.named(name, "the model"));
+    const std::vector<bool> is_used = used_columns(model, names.size());
+    for (const std::string& name : names)
+      columns.push_back(is_used[columns.size()] ? known.named(name, "the model")
+                                                : table::Decoder::unread);
+    if (std::ranges::count(is_used, true) == 0) request.add(0, true);  // To count the rows by.
   } else if (!numbered_) {
     std::vector<Index> passed_over = ignored;
     if (source.has_entries()) passed_over.push_back(0);  // The label.

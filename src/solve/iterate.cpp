@@ -65,10 +65,12 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
   folds.check(rows.rows);
   Shortfalls shortfalls("on the folds, conjugate gradients", "relative residual");
   std::vector errors(folds.splits.size(), MatrixXd(alphas.size(), rows.targets));
+  VectorXd weights = VectorXd::Ones(std::ssize(errors));
   MatrixXd over_rows(alphas.size(), rows.targets);
   for (Index fold = 0; fold < std::ssize(errors); ++fold) {
     const ScaledDesign train(fold_rows(rows, folds, fold, &Split::train), options.objective);
     const ScaledDesign test(fold_rows(rows, folds, fold, &Split::test), train.scaling);
+    if (tuning.weigh_folds) weights[fold] = user_weight(test.rows);
     for (Index k = 0; k < rows.targets; ++k) {
       const RowMatrix u =
           ridge_grid(train, k, alphas / user_weight(train.rows), iteration, shortfalls);
@@ -77,7 +79,7 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
       over_rows.col(k) = held_out.standard_errors;
     }
   }
-  Curve curve = curve_over_folds(errors);
+  Curve curve = curve_over_folds(errors, weights);
   if (errors.size() == 1) curve.standard_errors = over_rows;
   state_penalties(rows, grid, alphas.size(), curve.lambdas, curve.alphas);
   Fit fit = fit_at_best(std::move(curve), tuning, [&](const VectorXd& chosen) {

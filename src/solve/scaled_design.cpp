@@ -62,8 +62,8 @@ Columns measure_sparse(const Rows& rows, const data::Compressed& matrix, Format 
     drift[j] = sums.drift;
     squares[j++] = sums.squares;
   }
-  return columns_from(shift, drift.cwiseProduct(unit), unit,
-                      (squares - drift.cwiseAbs2()).cwiseMax(0), centred);
+  return Columns::from_moments(shift, unit, drift, (squares - drift.cwiseAbs2()).cwiseMax(0),
+                               centred);
 }
 
 /// Mixing all rows would cost what a direct solve does. The means can be mixed afterwards, and the
@@ -78,9 +78,9 @@ Columns measure_factored(const Rows& rows, const data::RowSource::Factors& facto
   // A term that the sample misses still has its landmarks' own share.
   const Eigen::ArrayXd norms = mixing.colwise().norm().transpose().cwiseProduct(sample.unit);
   const VectorXd least = (norms > 0).select(1 / (norms.square() * double(rows.positive_rows)), 0);
-  return columns_from(mixing.transpose().lazyProduct(VectorXd(plain.shift + plain.offset)),
-                      VectorXd::Zero(rows.terms), sample.unit,
-                      sample.deviation.cwiseAbs2().cwiseMax(least), centred);
+  return Columns::from_moments(mixing.transpose().lazyProduct(VectorXd(plain.shift + plain.offset)),
+                               sample.unit, VectorXd::Zero(rows.terms),
+                               sample.deviation.cwiseAbs2().cwiseMax(least), centred);
 }
 
 Packing packing_of(const Backend& backend, const Scaling::Side& side) {

@@ -5,19 +5,6 @@
 
 namespace ridgeback::engine {
 
-Columns columns_from(const VectorXd& shift, const VectorXd& offset, const VectorXd& unit,
-                     const VectorXd& variances, bool centred) {
-  const VectorXd deviation = variances.cwiseSqrt();
-  const VectorXd magnitude =
-      (variances + (shift + offset).cwiseQuotient(unit).cwiseAbs2()).cwiseSqrt();
-  return {.shift = shift * double(centred),
-          .offset = offset * double(centred),
-          .unit = unit,
-          .deviation = deviation,
-          .spread = centred ? deviation : magnitude,
-          .magnitude = magnitude};
-}
-
 Report report_of(const Rows& rows, const char* method) {
   return {.side = "columns", .method = method, .threads = rows.backend->workers()};
 }

@@ -4,10 +4,6 @@
 
 namespace ridgeback::engine {
 
-/// Columns whose means are shift + offset, and whose variances are given in their units.
-Columns columns_from(const VectorXd& shift, const VectorXd& offset, const VectorXd& unit,
-                     const VectorXd& variances, bool centred);
-
 /// What an iteration on these rows reports, before it has run.
 Report report_of(const Rows& rows, const char* method);
 

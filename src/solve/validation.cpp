@@ -2,19 +2,31 @@
 
 #include <cmath>
 
-#include "ridgeback/error.hpp"
+#include "fit/scores.hpp"
 
 namespace ridgeback::engine {
 
-Curve curve_over_folds(const std::vector<MatrixXd>& errors) {
-  const auto count = static_cast<double>(errors.size());
-  Curve curve{.criterion = Criterion::folds};
-  curve.folds = std::ssize(errors);
-  curve.scores = curve.standard_errors = MatrixXd::Zero(errors[0].rows(), errors[0].cols());
-  for (const MatrixXd& fold : errors) curve.scores += fold / count;
-  for (const MatrixXd& fold : errors) curve.standard_errors += (fold - curve.scores).cwiseAbs2();
-  curve.standard_errors = (curve.standard_errors / (count * std::max(count - 1, 1.0))).cwiseSqrt();
-  return curve;
+Curve curve_over_folds(const std::vector<MatrixXd>& errors, VectorXd weights) {
+  const Index count = std::ssize(errors), penalties = errors[0].rows();
+  if (weights.size() == 0) weights.setOnes(count);
+  weights /= weights.sum();
+  ErrorSums sums = MatrixXd::Zero(3 * penalties, errors[0].cols());
+  const auto part = [&](Index k) {
+    return sums(Eigen::seqN(k, penalties, 3), Eigen::indexing::all);
+  };
+  // About the first fold's errors, so that their squares do not cancel.
+  for (Index fold = 1; fold < count; ++fold) {
+    const MatrixXd weighted = weights[fold] * (errors[fold] - errors[0]);
+    part(0) += weighted;
+    part(1) += weights[fold] * weighted;
+    part(2) += weighted.cwiseAbs2();
+  }
+  Averages found =
+      average(linalg::plain_backend(Device::cpu), sums, count, 1, weights.squaredNorm());
+  return {.criterion = Criterion::folds,
+          .scores = errors[0] + found.means,
+          .standard_errors = std::move(found.standard_errors),
+          .folds = count};
 }
 
 VectorXd falling_grid(double top, double depth, Index count) {

@@ -8,8 +8,8 @@
 namespace ridgeback::engine {
 
 /// The mean of the folds' errors, each penalties × targets, and its standard error over the folds.
-/// The penalties are left to the caller.
-Curve curve_over_folds(const std::vector<MatrixXd>& errors);
+/// The penalties are left to the caller. Without weights, the folds count alike.
+Curve curve_over_folds(const std::vector<MatrixXd>& errors, VectorXd weights = {});
 
 /// `count` values from `top` down to `depth` times that, evenly in the logarithm.
 VectorXd falling_grid(double top, double depth, Index count);

@@ -14,7 +14,8 @@ using report::join;
 using report::quote;
 
 void Surprises::add(const Surprises& later) {
-  for (const auto kind : {&Surprises::far, &Surprises::unseen, &Surprises::missing}) {
+  for (const auto kind :
+       {&Surprises::far, &Surprises::unseen, &Surprises::missing, &Surprises::unseen_class}) {
     Kind& own = this->*kind;
     const Kind& more = later.*kind;
     if (own.rows == 0) {
@@ -43,6 +44,8 @@ std::vector<std::string> Surprises::notes(const Schema& schema, const Source& so
   add(unseen, "has a level not seen in training", "have a level not seen in training",
       ", taken as the average level");
   add(missing, "lacks a value", "lack a value", ", taken as the training mean");
+  add(unseen_class, "has a class not seen in training", "have a class not seen in training",
+      ", counted as wrong");
   return all;
 }
 
@@ -95,7 +98,7 @@ struct Decoder::State {
       refuse(place, j,
              join(quote(text), " is no date with the ",
                   custom == Custom::day_first ? "day" : "month", " first"),
-             advice_on_readings(meaning, options));
+             "give " + option(options, "date-order", custom == Custom::day_first ? "mdy" : "dmy"));
     }
     return meaning.cell;
   }
@@ -149,9 +152,14 @@ Decoder::Decoder(const Schema& schema, const Source& source, std::vector<Index> 
   na.insert(na.end(), options.na.begin(), options.na.end());
   std::vector<TextMap> levels(schema.columns.size());
   for (std::size_t j = 0; j < levels.size(); ++j) {
-    positions[j] = request.add(columns[j], schema.columns[j].is_category());
+    positions[j] =
+        columns[j] == unread ? unread : request.add(columns[j], schema.columns[j].is_category());
     for (const std::string& level : schema.columns[j].levels)
       levels[j].emplace(level, double(levels[j].size()));
+    if (levels[j].contains("false") && levels[j].contains("true")) {
+      for (const auto& [digit, word] : {std::pair("0", "false"), std::pair("1", "true")})
+        levels[j].emplace(digit, double{levels[j].at(word)});
+    }
   }
   state_ = std::make_unique<State>(State{schema,
                                          source,
@@ -181,20 +189,26 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
   for (Index i = 0; i < batch.rows(); ++i) {
     double* row = decoded.row(i);
     decoded.set_place(i, batch.place(i));
-    Surprises::Kind *far = nullptr, *unseen = nullptr, *missing = nullptr;
+    Surprises::Kind *far = nullptr, *unseen = nullptr, *missing = nullptr, *unseen_class = nullptr;
     const auto note = [&](Surprises::Kind& kind, Surprises::Kind*& in_row, Index j) {
-      if (kind.rows == 0) kind = {0, std::vector<bool>(features), batch.place(i)};
+      if (kind.rows == 0) kind = {0, std::vector<bool>(width), batch.place(i)};
       if (in_row == nullptr) ++(in_row = &kind)->rows;
       kind.columns[j] = true;
     };
     for (Index j = 0; j < width; ++j) {
+      if (state_->positions[j] == unread) {
+        row[j] = columns[j].mean;  // For a category, 0.
+        continue;
+      }
       row[j] = batch.row(i)[state_->positions[j]];
       if (row[j] >= lowest[j] && row[j] <= highest[j]) continue;
       bool is_missing = false;
       const double cell = row[j] = state_->decode(batch, i, j, is_missing);
       const Column& column = columns[j];
       if (j >= features) {
-        if (column.is_category() && std::isnan(cell) && !is_missing) row[j] = -1;
+        if (!column.is_category() || !std::isnan(cell) || is_missing) continue;
+        row[j] = -1;
+        note(found.unseen_class, unseen_class, j);
       } else if (is_missing && std::isnan(column.mean)) {
         state_->refuse(
             batch.place(i), j, "the value is missing",

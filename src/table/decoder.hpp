@@ -15,6 +15,7 @@ struct Surprises {
   Kind far;      ///< A number beyond the training range by more than half of its width.
   Kind unseen;   ///< A level.
   Kind missing;  ///< A number, in a column that never lacked one.
+  Kind unseen_class;
 
   void add(const Surprises& later);
   /// A sentence for each kind that occurred.
@@ -36,6 +37,9 @@ class Request {
 /// Gives new rows the decoded cells of a schema. Several threads may use it at once.
 class Decoder {
  public:
+  /// In place of a column that makes no difference: every row gets a value from training.
+  static constexpr Index unread = -1;
+
   /// The schema's column j is the source's columns[j], which joins the request. Borrows the schema
   /// and the source. A column whose mean is NaN may lack no value.
   Decoder(const Schema& schema, const Source& source, std::vector<Index> columns,
@@ -44,9 +48,9 @@ class Decoder {
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
 
-  /// Writes a column of `decoded` for each of the schema's. Only the first `features` can surprise;
-  /// in the others an unknown level is −1. Throws InvalidInput, by line and column, for a cell of
-  /// the wrong kind.
+  /// Writes a column of `decoded` for each of the schema's. Those after the first `features` are
+  /// targets or weights, in which an unknown level is −1. Throws InvalidInput, by line and column,
+  /// for a cell of the wrong kind.
   Surprises decode(const Batch& batch, Index features, Batch& decoded) const;
 
  private:

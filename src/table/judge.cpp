@@ -270,7 +270,8 @@ Column Judge::column(const Survey& survey, Index slot, std::vector<double>& posi
   Column column{.name = name(slot), .kind = kinds_[slot], .missing = tally.missing.count};
   if (const auto order = custom_of(slot, Custom::day_first); order && column.kind != Kind::number)
     column.day_first = order == Custom::day_first;
-  if (const auto mark = custom_of(slot, Custom::point))
+  const std::optional<Custom> own = custom_of(slot, Custom::point);
+  if (const auto mark = own ? own : lexicon_.vocabulary().custom_for(Meaning::Kind::number))
     column.decimal_mark = mark == Custom::point ? '.' : ',';
   if (!column.is_category()) {
     describe_values(column.kind == Kind::date ? tally.dates : tally.numbers, column);

@@ -81,6 +81,7 @@ Meaning formatted_number(std::string_view text) {
   const auto take_sign = [&] {
     if (!is_negative && !take_prefix(text, {"+"})) is_negative = take_prefix(text, {"-", minus});
   };
+  if (text == "$-" || text == "$ -") return {Kind::number, 0};  // And show 0 as a dash.
   take_sign();
   const bool is_english = take_prefix(text, {"$", "£", "¥", "₹"});
   if (is_english || take_prefix(text, {"€"})) take_sign();
@@ -178,7 +179,10 @@ std::string Vocabulary::level_named(std::string_view text) const {
   // A double cannot tell long identifiers apart.
   const std::optional<double> number =
       plain_number(mark_ == Custom::comma ? without_groups(text, ',') : text);
-  if (!number || std::abs(*number) >= 0x1p53) return std::string(text);
+  // Programs write an exponent with its sign, so 1E3 is a code.
+  const std::size_t exponent = text.find_first_of("eE");
+  const bool is_code = number && exponent != text.npos && is_digit(text[exponent + 1]);
+  if (!number || is_code || std::abs(*number) >= 0x1p53) return std::string(text);
   return is_missing(*number) ? std::string() : level_of(*number);
 }
 

@@ -10,6 +10,7 @@
 #include "table/judge.hpp"
 #include "table/near_levels.hpp"
 #include "table/store.hpp"
+#include "table/totals.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -151,29 +152,15 @@ Cells Table::revised(Index piece, Cursor& cursor, Piece* record) const {
   return cells;
 }
 
-// A spreadsheet's row of totals reads as data, and would outweigh all the true rows. Its target is
-// the sum of those above, to the digits shown, and so are at least half of its other numbers.
 std::optional<double> Table::place_of_totals(const Survey& survey) const {
-  constexpr Index fewest_rows = 5;  // Fewer can add up by chance.
-  if (survey.rows < fewest_rows || roles_.features == 0) return {};
   Cursor cursor;
-  const Cells cells =
-      revised(std::ranges::lower_bound(firsts_, rows()) - firsts_.begin() - 1, cursor);
-  const double* last = cells.row(cells.rows - 1);
-  const auto is_total = [&](Index slot) {
-    return std::abs(survey.tallies[slot].numbers.sum - 2 * last[slot]) <
-           1e-4 * std::abs(last[slot]);
-  };
-  Index numbers = 0, totals = 0;
-  for (Index slot = 0; slot < roles_.features; ++slot) {
-    numbers += std::isnan(last[slot]) || last[slot] == 0 ? 0 : 1;
-    totals += is_total(slot) ? 1 : 0;
+  for (const Index row : {rows() - 1, Index{0}}) {
+    const Index piece = std::ranges::upper_bound(firsts_, row) - firsts_.begin() - 1;
+    const Cells cells = revised(piece, cursor);
+    const double* cell = cells.row(row - firsts_[piece]);
+    if (holds_totals(cell, survey, roles_.features)) return cell[cells.columns];
   }
-  // Alone, a small count could be the sum of the others by chance.
-  const double target = last[roles_.features];
-  const bool is_convincing = totals > 0 || std::abs(target) > 20 || target != std::floor(target);
-  if (!is_total(roles_.features) || 2 * totals < numbers || !is_convincing) return {};
-  return last[cells.columns];
+  return {};
 }
 
 Survey Table::survey_again() {

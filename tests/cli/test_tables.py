@@ -235,10 +235,12 @@ def test_summary_and_json_account_for_every_change(shell):
         assert part in summary
 
 
-def test_row_of_totals_is_dropped(shell):
+@pytest.mark.parametrize(("place", "of_area"), [(-1, np.mean), (120, np.sum)])
+def test_row_of_totals_is_dropped(shell, place, of_area):
     frame = houses()[["street", "area", "age", "price"]]
     expected = coefficients(shell.fit(save(shell, frame), "--target", "price"))
-    frame.loc[len(frame)] = ["Total", frame.area.sum(), None, frame.price.sum()]
+    frame.loc[place] = ["Total", of_area(frame.area), None, frame.price.sum()]
+    frame = frame.sort_index()
     result = shell.fit(save(shell, frame), "--target", "price")
     assert result["table"]["dropped"]["totals"] == 1
     pd.testing.assert_series_equal(coefficients(result), expected)
@@ -366,3 +368,52 @@ def test_progress_shows_on_a_terminal_only(shell, is_terminal):
     assert process.returncode == 0
     assert ("rows/s" in shown) == is_terminal
     assert "\x1b" not in shown
+
+
+def test_unequal_folds_count_alike_for_both_solvers(shell):
+    frame = houses(rows=300).assign(town=np.repeat([1, 2, 3], [200, 70, 30]))
+    arguments = [save(shell, frame), "--target", "price", "--group", "town", "--folds", 3]
+    direct, iterated = (
+        shell.fit(*arguments, "--lambda", 0.1, *flags)["targets"][0]
+        for flags in ([], ["--solver", "cg", "--tolerance", 1e-10])
+    )
+    for key in ("cv_mse", "cv_mse_se"):
+        assert_allclose(iterated[key], direct[key], rtol=1e-6)
+
+
+def test_codes_that_look_like_numbers_stay_apart(shell):
+    frame = houses().assign(code=["1E1", "10", "1e+01", "20"] * 30)
+    flags = ["--target", "price", "--features", "code", "--categorical", "code"]
+    found = coefficients(shell.fit(save(shell, frame), *flags))
+    assert list(found.index[1:]) == ["code=10", "code=1E1", "code=20"]
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t"])
+def test_decimal_mark_of_the_training_table_or_first_file_holds(shell, delimiter):
+    first = shell.write("a;y\n1.200,5;2401\n3,5;7\n2.000,5;4001\n".replace(";", delimiter))
+    later = shell.write("a;y\n1.200;2400\n1.500;3000\n".replace(";", delimiter), "later.csv")
+    result = shell.fit(first, later, "--target", "y", "--lambda", 0, "-o", "m")
+    assert_allclose(coefficients(result), [0, 2], atol=1e-9)
+    assert_allclose(shell.predict("m", later), [[2400], [3000]])
+    assert_allclose(shell.predict("m", "-", input="a,b\n1.200,x\n"), [[2.4]])
+    if delimiter == ";":
+        assert "--decimal" in shell.error("fit", later, "--target", "y")
+
+
+def test_new_rows_of_one_column(shell):
+    shell.output("fit", "-", "--target", "y", "--lambda", 0, "-o", "m", input="x,y\n0,0\n4,8\n")
+    assert_allclose(shell.predict("m", "-", input="x\n1\n\n3\n\n"), [[2], [4], [6]])
+    assert "--decimal" in shell.error("predict", "m", "-", input="x\n1,5\n2,5\n")
+    assert_allclose(shell.predict("m", "-", "--decimal", ",", input="x\n1,5\n2,5\n"), [[3], [5]])
+
+
+def test_booleans_may_come_back_as_digits_and_new_classes_are_named(shell):
+    frame = houses()
+    shell.output("fit", save(shell, frame), "--target", "street", "--classify", "-o", "m")
+    digits = save(shell, frame.astype({"garden": int}).replace("s001", "s001."), "digits.csv")
+    flag = "--probabilities"
+    assert shell.output("predict", "m", digits, flag) == shell.output(
+        "predict", "m", "table.csv", flag
+    )
+    count = (frame.street == "s001").sum()
+    assert f"{count} rows have a class not seen" in shell.run("score", "m", digits).stderr

@@ -130,3 +130,38 @@ def test_what_does_not_go_with_it_is_refused():
             ridgeback.fit(table, "y", auto=True, **options)
     with pytest.raises(ValueError, match="5 rows or more"):
         ridgeback.fit(table[:3], "y", auto=True)
+
+
+def test_copies_of_rows_do_not_pass_for_a_signal():
+    random = np.random.default_rng(0)
+    table = uniform(random, 200, 4).assign(y=random.normal(size=200))
+    model = ridgeback.fit(table.loc[table.index.repeat(3)].reset_index(drop=True), "y", auto=True)
+    assert model.formula == "y ~ 1"
+    assert model.held_out_mse > 0.95 * table.y.var()
+
+
+def test_one_extreme_target_does_not_lift_every_prediction():
+    random = np.random.default_rng(0)
+    table = uniform(random, 300, 1).set_axis(["a"], axis=1)
+    truth = np.exp(1 + table.a)
+    table["y"] = (truth * random.lognormal(0, 0.2, 300)).mask(table.index == 0, 1e5)
+    ratios = ridgeback.fit(table, formula="log(y) ~ a").predict(table) / truth
+    assert 0.95 < np.median(ratios) < 1.15
+
+
+@pytest.mark.parametrize("slope", [0, 3])
+def test_prediction_needs_only_the_columns_of_the_formula(slope):
+    random = np.random.default_rng(0)
+    table = uniform(random, 300, 3).set_axis(["a", "b", "c"], axis=1)
+    table["y"] = slope * table.a + random.normal(0, 0.1, 300)
+    model = ridgeback.fit(table, "y", auto=True)
+    np.testing.assert_array_equal(model.predict(table[["a"]]), model.predict(table))
+
+
+def test_heavy_tails_do_not_hide_a_plain_line():
+    random = np.random.default_rng(0)
+    for _ in range(5):
+        table = uniform(random, 40, 1).set_axis(["a"], axis=1)
+        table["a"] = np.r_[random.lognormal(0, 1, 38), 900, 1500]
+        table["y"] = table.a * random.lognormal(0, 0.1, 40)
+        assert ridgeback.fit(table, "y", auto=True).formula != "y ~ 1"

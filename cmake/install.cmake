@@ -17,11 +17,17 @@ endif()
 if(RIDGEBACK_CLI)
   # The command takes along the libraries that are not the system's, and looks nowhere else for them.
   set(private ${CMAKE_INSTALL_LIBDIR}/ridgeback)
-  set_target_properties(ridgeback_cli PROPERTIES INSTALL_RPATH $ORIGIN/../${private})
-  set_target_properties(ridgeback_arrow PROPERTIES INSTALL_RPATH $ORIGIN)
-  set_target_properties(ridgeback_cli ridgeback_arrow PROPERTIES INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+  # CMake's usual change of the search path pads the built one with empty entries, which stand for
+  # the current folder. So the path is built whole, and cut down once installed.
+  set_target_properties(ridgeback_cli ridgeback_arrow PROPERTIES
+                        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON
+                        INSTALL_RPATH "$ORIGIN;$ORIGIN/../${private}")
   install(TARGETS ridgeback_cli ridgeback_arrow RUNTIME_DEPENDENCY_SET libraries
           LIBRARY DESTINATION ${private})
+  foreach(file ${CMAKE_INSTALL_BINDIR}/ridgeback ${private}/libridgeback_arrow.so)
+    install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${file}\"
+                       NEW_RPATH [[$ORIGIN:$ORIGIN/../${private}]])")
+  endforeach()
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${private}
           POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
 endif()

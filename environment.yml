@@ -23,7 +23,8 @@ dependencies:
   - zstd=1.5.7
   - libarrow=25.0.0
   - libparquet=25.0.0
-  - freexl=2.0.0
+  - minizip=4.2.2
+  - expat=2.8.5
   - nanobind=2.12.0
   - numpy=2.5.4
   - scipy=1.18.1

@@ -39,7 +39,7 @@ Point visit(const GroupProblem& problem, const ArrayXd& scales, const ArrayXd& w
   const ArrayXd misfits = fit->misfits.array().max(1e-14 * squares);
   const double targets = static_cast<double>((squares > 0).count());  // A constant has no say.
   point.noise = misfits / problem.rows;
-  point.degrees_of_freedom = fit->degrees_of_freedom.array().max(0);
+  point.degrees_of_freedom = fit->degrees_of_freedom.array().max(0.0);
   point.log_evidence = -(targets * fit->log_determinant +
                          problem.rows * (squares > 0).select((misfits / squares).log(), 0).sum()) /
                        2;
@@ -80,7 +80,7 @@ GroupPenalties tune_groups(const GroupProblem& problem, const GroupSearch& searc
   ArrayXd start = ArrayXd::Constant(groups, -std::log(std::max(problem.rows, 1.0)) / 2);
   if (search.start.size() > 0) start = (search.start.array() / scales).log();
   Point best = visit(problem, scales, start);
-  if (best.step.size() < groups) best = visit(problem, scales, start.max(0));
+  if (best.step.size() < groups) best = visit(problem, scales, start.max(0.0));
   if (best.step.size() < groups) {
     throw InvalidInput("the terms' products are too large to factor\nhint: rescale the columns");
   }
@@ -96,10 +96,11 @@ GroupPenalties tune_groups(const GroupProblem& problem, const GroupSearch& searc
     Point next = visit(problem, scales,
                        best.position + (strides * best.step).max(-longest_step).min(longest_step));
     if (next.log_evidence >= best.log_evidence) {
-      strides = (next.step * best.step > 0).select((1.7 * strides).min(1e3), (strides / 3).max(1));
+      strides =
+          (next.step * best.step > 0).select((1.7 * strides).min(1e3), (strides / 3).max(1.0));
       best = std::move(next);
     } else if (strides.maxCoeff() > 1) {
-      strides = (strides / 4).max(1);
+      strides = (strides / 4).max(1.0);
     } else if (strides.maxCoeff() > 0.04) {
       strides /= 4;
     } else {

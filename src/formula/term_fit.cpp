@@ -78,7 +78,7 @@ TermFit TermProblem::solve(const VectorXd& group_alphas) const {
       .alphas =
           group_alphas.cwiseMin(1e13 * sizes_)(summary_.groups).cwiseProduct(units_.cwiseAbs2()),
       .degrees_of_freedom =
-          (1 - factor->inverse.colwise().squaredNorm().array()).max(0).transpose(),
+          (1 - factor->inverse.colwise().squaredNorm().array()).max(0.0).transpose(),
       .root = std::move(factor->inverse)};
   fit.intercept = target_mean_ - means_.dot(fit.coefficients);
   // σ² = RSS/(n − df), which at the evidence's top is also the misfit over n.

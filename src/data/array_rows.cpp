@@ -1,4 +1,4 @@
-#include "data/derived_rows.hpp"
+#include "data/same_terms.hpp"
 
 namespace ridgeback::data {
 namespace {
@@ -68,10 +68,9 @@ class ArrayRows final : public RowSource {
 };
 
 /// One source's terms, with another's targets and weights.
-class PairedRows final : public DerivedRows {
+class PairedRows final : public SameTerms {
  public:
-  PairedRows(std::shared_ptr<const RowSource> terms, std::shared_ptr<const RowSource> rest)
-      : DerivedRows(std::move(rest)), terms_(std::move(terms)) {}
+  using SameTerms::SameTerms;
 
   [[nodiscard]] Shape shape() const override {
     Shape shape = terms_->shape();
@@ -81,26 +80,10 @@ class PairedRows final : public DerivedRows {
     shape.target_order = rest.target_order;
     return shape;
   }
-  linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
-    return terms_->terms(rows, terms, buffers);
-  }
-  SplitBlock split(Range rows, Buffers& buffers) const override {
-    return terms_->split(rows, buffers);
-  }
-  [[nodiscard]] std::shared_ptr<const Compressed> sparse_terms(
-      SparseView::Format format) const override {
-    return terms_->sparse_terms(format);
-  }
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
     auto terms = terms_->subset(rows);
     return std::make_shared<PairedRows>(std::move(terms), source_->subset(std::move(rows)));
   }
-  [[nodiscard]] std::string name_term(Index row, Index term) const override {
-    return terms_->name_term(row, term);
-  }
-
- private:
-  std::shared_ptr<const RowSource> terms_;
 };
 
 }  // namespace

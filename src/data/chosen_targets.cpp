@@ -1,14 +1,14 @@
 #include "data/chosen_targets.hpp"
 
-#include "data/derived_rows.hpp"
+#include "data/same_terms.hpp"
 
 namespace ridgeback::data {
 namespace {
 
-class ChosenTargets final : public DerivedRows {
+class ChosenTargets final : public SameTerms {
  public:
   ChosenTargets(std::shared_ptr<const RowSource> source, std::vector<Index> targets)
-      : DerivedRows(std::move(source)), targets_(std::move(targets)) {}
+      : SameTerms(std::move(source)), targets_(std::move(targets)) {}
 
   [[nodiscard]] Shape shape() const override {
     Shape shape = source_->shape();
@@ -29,21 +29,8 @@ class ChosenTargets final : public DerivedRows {
     owner.gather(all.transposed(), places.data(), block.transposed());
     return block;
   }
-  linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
-    return source_->terms(rows, terms, buffers);
-  }
-  SplitBlock split(Range rows, Buffers& buffers) const override {
-    return source_->split(rows, buffers);
-  }
-  [[nodiscard]] std::shared_ptr<const Compressed> sparse_terms(
-      SparseView::Format format) const override {
-    return source_->sparse_terms(format);
-  }
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
     return chosen_targets(source_->subset(std::move(rows)), targets_);
-  }
-  [[nodiscard]] std::string name_term(Index row, Index term) const override {
-    return source_->name_term(row, term);
   }
 
  private:

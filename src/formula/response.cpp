@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/derived_rows.hpp"
+#include "data/same_terms.hpp"
 #include "formula/margin.hpp"
 
 namespace ridgeback::formula {
@@ -12,15 +12,12 @@ namespace {
 using Eigen::VectorXd;
 using linalg::Range;
 
-class TransformedTargets final : public data::DerivedRows {
+class TransformedTargets final : public data::SameTerms {
  public:
   TransformedTargets(std::shared_ptr<const RowSource> source, Transform transform)
-      : DerivedRows(std::move(source)), transform_(transform) {}
+      : SameTerms(std::move(source)), transform_(transform) {}
 
   [[nodiscard]] Shape shape() const override { return source_->shape(); }
-  linalg::Pair terms(Range rows, Range terms, data::Buffers& buffers) const override {
-    return source_->terms(rows, terms, buffers);
-  }
   MatrixView targets(Range rows, Range targets, data::Buffers& buffers) const override {
     const MatrixView given = source_->targets(rows, targets, buffers);
     const MatrixView result =
@@ -31,9 +28,6 @@ class TransformedTargets final : public data::DerivedRows {
   }
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
     return with_transformed_targets(source_->subset(std::move(rows)), transform_);
-  }
-  [[nodiscard]] std::string name_term(Index row, Index term) const override {
-    return source_->name_term(row, term);
   }
 
  private:

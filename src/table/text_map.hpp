@@ -21,7 +21,7 @@ struct TextHash : boost::hash<std::string_view> {
 using TextMap = boost::unordered_flat_map<std::string, double, TextHash, std::equal_to<>>;
 
 /// Searches one TextMap, whose entries are only ever added to. Each thread remembers short texts by
-/// their bytes: where a few levels come again and again, that takes a third of the time.
+/// their bytes: where a few levels come again and again, that is quicker than hashing them.
 class TextFinder {
  public:
   /// Null if it is absent. Valid until the next search or change.

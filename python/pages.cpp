@@ -4,9 +4,9 @@
 #include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"
+#include "diagnosis/fit_charts.hpp"
 #include "fit/input.hpp"
 #include "fit/reduction.hpp"
-#include "report/fit_charts.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "solve/route.hpp"
 #include "store/atomic_file.hpp"

@@ -7,8 +7,9 @@ endif()
 
 # The core calls BLAS and LAPACK through a table of pointers and links neither.
 file(GLOB sources CONFIGURE_DEPENDS
-     linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp stats/*.cpp lab/*.cpp
-     formula/*.cpp store/*.cpp report/*.cpp summary/*.cpp table/*.cpp job/*.cpp)
+     report/*.cpp linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp summary/*.cpp
+     stats/*.cpp learn/*.cpp diagnosis/*.cpp lab/*.cpp table/*.cpp formula/*.cpp job/*.cpp
+     store/*.cpp)
 add_library(ridgeback_core STATIC ${sources})
 target_include_directories(ridgeback_core
                            PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>

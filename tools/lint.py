@@ -1,4 +1,4 @@
-"""Runs clang-format, ruff, mypy and clang-tidy over the project; with --fix, formats it."""
+"""Runs clang-format, ruff, mypy, layers.py and clang-tidy; with --fix, formats the project."""
 
 import hashlib
 import json
@@ -68,6 +68,7 @@ def main(arguments: list[str]) -> bool:
         succeeds("ruff", "format", "--check"),
         succeeds("ruff", "check"),
         succeeds("mypy"),
+        succeeds(sys.executable, "tools/layers.py"),
         succeeds("actionlint", *(ROOT / ".github/workflows").iterdir()),
     ]
     entries = json.loads((ROOT / "build/compile_commands.json").read_text())

@@ -1,7 +1,4 @@
-#include "data/memory.hpp"
 #include "features/basis.hpp"
-#include "features/mapped_rows.hpp"
-#include "fit/input.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {
@@ -42,26 +39,6 @@ std::vector<std::string> FeatureMap::term_names(const std::vector<std::string>& 
     for (Index term = 0; term < basis->terms(); ++term) names.push_back(basis->name(term, columns));
   }
   return names;
-}
-
-MatrixXd FeatureMap::transform(const Design& x, const Execution& execution) const {
-  const double cells = double(x.rows) * double(terms_);
-  data::require_memory(
-      8 * cells,
-      "a matrix of " + std::to_string(x.rows) + " × " + std::to_string(terms_) + " terms",
-      "give the map to the fit, which never stores them");
-  if (x.is_dense()) engine::require_reachable("X", x.dense(), execution);
-  const auto backend = linalg::make_backend(execution, 50 * cells);
-  const auto source =
-      term_rows(data::array_rows({.x = x}), 1, {std::shared_ptr<void>(), this}, backend);
-  MatrixXd terms(x.rows, terms_);
-  const linalg::Pass pass(*backend, x.rows, block_rows(*backend, terms_));
-  std::vector<data::Buffers> buffers(pass.workers());
-  pass.run([&](Range rows, int worker) {
-    backend->copy(source->terms(rows, {0, terms_}, buffers[worker]).high,
-                  terms.middleRows(rows.first, rows.size));
-  });
-  return terms;
 }
 
 Index Model::features() const { return map ? map->features() : coefficients.rows / degree; }

@@ -1,13 +1,13 @@
+#include "fit/predict.hpp"
+
 #include "data/compressed.hpp"
 #include "features/mapped_rows.hpp"
 #include "fit/columns.hpp"
 #include "fit/input.hpp"
-#include "formula/record.hpp"
 #include "linalg/blas.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/features.hpp"
 #include "ridgeback/fit.hpp"
-#include "table/encoding.hpp"
 
 namespace ridgeback {
 
@@ -37,38 +37,36 @@ void predict_sparse(const Model& model, const data::Compressed& x, const Executi
 
 }  // namespace
 
-Array Model::predict(const Design& x, const Execution& execution) const {
-  if (encoding && encoding->record) {
-    const Array sums = Model{coefficients, intercepts}.predict(x, execution);
-    linalg::plain_backend(sums.device)
-        .copy(encoding->record->response(VectorXd(sums.to_eigen())), sums);
-    return sums;
-  }
+Array engine::sum_terms(const Model& model, const Design& x, const Execution& execution) {
+  const Array& coefficients = model.coefficients;
+  const Index targets = model.targets();
   const Index terms = coefficients.rows;
-  if (coefficients.empty() || intercepts.size() != targets()) {
-    throw InvalidInput("the model has ", terms, " × ", targets(), " coefficients and ",
-                       intercepts.size(), " intercepts; fit or load it first");
+  if (coefficients.empty() || model.intercepts.size() != targets) {
+    throw InvalidInput("the model has ", terms, " × ", targets, " coefficients and ",
+                       model.intercepts.size(), " intercepts; fit or load it first");
   }
-  if (map && map->terms() != terms) {
-    throw InvalidInput("the model has ", terms, " coefficients for the ", map->terms(),
+  if (model.map && model.map->terms() != terms) {
+    throw InvalidInput("the model has ", terms, " coefficients for the ", model.map->terms(),
                        " terms of its feature map; give one for each");
   }
-  if (x.cols != features() || features::count_terms(x.cols, degree, map) != terms) {
-    throw InvalidInput("X has ", x.cols, " features but the model was fitted on ", features(),
+  if (x.cols != model.features() ||
+      features::count_terms(x.cols, model.degree, model.map) != terms) {
+    throw InvalidInput("X has ", x.cols, " features but the model was fitted on ", model.features(),
                        "; give the same columns in the same order");
   }
   if (x.is_dense()) require_reachable("X", x.dense(), execution);
   const auto runner = linalg::make_backend(
-      execution, 4 * double(x.rows) * double(terms) * double(targets() + 1 + (map ? 10 : 0)));
-  const auto source = features::term_rows(data::array_rows({.x = x}), degree, map, runner);
+      execution, 4 * double(x.rows) * double(terms) * double(targets + 1 + (model.map ? 10 : 0)));
+  const auto source =
+      features::term_rows(data::array_rows({.x = x}), model.degree, model.map, runner);
   const Rows rows(runner, source);
   const Backend& backend = *rows.backend;
   const bool narrow = x.scalar == float32 && coefficients.scalar == float32;
-  const Scalar scalar = narrow && degree == 1 && !rows.is_mapped ? float32 : float64;
-  Array result = linalg::plain_backend(x.device).matrix(
-      x.rows, targets(), narrow ? float32 : float64, linalg::Order::row_major);
+  const Scalar scalar = narrow && model.degree == 1 && !rows.is_mapped ? float32 : float64;
+  Array result = linalg::plain_backend(x.device).matrix(x.rows, targets, narrow ? float32 : float64,
+                                                        linalg::Order::row_major);
   if (rows.sparse_entries && backend.device() == Device::cpu) {
-    predict_sparse(*this, *source->sparse_terms(SparseView::Format::csr), execution, result);
+    predict_sparse(model, *source->sparse_terms(SparseView::Format::csr), execution, result);
     return result;
   }
 
@@ -76,7 +74,7 @@ Array Model::predict(const Design& x, const Execution& execution) const {
   Array theta{fetched.fetch(backend, coefficients), nullptr};
   if (theta.scalar != scalar || !linalg::blas::has_layout(theta))
     theta = backend.clone(theta, scalar);
-  const Array negated = backend.clone((-intercepts).eval());
+  const Array negated = backend.clone((-model.intercepts).eval());
   const bool direct = result.device == backend.device() && result.scalar == scalar;
 
   // Blocks long enough to stream well, whichever way the data lies.
@@ -86,9 +84,9 @@ Array Model::predict(const Design& x, const Execution& execution) const {
                                        std::min<Index>(rows.order == linalg::Order::column_major
                                                            ? 4096
                                                            : (Index{1} << 16) / terms,
-                                                       (Index{1} << 18) / targets()));
+                                                       (Index{1} << 18) / targets));
   const Pass pass(backend, x.rows, block_rows, x.rows < 64 ? 1 : backend.workers());
-  const Array baseline = backend.zeros(targets(), pass.block(), scalar);
+  const Array baseline = backend.zeros(targets, pass.block(), scalar);
   backend.transform(baseline.transposed(), {.shift = doubles(negated)}, baseline.transposed());
   struct Worker {
     Reader reader;
@@ -108,7 +106,7 @@ Array Model::predict(const Design& x, const Execution& execution) const {
     const MatrixView place = result.middle_rows(block.first, block.size);
     const MatrixView out =
         direct ? place
-               : worker.predictions.dense(backend, targets(), block.size, scalar).transposed();
+               : worker.predictions.dense(backend, targets, block.size, scalar).transposed();
     backend.copy(baseline.middle_cols(0, block.size).transposed(), out);
     backend.multiply(values, theta, out, true);
     // A NaN or infinity in a row reaches all of its predictions, so one target shows it.
@@ -125,15 +123,12 @@ Array Model::predict(const Design& x, const Execution& execution) const {
 
 Array Factors::predict(const Design& x, const VectorXd& intercepts,
                        const Execution& execution) const {
-  const Array scores =
-      Model{.coefficients = left, .intercepts = VectorXd::Zero(left.cols)}.predict(x, execution);
-  return Model{.coefficients = right, .intercepts = intercepts}.predict(MatrixView(scores),
-                                                                        execution);
+  const Array scores = sum_terms({left, VectorXd::Zero(left.cols)}, x, execution);
+  return sum_terms({right, intercepts}, MatrixView(scores), execution);
 }
 
 Array Factors::coefficients(const Execution& execution) const {
-  return Model{.coefficients = right, .intercepts = VectorXd::Zero(right.cols)}.predict(
-      MatrixView(left), execution);
+  return sum_terms({right, VectorXd::Zero(right.cols)}, MatrixView(left), execution);
 }
 
 }  // namespace ridgeback

@@ -4,8 +4,8 @@
 
 #include "formula/layout.hpp"
 #include "formula/record.hpp"
+#include "job/effect_charts.hpp"
 #include "job/summary.hpp"
-#include "report/effect_charts.hpp"
 #include "report/palette.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"

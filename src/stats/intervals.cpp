@@ -1,14 +1,14 @@
+#include "stats/intervals.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "features/mapped_rows.hpp"
-#include "formula/record.hpp"
+#include "fit/predict.hpp"
 #include "ridgeback/error.hpp"
-#include "ridgeback/inference.hpp"
 #include "stats/distributions.hpp"
 #include "stats/null_space.hpp"
 #include "stats/uncertainty.hpp"
-#include "table/encoding.hpp"
 
 namespace ridgeback {
 namespace {
@@ -102,32 +102,16 @@ void require_matching(const Model& model, const std::vector<Uncertainty>& uncert
   }
 }
 
-/// From the scale of a formula's terms to the target's. A quantile passes through the inverse
-/// transform as it is, and a mean takes the correction.
-Intervals in_target_units(Intervals found, const formula::Response& response, bool of_mean) {
-  const formula::Response ends{response.transform, of_mean ? response.correction : 0, -infinity,
-                               infinity};
-  const VectorXd predictions = response(VectorXd(found.predictions));
-  if (response.transform != formula::Transform::none) found.std_errors.resize(0, 0);
-  return {predictions, ends(VectorXd(found.lower)).cwiseMin(predictions),
-          ends(VectorXd(found.upper)).cwiseMax(predictions), found.std_errors};
-}
-
 }  // namespace
 
-Intervals predict_intervals(const Model& model, const std::vector<Uncertainty>& uncertainties,
-                            const Design& x, const IntervalOptions& options,
-                            const Execution& execution) {
-  if (model.encoding && model.encoding->record) {
-    return in_target_units(predict_intervals({model.coefficients, model.intercepts}, uncertainties,
-                                             x, options, execution),
-                           model.encoding->record->response, options.of_mean);
-  }
+Intervals stats::intervals_of_sums(const Model& model,
+                                   const std::vector<Uncertainty>& uncertainties, const Design& x,
+                                   const IntervalOptions& options, const Execution& execution) {
   require_matching(model, uncertainties);
   require_level(options.level);
   const VectorXd scales = noise_scales(options, x.rows);
   const bool bayesian = options.kind == IntervalKind::bayesian;
-  Intervals result{.predictions = model.predict(x, execution).to_eigen()};
+  Intervals result{.predictions = sum_terms(model, x, execution).to_eigen()};
   result.lower = result.upper = result.predictions;
   if (options.kind != IntervalKind::jackknife) result.std_errors.resizeLike(result.predictions);
 

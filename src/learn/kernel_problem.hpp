@@ -1,6 +1,6 @@
 #pragma once
 
-#include "features/learn.hpp"
+#include "learn/location.hpp"
 
 namespace ridgeback::features {
 

@@ -1,4 +1,4 @@
-#include "features/kernel_problem.hpp"
+#include "learn/kernel_problem.hpp"
 
 #include <algorithm>
 #include <cmath>

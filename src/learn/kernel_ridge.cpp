@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "features/kernel_problem.hpp"
+#include "learn/kernel_problem.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {

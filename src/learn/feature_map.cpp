@@ -1,50 +1,19 @@
-#include "features/learn.hpp"
+// Feature maps from data, and their terms for inspection.
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "data/memory.hpp"
-#include "fit/columns.hpp"
+#include "features/mapped_rows.hpp"
 #include "fit/input.hpp"
-#include "fit/planner.hpp"
+#include "learn/location.hpp"
 #include "ridgeback/error.hpp"
 #include "stats/random.hpp"
 
 namespace ridgeback::features {
 
 using namespace engine;
-
-Rows feature_rows(const Data& data) {
-  static constexpr double zero = 0;
-  const bool on_card = data.x.device == Device::cuda || data.weights.device == Device::cuda;
-  return checked_rows({data.x, {&zero, data.x.rows, 1, 0, 0}, data.weights}, {},
-                      {.threads = 1, .device = on_card ? Device::cuda : Device::cpu});
-}
-
-Location::Location(const Rows& rows) {
-  const Columns columns = measure(rows, Part::terms, true);
-  const auto varies =
-      columns.deviation.array() > rank_threshold(rows.scalar) * columns.magnitude.array();
-  means = columns.shift + columns.offset;
-  deviations = varies.select(columns.deviation.cwiseProduct(columns.unit), 0);
-}
-
-VectorXd Location::inverse_deviations() const {
-  return (deviations.array() > 0).select(deviations.cwiseInverse(), 0);
-}
-
-std::vector<Index> all_columns(Index count) {
-  std::vector<Index> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
-double checked_gamma(double gamma) {
-  if (std::isfinite(gamma) && gamma >= 0) return gamma;
-  throw InvalidInput("gamma is ", gamma, "; give a finite number, 0 or more");
-}
 
 namespace {
 
@@ -146,9 +115,12 @@ class Learner {
 }  // namespace
 }  // namespace ridgeback::features
 
-std::shared_ptr<const ridgeback::FeatureMap> ridgeback::FeatureMap::learn(
-    const Data& data, const std::vector<Expansion>& expansions) {
-  using namespace features;
+namespace ridgeback {
+
+using namespace features;
+
+std::shared_ptr<const FeatureMap> FeatureMap::learn(const Data& data,
+                                                    const std::vector<Expansion>& expansions) {
   Learner learner(data);
   for (const Expansion& expansion : expansions) {
     const auto columns = expansion.columns.empty() ? all_columns(data.x.cols) : expansion.columns;
@@ -157,3 +129,25 @@ std::shared_ptr<const ridgeback::FeatureMap> ridgeback::FeatureMap::learn(
   }
   return std::make_shared<FeatureMap>(data.x.cols, std::move(learner.groups));
 }
+
+MatrixXd FeatureMap::transform(const Design& x, const Execution& execution) const {
+  const double cells = double(x.rows) * double(terms_);
+  data::require_memory(
+      8 * cells,
+      "a matrix of " + std::to_string(x.rows) + " × " + std::to_string(terms_) + " terms",
+      "give the map to the fit, which never stores them");
+  if (x.is_dense()) engine::require_reachable("X", x.dense(), execution);
+  const auto backend = linalg::make_backend(execution, 50 * cells);
+  const auto source =
+      term_rows(data::array_rows({.x = x}), 1, {std::shared_ptr<void>(), this}, backend);
+  MatrixXd terms(x.rows, terms_);
+  const linalg::Pass pass(*backend, x.rows, block_rows(*backend, terms_));
+  std::vector<data::Buffers> buffers(pass.workers());
+  pass.run([&](Range rows, int worker) {
+    backend->copy(source->terms(rows, {0, terms_}, buffers[worker]).high,
+                  terms.middleRows(rows.first, rows.size));
+  });
+  return terms;
+}
+
+}  // namespace ridgeback

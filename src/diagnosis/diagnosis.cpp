@@ -5,11 +5,11 @@
 #include <cmath>
 #include <functional>
 
-#include "report/fit_charts.hpp"
+#include "diagnosis/fit_charts.hpp"
+#include "diagnosis/influence.hpp"
 #include "report/shrinkage.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "stats/influence.hpp"
 #include "stats/shares.hpp"
 
 namespace ridgeback {

@@ -1,17 +1,11 @@
-#include "ridgeback/fit.hpp"
+#include "fit/one_penalty.hpp"
 
 #include "fit/cholesky.hpp"
 #include "fit/decomposition.hpp"
-#include "fit/input.hpp"
 #include "fit/kernel_side.hpp"
-#include "fit/one_penalty.hpp"
-#include "fit/tuning.hpp"
-#include "solve/iterate.hpp"
 
-namespace ridgeback {
+namespace ridgeback::engine {
 namespace {
-
-using namespace engine;
 
 Fit solve_by_cholesky(const System& system, const Cholesky& factor, double alpha, double condition,
                       Index rank) {
@@ -37,7 +31,7 @@ Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
 
 }  // namespace
 
-Fit engine::fit_one_penalty(System system, const VectorXd& user_alphas) {
+Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
   if (system.is_kernel()) return fit_kernel_at(std::move(system), user_alphas);
   if (!system.covariates.span.empty()) return Decomposition(std::move(system)).fit(user_alphas);
   const Scalar input = system.rows.scalar;
@@ -69,17 +63,4 @@ Fit engine::fit_one_penalty(System system, const VectorXd& user_alphas) {
   return Decomposition(std::move(system), std::move(factor)).fit(user_alphas);
 }
 
-Fit fit(const Data& data, const Options& options) {
-  const Rows rows = checked_rows(data, options.objective, options.execution);
-  if (std::optional<Fit> iterated = fit_by_iteration(rows, options)) return *std::move(iterated);
-  if (options.penalty.values.empty()) return tune(rows, options.objective, options.tuning);
-  const VectorXd alphas = alphas_by_target(rows, options.penalty);
-  const Plan direct = plan(rows, options.objective.fit_intercept, Purpose::one_penalty);
-  Fit result = direct.few_targets && alphas.minCoeff() == alphas.maxCoeff()
-                   ? fit_one_penalty(System(rows, options.objective, direct), alphas)
-                   : Decomposition(rows, options.objective).fit(alphas);
-  state_penalties(rows, options.penalty, rows.targets, result.model.lambdas, result.model.alphas);
-  return result;
-}
-
-}  // namespace ridgeback
+}  // namespace ridgeback::engine

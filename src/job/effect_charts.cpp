@@ -1,4 +1,4 @@
-#include "report/effect_charts.hpp"
+#include "job/effect_charts.hpp"
 
 #include <algorithm>
 #include <cmath>

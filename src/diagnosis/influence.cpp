@@ -1,4 +1,4 @@
-#include "stats/influence.hpp"
+#include "diagnosis/influence.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "report/fit_charts.hpp"
+#include "diagnosis/fit_charts.hpp"
 
 #include <algorithm>
 #include <numeric>

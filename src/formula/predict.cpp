@@ -1,0 +1,49 @@
+// Predictions in the target's units: the sum of the terms, and then a formula's response.
+
+#include "fit/predict.hpp"
+
+#include "formula/record.hpp"
+#include "stats/intervals.hpp"
+#include "table/encoding.hpp"
+
+namespace ridgeback {
+namespace {
+
+using Eigen::VectorXd;
+
+/// Null unless the model has a formula.
+const formula::Response* response_of(const Model& model) {
+  return model.encoding && model.encoding->record ? &model.encoding->record->response : nullptr;
+}
+
+/// From the scale of a formula's terms to the target's. A quantile passes through the inverse
+/// transform as it is, and a mean takes the correction.
+Intervals in_target_units(Intervals found, const formula::Response& response, bool of_mean) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const formula::Response ends{response.transform, of_mean ? response.correction : 0, -infinity,
+                               infinity};
+  const VectorXd predictions = response(VectorXd(found.predictions));
+  if (response.transform != formula::Transform::none) found.std_errors.resize(0, 0);
+  return {predictions, ends(VectorXd(found.lower)).cwiseMin(predictions),
+          ends(VectorXd(found.upper)).cwiseMax(predictions), found.std_errors};
+}
+
+}  // namespace
+
+Array Model::predict(const Design& x, const Execution& execution) const {
+  Array sums = engine::sum_terms(*this, x, execution);
+  if (const formula::Response* response = response_of(*this))
+    linalg::plain_backend(sums.device).copy((*response)(VectorXd(sums.to_eigen())), sums);
+  return sums;
+}
+
+Intervals predict_intervals(const Model& model, const std::vector<Uncertainty>& uncertainties,
+                            const Design& x, const IntervalOptions& options,
+                            const Execution& execution) {
+  Intervals found = stats::intervals_of_sums(model, uncertainties, x, options, execution);
+  const formula::Response* response = response_of(model);
+  if (response == nullptr) return found;
+  return in_target_units(std::move(found), *response, options.of_mean);
+}
+
+}  // namespace ridgeback

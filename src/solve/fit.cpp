@@ -1,0 +1,28 @@
+// The driver, which chooses among iteration, tuning and a direct solve.
+
+#include "ridgeback/fit.hpp"
+
+#include "fit/decomposition.hpp"
+#include "fit/input.hpp"
+#include "fit/one_penalty.hpp"
+#include "fit/tuning.hpp"
+#include "solve/iterate.hpp"
+
+namespace ridgeback {
+
+using namespace engine;
+
+Fit fit(const Data& data, const Options& options) {
+  const Rows rows = checked_rows(data, options.objective, options.execution);
+  if (std::optional<Fit> iterated = fit_by_iteration(rows, options)) return *std::move(iterated);
+  if (options.penalty.values.empty()) return tune(rows, options.objective, options.tuning);
+  const VectorXd alphas = alphas_by_target(rows, options.penalty);
+  const Plan direct = plan(rows, options.objective.fit_intercept, Purpose::one_penalty);
+  Fit result = direct.few_targets && alphas.minCoeff() == alphas.maxCoeff()
+                   ? fit_one_penalty(System(rows, options.objective, direct), alphas)
+                   : Decomposition(rows, options.objective).fit(alphas);
+  state_penalties(rows, options.penalty, rows.targets, result.model.lambdas, result.model.alphas);
+  return result;
+}
+
+}  // namespace ridgeback

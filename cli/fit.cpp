@@ -14,6 +14,7 @@
 #include "ridgeback/constrained.hpp"
 #include "summaries.hpp"
 #include "table.hpp"
+#include "target_files.hpp"
 #include "terminal.hpp"
 #include "terms.hpp"
 #include "validation.hpp"
@@ -31,6 +32,7 @@ constexpr const char* description =
   ridgeback fit houses.csv --target price --lasso
   ridgeback fit houses.csv --target price --folds 5 --group street
   ridgeback fit flowers.csv --target species --classify
+  ridgeback fit X.npy --target y.npy
 
 A COLUMN is a name, else a position from 1. Text becomes indicators, dates become numbers,
 and missing values are filled; the summary says what was done.)";
@@ -144,8 +146,10 @@ void check(const FitArguments& arguments, const Options& options) {
   if (arguments.output == "-") throw InvalidInput("-o needs a file's name: a model is not text");
   for (const std::string& output :
        {arguments.output, arguments.pictures.report, arguments.pictures.plot,
-        arguments.inference.influence, arguments.validation.held_out})
+        arguments.inference.influence, arguments.validation.held_out}) {
     arguments.table.protect_from(output);
+    protect_target_files(arguments.targets, output);
+  }
   arguments.pictures.check({arguments.output});
   arguments.inference.check(arguments.output, !arguments.weights.empty());
   const std::optional<double> max_norm = max_norm_from(arguments, options);
@@ -190,13 +194,13 @@ table::Needs needs_of(const FitArguments& arguments) {
 /// Reads the table, and completes the options from it.
 job::TableJob prepare(const FitArguments& arguments, const Options& options,
                       job::FormulaJob& formula) {
-  const TableOptions columns{.targets = arguments.targets,
-                             .features = arguments.features,
-                             .ignored = arguments.table.ignored,
-                             .categorical = arguments.categorical,
-                             .weights = arguments.weights,
-                             .cells = arguments.table.cells(),
-                             .memory = memory_in(arguments.memory)};
+  TableOptions columns{.targets = arguments.targets,
+                       .features = arguments.features,
+                       .ignored = arguments.table.ignored,
+                       .categorical = arguments.categorical,
+                       .weights = arguments.weights,
+                       .cells = arguments.table.cells(),
+                       .memory = memory_in(arguments.memory)};
   std::vector<std::string> named{columns.weights, arguments.inference.cluster,
                                  arguments.validation.group};
   for (const auto* list :
@@ -204,7 +208,8 @@ job::TableJob prepare(const FitArguments& arguments, const Options& options,
     named.insert(named.end(), list->begin(), list->end());
   named = table::names_among(named);
   std::ranges::copy(formula.names(), std::back_inserter(named));
-  std::unique_ptr<table::Source> source = arguments.table.open(named, columns.memory);
+  std::unique_ptr<table::Source> source = with_target_files(
+      arguments.table.open(named, columns.memory), arguments.table, columns.targets, true);
   const bool needs_columns =
       arguments.terms.has_map() || arguments.degree > 1 || !arguments.factors.empty();
   job::TableJob job =
@@ -323,7 +328,8 @@ void add_fit(Command& program) {
 
   command.section("THE MODEL");
   command.option("--target", "COLUMN", arguments->targets,
-                 "What to predict. May be repeated. A formula, svmlight or a summary names it.");
+                 "What to predict, or a file with a row of targets for each row. May be repeated. "
+                 "A formula, svmlight or a summary names it.");
   arguments->formula.declare(command);
   command.option("--features", "COLUMNS", arguments->features,
                  "What to predict from, as in a,b,c. Default: every other column.");

@@ -9,6 +9,7 @@
 #include "job/model_input.hpp"
 #include "job/names.hpp"
 #include "linalg/threads.hpp"
+#include "npy_output.hpp"
 #include "saved.hpp"
 #include "table.hpp"
 #include "table/batches.hpp"
@@ -146,7 +147,14 @@ void run(const PredictArguments& arguments) {
           ? table::affordable_threads(double(memory_in(arguments.memory)), execution)
           : 1;
   std::vector<table::Batch> rooms(workers);
-  CsvFile output(arguments.output);
+  const bool as_npy = arguments.output.ends_with(".npy");
+  if (as_npy && (!kept.empty() || (saved.classifier && !saved.classifier->classes.multilabel))) {
+    throw InvalidInput("an npy file holds only numbers, and ",
+                       kept.empty() ? "classes" : "kept columns", " are text\nhint: write CSV");
+  }
+  std::optional<NpyFile> npy;
+  std::optional<CsvFile> csv;
+  as_npy ? void(npy.emplace(arguments.output)) : void(csv.emplace(arguments.output));
   table::Surprises surprises;
   Index count = 0;
   const auto apply = [&](table::Batch& batch, int worker, const table::InOrder& in_order) {
@@ -154,10 +162,11 @@ void run(const PredictArguments& arguments) {
     const job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
     if (!weights.empty()) input.require_weights(rows, batch);
     const Figures figures = prediction.of(rows, {1, execution.device});
-    const std::string lines = lines_of(batch, kept, figures);
+    const std::string lines = as_npy ? "" : lines_of(batch, kept, figures);
     in_order([&] {
-      if (count == 0) output.write_header(header_of(kept_names, figures));
-      output.write(lines);
+      if (npy) npy->write(figures.cells);
+      if (csv && count == 0) csv->write_header(header_of(kept_names, figures));
+      if (csv) csv->write(lines);
       count += batch.rows();
       surprises.add(rows.surprises);
     });
@@ -166,7 +175,8 @@ void run(const PredictArguments& arguments) {
   if (count == 0)
     throw InvalidInput(source->name(),
                        " has a header and no rows\nhint: add one observation a line");
-  output.commit();
+  if (npy) npy->commit();
+  if (csv) csv->commit();
   for (const std::string& note : source->notes()) tell("note", note);
   for (const std::string& note : input.notes(surprises)) tell("note", note);
 }
@@ -179,7 +189,8 @@ void add_predict(Command& program) {
                                        [arguments] { run(*arguments); });
   command.positional("MODEL", arguments->model, "A saved model.");
   command.positional("FILE", arguments->table.files, files_help);
-  command.option("-o,--output", "CSV", arguments->output, "Default: standard output.");
+  command.option("-o,--output", "FILE", arguments->output,
+                 "CSV, or an array if it ends in .npy. Default: standard output.");
   command.option("--keep", "COLUMNS", arguments->kept,
                  "Carry these columns along, in front of the predictions.");
   command.flag("--probabilities", arguments->probabilities,

@@ -13,6 +13,7 @@
 #include "table/batches.hpp"
 #include "table/encoding.hpp"
 #include "table/meaning.hpp"
+#include "target_files.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -130,7 +131,9 @@ void run(ScoreArguments& arguments) {
   std::vector<std::string> expected;
   for (const Candidate& candidate : candidates)
     std::ranges::move(job::column_names(candidate.saved.model), std::back_inserter(expected));
-  const auto source = arguments.table.open_for(candidates[0].saved.model, std::move(expected));
+  const auto source =
+      with_target_files(arguments.table.open_for(candidates[0].saved.model, std::move(expected)),
+                        arguments.table, arguments.targets, false);
   const table::Names names(*source);
   const std::vector<Index> ignored = names.select(arguments.table.ignored, "--ignore");
 
@@ -198,8 +201,9 @@ void add_score(Command& program) {
                                        description, [arguments] { run(*arguments); });
   command.positional("FILES", arguments->files, "One or more saved models, then the table.");
   command.flag("--json", arguments->json, "Print the scores as JSON, at full precision.");
-  command.option("--target", "COLUMN", arguments->targets,
-                 "The true values. Default: the column that the model was fitted to.");
+  command.option(
+      "--target", "COLUMN", arguments->targets,
+      "The true values, or a file of them. Default: the column that the model was fitted to.");
   command.option("--weights", "COLUMN", arguments->weights, "Each row's weight, 0 or more.");
   arguments->table.declare(command, false);
 }

@@ -9,6 +9,7 @@
 #include "report/text.hpp"
 #include "table.hpp"
 #include "table/names.hpp"
+#include "target_files.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -71,8 +72,11 @@ void summarize(const SummarizeArguments& arguments) {
   for (const auto* list :
        {&columns.targets, &columns.features, &columns.ignored, &columns.categorical})
     named.insert(named.end(), list->begin(), list->end());
-  const TableSummary summary = TableSummary::of(arguments.table.open(table::names_among(named)),
-                                                columns, arguments.table.execution());
+  protect_target_files(columns.targets, arguments.output);
+  auto source = with_target_files(arguments.table.open(table::names_among(named)), arguments.table,
+                                  columns.targets, true);
+  const TableSummary summary =
+      TableSummary::of(std::move(source), columns, arguments.table.execution());
   for (const std::string& note : summary.account.notes) tell("note", note);
   save_and_describe(summary, arguments.output);
 }

@@ -7,6 +7,7 @@
 #include "table/encoding.hpp"
 #include "table/entries.hpp"
 #include "table/roles.hpp"
+#include "table/vectors.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -35,6 +36,18 @@ std::vector<bool> used_columns(const Model& model, std::size_t count) {
     for (const auto& margin : part.block->margins()) is_used[margin->column] = true;
   }
   return is_used;
+}
+
+/// Empty unless all the columns are entries of one vector.
+std::vector<table::VectorEntry> vector_of(const table::Schema& schema) {
+  std::vector<table::VectorEntry> entries;
+  for (const table::Column& column : schema.columns) {
+    const auto entry = table::VectorEntry::named(column.name);
+    if (!entry) return {};
+    entries.push_back(*entry);
+    if (entry->vector != entries[0].vector || entry->length != entries[0].length) return {};
+  }
+  return entries;
 }
 
 bool takes_entries(const Model& model) {
@@ -128,12 +141,21 @@ std::vector<Index> ModelInput::columns_by_position(const std::vector<Index>& pas
     if (std::ranges::count(passed_over, column) == 0 && !names_rows(source_.headings()[column]))
       columns.push_back(column);
   }
-  if (std::ssize(columns) != features_) {
+  // A model of a vector takes all of it, though the fit may have left out constant entries.
+  const std::vector<table::VectorEntry> entries = vector_of(schema_);
+  const Index expected = entries.empty() ? features_ : entries[0].length;
+  if (std::ssize(columns) != expected) {
     throw InvalidInput(reason, ", so columns go by position, but the model has ",
-                       report::counted(features_, "feature"), " and the table has ",
+                       report::counted(expected, "feature"), " and the table has ",
                        report::counted(std::ssize(columns), "column"),
                        "\nhint: give the features in the order fitted",
                        options.names_flags ? "; leave other columns out with --ignore" : "");
+  }
+  if (!entries.empty()) {
+    std::vector<Index> used(entries.size());
+    std::ranges::transform(entries, used.begin(),
+                           [&](const auto& entry) { return columns[entry.place]; });
+    return used;
   }
   if (source_.has_names() != has_names) notes_.push_back(reason + ", so columns go by position");
   return columns;

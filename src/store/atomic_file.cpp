@@ -87,6 +87,10 @@ void AtomicFile::write(std::string_view bytes) {
   }
 }
 
+void AtomicFile::rewrite_start(std::string_view bytes) {
+  if (pwrite(descriptor_, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) fail();
+}
+
 void AtomicFile::commit() {
   const bool replaces = !neighbour_.empty();
   // Otherwise a power cut could leave the new name on an empty file.

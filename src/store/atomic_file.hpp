@@ -20,6 +20,8 @@ class AtomicFile {
 
   /// Unbuffered, so pass large pieces.
   void write(std::string_view bytes);
+  /// Writes over the first bytes, such as a header that counts the rest. A pipe refuses this.
+  void rewrite_start(std::string_view bytes);
   void commit();
 
  private:

@@ -2,93 +2,21 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
-#include <system_error>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "table/arrow_column.hpp"
+#include "table/arrow_cursor.hpp"
+#include "table/arrow_vectors.hpp"
 #include "table/headings.hpp"
+#include "table/vectors.hpp"
 
 namespace ridgeback::table {
 namespace {
 
-/// One of the interface's structures, released at the end of its life.
-template <class Struct>
-struct Owned : Struct {
-  Owned() : Struct{} {}
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() {
-    if (this->release != nullptr) this->release(this);
-  }
-};
-
-void check(int status, ArrowArrayStream& stream, const std::string& name, bool is_file) {
-  if (status == 0) return;
-  const char* reason = stream.get_last_error(&stream);
-  fail_to_read(name, reason != nullptr ? reason : std::generic_category().message(status),
-               is_file && status == EINVAL);
-}
-
-/// Consecutive rows of a record batch.
-struct Span {
-  std::shared_ptr<const ArrowArray> batch;
-  Index first = 0;
-  Index rows = 0;
-};
-
-/// A stream and how far it has been read.
-class Cursor {
- public:
-  Cursor(ArrowTable& table, const std::vector<int>& columns, Index first_row, bool is_first_pass,
-         const std::string& name)
-      : name_(name), is_file_(table.can_reread()), row_(first_row) {
-    try {
-      table.read(columns, first_row, is_first_pass, &stream_);
-    } catch (const std::exception& error) {
-      fail_to_read(name_, error.what(), is_file_);
-    }
-    check(stream_.get_schema(&stream_, &schema_), stream_, name_, is_file_);
-  }
-
-  [[nodiscard]] const ArrowSchema& schema() const { return schema_; }
-  [[nodiscard]] Index row() const { return row_; }
-
-  /// Moves on by `rows`, or to the end, and adds them to `spans` unless that is null.
-  void advance(Index rows, std::vector<Span>* spans) {
-    while (rows > 0 && (rest_.rows > 0 || fetch())) {
-      const Index taken = std::min(rows, rest_.rows);
-      if (spans != nullptr && taken > 0) spans->push_back({rest_.batch, rest_.first, taken});
-      rest_.first += taken;
-      rest_.rows -= taken;
-      row_ += taken;
-      rows -= taken;
-    }
-  }
-
- private:
-  bool fetch() {
-    rest_ = {};
-    if (stream_.release == nullptr) return false;
-    const auto batch = std::make_shared<Owned<ArrowArray>>();
-    check(stream_.get_next(&stream_, batch.get()), stream_, name_, is_file_);
-    if (batch->release == nullptr) {
-      stream_.release(&stream_);  // A file's pages are freed before the next file is read.
-      return false;
-    }
-    rest_ = {batch, 0, batch->length};
-    return true;
-  }
-
-  const std::string& name_;
-  bool is_file_;
-  Owned<ArrowArrayStream> stream_;
-  Owned<ArrowSchema> schema_;
-  Span rest_;
-  Index row_;
-};
+using Span = ArrowCursor::Span;
 
 class ArrowSource final : public Source {
  public:
@@ -99,12 +27,23 @@ class ArrowSource final : public Source {
       throw InvalidInput(name_, " is one column and not a table\nhint: put it in a table");
     }
     require_few_columns(schema_.n_children, name_);
-    for (Index column = 0; column < schema_.n_children; ++column) {
-      const ArrowSchema& field = *schema_.children[column];
-      const std::string label = field.name != nullptr ? field.name : "";
+    const std::vector<Index> lengths = vector_lengths();
+    for (int field = 0; field < schema_.n_children; ++field) {
+      const ArrowSchema& column = *schema_.children[field];
+      const std::string label = column.name != nullptr ? column.name : "";
       const bool is_index = label.starts_with("__index_level_") && label.ends_with("__");
-      headings_.push_back(
-          {label, ArrowColumn(field).type(), is_index || (label.empty() && column == 0)});
+      const Index length = lengths[field];
+      require_few_columns(std::ssize(headings_) + std::max<Index>(length, 1), name_);
+      const Heading::Type type =
+          length > 0 ? ArrowVectors(column).type() : ArrowColumn(column).type();
+      if (length == 0) {
+        headings_.push_back({label, type, is_index || (label.empty() && field == 0)});
+        origins_.push_back({field});
+      }
+      for (Index place = 0; place < length; ++place) {
+        headings_.push_back({VectorEntry{label, place, length}.name(), type});
+        origins_.push_back({field, place, length});
+      }
     }
     make_names_distinct(headings_);
   }
@@ -122,8 +61,44 @@ class ArrowSource final : public Source {
  private:
   friend class ArrowReader;
 
+  /// Where a heading's cells are.
+  struct Origin {
+    int field = 0;
+    Index place = 0;   ///< In the field's vectors, if it has any.
+    Index length = 0;  ///< Of those.
+  };
+
+  /// For each field that holds vectors, their length: by its type, or else by the first rows.
+  std::vector<Index> vector_lengths() {
+    std::vector<Index> lengths(schema_.n_children);
+    std::vector<int> open;
+    for (int field = 0; field < schema_.n_children; ++field) {
+      if (!ArrowVectors::suits(*schema_.children[field])) continue;
+      lengths[field] = ArrowVectors(*schema_.children[field]).fixed_length();
+      if (lengths[field] == 0) open.push_back(field);
+    }
+    if (open.empty()) return lengths;
+    constexpr Index most_rows = 1 << 16;
+    auto cursor = std::make_unique<ArrowCursor>(*table_, open, 0, !can_reread(), name_);
+    for (const int field : open) {
+      const ArrowVectors vectors(*schema_.children[field]);
+      Index& length = lengths[field];
+      for (Index rows = 1; length == 0 && rows <= most_rows; rows *= 16) {
+        for (const auto& [batch, first, count] : cursor->peek(rows)) {
+          const ArrowArray& lists = *batch->children[cursor->child_of(field)];
+          for (Index i = 0; length == 0 && i < count; ++i)
+            length = vectors.length(lists, batch->offset + first + i);
+        }
+      }
+    }
+    if (!can_reread()) first_pass_ = std::move(cursor);  // It has every field.
+    return lengths;
+  }
+
   [[noreturn]] void refuse(Index column, const std::string& fault) const {
-    const std::string label = report::printable(headings_[column].name, 60);
+    const std::string& name = headings_[column].name;
+    const auto entry = origins_[column].length > 0 ? VectorEntry::named(name) : std::nullopt;
+    const std::string label = report::printable(entry ? entry->vector : name, 60);
     throw InvalidInput(name_, ", column ", column + 1, " (\"", label, "\"): ", fault,
                        "\nhint: leave the column out with --ignore ", label,
                        " (in Python, ignore=)");
@@ -133,8 +108,9 @@ class ArrowSource final : public Source {
   std::string name_;
   Owned<ArrowSchema> schema_;
   std::vector<Heading> headings_;
-  std::vector<int> selected_;
-  std::unique_ptr<Cursor> first_pass_;
+  std::vector<Origin> origins_;
+  std::vector<int> selected_;  // The fields that are read, rising.
+  std::unique_ptr<ArrowCursor> first_pass_;
   std::atomic<Index> rows_claimed_ = 0;
 };
 
@@ -142,14 +118,23 @@ class ArrowSource final : public Source {
 class ArrowReader final : public Reader {
  public:
   ArrowReader(ArrowSource& source, const std::vector<Wanted>& wanted)
-      : source_(source), piece_rows_(rows_a_piece(std::ssize(wanted))) {
-    const ArrowSchema& schema = source.first_pass_->schema();
-    const bool has_all = schema.n_children == source.schema_.n_children;
-    for (const auto& [column, as_text] : wanted) {
-      const auto& selected = source.selected_;
-      const Index child =
-          has_all ? column : std::ranges::lower_bound(selected, column) - selected.begin();
-      columns_.push_back({column, child, ArrowColumn(*schema.children[child], as_text)});
+      : source_(source), width_(std::ssize(wanted)), piece_rows_(rows_a_piece(width_)) {
+    const ArrowCursor& cursor = *source.first_pass_;
+    std::map<int, std::size_t> known;  // Each field's place in `vectors_`.
+    for (Index at = 0; at < width_; ++at) {
+      const auto [column, as_text] = wanted[at];
+      const auto [field, place, length] = source.origins_[column];
+      const Index child = cursor.child_of(field);
+      const ArrowSchema& schema = *cursor.schema().children[child];
+      if (length == 0) {
+        columns_.push_back({column, child, at, ArrowColumn(schema, as_text)});
+        continue;
+      }
+      const auto [found, is_new] = known.try_emplace(field, vectors_.size());
+      if (is_new)
+        vectors_.push_back(
+            {column - place, child, ArrowVectors(schema), std::vector<double>(length)});
+      vectors_[found->second].moves.emplace_back(place, at);
     }
   }
 
@@ -165,8 +150,8 @@ class ArrowReader final : public Reader {
     if (!own_ || own_->row() > row || own_->row() < entry) {
       spans_.clear();
       own_.reset();
-      own_ =
-          std::make_unique<Cursor>(*source_.table_, source_.selected_, entry, false, source_.name_);
+      own_ = std::make_unique<ArrowCursor>(*source_.table_, source_.selected_, entry, false,
+                                           source_.name_);
     }
     own_->advance(row - own_->row(), nullptr);
     take(*own_);
@@ -176,7 +161,7 @@ class ArrowReader final : public Reader {
   }
 
   void decode(Batch& batch) override {
-    batch.start(rows_, std::ssize(columns_));
+    batch.start(rows_, width_);
     Index row = 0;
     for (const Span& span : spans_) {
       write(span, row, batch);
@@ -188,10 +173,18 @@ class ArrowReader final : public Reader {
   struct Column {
     Index position;  // Among the headings.
     Index child;     // In the stream.
+    Index at;        // In a batch.
     ArrowColumn decoder;
   };
+  struct Vectors {
+    Index position;  // Of the first entry.
+    Index child;
+    ArrowVectors decoder;
+    std::vector<double> cells;                   // Of one vector.
+    std::vector<std::pair<Index, Index>> moves;  // From a place in it to one in a batch.
+  };
 
-  void take(Cursor& cursor) {
+  void take(ArrowCursor& cursor) {
     spans_.clear();
     first_row_ = cursor.row();
     cursor.advance(piece_rows_, &spans_);
@@ -202,11 +195,28 @@ class ArrowReader final : public Reader {
   void for_columns(const ArrowArray& table, Action action) {
     for (Column& column : columns_) {
       try {
-        action(column.decoder, *table.children[column.child], &column - columns_.data());
+        action(column.decoder, *table.children[column.child], column.at);
       } catch (const InvalidInput& error) {
         source_.refuse(column.position, error.what());
       }
     }
+  }
+
+  void write_vector(Vectors& vectors, const ArrowArray& table, Index from, Index to, Batch& batch) {
+    const ArrowArray& lists = *table.children[vectors.child];
+    const Index length = vectors.decoder.length(lists, from);
+    if (length == 0) {
+      std::ranges::fill(vectors.cells, missing_cell);
+    } else if (length == std::ssize(vectors.cells)) {
+      vectors.decoder.write(lists, from, vectors.cells.data(), batch);
+    } else {
+      source_.refuse(
+          vectors.position,
+          report::join("expected lists of ", report::counted(std::ssize(vectors.cells), "number"),
+                       " like the first, found ", length, " in row ", first_row_ + to + 1));
+    }
+    double* row = batch.row(to);
+    for (const auto& [place, at] : vectors.moves) row[at] = vectors.cells[place];
   }
 
   /// Transposes in tiles so low that the cache lines written for a column are still in the first
@@ -229,31 +239,37 @@ class ArrowReader final : public Reader {
         batch.set_place(to + i, {first_row_ + to + i + 1});
         if (validity != nullptr && !bit_at(validity, from + i)) {
           std::fill_n(batch.row(to + i), batch.columns(), missing_cell);
+          continue;
         }
+        for (Vectors& vectors : vectors_) write_vector(vectors, table, from + i, to + i, batch);
       }
     }
   }
 
   ArrowSource& source_;
+  Index width_;
   Index piece_rows_;
   std::vector<Column> columns_;
-  std::unique_ptr<Cursor> own_;  // For later passes.
+  std::vector<Vectors> vectors_;
+  std::unique_ptr<ArrowCursor> own_;  // For later passes.
   std::vector<Span> spans_;
   Index first_row_ = 0;
   Index rows_ = 0;
 };
 
 std::unique_ptr<Reader> ArrowSource::reader(const std::vector<Wanted>& columns) {
-  if (!first_pass_) {
-    selected_.clear();
+  if (selected_.empty()) {
+    std::set<int> fields;
     for (const Wanted& wanted : columns) {
-      const std::string what = ArrowColumn(*schema_.children[wanted.column]).unsupported();
+      const Origin& origin = origins_[wanted.column];
+      fields.insert(origin.field);
+      if (origin.length > 0) continue;
+      const std::string what = ArrowColumn(*schema_.children[origin.field]).unsupported();
       if (!what.empty()) refuse(wanted.column, "expected numbers, text or dates, found " + what);
-      selected_.push_back(static_cast<int>(wanted.column));
     }
-    std::ranges::sort(selected_);
-    first_pass_ = std::make_unique<Cursor>(*table_, selected_, 0, true, name_);
+    selected_.assign(fields.begin(), fields.end());
   }
+  if (!first_pass_) first_pass_ = std::make_unique<ArrowCursor>(*table_, selected_, 0, true, name_);
   return std::make_unique<ArrowReader>(*this, columns);
 }
 
@@ -265,7 +281,7 @@ class OneStream final : public ArrowTable {
   }
 
   void describe(ArrowSchema* schema) override {
-    check(stream_.get_schema(&stream_, schema), stream_, name_, false);
+    check_stream(stream_.get_schema(&stream_, schema), stream_, name_, false);
   }
   void read(const std::vector<int>& /*columns*/, Index /*first_row*/, bool /*is_first_pass*/,
             ArrowArrayStream* stream) override {

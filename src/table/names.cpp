@@ -8,6 +8,7 @@
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/meaning.hpp"
+#include "table/vectors.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -83,6 +84,11 @@ std::string Names::advice_on_unknown(const std::string& name) const {
   if (std::string advice = source_.advice_on_names(); !advice.empty()) return advice;
   const std::vector<Heading>& headings = source_.headings();
   if (headings.empty()) return "it has no columns at all";
+  if (const auto entry = VectorEntry::named(name)) {
+    if (const auto found = entries_of(headings, entry->vector); !found.empty())
+      return join("its vectors have ", report::counted(std::ssize(found), "number"),
+                  "; give those of ", entry->length);
+  }
   if (plain_number(name) || !source_.has_names())
     return join("positions run from 1 to ", headings.size());
   const auto distance_to = [&](const Heading& other) { return distance(name, other.name); };
@@ -100,6 +106,9 @@ std::vector<Index> Names::select(const std::vector<std::string>& arguments,
   std::vector<Index> columns;
   for (const std::string& argument : arguments) {
     for (const std::string& item : has(argument) ? std::vector{argument} : split_list(argument)) {
+      const auto entries = has(item) ? std::vector<Index>() : entries_of(source_.headings(), item);
+      columns.insert(columns.end(), entries.begin(), entries.end());
+      if (!entries.empty()) continue;
       Index position = 0;
       const char* last = item.data() + item.size();
       const bool is_position = std::from_chars(item.data(), last, position).ptr == last &&

@@ -32,7 +32,8 @@ class FileTable : public table::ArrowTable {
     const Index allowance = file_.memory / (is_first_pass ? 1 : file_.threads);
     // A batch should fit the last cache, but be long enough to repay each column's overhead. A
     // quarter of the allowance goes to the three that may be alive.
-    const Index width = std::ssize(columns) + 1;
+    Index width = 1;
+    for (const int column : columns) width += values_a_row(column);
     const Index cells = std::min(std::max<Index>(1 << 20, 512 * width), allowance / 96);
     const Request whole{columns, is_first_pass ? 0 : part_of(first_row), parts_, 1 + cells / width,
                         is_first_pass};
@@ -64,6 +65,8 @@ class FileTable : public table::ArrowTable {
   virtual Batches open(const Request& request) = 0;
   /// About the memory that a column takes while it is read.
   [[nodiscard]] virtual double bytes_to_read(int column) const = 0;
+  /// More than 1 for lists, where that bears on a request's batches.
+  [[nodiscard]] virtual Index values_a_row(int /*column*/) const { return 1; }
 
   std::shared_ptr<arrow::io::ReadableFile> bytes_;
   SchemaPointer schema_;
@@ -137,6 +140,7 @@ class ParquetTable final : public FileTable {
         const auto chunk = group->ColumnChunk(at);
         Leaf& leaf = leaves_[at];
         leaf.largest_chunk = std::max(leaf.largest_chunk, chunk->total_uncompressed_size());
+        leaf.values += static_cast<double>(chunk->num_values());
         leaf.is_compact &= chunk->total_uncompressed_size() / 4 < chunk->num_values();
       }
     }
@@ -152,6 +156,7 @@ class ParquetTable final : public FileTable {
  private:
   struct Leaf {
     Index largest_chunk = 0;
+    double values = 0;
     /// Text that is written out takes over four bytes a value. Any that takes fewer is in a small
     /// dictionary, and is best left there.
     bool is_compact = true;
@@ -167,11 +172,23 @@ class ParquetTable final : public FileTable {
     return value_of(builder.properties(properties)->Build());
   }
 
+  /// A column's values, or those of its lists.
+  [[nodiscard]] Leaf leaf_of(int column) const {
+    const parquet::arrow::SchemaField& field = layout_->manifest().schema_fields[column];
+    const parquet::arrow::SchemaField& inner =
+        field.children.size() == 1 ? field.children[0] : field;
+    return inner.is_leaf() ? leaves_[inner.column_index] : Leaf{};
+  }
+
   /// A dictionary and a page, of about a megabyte each, both packed and unpacked.
   [[nodiscard]] double bytes_to_read(int column) const override {
-    const parquet::arrow::SchemaField& field = layout_->manifest().schema_fields[column];
-    const Index chunk = field.is_leaf() ? leaves_[field.column_index].largest_chunk : 0;
-    return 4e4 + std::min(4e6, 3 * static_cast<double>(chunk));
+    return 4e4 + std::min(4e6, 3 * static_cast<double>(leaf_of(column).largest_chunk));
+  }
+
+  [[nodiscard]] Index values_a_row(int column) const override {
+    const double rows = std::max(1.0, static_cast<double>(starts_.back()));
+    return static_cast<Index>(
+        std::clamp<double>(leaf_of(column).values / rows, 1, table::most_columns));
   }
 
   Batches open(const Request& request) override {

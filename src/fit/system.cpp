@@ -6,6 +6,7 @@
 #include "fit/gram_sum.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/split.hpp"
+#include "fit/standardise.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -222,25 +223,19 @@ void System::set_metric() {
     return;
   }
   const double noise = rank_threshold(rows.scalar);
-  const auto varies = [&](const VectorXd& spread) {
-    return spread.array() > noise * x.magnitude.array();
-  };
+  const auto varies = x.spread.array() > noise * x.magnitude.array();
   const VectorXd& factors = objective.penalty_factors;
   if (scales.size() == 0) {
-    // A constant term, which matters only without an intercept, is scaled by its size.
-    const VectorXd sizes = varies(x.deviation).select(x.deviation, x.magnitude);
-    scales =
-        objective.standardize ? VectorXd(sizes.cwiseProduct(x.unit)) : VectorXd::Ones(rows.terms);
-    scales.tail(rows.terms - rows.first_unscaled.value_or(rows.terms)).setOnes();
+    scales = standardising_scales(x, objective, rows.scalar, rows.first_unscaled);
     if (factors.size() > 0) scales.array() *= factors.array().sqrt();
   }
   covariate_terms.clear();
   for (Index j = 0; j < factors.size(); ++j) {
     if (factors[j] > 0) continue;
     scales[j] = 0;
-    if (x.spread[j] > noise * x.magnitude[j]) covariate_terms.push_back(j);
+    if (varies(j)) covariate_terms.push_back(j);
   }
-  term_metric = (varies(x.spread) && scales.array() > 0).select(x.unit.cwiseQuotient(scales), 0);
+  term_metric = (varies && scales.array() > 0).select(x.unit.cwiseQuotient(scales), 0);
   const double largest = term_metric.cwiseProduct(x.spread).maxCoeff();
   const double metric_unit = largest > 0 ? power_of_two(largest) : 1;
   term_metric /= metric_unit;

@@ -1,6 +1,6 @@
 #include "solve/scaling.hpp"
 
-#include "fit/planner.hpp"
+#include "fit/standardise.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -27,13 +27,7 @@ Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Sca
         "penalty factors need ridge's direct solver, and this fit iterates; rescale the columns "
         "instead");
   }
-  if (!objective.standardize) return;
-  // A constant term, which matters only without an intercept, is scaled by its size.
-  const Columns& c = x.columns;
-  const auto varies = c.deviation.array() > rank_threshold(input) * c.magnitude.array();
-  const Eigen::ArrayXd sizes = varies.select(c.deviation, c.magnitude).array() * c.unit.array();
-  const Index scaled = first_unscaled.value_or(sizes.size());
-  penalty_scales.head(scaled) *= sizes.head(scaled);
+  penalty_scales *= standardising_scales(x.columns, objective, input, first_unscaled).array();
 }
 
 VectorXd Scaling::to_user(const VectorXd& u, Index target) const {

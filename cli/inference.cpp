@@ -100,12 +100,11 @@ std::vector<std::string> coefficient_names(const Model& model, bool has_intercep
 
 std::string RegressionTables::text(const Model& model) const {
   if (targets.empty()) return {};
-  std::vector<std::string> names = coefficient_names(model, targets[0].has_intercept);
-  std::ranges::transform(names, names.begin(), report::spelled);
+  const std::vector<std::string> names = coefficient_names(model, targets[0].has_intercept);
   const std::vector<std::string> headings = fitted_target_names(model);
   std::string all;
   for (std::size_t target = 0; target < targets.size(); ++target) {
-    all += '\n' + targets[target].table(report::spelled(headings[target]), names, level);
+    all += '\n' + targets[target].table(headings[target], names, level);
   }
   return all;
 }

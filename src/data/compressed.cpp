@@ -147,6 +147,7 @@ Compressed Compressed::sorted() const {
           values[end++] = 0;
         }
         values[end - 1] += value;
+        if (std::isinf(values[end - 1])) malformed("its repeated entries add up to infinity");
       }
       result.starts_.push_back(end);
     }

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "data/memory.hpp"
+#include "report/text.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {
@@ -18,13 +20,16 @@ void check_count(Index count, Index available, const char* things) {
   }
 }
 
+/// Each fold lists this share of the rows.
+void require_room(Index count, Index rows, double share) {
+  data::require_memory(sizeof(Index) * double(count) * double(rows) * share,
+                       report::join("listing ", count, " folds of ", rows, " rows"),
+                       "ask for fewer, or use leave-one-out");
+}
+
 /// Fold k tests the rows with fold_of[row] == k, and trains on the others.
 Folds partition(const std::vector<Index>& fold_of, Index count) {
-  constexpr double most_indices = 2e9;
-  if (double(count) * double(fold_of.size()) > most_indices) {
-    throw InvalidInput("the ", count, " folds of ", fold_of.size(),
-                       " rows are too many to list; ask for ", "fewer, or use leave-one-out");
-  }
+  require_room(count, std::ssize(fold_of), 1);
   Folds folds{std::vector<Split>(count)};
   for (Index k = 0; k < count; ++k) {
     auto& [train, test] = folds.splits[k];
@@ -78,6 +83,7 @@ Folds Folds::grouped(const std::vector<Index>& labels, Index count) {
 
 Folds Folds::time_ordered(Index rows, Index count) {
   check_count(count, rows - 1, "rows after the first");
+  require_room(count, rows, 0.5);
   const Index size = rows / (count + 1);
   Folds folds;
   for (Index first = rows - count * size; first < rows; first += size) {

@@ -1,8 +1,8 @@
 #include <mutex>
 
 #include "data/compressed.hpp"
+#include "data/derived_rows.hpp"
 #include "data/room.hpp"
-#include "data/row_source.hpp"
 
 namespace ridgeback::data {
 namespace {
@@ -28,10 +28,13 @@ class BothWays {
 };
 
 /// Sparse terms beside another source's targets, weights and choice of rows.
-class SparseRows final : public RowSource {
+class SparseRows final : public DerivedRows {
  public:
   SparseRows(std::shared_ptr<BothWays> matrix, std::shared_ptr<const RowSource> rest, bool whole)
-      : matrix_(std::move(matrix)), rest_(std::move(rest)), shape_(rest_->shape()), whole_(whole) {
+      : DerivedRows(std::move(rest)),
+        matrix_(std::move(matrix)),
+        shape_(source_->shape()),
+        whole_(whole) {
     Index entries = whole ? matrix_->entries() : 0;
     for (Index i = 0; !whole && i < shape_.rows; ++i) entries += matrix_->entries(original_row(i));
     shape_.sparse_entries = entries;
@@ -82,23 +85,15 @@ class SparseRows final : public RowSource {
                                                                           : rows.transposed());
   }
 
-  MatrixView targets(Range rows, Range targets, Buffers& buffers) const override {
-    return rest_->targets(rows, targets, buffers);
-  }
-  MatrixView weights(Range rows, Buffers& buffers) const override {
-    return rest_->weights(rows, buffers);
-  }
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
-    return std::make_shared<SparseRows>(matrix_, rest_->subset(std::move(rows)), false);
+    return std::make_shared<SparseRows>(matrix_, source_->subset(std::move(rows)), false);
   }
   [[nodiscard]] std::string name_term(Index row, Index term) const override {
-    return rest_->name_term(row, term);
+    return source_->name_term(row, term);
   }
-  [[nodiscard]] Index original_row(Index row) const override { return rest_->original_row(row); }
 
  private:
   std::shared_ptr<BothWays> matrix_;
-  std::shared_ptr<const RowSource> rest_;
   Shape shape_;
   bool whole_;
 };

@@ -194,7 +194,10 @@ class Diagnosis {
     Index first = sampled_;
     for (Index k = 0; k < target; ++k) first += std::ssize(influences_[k].rows);
     const HeldOutRows sample = held_out(target, 0, sampled_);
-    const HeldOutRows leaders = held_out(target, first, std::ssize(influence.rows));
+    HeldOutRows leaders = held_out(target, first, std::ssize(influence.rows));
+    // From here on, rows are as the user counts them.
+    if (labels.position_of)
+      std::ranges::transform(leaders.rows, leaders.rows.begin(), labels.position_of);
     const Index at = place_of(section.lambda, frames_);
     std::array charts{residual_chart(sample, frames_, at),
                       influence_chart(sample, leaders, frames_, at)};
@@ -218,10 +221,9 @@ class Diagnosis {
                      .header = {"row", "observed", "held-out prediction", "leverage",
                                 by_noise ? "Cook's distance" : "Cook's, by held-out error"}};
     for (Index i = 0; i < influence.sizes.size(); ++i) {
-      const double observed = data_.y.block(leaders.rows[i], target, 1, 1).to_eigen()(0);
-      const Index row = labels.position_of ? labels.position_of(leaders.rows[i]) : leaders.rows[i];
+      const double observed = data_.y.block(influence.rows[i], target, 1, 1).to_eigen()(0);
       section.table.rows.push_back(
-          {join(row + 1), number(observed, 5), number(leaders.predictions(i, at), 5),
+          {join(leaders.rows[i] + 1), number(observed, 5), number(leaders.predictions(i, at), 5),
            number(leaders.leverages(i, at)), number(influence.sizes[i] / scale)});
     }
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-
 #include <queue>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "linalg/blas.hpp"
 #include "stats/random.hpp"
 #include "stats/shares.hpp"
+#include "stats/stratified.hpp"
 
 namespace ridgeback::stats {
 namespace {
@@ -176,15 +176,9 @@ std::vector<Index> sample_rows(const Data& data, Index count) {
     if (weight_of(data, row) > 0) positive.push_back(row);
   }
   const Index rows = data.weights.empty() ? data.x.rows : std::ssize(positive);
-  VectorXd offsets(std::min(count, rows));
-  Random(0, Purpose::sample, 0).fill_uniform(span_of(offsets));
-  std::vector<Index> sample(offsets.size());
-  for (Index k = 0; k < offsets.size(); ++k) {
-    const Index first = rows * k / offsets.size();
-    const Index length = rows * (k + 1) / offsets.size() - first;
-    const Index place = first + static_cast<Index>(offsets[k] * length);
-    sample[k] = data.weights.empty() ? place : positive[place];
-  }
+  std::vector<Index> sample;
+  for (const double place : stratified_places(double(rows), count))
+    sample.push_back(data.weights.empty() ? Index(place) : positive[Index(place)]);
   return sample;
 }
 

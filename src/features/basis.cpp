@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/memory.hpp"
+#include "report/text.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::features {
@@ -62,10 +63,9 @@ void require_columns(const std::vector<Index>& columns, Index features) {
 
 void require_room_for_terms(double terms, const std::string& what, const char* advice) {
   constexpr double bytes_a_term = 512;  // Coefficients, centres, scales and a few rows.
-  std::ostringstream subject;
-  subject.precision(15);
-  subject << "the " << terms << " terms of " << what;
-  data::require_memory(bytes_a_term * terms, subject.str(), advice);
+  data::require_memory(bytes_a_term * terms,
+                       report::join("the ", report::general(terms, 15), " terms of ", what),
+                       advice);
 }
 
 }  // namespace ridgeback::features

@@ -13,6 +13,13 @@ namespace {
 using data::Buffers;
 using data::RowSource;
 
+/// Names x0, x1 and so on.
+std::vector<std::string> numbered_features(Index count) {
+  Names names(count);
+  for (Index j = 0; j < count; ++j) names[j] = "x" + std::to_string(j);
+  return names;
+}
+
 /// A map made ready on a back end.
 struct Evaluator {
   struct Part {
@@ -184,12 +191,6 @@ bool runs_on_device(const std::shared_ptr<const FeatureMap>& map) {
 Index block_rows(const Backend& backend, Index terms) {
   const linalg::Granularity grain = backend.granularity(terms);
   return std::clamp<Index>(grain.slab_bytes / (256 * terms) / 32 * 32, 32, grain.block_rows);
-}
-
-std::vector<std::string> numbered_features(Index count) {
-  Names names(count);
-  for (Index j = 0; j < count; ++j) names[j] = "x" + std::to_string(j);
-  return names;
 }
 
 }  // namespace ridgeback::features

@@ -20,7 +20,4 @@ bool runs_on_device(const std::shared_ptr<const FeatureMap>& map);
 /// How many rows of computed terms to make at a time, for a single use.
 Index block_rows(const linalg::Backend& backend, Index terms);
 
-/// Names x0, x1 and so on.
-std::vector<std::string> numbered_features(Index count);
-
 }  // namespace ridgeback::features

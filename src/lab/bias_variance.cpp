@@ -117,6 +117,11 @@ std::vector<std::string> conclude(const Numbers& run) {
         join("λ* = ", run.star, " minimises the bound, not the risk: it is ", run.star / run.best,
              " times the best λ and has ", run.risk_at(run.star) / least,
              " times its excess risk.")};
+    if (least > 0.95 * run.risk_at(0)) {
+      findings.emplace_back(
+          "The dip is shallow since least squares is already precise. More noise, fewer rows or "
+          "more features deepen it, as at n = 40, d = 25 and σ = 1.");
+    }
   }
   findings.push_back(agreement("The simulated risk", run.simulated, run.risk));
   if (run.reused_mean.size() > 0) {

@@ -20,12 +20,13 @@ Series dots(std::string name, Color color, const Eigen::VectorXd& x, const Estim
 std::string with_error(const Estimate& estimate, Index k) {
   const double mean = estimate.mean[k];
   const double error = estimate.error[k];
-  // As many digits as the error leaves a meaning to.
-  const double digits = std::floor(std::log10(std::abs(mean))) - std::floor(std::log10(error)) + 1;
-  return join(number(mean, digits > 6   ? 6
-                           : digits > 2 ? static_cast<int>(digits)
-                                        : 2),
-              " ± ", number(error, 1));
+  if (error <= 1e-13 * std::abs(mean)) return number(mean, 6) + " ± 0";  // It is only rounding.
+  // Both end at the error's first digit, in decimals unless that is far from the point.
+  const double last = std::floor(std::log10(error));
+  if (last >= -6 && last <= 0 && std::abs(mean) < 1e7)
+    return join(report::fixed(mean, int(-last)), " ± ", report::fixed(error, int(-last)));
+  const double digits = std::floor(std::log10(std::abs(mean))) - last + 1;
+  return join(number(mean, digits > 2 ? int(std::min(digits, 6.0)) : 2), " ± ", number(error, 1));
 }
 
 std::string agreement(const std::string& subject, const Estimate& simulated,

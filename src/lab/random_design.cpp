@@ -142,6 +142,11 @@ void perform(const Settings& settings, Result& result) {
   const theory::Problem population = population_of(settings, result);
   const Index n = population.n;
   const Index d = population.rank();
+  if (n <= d + 1) {
+    throw InvalidInput("n is ", n, " and d is ", d,
+                       ", but σ²d/(n−d−1) needs n > d + 1\nhint: give ", d + 2,
+                       " rows or more; the charts show every n from d/10 to 3d whatever you give");
+  }
   const double gaussian = theory::gaussian_least_squares_risk(n, d, result.sigma);
   // λ = σ²d/(n‖θ*‖²) is the best penalty when θ* may point anywhere.
   const double alpha =

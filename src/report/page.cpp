@@ -4,6 +4,7 @@
 #include <array>
 
 #include "report/text.hpp"
+#include "report/wrapped.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {
@@ -46,50 +47,6 @@ void check(const Chart& chart) {
   }
 }
 
-namespace {
-
-std::string wrapped(const std::string& paragraph, std::string_view first, std::string_view rest) {
-  constexpr std::size_t width = 96;
-  std::string text;
-  std::string line(first);
-  for (std::size_t start = 0; start < paragraph.size();) {
-    const std::size_t end = std::min(paragraph.find(' ', start), paragraph.size());
-    const std::string word = printable(paragraph.substr(start, end - start));
-    if (start > 0 && columns(line) + 1 + columns(word) > width) {
-      append(text, line, "\n");
-      line = rest;
-    } else if (start > 0) {
-      line += " ";
-    }
-    line += word;
-    start = end + 1;
-  }
-  return join(text, line, "\n");
-}
-
-std::string aligned(const TextTable& table) {
-  std::vector<std::vector<std::string>> rows{table.header};
-  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
-  std::vector<std::size_t> widths;
-  for (auto& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      row[j] = printable(row[j]);
-      widths[j] = std::max(widths[j], columns(row[j]));
-    }
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t j = 0; j < row.size(); ++j) {
-      const std::string padding(widths[j] - columns(row[j]), ' ');
-      append(text, "  ", j == 0 ? row[j] + padding : padding + row[j]);
-    }
-    text += "\n";
-  }
-  return text;
-}
-
-}  // namespace
 }  // namespace report
 
 const Chart& Page::chart(const std::string& name) const {
@@ -106,15 +63,21 @@ const Chart& Page::chart(const std::string& name) const {
 
 std::string to_text(const Page& page) {
   using namespace report;
+  constexpr std::size_t width = 96;
   std::string text;
   for (const Section& section : page.sections) {
     append(text, text.empty() ? "" : "\n", printable(section.title), "\n",
-           wrapped(section.subtitle, "", ""), "\n");
+           wrapped(section.subtitle, "", width), "\n");
     if (!section.table.rows.empty()) {
       if (!section.table.title.empty()) append(text, printable(section.table.title), "\n");
-      append(text, aligned(section.table), "\n");
+      std::vector<std::vector<std::string>> rows{section.table.header};
+      rows.insert(rows.end(), section.table.rows.begin(), section.table.rows.end());
+      for (auto& row : rows) {
+        for (std::string& cell : row) cell = printable(cell);
+      }
+      append(text, aligned(rows), "\n");
     }
-    for (const std::string& finding : section.findings) text += wrapped(finding, "- ", "  ");
+    for (const std::string& finding : section.findings) text += wrapped(finding, "- ", width);
   }
   return text;
 }

@@ -327,10 +327,11 @@ std::string to_svg(const Chart& chart) {
   }
   const double height = y + 14 + plot_height + margin;
   Plot plot(chart, {margin, y + 14, width - 2 * margin, plot_height});
+  // Pictures that are pasted into one page share an id only if they clip to the same area.
+  const std::string id = join("plot-", pixels(plot.area().left), "-", pixels(plot.area().top));
   return join(open_svg(width, height, " role='img'"), "<title>", escaped(chart.title),
               "</title><desc>", escaped(chart.caption), "</desc><rect", size(width, height),
-              " fill='white'/>", group(palette::ink, heading),
-              plot.draw("plot-" + escaped(chart.name)), "</svg>\n");
+              " fill='white'/>", group(palette::ink, heading), plot.draw(id), "</svg>\n");
 }
 
 }  // namespace ridgeback

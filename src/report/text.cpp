@@ -80,7 +80,8 @@ std::string fixed(double value, int decimals) {
 
 std::string grouped(std::ptrdiff_t count) {
   std::string digits = std::to_string(count);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  const int sign = count < 0 ? 1 : 0;
+  for (auto at = std::ssize(digits) - 3; at > sign; at -= 3) digits.insert(at, ",");
   return digits;
 }
 

@@ -95,7 +95,8 @@ Sample sample_of(const MatrixXd& scores, const MatrixXd& targets, const VectorXd
   return sample;
 }
 
-struct Expansion {
+/// A function's value and first two derivatives at a point.
+struct Quadratic {
   double value;
   Slopes gradient;
   Square hessian;
@@ -104,7 +105,7 @@ struct Expansion {
 /// The mean cross-entropy, for slopes in logits per `unit` of score. Each class gets one imagined
 /// row (Laplace's rule), which keeps separable classes finite, and a prior of deviation ½ on the
 /// change of slope at each knot keeps g near a line until the data say otherwise.
-Expansion loss(const Sample& sample, const Knots& knots, double unit, const Slopes& slopes) {
+Quadratic loss(const Sample& sample, const Knots& knots, double unit, const Slopes& slopes) {
   const Index classes = sample.scores.rows();
   const double imagined = 1 / (sample.count + double(classes));
   Square prior = 1e-4 * Square::Identity();
@@ -113,7 +114,7 @@ Expansion loss(const Sample& sample, const Knots& knots, double unit, const Slop
     prior += 4 * change * change.transpose();
   }
   prior /= sample.count;
-  Expansion sum{slopes.dot(prior * slopes) / 2, prior * slopes, prior};
+  Quadratic sum{slopes.dot(prior * slopes) / 2, prior * slopes, prior};
   std::vector<Slopes> ways(classes);  // From the true class's score to each.
   VectorXd p(classes);
   for (Index row = 0; row < sample.scores.cols(); ++row) {
@@ -137,7 +138,7 @@ Expansion loss(const Sample& sample, const Knots& knots, double unit, const Slop
 }
 
 /// Newton's step under the bounds step ≥ least, by trying each set of bounds that may hold.
-Slopes bounded_step(const Expansion& here, const Slopes& least) {
+Slopes bounded_step(const Quadratic& here, const Slopes& least) {
   Slopes best = Slopes::Zero();
   double best_change = 0;
   for (int held = 0; held < 1 << pieces; ++held) {
@@ -169,11 +170,11 @@ std::pair<Knots, Slopes> learn(const MatrixXd& scores, const MatrixXd& targets,
 
   const Slopes floor = Slopes::Constant(1e-4 * unit);  // So that g keeps the scores' order.
   Slopes slopes = floor;
-  Expansion here = loss(sample, knots, unit, slopes);
+  Quadratic here = loss(sample, knots, unit, slopes);
   for (int iteration = 0; iteration < 100; ++iteration) {
     Slopes step = bounded_step(here, floor - slopes);
     if (-step.dot(here.gradient) < 1e-13) return {knots, (slopes + step).cwiseMax(floor) / unit};
-    Expansion next = loss(sample, knots, unit, slopes + step);
+    Quadratic next = loss(sample, knots, unit, slopes + step);
     for (int halving = 0; halving < 30 && next.value > here.value + 1e-13; ++halving) {
       step /= 2;
       next = loss(sample, knots, unit, slopes + step);

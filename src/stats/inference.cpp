@@ -77,7 +77,7 @@ class Tables {
 
   Inference of(Index target) {
     const Model& model = regression_.fit.model;
-    const Noise noise = regression_.noise(target);
+    const NoiseEstimate noise = regression_.noise(target);
     if (!root_ || root_->alpha != regression_.alphas[target]) set_penalty(target);
     VectorXd coefficients(system_.rows.terms + 1);
     coefficients << model.intercepts[target], model.coefficients.middle_cols(target, 1).to_eigen();
@@ -114,7 +114,7 @@ class Tables {
     return all.tail(size_) * system_.y.unit[target];
   }
 
-  void describe_fit(Index target, const Noise& noise, Inference& result) const {
+  void describe_fit(Index target, const NoiseEstimate& noise, Inference& result) const {
     const double n = result.observations, unit = regression_.noise_unit(target);
     const double unexplained =
         noise.total_squares > 0 ? noise.squares / noise.total_squares : missing;
@@ -129,7 +129,7 @@ class Tables {
     result.bic = std::log(n) * noise.parameters - 2 * result.log_likelihood;
   }
 
-  void find_errors(Index target, const Noise& noise, Inference& result) {
+  void find_errors(Index target, const NoiseEstimate& noise, Inference& result) {
     const Index rank = regression_.fit.rank;
     const auto e = regression_.decomposition.spectrum.values.head(rank).array();
     const auto kept = e / (e + root_->alpha);
@@ -164,7 +164,7 @@ class Tables {
   }
 
   /// Outside the span of the rows the posterior is the prior, of variance σ²/alpha.
-  void find_posterior(Index target, const Noise& noise, Inference& result) const {
+  void find_posterior(Index target, const NoiseEstimate& noise, Inference& result) const {
     const Eigen::ArrayXd inside = map_.rowwise().norm().cwiseProduct(units(target));
     const double prior =
         result.alpha > 0 ? regression_.noise_unit(target) / std::sqrt(result.alpha) : 0;
@@ -188,7 +188,7 @@ class Tables {
     result.f_p_value = upper_tail_of_f(result.f_value, result.df_model, result.df_tests);
   }
 
-  void explain(Index target, const Noise& noise, Inference& result) const {
+  void explain(Index target, const NoiseEstimate& noise, Inference& result) const {
     const auto note = [&](bool applies, const char* text) {
       if (applies) result.notes.emplace_back(text);
     };

@@ -44,7 +44,7 @@ RowInfluence influence(const Path& path, const Penalties& penalty, WeightKind we
   // Cook's distance is w·e²·h/(σ²·tr H), e being the error after leaving the observation out.
   VectorXd scales(all.targets);
   for (Index target = 0; target < all.targets; ++target) {
-    const Noise noise = regression.noise(target);
+    const NoiseEstimate noise = regression.noise(target);
     const double size = std::sqrt(noise.variance() * noise.parameters);
     scales[target] = size > 0 ? 1 / (size * regression.noise_unit(target)) : 0;
   }

@@ -48,7 +48,7 @@ MatrixXd Regression::engine_coefficients(Range targets) const {
          system.y.unit.segment(targets.first, targets.size).cwiseInverse().asDiagonal();
 }
 
-Noise Regression::noise(Index target) const {
+NoiseEstimate Regression::noise(Index target) const {
   const double alpha = alphas[target], weight = system.rows.total_weight;
   const auto intercept = double(system.objective.fit_intercept);
   const auto e = decomposition.spectrum.values.head(fit.rank).array();

@@ -11,7 +11,7 @@ using namespace engine;
 ///
 /// With sⱼ = α/(eⱼ + α), the hat matrix H leaves I − H the eigenvalues sⱼ, and 1 for each
 /// observation beyond the rank and the intercept.
-struct Noise {
+struct NoiseEstimate {
   double squares = 0;        ///< Σ wr²
   double total_squares = 0;  ///< The same without any terms.
   double parameters = 0;     ///< tr H
@@ -33,7 +33,7 @@ class Regression {
   Regression(const Path& path, const Penalties& penalty, WeightKind weight_kind);
 
   /// Throws InvalidInput if there are no residual degrees of freedom.
-  [[nodiscard]] Noise noise(Index target) const;
+  [[nodiscard]] NoiseEstimate noise(Index target) const;
   /// The column v with [1 X y]·v the target's residuals, for X and y centred.
   [[nodiscard]] OwnedPair residual_recipe(Index target) const;
   /// The user's weights of some of the system's rows.

@@ -2,13 +2,13 @@
 
 #include <cmath>
 #include <numeric>
-#include <random>
 
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 #include "stats/inverse_root.hpp"
 #include "stats/left_out.hpp"
 #include "stats/null_space.hpp"
+#include "stats/stratified.hpp"
 
 namespace ridgeback {
 namespace stats {
@@ -17,21 +17,14 @@ namespace {
 /// The rows of the observations that the jackknife leaves out: all, or one from each of so many
 /// equal runs. Its guarantee holds for any choice that does not look at the values.
 std::vector<Index> jackknife_rows(const Regression& regression) {
-  constexpr double most = 10'000;
-  const double total = regression.observations, runs = std::min(total, most);
-  std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
-  const auto pick = [&](double run) {
-    const double first = std::floor(run * total / runs), end = std::floor((run + 1) * total / runs);
-    return first + std::floor((end - first) * (double(bits()) / (double(bits.max()) + 1)));
-  };
+  constexpr Index most = 10'000;
+  const VectorXd places = stratified_places(regression.observations, most);
   std::vector<Index> rows;
-  double passed = 0, next = pick(0);
+  double passed = 0;
   regression.for_each_weight([&](Index row, double weight) {
     passed += regression.counts ? weight : 1;
-    while (next < passed && double(rows.size()) < runs) {
+    while (std::ssize(rows) < places.size() && places[std::ssize(rows)] < passed)
       rows.push_back(row);
-      next = pick(double(rows.size()));
-    }
   });
   return rows;
 }
@@ -86,7 +79,7 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
   using namespace stats;
   const Regression regression(path, penalty, weights);
   const Rows& all = regression.system.rows;
-  std::vector<Noise> noises(all.targets);
+  std::vector<NoiseEstimate> noises(all.targets);
   for (Index target = 0; target < all.targets; ++target) noises[target] = regression.noise(target);
 
   Uncertainty current = null_space(regression.decomposition);
@@ -103,7 +96,7 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
       set_penalty(regression.decomposition, alpha, current);
       u = coordinates(current, centred, all.backend->workers());
     }
-    const Noise& noise = noises[target];
+    const NoiseEstimate& noise = noises[target];
     current.noise_deviation = std::sqrt(noise.variance()) * unit;
     current.noise_df = noise.df;
     current.posterior_deviation = std::sqrt(noise.posterior_variance) * unit;

@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -111,3 +112,35 @@ def test_a_fit_says_what_dominates_and_writes_its_report(shell):
     )
     assert "replace the input" in shell.error("fit", *fit, "--report", "table.csv")
     assert "named twice" in shell.error("fit", *fit, "--report", "m", "-o", "m")
+
+
+def test_the_chart_and_the_table_of_influence_count_rows_as_the_file_does(shell):
+    x = np.linspace(0, 1, 80)
+    y = x + 0.1 * np.sin(50 * x)
+    y[:20], y[70] = np.nan, 9
+    shell.output("fit", shell.table({"x": x, "y": y}), "--target", "y", "--report", "r.html")
+    page = (shell.folder / "r.html").read_text()
+    chart = page.split("data-chart='influence'")[1].split("</figure>")[0]
+    assert "<tr><td>71</td>" in page
+    assert ">71</text>" in chart
+
+
+def test_a_picture_is_clipped_whatever_its_column_is_called(shell):
+    x = np.linspace(0, 1, 80)
+    file = shell.table({"area (m)": x, "y": np.sin(9 * x)})
+    shell.output("fit", file, "--formula", "y ~ s(`area (m)`)", "--plot", "p.svg")
+    picture = (shell.folder / "p.svg").read_text()
+    (name,) = re.findall(r"clip-path='url\(#([\w.-]+)\)'", picture)
+    assert f"<clipPath id='{name}'>" in picture
+
+
+def test_a_mean_and_its_error_end_at_the_same_digit(shell):
+    pairs = re.findall(r"\.(\d+) ± 0\.(\d+)", shell.output("lab", "training-error"))
+    assert len(pairs) == 14
+    assert all(len(mean) == len(error) for mean, error in pairs)
+
+
+def test_a_shallow_dip_comes_with_settings_that_deepen_it(shell):
+    assert "n = 40, d = 25 and σ = 1" in " ".join(shell.output("lab", "bias-variance").split())
+    deep = shell.output("lab", "bias-variance", "--n", 40, "--d", 25, "--sigma", 1)
+    assert "shallow" not in deep

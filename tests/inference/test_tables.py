@@ -230,3 +230,11 @@ def test_cluster_labels_may_be_of_any_type(relabel):
     result = LinearRegression().fit(X, y).inference(X, y, clusters=relabel(clusters))
     assert (result.cov, result.clusters, result.df_tests) == ("cluster", 12, 11)
     assert_allclose(result.std_errors, theirs(X, y, None, "cluster", clusters).bse, 1e-9)
+
+
+def test_wide_characters_keep_the_columns_aligned():
+    X, y = problem(30, 2)
+    frame = pd.DataFrame(X, columns=["面积", "area"])
+    lines = LinearRegression().fit(frame, y).inference(frame, y).summary().splitlines()
+    wide, plain = (next(line for line in lines if line.startswith(name)) for name in frame)
+    assert len(wide) + 2 == len(plain)

@@ -18,7 +18,8 @@ endif()
 
 # Links, so that an edited module needs no build.
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ridgeback ridgeback/*.py)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ridgeback
+     ridgeback/*.py ridgeback/*.pyi ridgeback/py.typed)
 foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ridgeback/${module} ${package}/${module} SYMBOLIC)
 endforeach()

@@ -39,22 +39,47 @@ struct Input : Data {
 /// it holds its own lock, so a caller that kept the GIL could deadlock with another thread.
 void run_without_gil(const std::function<void()>& work);
 
-/// The same for work that has a result.
+/// The same for work that may have a result.
 template <class Work>
 auto without_gil(const Work& work) {
-  std::optional<std::invoke_result_t<Work>> result;
-  run_without_gil([&] { result.emplace(work()); });
-  return *std::move(result);
+  using Result = std::invoke_result_t<Work>;
+  if constexpr (std::is_void_v<Result>) {
+    run_without_gil(work);
+  } else {
+    std::optional<Result> result;
+    run_without_gil([&] { result.emplace(work()); });
+    return *std::move(result);
+  }
 }
 
+/// A function or a method, to be bound so that it runs without the GIL.
+template <class Result, class... Arguments>
+auto released(Result (*function)(Arguments...)) {
+  return [function](Arguments... arguments) {
+    return without_gil([&] { return function(arguments...); });
+  };
+}
+template <class Result, class Self, class... Arguments>
+auto released(Result (Self::*method)(Arguments...) const) {
+  return [method](const Self& self, Arguments... arguments) {
+    return without_gil([&] { return (self.*method)(arguments...); });
+  };
+}
+
+// Each is in the file of its name.
 void bind_model(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_inference(nb::module_& module);
 void bind_folds(nb::module_& module);
+void bind_classifier(nb::module_& module);
 void bind_features(nb::module_& module);
+void bind_groups(nb::module_& module);
 void bind_lasso(nb::module_& module);
+void bind_sgd(nb::module_& module);
+void bind_summary(nb::module_& module);
 void bind_pages(nb::module_& module);
-void bind_theory(nb::module_& parent);
-void bind_lab(nb::module_& parent);
+void bind_table(nb::module_& module);
+void bind_theory(nb::module_& module);
+void bind_lab(nb::module_& module);
 
 }  // namespace ridgeback::python

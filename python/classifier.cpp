@@ -1,12 +1,11 @@
 // ridgeback/classifier.hpp in Python.
 
-#include "classifier.hpp"
+#include "ridgeback/classifier.hpp"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"
-#include "ridgeback/classifier.hpp"
 
 namespace ridgeback::python {
 namespace {
@@ -26,22 +25,15 @@ void bind_types(nb::module_& module) {
       .def(nb::init<Eigen::MatrixXd, Eigen::MatrixXd, bool>())
       .def_ro("knots", &Calibration::knots)
       .def_ro("slopes", &Calibration::slopes)
-      .def("probabilities", [](const Calibration& calibration, const MatrixView& scores) {
-        return without_gil([&] { return calibration.probabilities(scores); });
-      });
+      .def("probabilities", released(&Calibration::probabilities));
   nb::class_<Classifier>(module, "Classifier")
       .def(nb::init<Model, Classes, std::optional<Calibration>>(), "model"_a, "classes"_a,
            "calibration"_a.none())
       .def_ro("model", &Classifier::model)
       .def_ro("classes", &Classifier::classes)
       .def_ro("calibration", &Classifier::calibration)
-      .def("save",
-           [](const Classifier& classifier, const std::filesystem::path& file) {
-             run_without_gil([&] { classifier.save(file); });
-           })
-      .def_static("load", [](const std::filesystem::path& file) {
-        return without_gil([&] { return Classifier::load(file); });
-      });
+      .def("save", released(&Classifier::save))
+      .def_static("load", released(&Classifier::load));
 }
 
 }  // namespace
@@ -58,16 +50,9 @@ void bind_classifier(nb::module_& module) {
         return std::pair(std::move(coded.targets), std::move(coded.weights));
       },
       "labels"_a, "classes"_a, "weights"_a.none(), "balanced"_a, "factors"_a, "is_batch"_a = false);
-  module.def("decide", [](const MatrixView& scores, bool multilabel) {
-    return without_gil([&] { return decide(scores, multilabel); });
-  });
-  module.def(
-      "calibrate",
-      [](const MatrixView& scores, const MatrixView& targets, const MatrixView& weights,
-         bool multilabel) {
-        return without_gil([&] { return calibrate(scores, targets, weights, multilabel); });
-      },
-      "scores"_a, "targets"_a, "weights"_a.none(), "multilabel"_a);
+  module.def("decide", released(decide));
+  module.def("calibrate", released(calibrate), "scores"_a, "targets"_a, "weights"_a.none(),
+             "multilabel"_a);
 }
 
 }  // namespace ridgeback::python

@@ -122,13 +122,6 @@ void bind_results(nb::module_& module) {
       .def_rw("leverages", &HeldOut::leverages);
 }
 
-template <class Result, class... Arguments>
-auto released(Result (Path::*method)(Arguments...) const) {
-  return [method](const Path& path, Arguments... arguments) {
-    return without_gil([&] { return (path.*method)(arguments...); });
-  };
-}
-
 void bind_path(nb::module_& module) {
   nb::class_<Path>(module, "Path")
       .def(

@@ -4,6 +4,8 @@
 
 #include <nanobind/stl/pair.h>
 
+#include <algorithm>
+
 #include "bindings.hpp"
 #include "ridgeback/held_out.hpp"
 #include "ridgeback/path.hpp"
@@ -62,6 +64,11 @@ void bind_folds(nb::module_& module) {
       .def(nb::init<const Folds&>())
       .def("check", &Folds::check)
       .def("tests", tests_of)
+      .def("tests_single_rows",
+           [](const Folds& folds) {
+             return std::ranges::any_of(folds.splits,
+                                        [](const Split& split) { return split.test.size() == 1; });
+           })
       .def_static("blocked", &Folds::blocked)
       .def("add", [](Folds& folds, const Rows& train, const Rows& test) {
         folds.splits.push_back({{train.data(), train.data() + train.size()},

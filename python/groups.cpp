@@ -1,11 +1,10 @@
 // ridgeback/groups.hpp in Python.
 
-#include "groups.hpp"
+#include "ridgeback/groups.hpp"
 
 #include <nanobind/stl/filesystem.h>
 
 #include "bindings.hpp"
-#include "ridgeback/groups.hpp"
 
 namespace ridgeback::python {
 
@@ -20,13 +19,8 @@ void bind_groups(nb::module_& module) {
       .def_ro("groups", &GroupedModel::groups)
       .def_ro("alphas", &GroupedModel::alphas)
       .def_ro("degrees_of_freedom", &GroupedModel::degrees_of_freedom)
-      .def("save",
-           [](const GroupedModel& grouped, const std::filesystem::path& file) {
-             run_without_gil([&] { grouped.save(file); });
-           })
-      .def_static("load", [](const std::filesystem::path& file) {
-        return without_gil([&] { return GroupedModel::load(file); });
-      });
+      .def("save", released(&GroupedModel::save))
+      .def_static("load", released(&GroupedModel::load));
   nb::class_<GroupedFit>(module, "GroupedFit")
       .def_ro("fit", &GroupedFit::fit)
       .def_ro("grouped", &GroupedFit::grouped)

@@ -59,9 +59,7 @@ void bind_tables(nb::module_& module) {
   nb::class_<RowInfluence>(module, "RowInfluence")
       .def_rw("leverages", &RowInfluence::leverages)
       .def_rw("cooks_distances", &RowInfluence::cooks_distances);
-  module.def("influence", [](const Path& path, const Penalties& penalty, WeightKind weights) {
-    return without_gil([&] { return influence(path, penalty, weights); });
-  });
+  module.def("influence", released(influence));
 }
 
 void bind_intervals(nb::module_& module) {
@@ -84,9 +82,7 @@ void bind_intervals(nb::module_& module) {
         std::ranges::transform(state, restored.begin(), Uncertainty::from);
         new (self) Uncertainties(std::move(restored));
       });
-  module.def("uncertainties", [](const Path& path, const Penalties& penalty, WeightKind weights) {
-    return without_gil([&] { return uncertainties(path, penalty, weights); });
-  });
+  module.def("uncertainties", released(uncertainties));
   nb::enum_<IntervalKind>(module, "IntervalKind")
       .value("classical", IntervalKind::classical)
       .value("bayesian", IntervalKind::bayesian)

@@ -31,10 +31,9 @@ std::vector<lab::Result> run(const std::string& name, Size n, Size d, Number sig
 
 }  // namespace
 
-void bind_lab(nb::module_& parent) {
+void bind_lab(nb::module_& module) {
   using lab::Result;
-  nb::module_ module = parent.def_submodule("lab");
-  nb::class_<Result>(module, "Result")
+  nb::class_<Result>(module, "LabResult")
       .def_ro("experiment", &Result::experiment)
       .def_ro("sigma", &Result::sigma)
       .def_ro("repeats", &Result::repeats)
@@ -43,10 +42,12 @@ void bind_lab(nb::module_& parent) {
       .def_ro("y", &Result::y)
       .def_ro("theta", &Result::theta)
       .def_ro("values", &Result::values, nb::rv_policy::copy);
-  module.def("run", run, "name"_a, "n"_a.none(), "d"_a.none(), "sigma"_a.none(), "repeats"_a.none(),
-             "seed"_a, "noise"_a, "lambda_min"_a.none(), "lambda_max"_a.none(), "points"_a.none(),
-             "lambdas"_a, "design"_a.none(), "theta"_a.none(), "reuse_noise"_a);
-  module.def("to_page", [](const std::vector<Result>& results) { return lab::to_page(results); });
+  module.def("run_experiment", run, "name"_a, "n"_a.none(), "d"_a.none(), "sigma"_a.none(),
+             "repeats"_a.none(), "seed"_a, "noise"_a, "lambda_min"_a.none(), "lambda_max"_a.none(),
+             "points"_a.none(), "lambdas"_a, "design"_a.none(), "theta"_a.none(), "reuse_noise"_a);
+  module.def("page_of_experiments", [](const std::vector<Result>& results) {
+    return without_gil([&] { return lab::to_page(results); });
+  });
   module.def("experiments", [] {
     nb::dict summaries;
     for (const auto& [name, summary] : lab::experiments()) summaries[name.c_str()] = summary;

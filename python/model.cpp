@@ -63,13 +63,8 @@ void bind_model(nb::module_& module) {
             return without_gil([&] { return model.predict(x, execution(device)); });
           },
           "x"_a, "device"_a = Device::cpu)
-      .def("save",
-           [](const Model& model, const std::filesystem::path& file) {
-             run_without_gil([&] { model.save(file); });
-           })
-      .def_static("load", [](const std::filesystem::path& file) {
-        return without_gil([&] { return Model::load(file); });
-      });
+      .def("save", released(&Model::save))
+      .def_static("load", released(&Model::load));
 }
 
 }  // namespace ridgeback::python

@@ -1,10 +1,5 @@
 #include "bindings.hpp"
-#include "classifier.hpp"
-#include "groups.hpp"
 #include "ridgeback/error.hpp"
-#include "sgd.hpp"
-#include "summary.hpp"
-#include "table.hpp"
 
 namespace {
 
@@ -25,7 +20,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 NB_MODULE(_core, module) {
   using namespace ridgeback::python;
-  module.attr("__version__") = RIDGEBACK_VERSION;
+  module.def("version", [] { return RIDGEBACK_VERSION; });
   nb::register_exception_translator(translate);
   nb::set_leak_warnings(false);  // A result may well live until the interpreter ends.
   borrow_scipy_library();

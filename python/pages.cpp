@@ -81,10 +81,7 @@ void bind_pages(nb::module_& module) {
         return without_gil([&] { return packed(estimate_risk(path, lambdas, noise)); });
       },
       "path"_a, "lambdas"_a, "noise"_a.none());
-  module.def("estimate_risks",
-             [](const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas) {
-               return without_gil([&] { return risks_of(path, fit, lambdas); });
-             });
+  module.def("estimate_risks", released(risks_of));
   module.def("tune", [](const Input& data, const Objective& objective, Tuning& tuning) {
     return without_gil([&] {
       return tune(data, {.objective = objective,

@@ -4,8 +4,8 @@
 
 #include <nanobind/stl/tuple.h>
 
+#include "bindings.hpp"
 #include "ridgeback/constrained.hpp"
-#include "sgd.hpp"
 
 namespace ridgeback::python {
 namespace {

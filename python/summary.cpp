@@ -1,10 +1,9 @@
 // ridgeback/summary.hpp and ridgeback/batches.hpp in Python.
 
-#include "summary.hpp"
-
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
@@ -53,9 +52,8 @@ void bind_summary_class(nb::module_& module) {
       .def_prop_ro("features", &Summary::features)
       .def_prop_ro("targets", &Summary::targets)
       .def_prop_ro("total_weight", &Summary::total_weight)
-      .def("means", [](const Summary& self) { return without_gil([&] { return self.means(); }); })
-      .def("deviations",
-           [](const Summary& self) { return without_gil([&] { return self.deviations(); }); })
+      .def("means", released(&Summary::means))
+      .def("deviations", released(&Summary::deviations))
       .def("update",
            [](Summary& self, const Input& batch, int threads) {
              Execution how = on(threads);
@@ -79,18 +77,12 @@ void bind_summary_class(nb::module_& module) {
            [](const Summary& self, const Objective& objective) {
              return without_gil([&] { return self.eigenvalues(objective, execution()); });
            })
-      .def("save",
-           [](const Summary& self, const std::filesystem::path& file) {
-             run_without_gil([&] { self.save(file); });
-           })
-      .def_static("load",
-                  [](const std::filesystem::path& file) {
-                    return without_gil([&] { return Summary::load(file); });
-                  })
-      .def("__getstate__",
-           [](const Summary& self) { return without_gil([&] { return state_of(self); }); })
-      .def("__setstate__",
-           [](Summary* self, const State& state) { new (self) Summary(summary_of(state)); });
+      .def("save", released(&Summary::save))
+      .def_static("load", released(&Summary::load))
+      .def("__getstate__", released(state_of))
+      .def("__setstate__", [](Summary* self, const State& state) {
+        new (self) Summary(released(summary_of)(state));
+      });
 }
 
 void bind_leave_one_out(nb::module_& module) {
@@ -130,10 +122,7 @@ void bind_leave_one_out(nb::module_& module) {
               int threads) {
              return without_gil([&] { return self.score(batch, alphas, set_aside, on(threads)); });
            })
-      .def("refit",
-           [](const LeaveOneOut& self, const HeldOutSums& sums, const VectorXd& alphas) {
-             return without_gil([&] { return self.refit(sums, alphas); });
-           })
+      .def("refit", released(&LeaveOneOut::refit))
       .def("tune", [](const LeaveOneOut& self, const Tuning& tuning,
                       const std::function<HeldOutSums(VectorXd)>& score_all) {
         return without_gil([&] { return self.tune(tuning, std::ref(score_all)); });

@@ -2,21 +2,31 @@
 
 #include "ridgeback/table.hpp"
 
-#include <nanobind/stl/pair.h>
-
 #include "bindings.hpp"
 #include "job/model_input.hpp"
 #include "job/names.hpp"
-#include "table.hpp"
 #include "table/encoding.hpp"
 
 namespace ridgeback::python {
+namespace {
 
+/// What a table's `__arrow_c_stream__` returned. The capsule keeps the struct, but not its content.
 ArrowArrayStream* stream_in(const nb::capsule& capsule) {
   void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
   if (stream == nullptr) throw nb::python_error();
   return static_cast<ArrowArrayStream*>(stream);
 }
+
+/// Binds `work` as a function of a model, a table's capsule and the cells' options.
+auto on_table(TablePredictions (*work)(const Model&, ArrowArrayStream*, const CellOptions&,
+                                       const Execution&)) {
+  return [work](const Model& model, const nb::capsule& capsule, const CellOptions& options) {
+    ArrowArrayStream* stream = stream_in(capsule);
+    return without_gil([&] { return work(model, stream, options, execution()); });
+  };
+}
+
+}  // namespace
 
 void bind_table(nb::module_& module) {
   nb::enum_<Missing>(module, "Missing")
@@ -43,10 +53,10 @@ void bind_table(nb::module_& module) {
       .def_prop_ro("model", [](const TableFit& fit) { return fit.fit().model; })
       .def_prop_ro("rows", [](const TableFit& fit) { return fit.fit().rows; })
       .def_prop_ro("held_out_errors", [](const TableFit& fit) { return fit.held_out_errors(); })
-      .def_prop_ro("summary", &TableFit::summary)
+      .def_prop_ro("summary", released(&TableFit::summary))
       .def_prop_ro("leaks", &TableFit::leaks)
       .def_prop_ro("warnings", &TableFit::warnings)
-      .def("report", [](const TableFit& fit) { return without_gil([&] { return fit.report(); }); });
+      .def("report", released(&TableFit::report));
   module.def("fit_table", [](const nb::capsule& capsule, const TableOptions& columns,
                              bool fit_intercept, bool standardize, std::vector<double> penalties,
                              bool are_alphas, const FormulaOptions& formula) {
@@ -56,20 +66,12 @@ void bind_table(nb::module_& module) {
     ArrowArrayStream* stream = stream_in(capsule);
     return without_gil([&] { return TableFit(stream, columns, options, formula); });
   });
-  module.def("predict_table",
-             [](const Model& model, const nb::capsule& capsule, const CellOptions& options) {
-               ArrowArrayStream* stream = stream_in(capsule);
-               TablePredictions found =
-                   without_gil([&] { return predict(model, stream, options, execution()); });
-               return std::pair(std::move(found.values), std::move(found.notes));
-             });
-  module.def("explain_table",
-             [](const Model& model, const nb::capsule& capsule, const CellOptions& options) {
-               ArrowArrayStream* stream = stream_in(capsule);
-               TablePredictions found =
-                   without_gil([&] { return explain(model, stream, options, execution()); });
-               return nb::make_tuple(found.names, std::move(found.values), found.notes);
-             });
+  nb::class_<TablePredictions>(module, "TablePredictions")
+      .def_rw("values", &TablePredictions::values)
+      .def_ro("notes", &TablePredictions::notes)
+      .def_ro("names", &TablePredictions::names);
+  module.def("predict_table", on_table(predict));
+  module.def("explain_table", on_table(explain));
   module.def("formula_of", formula_of);
   module.def("effects_of", [](const Model& model) {
     nb::list effects;
@@ -78,7 +80,8 @@ void bind_table(nb::module_& module) {
                                     effect.degrees_of_freedom));
     return effects;
   });
-  module.def("draw_effects", [](const Model& model) { return draw_effects(model); });
+  module.def("draw_effects",
+             [](const Model& model) { return without_gil([&] { return draw_effects(model); }); });
   module.def("has_encoding", [](const Model& model) { return model.encoding != nullptr; });
   module.def("takes_arrays",
              [](const Model& model) { return !model.encoding || model.encoding->is_identity(); });

@@ -5,21 +5,10 @@
 #include "bindings.hpp"
 
 namespace ridgeback::python {
-namespace {
 
-template <class Result, class... Arguments>
-auto released(Result (*function)(Arguments...)) {
-  return [function](Arguments... arguments) {
-    return without_gil([&] { return function(arguments...); });
-  };
-}
-
-}  // namespace
-
-void bind_theory(nb::module_& parent) {
+void bind_theory(nb::module_& module) {
   using namespace theory;
-  nb::module_ module = parent.def_submodule("theory");
-  nb::class_<Problem>(parent, "Problem", "All that the risk depends on.")
+  nb::class_<Problem>(module, "Problem", "All that the risk depends on.")
       .def_ro("n", &Problem::n)
       .def_ro("sigma", &Problem::sigma)
       .def_ro("eigenvalues", &Problem::eigenvalues)

@@ -1,25 +1,33 @@
 """Fast, accurate least squares and ridge regression."""
 
-from ridgeback import features, lab, theory
-from ridgeback._bayesian import BayesianRidge
-from ridgeback._classifier import Calibration, RidgeClassifier, RidgeClassifierCV
-from ridgeback._constrained import ConstrainedRidge
-from ridgeback._core import __version__
-from ridgeback._diagnosis import RiskEstimate
-from ridgeback._inference import Inference, InferenceWarning, Intervals
-from ridgeback._kernel_ridge import KernelRidge
-from ridgeback._kernel_ridge_cv import KernelRidgeCV
-from ridgeback._lasso import ElasticNet, Lasso, enet_path, lasso_path
-from ridgeback._lasso_cv import ElasticNetCV, LassoCV
+# ruff: noqa: F405
+
+from typing import TYPE_CHECKING, Any
+
+from ridgeback import _core, features, lab, theory
 from ridgeback._loading import load
 from ridgeback._pages import Chart, Page
-from ridgeback._path import RidgePath
 from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report, ValidationCurve
-from ridgeback._ridge import LinearRegression, Ridge
-from ridgeback._ridge_cv import RidgeCV
-from ridgeback._sgd import AveragedSGDRegressor
-from ridgeback._summary import Summary
-from ridgeback._table import TableFit, TableModel, TableWarning, fit
+from ridgeback._table import Effect, TableFit, TableModel, TableWarning, fit
+
+__version__: str = _core.version()
+
+# scikit-learn takes three times as long to import as all of the above, so what is built on it is
+# imported when it is first asked for.
+if TYPE_CHECKING:
+    from ridgeback._estimators import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'ridgeback' has no attribute {name!r}")
+        from ridgeback import _estimators
+
+        return globals().setdefault(name, getattr(_estimators, name))
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)
+
 
 __all__ = [
     "AccuracyWarning",
@@ -28,6 +36,7 @@ __all__ = [
     "Calibration",
     "Chart",
     "ConstrainedRidge",
+    "Effect",
     "ElasticNet",
     "ElasticNetCV",
     "GridEdgeWarning",
@@ -60,5 +69,6 @@ __all__ = [
     "lab",
     "lasso_path",
     "load",
+    "ridge_regression",
     "theory",
 ]

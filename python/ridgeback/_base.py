@@ -1,6 +1,5 @@
 """What the linear estimators share: fitted attributes, prediction and saved models."""
 
-import os
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,9 +12,16 @@ from sklearn.utils import Tags
 
 from ridgeback import _core
 from ridgeback._devices import beside, device_for, dtype_of, on_host
-from ridgeback._inputs import Problem, as_floats, check_problem, check_rows_to_predict
+from ridgeback._inputs import (
+    Problem,
+    as_floats,
+    check_problem,
+    check_rows_to_predict,
+    names_or_numbers,
+)
+from ridgeback._pages import File
 from ridgeback._parameters import check_parameters
-from ridgeback._results import Report, warn_of_shortfall
+from ridgeback._results import Found, Report, warn_of_shortfall
 from ridgeback.features import learn
 
 
@@ -25,6 +31,8 @@ def by_target(values: np.ndarray, apart: bool) -> Any:
 
 
 def _vector(values: ArrayLike) -> np.ndarray:
+    if isinstance(values, float):
+        return np.array((values,))
     return np.array(on_host(values), dtype=np.float64).ravel()
 
 
@@ -57,8 +65,12 @@ class LinearEstimator(BaseEstimator):
     lambda_: Any
     alpha_: Any
     n_features_in_: int
+    feature_names_in_: np.ndarray
+    target_names_: np.ndarray
+    degrees_of_freedom_: Any
     rank_: int
     report_: Report
+    _fitted_names: tuple[str, ...]
 
     # Above 1 only in a loaded model, whose coef_ then holds each feature's powers in turn.
     _degree = 1
@@ -107,8 +119,9 @@ class LinearEstimator(BaseEstimator):
     def term_names(self) -> list[str]:
         """The names of those terms."""
         fitted = self._fitted_map()
-        numbered = (f"x{j}" for j in range(fitted.features))
-        return fitted.term_names(list(getattr(self, "feature_names_in_", numbered)))
+        return fitted.term_names(
+            names_or_numbers(vars(self).get("feature_names_in_"), fitted.features)
+        )
 
     def _fitted_map(self) -> _core.FeatureMap:
         self._coefficients()
@@ -136,7 +149,7 @@ class LinearEstimator(BaseEstimator):
         predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
         return predictions[:, 0] if coefficients.ndim == 1 else predictions
 
-    def save(self, file: str | os.PathLike[str]) -> None:
+    def save(self, file: File) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""
         self._engine_model().save(file)
 
@@ -158,7 +171,7 @@ class LinearEstimator(BaseEstimator):
         return model
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str]) -> Self:
+    def load(cls, file: File) -> Self:
         """Reads a model that any interface saved: all that prediction needs, and its penalty."""
         return cls._from_model(_core.Model.load(file))
 
@@ -176,15 +189,18 @@ class LinearEstimator(BaseEstimator):
             attributes["feature_names_in_"] = np.array(model.feature_names, dtype=object)
         if model.target_names:
             attributes["target_names_"] = np.array(model.target_names, dtype=object)
-        return cls()._replace_fit(attributes)
+        loaded = cls()._replace_fit(attributes)
+        if "alpha" in vars(loaded):
+            loaded.alpha = loaded.alpha_
+        return loaded
 
     def _coefficients(self) -> np.ndarray:
         """terms × targets, or a vector."""
-        if not hasattr(self, name := self._coefficients_name):
+        if (coefficients := getattr(self, name := self._coefficients_name, None)) is None:
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             )
-        return as_floats(getattr(self, name), name).T
+        return as_floats(coefficients, name).T
 
     def _check(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
         check_parameters(self, self.__dict__)
@@ -228,6 +244,10 @@ class LinearEstimator(BaseEstimator):
         attributes.update(more, report_=report)
         warn_of_shortfall(report)
         return self._replace_fit(attributes)
+
+    def _fitted(self) -> Found:
+        """The attributes that the last fit set."""
+        return {name: getattr(self, name) for name in self._fitted_names}
 
     def _replace_fit(self, attributes: dict[str, Any]) -> Self:
         """The one step that changes the estimator, so a failed fit leaves the last one whole."""

@@ -45,7 +45,7 @@ class Scorer:
         self, summary: Summary, objective: Callable[[], _core.Objective], code: Code, threads: int
     ) -> None:
         self.summary, self.objective, self.code, self.threads = summary, objective, code, threads
-        self.spectrum = None
+        self.spectrum: tuple[Any, ...] | None = None
 
     @cached_property
     def engine(self) -> _core.LeaveOneOut:

@@ -1,6 +1,6 @@
 """Ridge regression as a Bayesian model, with both precisions estimated from the data."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,9 @@ class BayesianRidge(InferenceMixin, LinearModel):
     degrees_of_freedom_, rank_, report_
     """
 
+    alpha_: float
+    lambda_: float
+    n_iter_: int
     _uncertainties: _core.Uncertainties
     _ridge_penalties: tuple[float, float]
 
@@ -114,6 +117,12 @@ class BayesianRidge(InferenceMixin, LinearModel):
             _ridge_penalties=(model.lambdas.item(), model.alphas.item()),
         )
 
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> np.ndarray: ...
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[np.ndarray, np.ndarray]: ...
+    @overload
+    def predict(self, X: ArrayLike, return_std: bool) -> Any: ...
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """The predictive distribution's mean and, with `return_std`, its deviation.
 

@@ -1,6 +1,5 @@
 """Classification by ridge regression on targets of −1 and +1."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -10,17 +9,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
 
 from ridgeback import _core
 from ridgeback._batches import Batch, Batches, Code
 from ridgeback._devices import beside, labels_beside, labels_on_host, on_host
 from ridgeback._inputs import Problem, check_weights
 from ridgeback._labels import Labels
+from ridgeback._pages import File
 from ridgeback._parameters import SOLVERS, check_penalties
 from ridgeback._ridge import solve_ridge, solver_attributes
 from ridgeback._scoring import Judge
-from ridgeback._streaming import Streaming, StreamingTuned, if_it_can_go_on
+from ridgeback._streaming import Streaming, StreamingTuned, can_go_on, only_if
 from ridgeback._summary import count_rows
 from ridgeback._tuned import stored_held_out
 
@@ -106,7 +105,7 @@ class LinearClassifier(ClassifierMixin, Streaming):
             raise AttributeError("predict_proba needs a fit with probability=True, on arrays")
         return True
 
-    @available_if(_has_probabilities)
+    @only_if(_has_probabilities)
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """A probability for each of `classes_`, calibrated on held-out scores."""
         scores = self.decision_function(X)
@@ -118,7 +117,7 @@ class LinearClassifier(ClassifierMixin, Streaming):
         predictions = self._labels().decide(scores)
         return accuracy_score(labels_on_host(y), predictions, sample_weight=on_host(sample_weight))
 
-    @if_it_can_go_on
+    @only_if(can_go_on)
     def partial_fit(
         self,
         X: ArrayLike,
@@ -147,7 +146,7 @@ class LinearClassifier(ClassifierMixin, Streaming):
             raise ValueError(f"classes is {classes}, but on the first call it was {labels.classes}")
         return self._go_on(Batch(X, y, sample_weight), *_coding(labels, self.class_weight))
 
-    def save(self, file: str | os.PathLike[str]) -> None:
+    def save(self, file: File) -> None:
         """Writes the classifier, whole or not at all, for `load`, the command line and C++."""
         model = self._engine_model()
         calibration = getattr(self, "calibration_", None)
@@ -155,7 +154,7 @@ class LinearClassifier(ClassifierMixin, Streaming):
         _core.Classifier(model, self._labels().for_engine(), saved).save(file)
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str]) -> Self:
+    def load(cls, file: File) -> Self:
         """Reads a classifier that any interface saved."""
         if (classifier := _core.Classifier.load(file)) is None:
             raise ValueError(f"{file} holds a regression, with no classes; use ridgeback.load")
@@ -169,7 +168,7 @@ class LinearClassifier(ClassifierMixin, Streaming):
     @classmethod
     def _from_classifier(cls, classifier: _core.Classifier) -> Self:
         loaded = cls._from_model(classifier.model)
-        attributes = {name: getattr(loaded, name) for name in vars(loaded)["_fitted_names"]}
+        attributes = loaded._fitted()
         attributes["classes_"], attributes["_multilabel"] = Labels.of(classifier.classes)
         if calibration := classifier.calibration:
             attributes["calibration_"] = Calibration.of(calibration, attributes["_multilabel"])
@@ -286,11 +285,6 @@ class RidgeClassifier(LinearClassifier):
             return "`probability` needs every row's held-out score at once\nhint: leave it out"
         return super()._why_rows_are_needed()
 
-    @classmethod
-    def _from_model(cls, model: _core.Model) -> Self:
-        loaded = super()._from_model(model)
-        return loaded.set_params(alpha=loaded.alpha_)
-
 
 class RidgeClassifierCV(LinearClassifier, StreamingTuned):
     """`RidgeClassifier` with alpha chosen from the data, in place of scikit-learn's class.
@@ -319,6 +313,8 @@ class RidgeClassifierCV(LinearClassifier, StreamingTuned):
     lambda_, validation_curve_, degrees_of_freedom_, rank_, report_
         As in `RidgeCV`.
     """
+
+    held_out_scores_: np.ndarray
 
     _fold_scoring = "accuracy"
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from ridgeback import _core
-from ridgeback._inputs import Problem
+from ridgeback._inputs import Problem, names_or_numbers
 from ridgeback._pages import Chart, Page, plot_charts
 from ridgeback._results import ValidationCurve
 
@@ -54,7 +54,7 @@ def diagnose(path: _core.Path, problem: Problem, fit: _core.Fit) -> Page:
     given = (problem.feature_names, problem.target_names)
     terms, targets = ([] if names is None else list(names) for names in given)
     if mapping := fit.model.map:
-        terms = mapping.term_names(terms or [f"x{j}" for j in range(mapping.features)])
+        terms = mapping.term_names(names_or_numbers(problem.feature_names, mapping.features))
     return Page.of(_core.diagnose(path, problem.data, fit, terms, targets))
 
 
@@ -63,6 +63,7 @@ class Diagnosable:
 
     lambda_: Any
     validation_curve_: ValidationCurve
+    diagnosis_: Page
     coef_: np.ndarray
     _risks: tuple[Any, Any] | None  # None where the fit did not work them out.
 

@@ -1,13 +1,12 @@
 """The `feature_groups` parameter, and the attributes of a fit with a penalty for each group."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ridgeback import _core
-from ridgeback._inputs import is_missing
+from ridgeback._inputs import is_missing, position_of
 
 _HINT = "give a label for each column, or a dict or list of the groups' columns"
 
@@ -23,20 +22,8 @@ def _positions(group: Any, columns: Any, count: int, places: dict[str, int]) -> 
     given = list(columns) if _is_collection(columns) else [columns]
     if len(given) == count and all(isinstance(entry, bool | np.bool_) for entry in given):
         return np.flatnonzero(given).tolist()
-
-    def position(column: Any) -> int:
-        if isinstance(column, str) and column in places:
-            return places[column]
-        whole = isinstance(column, Integral) and not isinstance(column, bool)
-        if whole and -count <= int(column) < count:
-            return int(column) % count
-        known = f" or one of the names {list(places)[:20]}" if places else ""
-        raise ValueError(
-            f"feature_groups has the column {column!r} in group {group!r}\n"
-            f"hint: give a position from 0 to {count - 1}{known}"
-        )
-
-    return [position(column) for column in given]
+    whose = f"The group {group!r} of feature_groups"
+    return [position_of(column, count, places, whose) for column in given]
 
 
 def _from_columns(groups: Mapping[Any, Any], count: int, names: Sequence[str]) -> list[int]:

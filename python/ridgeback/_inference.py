@@ -1,5 +1,6 @@
 """Standard errors, tests, intervals and influence for a fitted linear model."""
 
+import threading
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, clone
 
 from ridgeback import _core
 from ridgeback._inputs import as_floats, check_problem, check_rows_to_predict, is_missing
+from ridgeback._parameters import choice
 from ridgeback._results import warn
 
 
@@ -23,12 +25,6 @@ class Intervals(NamedTuple):
     lower: np.ndarray
     upper: np.ndarray
     std_errors: np.ndarray | None  # The jackknife has none.
-
-
-def _member(choices: Any, name: str, value: str) -> Any:
-    if value not in (known := choices.__members__):
-        raise ValueError(f"{name} is {value!r}; give one of {', '.join(map(repr, known))}")
-    return known[value]
 
 
 def _cluster_numbers(clusters: ArrayLike) -> np.ndarray:
@@ -83,12 +79,12 @@ class Inference:
         These three are computed when first used.
     """
 
-    coefficients = _figure("coefficients")
-    identified = _figure("identified")
-    std_errors = _figure("std_errors")
-    t_values = _figure("t_values")
-    p_values = _figure("p_values")
-    posterior_errors = _figure("posterior_errors")
+    coefficients: np.ndarray = _figure("coefficients")
+    identified: np.ndarray = _figure("identified")
+    std_errors: np.ndarray = _figure("std_errors")
+    t_values: np.ndarray = _figure("t_values")
+    p_values: np.ndarray = _figure("p_values")
+    posterior_errors: np.ndarray = _figure("posterior_errors")
     observations = _figure("observations")
     clusters = _figure("clusters")
     df_model = _figure("df_model")
@@ -126,7 +122,7 @@ class Inference:
             self._estimator.feature_names_in_ = estimator.feature_names_in_
         self._flat = np.ndim(estimator.coef_) == 1
         problem = check_problem(rows_in_fitted_order(self._estimator, X), y, sample_weight)
-        weight_kind = _member(_core.WeightKind, "weights_are", weights_are)
+        weight_kind = choice("weights_are", weights_are, _core.WeightKind.__members__)
         self.cov = cov or ("classical" if clusters is None else "cluster")
         self._clusters = None if clusters is None else _cluster_numbers(clusters)
         objective = estimator._fitted_objective()
@@ -134,6 +130,7 @@ class Inference:
             objective.map = self._model.map
         path = _core.Path(problem.data, objective)
         self._fit = (path, _core.Penalties.alphas(self._model.alphas.tolist()), weight_kind)
+        self._lock = threading.Lock()  # The engine's path serves one thread at a time.
         self._tables = self._infer(with_matrix=False)
 
         features = [f"x{j + 1}" for j in range(self._model.features)]
@@ -173,7 +170,7 @@ class Inference:
             scalar = np.ndim(sample_weight) == 0
             each = np.full(rows.shape[0], sample_weight) if scalar else sample_weight
             weights = as_floats(each, "sample_weight")
-        chosen = _member(_core.IntervalKind, "kind", kind)
+        chosen = choice("kind", kind, _core.IntervalKind.__members__)
         found = _core.predict_intervals(
             self._model, self._uncertainties, rows, chosen, level, bool(of_mean), weights
         )
@@ -204,15 +201,18 @@ class Inference:
 
     @cached_property
     def _influence(self) -> _core.RowInfluence:
-        return _core.influence(*self._fit)
+        with self._lock:
+            return _core.influence(*self._fit)
 
     @cached_property
     def _uncertainties(self) -> _core.Uncertainties:
-        return _core.uncertainties(*self._fit)
+        with self._lock:
+            return _core.uncertainties(*self._fit)
 
     def _infer(self, *, with_matrix: bool) -> list[_core.Inference]:
         to_match = None if self._iterated else self._model
-        return _core.infer(*self._fit, str(self.cov), self._clusters, to_match, with_matrix)
+        with self._lock:
+            return _core.infer(*self._fit, str(self.cov), self._clusters, to_match, with_matrix)
 
     def _by_target(self, values: list[Any]) -> Any:
         return np.array(values)[0] if self._flat else np.array(values)

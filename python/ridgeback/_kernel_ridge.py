@@ -1,6 +1,5 @@
 """Ridge regression in a kernel's space of functions."""
 
-import os
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from ridgeback import _core
 from ridgeback._base import LinearModel
 from ridgeback._devices import dtype_of, is_on_card
 from ridgeback._inputs import Problem
+from ridgeback._pages import File
 from ridgeback._parameters import SOLVERS, check_penalties, seed_from
 
 KINDS = dict(_core.KernelKind.__members__, poly=_core.KernelKind.polynomial)
@@ -31,6 +31,9 @@ class KernelModel(LinearModel):
     max_iter: int | None
     dual_coef_: np.ndarray
     X_fit_: Any
+    gamma_: float | None
+    component_indices_: np.ndarray
+    n_iter_: int
 
     _coefficients_name = "dual_coef_"
     _flattens_one_column = False
@@ -38,7 +41,7 @@ class KernelModel(LinearModel):
     _borrowed_kernel: dict[str, Any] | None = None
     _was_single = False
 
-    def save(self, file: str | os.PathLike[str]) -> None:
+    def save(self, file: File) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""
         if self._borrowed_kernel:
             raise ValueError(
@@ -223,7 +226,7 @@ class KernelRidge(KernelModel):
         if not (model.map and model.map.is_kernel):
             raise ValueError("The file holds a model without a kernel; read it with ridgeback.load")
         ridge = super()._from_model(model)
-        ridge.set_params(alpha=ridge.alpha_, kernel="precomputed")
+        ridge.set_params(kernel="precomputed")
         for kind, _, numbers, _ in model.map.__getstate__()[1]:
             given = {
                 name: numbers[name].item()

@@ -9,7 +9,7 @@ from ridgeback import _core
 from ridgeback._folds import make_folds
 from ridgeback._kernel_ridge import KINDS, KernelModel
 from ridgeback._parameters import CRITERIA, check_penalties, refusal
-from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
+from ridgeback._results import GridEdgeWarning, ValidationCurve, present, warn
 from ridgeback._scoring import REGRESSION_SCORES
 from ridgeback._tuned import warn_of_edges
 
@@ -53,6 +53,11 @@ class KernelRidgeCV(KernelModel):
         As in `KernelRidge`.
     degrees_of_freedom_ : float or ndarray of shape (n_targets,)
     """
+
+    best_score_: Any
+    validation_curve_: ValidationCurve
+    gammas_: np.ndarray
+    gamma_scores_: np.ndarray
 
     def __init__(
         self,
@@ -110,7 +115,7 @@ class KernelRidgeCV(KernelModel):
             tuning.set_folds(make_folds(self.cv, problem, {}), FOLD_SCORES[self.scoring])
         fit, found = self._fit_kernel(problem, tuning, gammas=gammas)
 
-        selection = fit.selection
+        selection = present(fit.selection)
         warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
         if len(set(gammas)) > 1 and fit.gamma in (min(gammas), max(gammas)):
             warn(

@@ -9,6 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from ridgeback import _core
 from ridgeback._devices import labels_on_host
+from ridgeback._inputs import require_y
 
 _TYPES = _core.LabelType
 _TYPE_OF_KIND = {"b": _TYPES.boolean, "i": _TYPES.integer, "u": _TYPES.integer, "f": _TYPES.real}
@@ -29,12 +30,15 @@ def _refuse_missing(labels: np.ndarray) -> None:
         )
 
 
+def _is_text(labels: np.ndarray) -> bool:
+    return isinstance(next(labels.flat, None), str)
+
+
 def _as_labels(y: Any) -> np.ndarray:
-    if y is None:
-        raise ValueError("A fit requires y to be passed, but the target y is None")
+    require_y(y)
     given = np.asarray(y.toarray() if sparse.issparse(y) else labels_on_host(y))
     _refuse_missing(given)
-    if given.dtype == object and not isinstance(next(given.flat, None), str):
+    if given.dtype == object and not _is_text(given):
         given = np.array(given.tolist())  # Numbers, as a data frame's column can hold them.
     return given
 
@@ -58,11 +62,17 @@ class Labels(NamedTuple):
     def learn(cls, y: Any) -> tuple[Self, np.ndarray, np.ndarray]:
         """Also returns y as an array, and as the engine's labels."""
         given = _as_labels(y)
-        check_classification_targets(given)
-        if given.ndim == 2 and type_of_target(given) == "multilabel-indicator":
-            return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
-        given = column_or_1d(given, warn=True)
+        is_plain = given.ndim == 1 and (given.dtype.kind in "biufU" or _is_text(given))
+        if not is_plain:
+            check_classification_targets(given)
+            if given.ndim == 2 and type_of_target(given) == "multilabel-indicator":
+                return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
+            given = column_or_1d(given, warn=True)
         classes, numbers = np.unique(given, return_inverse=True)
+        # That check outlasts a small fit, and speaks only of fractions and of very many classes.
+        has_fractions = classes.dtype.kind == "f" and (classes % 1).any()
+        if is_plain and (has_fractions or 2 * len(classes) >= len(given)):
+            check_classification_targets(given)
         return cls(classes, False), given, numbers.astype(np.float64)
 
     @classmethod

@@ -13,7 +13,7 @@ from ridgeback import _core
 from ridgeback._base import LinearModel, by_target
 from ridgeback._inputs import Problem, as_floats, check_problem
 from ridgeback._parameters import check_parameters, check_penalties
-from ridgeback._results import Report, warn_of_shortfall
+from ridgeback._results import Report, present, warn_of_shortfall
 
 _WITHOUT_EFFECT = {"random_state", "selection"}
 
@@ -21,7 +21,7 @@ _WITHOUT_EFFECT = {"random_state", "selection"}
 def lasso_options(owner: object, settings: Mapping[str, Any]) -> _core.LassoOptions:
     """The engine's options for scikit-learn's parameters, which have been checked."""
     objective = _core.Objective(bool(settings["fit_intercept"]), bool(settings["standardize"]))
-    ratios = np.ravel(settings.get("l1_ratio", 1.0)).astype(np.float64).tolist()
+    ratios = np.array(settings["l1_ratio"], np.float64).ravel().tolist()
     options = _core.LassoOptions(objective, ratios, bool(settings["positive"]))
     options.iteration = _core.Iteration(float(settings["tol"]), settings["max_iter"])
     name = "alpha" if "alpha" in settings else "alphas"
@@ -79,15 +79,20 @@ def enet_path(
     }
     check_parameters(enet_path, settings | params)
     problem = check_problem(X, y, sample_weight)
-    if problem.y.ndim != 1:
-        raise ValueError(f"y has shape {problem.y.shape}; a path takes one target, as a vector")
+    if problem.targets > 1:
+        raise ValueError(
+            f"y has shape {problem.y.shape}; a path takes one target\nhint: take a path for each "
+            "column, or scikit-learn's for the multi-task lasso, whose targets share their support"
+        )
     options = lasso_options(enet_path, settings)
     if coef_init is not None:
-        options.start_from(as_floats(coef_init, "coef_init"))
+        options.start_from(as_floats(coef_init, "coef_init").T)
     (path,) = _core.lasso_paths(problem.data, options)
     warn_of_shortfall(Report.of(path.report))
-    convergence = path.report.convergence
+    convergence = present(path.report.convergence)
     coefficients = path.coefficients.astype(problem.X.dtype, copy=False)
+    if problem.y.ndim == 2:
+        coefficients = coefficients[np.newaxis]
     results = (path.alphas, coefficients, np.array(convergence.reached))
     return (*results, convergence.steps) if return_n_iter else results
 
@@ -100,6 +105,9 @@ def lasso_path(X: ArrayLike, y: ArrayLike, **parameters: Any) -> tuple[Any, ...]
 class NetModel(LinearModel):
     """What the estimators that run coordinate descent share."""
 
+    n_iter_: Any
+    dual_gap_: Any
+
     path = staticmethod(enet_path)
 
     @property
@@ -108,7 +116,7 @@ class NetModel(LinearModel):
         return sparse.csr_matrix(np.atleast_2d(self.coef_))
 
     def _adopt_descent(self, fit: _core.Fit, problem: Problem, **more: Any) -> Self:
-        convergence, several = fit.report.convergence, problem.targets > 1
+        convergence, several = present(fit.report.convergence), problem.targets > 1
         more["n_iter_"] = convergence.steps if several else convergence.steps[0]
         more["dual_gap_"] = by_target(np.array(convergence.reached), several)
         return self._adopt(fit, problem, apart=False, **more)
@@ -194,7 +202,7 @@ class ElasticNet(NetModel):
     def _from_model(cls, model: _core.Model) -> Self:
         net = super()._from_model(model)
         if model.l1_ratio is not None:
-            net.alpha, net.l1_ratio = net.alpha_, model.l1_ratio
+            net.l1_ratio = model.l1_ratio
         return net
 
     __metadata_request__fit = {"check_input": UNUSED}  # noqa: RUF012

@@ -14,7 +14,7 @@ from sklearn.utils.validation import column_or_1d
 from ridgeback import _core
 from ridgeback._folds import make_folds
 from ridgeback._lasso import NetModel, lasso_options, lasso_path
-from ridgeback._results import ValidationCurve
+from ridgeback._results import ValidationCurve, present
 
 
 class ElasticNetCV(NetModel):
@@ -46,6 +46,11 @@ class ElasticNetCV(NetModel):
         The mean error over the folds at `l1_ratio_`.
     report_ : Report
     """
+
+    l1_ratio_: float
+    alphas_: np.ndarray
+    mse_path_: np.ndarray
+    validation_curve_: ValidationCurve
 
     def __init__(
         self,
@@ -110,7 +115,7 @@ class ElasticNetCV(NetModel):
             l1_ratio_=fit.model.l1_ratio,
             alphas_=grids if several_grids else grids[0],
             mse_path_=np.squeeze(tuned.fold_errors),
-            validation_curve_=ValidationCurve.of(fit.selection.curve, "cv", problem.y),
+            validation_curve_=ValidationCurve.of(present(fit.selection).curve, "cv", problem.y),
         )
 
     def get_metadata_routing(self) -> MetadataRouter:

@@ -1,37 +1,25 @@
-"""Reads a saved model as the estimator of its kind."""
+"""Reads a saved model as the object of its kind."""
 
-import os
+from typing import TYPE_CHECKING
 
 from ridgeback import _core
-from ridgeback._base import LinearEstimator, LinearModel
-from ridgeback._classifier import RidgeClassifier
-from ridgeback._kernel_ridge import KernelRidge
-from ridgeback._lasso import ElasticNet, Lasso
-from ridgeback._ridge import Ridge
-from ridgeback._ridge_cv import RidgeCV
+from ridgeback._pages import File
 from ridgeback._table import TableModel
 
-
-def estimator_of(model: _core.Model) -> LinearModel:
-    kind: type[LinearModel] = Ridge
-    if model.l1_ratio is not None:
-        kind = Lasso if model.l1_ratio == 1 else ElasticNet
-    if model.map and model.map.is_kernel:
-        kind = KernelRidge
-    return kind._from_model(model)
+if TYPE_CHECKING:
+    from ridgeback._base import LinearEstimator
 
 
-def load(file: str | os.PathLike[str]) -> LinearEstimator | TableModel:
+def load(file: File) -> "LinearEstimator | TableModel":
     """Reads a model that any interface saved: all that prediction needs, and its penalty.
 
     One that was fitted to a table, by `fit` or on the command line, predicts from tables.
     """
-    estimator: LinearEstimator
-    if saved := _core.Classifier.load(file):
-        model, estimator = saved.model, RidgeClassifier._from_classifier(saved)
-    elif grouped := _core.GroupedModel.load(file):
-        return RidgeCV._from_groups(grouped)
-    else:
-        saved = model = _core.Model.load(file)
-        estimator = estimator_of(model)
-    return TableModel(saved, estimator) if _core.has_encoding(model) else estimator
+    saved = _core.Classifier.load(file) or _core.GroupedModel.load(file) or _core.Model.load(file)
+    if not isinstance(saved, _core.GroupedModel):
+        table_model = TableModel(saved)
+        if _core.has_encoding(table_model._model):
+            return table_model
+    from ridgeback._estimators import estimator_of
+
+    return estimator_of(saved)

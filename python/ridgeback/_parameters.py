@@ -1,9 +1,9 @@
 """What each parameter may be. A name means the same in every estimator."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ SOLVERS = {
     **dict.fromkeys(("cg", "sparse_cg", "lsqr"), _core.Solver.conjugate_gradients),
 }
 
+_Meaning = TypeVar("_Meaning")
 _Rule = tuple[Callable[[Any], bool], str]
 
 
@@ -132,6 +133,9 @@ _RULES: dict[str, _Rule] = {
     "unit": _one_of("alpha", "lambda"),
     "warm_start": _FLAG,
 }
+# The last value that passed each rule. It is usually the default, and a tiny fit notices the rules.
+_passed: dict[str, Any] = {}
+_UNCHANGING = (type(None), bool, int, float, str)
 
 
 def refusal(owner: object, name: str, expected: str, value: Any) -> InvalidParameterError:
@@ -141,12 +145,23 @@ def refusal(owner: object, name: str, expected: str, value: Any) -> InvalidParam
     )
 
 
+def choice(name: str, value: Any, choices: Mapping[Any, _Meaning]) -> _Meaning:
+    """What an argument's value stands for."""
+    if value not in list(choices):
+        raise ValueError(f"{name} is {value!r}; give one of {', '.join(map(repr, choices))}")
+    return choices[value]
+
+
 def check_parameters(owner: object, values: dict[str, Any]) -> None:
     """Checks those of `values` that have a rule."""
     for name, value in values.items():
-        rule = _RULES.get(name)
-        if rule and not rule[0](value):
-            raise refusal(owner, name, rule[1], value)
+        if name not in _RULES or _passed.get(name, _RULES) is value:
+            continue
+        holds, expected = _RULES[name]
+        if not holds(value):
+            raise refusal(owner, name, expected, value)
+        if type(value) in _UNCHANGING:
+            _passed[name] = value
 
 
 def seed_from(random_state: Any) -> int:
@@ -157,6 +172,8 @@ def seed_from(random_state: Any) -> int:
 
 
 def check_penalties(owner: object, name: str, penalties: ArrayLike) -> list[float]:
+    if type(penalties) is float and 0 <= penalties < math.inf:
+        return [penalties]
     expected = "one or more finite numbers, each 0 or more"
     try:
         array = np.asarray(penalties)

@@ -1,14 +1,17 @@
 """What a fit reports beside its model."""
 
+import operator
 import os
 import sys
 import warnings
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from ridgeback import _core
+
+Found = dict[str, Any]  # Fitted attributes.
+_Part = TypeVar("_Part")
 
 
 class AccuracyWarning(UserWarning):
@@ -33,7 +36,10 @@ class Report(NamedTuple):
 
     @classmethod
     def of(cls, report: _core.Report) -> Self:
-        return cls._make([getattr(report, name) for name in cls._fields])
+        return cls._make(_read_report(report))
+
+
+_read_report = operator.attrgetter(*Report._fields)
 
 
 class ValidationCurve(NamedTuple):
@@ -71,6 +77,12 @@ class HeldOut(NamedTuple):
         return cls(by_penalty.T, held_out.leverages)
 
 
+def present(part: _Part | None) -> _Part:
+    """A part of the engine's result that this kind of fit always has."""
+    assert part is not None
+    return part
+
+
 def warn(message: str, category: type[Warning]) -> None:
     """Warns at the line that called the package."""
     package = os.path.dirname(__file__)
@@ -83,4 +95,6 @@ def warn(message: str, category: type[Warning]) -> None:
 def warn_of_shortfall(report: Report) -> None:
     """Warns if an iteration did not converge, or the promised accuracy was not reached."""
     if message := report.accuracy_warning:
+        from sklearn.exceptions import ConvergenceWarning
+
         warn(message, AccuracyWarning if report.converged else ConvergenceWarning)

@@ -18,10 +18,9 @@ from ridgeback._summary import Summary
 
 def solver_attributes(fit: _core.Fit, problem: Problem) -> dict[str, Any]:
     report = fit.report
-    solves = np.array([1 + report.refinement_steps] * problem.targets)
-    if report.convergence:
-        solves = np.array(report.convergence.steps)
-    return {"solver_": report.method, "n_iter_": solves}
+    convergence = report.convergence
+    solves = convergence.steps if convergence else [1 + report.refinement_steps] * problem.targets
+    return {"solver_": report.method, "n_iter_": np.array(solves)}
 
 
 def solve_ridge(estimator: Any, summary: Summary) -> None:
@@ -69,6 +68,8 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
     degrees_of_freedom_ : float
     report_ : Report
     """
+
+    singular_: np.ndarray
 
     _flattens_one_column = False
 
@@ -168,6 +169,9 @@ class Ridge(InferenceMixin, LinearModel, StreamingRegressor):
     report_ : Report
     """
 
+    solver_: str
+    n_iter_: np.ndarray
+
     def __init__(
         self,
         alpha: ArrayLike = 1.0,
@@ -218,10 +222,39 @@ class Ridge(InferenceMixin, LinearModel, StreamingRegressor):
 
     _solve = solve_ridge
 
-    @classmethod
-    def _from_model(cls, model: _core.Model) -> Self:
-        ridge = super()._from_model(model)
-        return ridge.set_params(alpha=ridge.alpha_)
-
     def _adopt_solve(self, fit: _core.Fit, problem: Problem, *, apart: bool) -> Self:
         return self._adopt(fit, problem, apart=apart, **solver_attributes(fit, problem))
+
+
+def ridge_regression(
+    X: ArrayLike,
+    y: ArrayLike,
+    alpha: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    solver: str = "auto",
+    max_iter: int | None = None,
+    tol: float = 1e-4,
+    verbose: bool | int = 0,
+    positive: bool = False,
+    random_state: Any = None,
+    return_n_iter: bool = False,
+    return_intercept: bool = False,
+    check_input: bool = True,
+) -> Any:
+    """`Ridge`'s coefficients, in place of scikit-learn's function of this name.
+
+    They come in a tuple with the steps and the intercept if those are asked for, and only then is
+    an intercept fitted. `verbose` and `check_input` have no effect.
+    """
+    ridge = Ridge(
+        alpha,
+        fit_intercept=return_intercept,
+        max_iter=max_iter,
+        tol=tol,
+        solver=solver,
+        positive=positive,
+        random_state=random_state,
+    ).fit(X, y, sample_weight)
+    more = [ridge.n_iter_] * bool(return_n_iter) + [ridge.intercept_] * bool(return_intercept)
+    return (ridge.coef_, *more) if more else ridge.coef_

@@ -1,6 +1,5 @@
 """Ridge regression that chooses its own penalty."""
 
-import os
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -12,7 +11,8 @@ from ridgeback._base import LinearModel
 from ridgeback._diagnosis import Diagnosable
 from ridgeback._groups import group_attributes, read_groups
 from ridgeback._inference import InferenceMixin
-from ridgeback._inputs import Problem
+from ridgeback._inputs import Problem, names_or_numbers
+from ridgeback._pages import File
 from ridgeback._scoring import Judge
 from ridgeback._streaming import StreamingRegressor, StreamingTuned
 from ridgeback._tuned import stored_held_out
@@ -86,6 +86,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         A group that has shrunk to nothing has an infinite alpha. `alpha_` is the least of them.
     """
 
+    held_out_predictions_: np.ndarray
     group_names_: list[Any]
     feature_groups_: np.ndarray
     group_alphas_: np.ndarray
@@ -151,7 +152,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
             found["held_out_predictions_"] = stored_held_out(held_out, problem)
         return self._adopt(fit, problem, apart=apart, **found)
 
-    def save(self, file: str | os.PathLike[str]) -> None:
+    def save(self, file: File) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""
         if not hasattr(self, "group_alphas_"):
             return super().save(file)
@@ -160,7 +161,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         return _core.GroupedModel(self._engine_model(), groups, *tables).save(file)
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str]) -> Self:
+    def load(cls, file: File) -> Self:
         """Reads a model that any interface saved: all that prediction needs, and its penalties."""
         grouped = _core.GroupedModel.load(file)
         return cls._from_groups(grouped) if grouped else super().load(file)
@@ -168,10 +169,9 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
     @classmethod
     def _from_groups(cls, grouped: _core.GroupedModel) -> Self:
         loaded, names = cls._from_model(grouped.model), grouped.groups.names
-        attributes = {name: getattr(loaded, name) for name in vars(loaded)["_fitted_names"]}
         loaded.feature_groups = [names[number] for number in grouped.groups.of_terms]
         loaded.alpha_per_target = grouped.alphas.shape[1] > 1
-        return loaded._replace_fit(attributes | group_attributes(grouped, names))
+        return loaded._replace_fit(loaded._fitted() | group_attributes(grouped, names))
 
     def _fit_groups(self, problem: Problem, params: dict[str, Any], *, apart: bool) -> Self:
         unused = [name for name in ("alphas", "cv", "scoring") if getattr(self, name) is not None]
@@ -186,7 +186,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         objective, count = self._objective(problem), problem.X.shape[1]
         names = [] if problem.feature_names is None else list(problem.feature_names)
         if objective.map:
-            names = objective.map.term_names(names or [f"x{j}" for j in range(count)])
+            names = objective.map.term_names(names_or_numbers(problem.feature_names, count))
         labels, of_terms = read_groups(self.feature_groups, len(names) or count, names)
         groups = _core.Groups(list(map(str, labels)), of_terms)
         result = _core.fit_groups(problem.data, objective, groups, apart)

@@ -97,7 +97,7 @@ def curve_of_scorer(
     verdict: _Verdict,
 ) -> ValidationCurve:
     """The mean of the folds' scores at each alpha or, without folds, leave-one-out's score."""
-    tests = [slice(None)] if folds is None else folds.tests()
+    tests: list[Any] = [slice(None)] if folds is None else folds.tests()
     tested = len(problem.y) if folds is None else sum(map(len, tests))
     batch = max(1, _BATCH_CELLS // (tested * problem.targets))
     scores: list[list[Any]] = [[] for _ in tests]

@@ -2,13 +2,13 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
 from ridgeback._inputs import Problem
+from ridgeback._parameters import seed_from
 
 
 class AveragedSGDRegressor(LinearModel):
@@ -39,6 +39,7 @@ class AveragedSGDRegressor(LinearModel):
     """
 
     standardize = False  # There is no penalty for it to act on.
+    n_samples_seen_: int
     _state: _core.SgdState
 
     def __init__(
@@ -84,11 +85,8 @@ class AveragedSGDRegressor(LinearModel):
         return self._advance(self._state, problem, objective)
 
     def _advance(self, state: _core.SgdState, problem: Problem, objective: _core.Objective) -> Self:
-        seed = self.random_state or 0
-        if isinstance(seed, np.random.RandomState):
-            seed = seed.randint(2**31)
         step = None if self.step is None else float(self.step)
         fit, state = _core.partial_fit_sgd(
-            state, problem.data, objective, step, bool(self.shuffle), int(seed) % 2**64
+            state, problem.data, objective, step, bool(self.shuffle), seed_from(self.random_state)
         )
         return self._adopt(fit, problem, apart=False, _state=state, n_samples_seen_=state.rows)

@@ -1,6 +1,7 @@
 """How the ridge estimators fit on summaries and batches, and go on with `partial_fit`."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +11,9 @@ from ridgeback import _batches, _core
 from ridgeback._base import LinearEstimator, LinearModel
 from ridgeback._batches import Batch, Batches, Code, as_given
 from ridgeback._parameters import check_parameters, check_penalties
+from ridgeback._results import Found
 from ridgeback._summary import Summary
 from ridgeback._tuned import TunedRidge
-
-Found = dict[str, Any]  # Fitted attributes.
 
 # With any other value, these parameters need all the rows at once.
 _ROWLESS = {
@@ -27,13 +27,16 @@ _ROWLESS = {
     "device": (None, "cpu"),
 }
 _KNOWN_UNSOLVED = ("feature_names_in_", "target_names_", "calibration_")
+_Method = TypeVar("_Method")
 
 
-def _can_go_on(estimator: "Streaming") -> bool:
+def only_if(check: Callable[[Any], bool]) -> Callable[[_Method], _Method]:
+    """scikit-learn's `available_if`, which by itself hides the method's type."""
+    return available_if(check)
+
+
+def can_go_on(estimator: "Streaming") -> bool:
     return estimator._why_not_go_on() is None
-
-
-if_it_can_go_on = available_if(_can_go_on)
 
 
 class Streaming(LinearEstimator):
@@ -165,16 +168,14 @@ class Streaming(LinearEstimator):
         return self._found(summary)
 
     def _found(self, summary: Summary) -> Found:
-        return {name: vars(self)[name] for name in vars(self)["_fitted_names"]} | {
-            "_summary": summary
-        }
+        return self._fitted() | {"_summary": summary}
 
     def _solve(self, summary: Summary) -> None:
         raise NotImplementedError
 
 
 class StreamingRegressor(Streaming):
-    @if_it_can_go_on
+    @only_if(can_go_on)
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:

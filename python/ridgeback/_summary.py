@@ -1,6 +1,5 @@
 """What a fit needs of its rows, in memory that does not grow with their number."""
 
-import os
 import threading
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from ridgeback import _core
 from ridgeback._inputs import Problem, check_problem, match_names
+from ridgeback._pages import File
 
 # scikit-learn's messages about column names need an estimator to speak of.
 _Named = type("Summary", (BaseEstimator,), {})
@@ -87,13 +87,13 @@ class Summary:
         """One that changes apart from this."""
         return self._of(self.__getstate__())
 
-    def save(self, file: str | os.PathLike[str]) -> None:
+    def save(self, file: File) -> None:
         """Writes the summary, whole or not at all, for `load`, the command line and C++."""
         with self._lock:
             self._engine.save(file)
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str]) -> Self:
+    def load(cls, file: File) -> Self:
         """Reads a summary that Python or C++ saved."""
         engine = _core.Summary.load(file)
         return cls._of((engine, engine.targets <= 1, engine.rows))

@@ -1,23 +1,25 @@
 """Models of tables with text, dates and missing values, as the command line makes them."""
 
-import os
 import tempfile
-import warnings
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ridgeback import _core
-from ridgeback._base import LinearEstimator
-from ridgeback._classifier import RidgeClassifier
-from ridgeback._pages import Page
+from ridgeback._pages import File, Page
+from ridgeback._parameters import choice
+from ridgeback._results import warn
+
+if TYPE_CHECKING:
+    from ridgeback._base import LinearEstimator
 
 Columns = str | int | Iterable[str | int] | None
-File = str | os.PathLike[str]
 
 
 class TableWarning(UserWarning):
@@ -55,38 +57,37 @@ def _stream(table: Any) -> Any:
     return table.__arrow_c_stream__()
 
 
-def _choice(name: str, value: Any, choices: Mapping[Any, Any]) -> Any:
-    if value not in list(choices):
-        raise ValueError(f"{name} is {value!r}; give one of {', '.join(map(repr, choices))}")
-    return choices[value]
-
-
 def _cells(na: Any, missing: str, date_order: str | None, may_drop: bool) -> _core.CellOptions:
     ways = {
         name: way for name, way in _core.Missing.__members__.items() if may_drop or name != "drop"
     }
     orders = {None: None, "dmy": True, "mdy": False}
     return _core.CellOptions(
-        _texts(na), _choice("missing", missing, ways), _choice("date_order", date_order, orders)
+        _texts(na), choice("missing", missing, ways), choice("date_order", date_order, orders)
     )
 
 
-def _warn(messages: Iterable[str], stacklevel: int) -> None:
+def _warn(messages: Iterable[str]) -> None:
     for message in messages:
-        warnings.warn(message, TableWarning, stacklevel=stacklevel + 1)
+        warn(message, TableWarning)
 
 
 class TableModel:
     """A model together with the way from a table's columns to its terms.
 
-    `estimator` is the same model on the encoded features, as a scikit-learn estimator. Its
-    attributes, such as `coef_` and `classes_`, can be read here too.
+    The attributes of its `estimator`, such as `coef_` and `classes_`, can be read here too.
     """
 
-    def __init__(self, saved: _core.Model | _core.Classifier, estimator: LinearEstimator) -> None:
+    def __init__(self, saved: _core.Model | _core.Classifier) -> None:
         self._saved = saved
         self._model = saved.model if isinstance(saved, _core.Classifier) else saved
-        self.estimator = estimator
+
+    @cached_property
+    def estimator(self) -> "LinearEstimator":
+        """The same model on the encoded features, as a scikit-learn estimator."""
+        from ridgeback._estimators import estimator_of
+
+        return estimator_of(self._saved)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "estimator":
@@ -132,12 +133,10 @@ class TableModel:
         date_order: Literal["dmy", "mdy"] | None = None,
     ) -> dict[str, np.ndarray]:
         """A "(baseline)" and each effect's share of each prediction, to which they add up."""
-        cells = _cells(na, missing, date_order, may_drop=False)
-        names, values, notes = _core.explain_table(self._model, _stream(table), cells)
-        _warn(notes, stacklevel=2)
-        return dict(zip(names[1:], np.asarray(values).T[1:], strict=True))
+        found = self._apply(_core.explain_table, table, na, missing, date_order)
+        return dict(zip(found.names[1:], found.values.T[1:], strict=True))
 
-    def _page(self) -> Any:
+    def _page(self) -> _core.Page:
         return _core.draw_effects(self._model)
 
     def report(self, file: File | None = None) -> Page:
@@ -150,13 +149,22 @@ class TableModel:
             page.save(file)
         return page
 
-    def _scores(
-        self, table: Any, na: Any = None, missing: str = "fill", date_order: str | None = None
-    ) -> np.ndarray:
+    def _apply(
+        self,
+        work: Callable[..., _core.TablePredictions],
+        table: Any,
+        na: Any = None,
+        missing: str = "fill",
+        date_order: str | None = None,
+    ) -> _core.TablePredictions:
         cells = _cells(na, missing, date_order, may_drop=False)
-        values, notes = _core.predict_table(self._model, _stream(table), cells)
-        _warn(notes, stacklevel=3)
-        return np.asarray(values[:, 0] if values.shape[1] == 1 else values)
+        found = work(self._model, _stream(table), cells)
+        _warn(found.notes)
+        return found
+
+    def _scores(self, table: Any, *cells: Any) -> np.ndarray:
+        values = self._apply(_core.predict_table, table, *cells).values
+        return values[:, 0] if values.shape[1] == 1 else values
 
     def predict(
         self,
@@ -174,7 +182,7 @@ class TableModel:
         if not _is_table(table) and _core.takes_arrays(self._model):
             return self.estimator.predict(table)
         scores = self._scores(table, na, missing, date_order)
-        if isinstance(self.estimator, RidgeClassifier):
+        if isinstance(self._saved, _core.Classifier):
             return self.estimator._labels().decide(scores)
         return scores
 
@@ -210,18 +218,18 @@ class TableFit(TableModel):
     """What `fit` returns. It prints as its summary, and holds the used cells for `report`."""
 
     def __init__(self, fit: _core.TableFit) -> None:
-        from ridgeback._loading import estimator_of
-
-        super().__init__(model := fit.model, estimator_of(model))
+        super().__init__(fit.model)
         self._fit = fit
+        self._lock = threading.Lock()  # The engine reports to one thread at a time.
         errors = np.ravel(fit.held_out_errors)
         self.summary: str = fit.summary
         self.rows: int = fit.rows
         self.held_out_mse: Any = self._by_target(errors.tolist())
         self.leaks: list[str] = fit.leaks
 
-    def _page(self) -> Any:
-        return self._fit.report()
+    def _page(self) -> _core.Page:
+        with self._lock:
+            return self._fit.report()
 
     def __repr__(self) -> str:
         return self.summary
@@ -308,5 +316,5 @@ def fit(
     found = _core.fit_table(
         _stream(table), columns, fit_intercept, standardize, penalties, alpha is not None, terms
     )
-    _warn(found.warnings, stacklevel=2)
+    _warn(found.warnings)
     return TableFit(found)

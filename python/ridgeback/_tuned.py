@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import is_classifier
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import check_scoring, get_scorer
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
@@ -17,9 +18,7 @@ from ridgeback._diagnosis import diagnose
 from ridgeback._folds import make_folds
 from ridgeback._inputs import Problem
 from ridgeback._parameters import CRITERIA, check_penalties
-from ridgeback._results import GridEdgeWarning, ValidationCurve, warn
-
-Found = dict[str, Any]  # Fitted attributes.
+from ridgeback._results import Found, GridEdgeWarning, ValidationCurve, present, warn
 
 
 def _routing_enabled() -> bool:
@@ -55,9 +54,14 @@ class TunedRidge(LinearEstimator):
     criterion = "loo"
     store_diagnosis = False
     best_score_: Any
+    cv_results_: np.ndarray
     validation_curve_: ValidationCurve
 
     _fold_scoring: str  # What folds judge by when there is no `scoring`.
+
+    @property
+    def _classifies(self) -> bool:
+        return isinstance(self, ClassifierMixin)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Routes the metadata of `fit` to the scorer and the splitter."""
@@ -86,12 +90,19 @@ class TunedRidge(LinearEstimator):
         folds = _core.Folds()
         if self.cv is not None:
             split = problem._replace(y=judge.truth)
-            folds = make_folds(self.cv, split, to_splitter, stratify=is_classifier(self))
+            folds = make_folds(self.cv, split, to_splitter, stratify=self._classifies)
+            if self.scoring is None and score == _core.Score.r2 and folds.tests_single_rows():
+                warn(
+                    "R² is not defined on a fold of one row, so alpha is chosen by the squared "
+                    "error; to do so without this warning, set scoring='neg_mean_squared_error'",
+                    UndefinedMetricWarning,
+                )
+                score = _core.Score.squared_error
 
         # With the factorisation at hand, the regressor also gets the split of its error.
-        for_risks = hold_out and self.cv is None and not is_classifier(self)
+        for_risks = hold_out and self.cv is None and not self._classifies
         if score is not None and not (self.store_cv_results or self.store_diagnosis or for_risks):
-            objective = self._objective(problem, may_factor=not is_classifier(self))
+            objective = self._objective(problem, may_factor=not self._classifies)
             tuning = self._tuning(grid, apart, folds, score)
             held_out = risks = None
             if hold_out:
@@ -175,7 +186,7 @@ class TunedRidge(LinearEstimator):
     def _scorer(self) -> Any:
         if self.scoring is not None and self.scoring != "correlation":
             return check_scoring(self, self.scoring)
-        if self.scoring is not None and is_classifier(self):
+        if self.scoring is not None and self._classifies:
             raise ValueError("scoring='correlation' is for regression; try 'roc_auc'")
         scorer = get_scorer(self._fold_scoring)
         return scorer.set_score_request(sample_weight=True) if _routing_enabled() else scorer
@@ -191,7 +202,7 @@ class TunedRidge(LinearEstimator):
         return tuning
 
     def _selected(self, fit: _core.Fit, problem: Problem, grid: list[float], apart: bool) -> Found:
-        selection = fit.selection
+        selection = present(fit.selection)
         warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
         score = selection.scores if apart else selection.joint_score
         if self.criterion != "evidence" and self.cv is None and self.scoring is None:
@@ -218,9 +229,9 @@ class TunedRidge(LinearEstimator):
     def _stored(
         self, path: _core.Path, problem: Problem, fit: _core.Fit, curve: ValidationCurve
     ) -> Found:
-        stored = {}
+        stored: Found = {}
         problem = problem._replace(y=on_host(problem.y), weights=on_host(problem.weights))
-        if not is_classifier(self):
+        if not self._classifies:
             stored["_risks"] = _core.estimate_risks(path, fit, curve.lambdas)
         if self.store_diagnosis:
             stored["diagnosis_"] = diagnose(path, problem, fit)

@@ -26,6 +26,7 @@ except ImportError as error:
 import ridgeback
 from ridgeback import _core
 from ridgeback._batches import Batch, Batches, Code, Scorer, as_given, naming
+from ridgeback._inputs import require_y
 from ridgeback._labels import LabelCounts
 from ridgeback._streaming import Streaming
 from ridgeback._summary import Summary, count_rows
@@ -127,8 +128,7 @@ class _Partitions(Batches):
     """The passes over a collection, as Dask's tasks."""
 
     def __init__(self, X: Any, y: Any, sample_weight: Any) -> None:
-        if y is None:
-            raise ValueError("A fit requires y to be passed, but the target y is None")
+        require_y(y)
         if X.ndim != 2:
             raise ValueError(f"X has {X.ndim} dimension(s); give a 2D array or a DataFrame")
         self._targets = _cut_like(X, y, "y")

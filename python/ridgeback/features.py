@@ -8,7 +8,6 @@ A list sets its maps' terms side by side, and a column that none of them names t
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from scipy import sparse
 
 from ridgeback import _core
 from ridgeback._devices import on_host
-from ridgeback._inputs import Problem
+from ridgeback._inputs import Problem, position_of
 from ridgeback._parameters import check_parameters, seed_from
 
 __all__ = ["Columns", "Fourier", "Function", "Polynomial", "Splines"]
@@ -35,27 +34,12 @@ class _Expansion:
         count = problem.X.shape[1]
         if self.columns is None:
             return list(range(count))
-        names = [] if problem.feature_names is None else list(problem.feature_names)
+        names = () if problem.feature_names is None else problem.feature_names
+        places = {name: j for j, name in enumerate(names)}
         given: list[Any] = np.array(self.columns, dtype=object).ravel().tolist()
         if not given:
             raise ValueError(f"{self!r} has no columns; name some, or give None for all")
-        positions = []
-        for column in given:
-            if isinstance(column, str) and column in names:
-                positions.append(names.index(column))
-            elif (
-                isinstance(column, Integral)
-                and not isinstance(column, bool)
-                and -count <= int(column) < count
-            ):
-                positions.append(int(column) % count)
-            else:
-                known = f" or one of the names {names[:20]}" if names else ""
-                raise ValueError(
-                    f"{type(self).__name__} asks for column {column!r}; give a position from 0 to "
-                    f"{count - 1}{known}"
-                )
-        return positions
+        return [position_of(column, count, places, type(self).__name__) for column in given]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Result(Mapping[str, Any]):
     findings, and a notebook shows its page.
     """
 
-    def __init__(self, results: list[Any]) -> None:
+    def __init__(self, results: list[_core.LabResult]) -> None:
         self._results = results
         if len(results) > 1:
             self._values: dict[str, Any] = {one.experiment: Result([one]) for one in results}
@@ -39,7 +39,7 @@ class Result(Mapping[str, Any]):
 
     @cached_property
     def page(self) -> Page:
-        return Page.of(_core.lab.to_page(self._results))
+        return Page.of(_core.page_of_experiments(self._results))
 
     @property
     def findings(self) -> list[str]:
@@ -93,7 +93,7 @@ def _whole(value: Any, name: str, bits: int = 63) -> int | None:
 
 def experiments() -> dict[str, str]:
     """Each experiment's name, and what it shows."""
-    return _core.lab.experiments()
+    return _core.experiments()
 
 
 def run(
@@ -140,13 +140,13 @@ def run(
         raise ValueError(f"lambda_range is {lambda_range!r}; give its two ends")
     low, high = (None, None) if lambda_range is None else map(float, lambda_range)
     listed = [] if lambdas is None else as_floats(np.ravel(lambdas), "lambdas").tolist()
-    results = _core.lab.run(
+    results = _core.run_experiment(
         name,
         n=_whole(n, "n"),
         d=_whole(d, "d"),
         sigma=None if sigma is None else float(sigma),
         repeats=_whole(repeats, "repeats"),
-        seed=_whole(seed, "seed", 64),
+        seed=_whole(seed, "seed", 64) or 0,
         noise=noise,
         lambda_min=low,
         lambda_max=high,

@@ -6,6 +6,8 @@ from exact import PROMISE, Exact, ridge_cv, svd
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 
+pytestmark = pytest.mark.filterwarnings("ignore::ridgeback.GridEdgeWarning")
+
 ALPHAS = np.logspace(-3, 4, 8)
 
 

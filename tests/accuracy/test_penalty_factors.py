@@ -63,6 +63,7 @@ def test_unusable_factors_are_refused(factors):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.filterwarnings("ignore::ridgeback.GridEdgeWarning")
 def test_wide_data_predicts_without_forming_the_coefficients(dtype):
     rng = np.random.default_rng(2)
     X, y, new = (

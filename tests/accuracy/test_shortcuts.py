@@ -39,6 +39,7 @@ def spoil(flaw, X, rng):
 
 
 @pytest.mark.parametrize("seed", range(max(SEEDS, 40)))
+@pytest.mark.filterwarnings("ignore::ridgeback.GridEdgeWarning")
 def test_many_targets_on_folds_equal_refits(seed):
     rng = np.random.default_rng(seed)
     flaw, dtype = FLAWS[seed % 10], [np.float32, np.float64][seed // 10 % 2]
@@ -81,6 +82,7 @@ on_the_processor = pytest.mark.skipif(bool(ON_DEVICE), reason="a card takes the 
 
 @on_the_processor
 @pytest.mark.parametrize("seed", range(max(SEEDS // 5, 8)))
+@pytest.mark.filterwarnings("ignore::ridgeback.GridEdgeWarning")
 def test_wide_data_without_a_spectrum(seed):
     dtype, flaw = [np.float32, np.float64][seed % 2], seed // 2 % 4
     n = 690 + 13 * (seed % 7)

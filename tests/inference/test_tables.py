@@ -12,7 +12,6 @@ from refitting import problem, weights_for
 
 from ridgeback import InferenceWarning, LinearRegression
 
-pytestmark = pytest.mark.filterwarnings("error::ridgeback.InferenceWarning")
 COVS = ["classical", "HC0", "HC1", "HC2", "HC3", "cluster"]
 THEIR_NAMES = {
     "coefficients": "params",

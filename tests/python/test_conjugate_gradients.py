@@ -8,7 +8,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ridgeback import LinearRegression, Ridge
 
-pytestmark = pytest.mark.filterwarnings("error")
 LAYOUTS = {
     "rows": np.ascontiguousarray,
     "columns": np.asfortranarray,

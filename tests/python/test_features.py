@@ -92,7 +92,7 @@ def test_the_seed_fixes_the_fourier_draws():
     [
         ([], "no terms"),
         (Splines, "instances"),
-        (Splines(columns="d"), r"column 'd'.*\['a', 'b', 'c'\]"),
+        (Splines(columns="d"), r"column 'd'\n.*\['a', 'b', 'c'\]"),
         (Splines(columns=[3]), "position from 0 to 2"),
         (Splines(columns=[]), "has no columns"),
         (Splines(1), "'n_knots' parameter"),

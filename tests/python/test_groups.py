@@ -16,6 +16,9 @@ import ridgeback
 from ridgeback import Ridge, RidgeCV
 from ridgeback.features import Splines
 
+# On wide data a search may end before it settles. These tests measure how near it came.
+may_not_settle = pytest.mark.filterwarnings("ignore:the evidence was still rising")
+
 
 def grouped(rows, sizes, strengths, targets=None, seed=0):
     """Groups with the given numbers of columns, shuffled, and deviations of their coefficients."""
@@ -68,6 +71,7 @@ def assert_is_the_fit_at_its_penalties(model, dense, tolerance=1e-8, targets=Non
 
 
 @pytest.mark.parametrize("seed", range(24))
+@may_not_settle
 def test_no_nearby_penalties_have_more_evidence(seed):
     rng = np.random.default_rng(seed)
     rows, sizes = [(80, [4, 9, 6]), (40, [15, 20, 12]), (35, [70, 3, 50])][seed % 3]
@@ -129,6 +133,7 @@ def test_each_of_a_few_targets_gets_the_fit_that_it_would_alone(rows):
 
 
 @pytest.mark.parametrize(("rows", "sizes"), [(260, [50, 70, 30]), (130, [150, 40, 90])], ids=str)
+@may_not_settle
 def test_many_targets_come_near_their_own_optima(rows, sizes):
     rng = np.random.default_rng(1)
     strengths = rng.uniform(0.05, 0.4, (600, 3)) * (rng.random((600, 3)) < 0.5)
@@ -199,7 +204,10 @@ def test_the_terms_of_a_feature_map_are_grouped():
         ({"feature_groups": [0, pd.NA, 1]}, "NA> for column 1"),
         ({"feature_groups": [[0, 1], [1, 2]]}, "column 1 in both 0 and 1"),
         ({"feature_groups": {"u": [0, 2]}}, r"leaves out 1 column\(s\): \[1\]"),
-        ({"feature_groups": {"u": [0, 1, "age"]}}, "column 'age' in group 'u'"),
+        (
+            {"feature_groups": {"u": [0, 1, "age"]}},
+            "group 'u' .* column 'age'",
+        ),
         ({"feature_groups": 3}, "feature_groups is 3"),
         ({"feature_groups": [0, 0, 1], "cv": 5, "alphas": [1]}, r"take \['alphas', 'cv'\]"),
     ],

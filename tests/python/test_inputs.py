@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from refitting import assert_close, problem, solve, weights_for
 from scipy import sparse
+from sklearn import linear_model
 
 from ridgeback import LinearRegression, Ridge, RidgeCV, RidgePath
 
@@ -185,3 +186,25 @@ def test_a_sparse_target_is_refused_with_a_way_out():
 def test_bad_parameters_are_refused(estimator, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "types", ["f4 f4 f4", "f4 i1 ?", "f4 i8 f4", "? ? ?", "f2 f2 u1", "Int64 f8 boolean"]
+)
+def test_a_frame_of_any_numbers_is_converted_as_scikit_learn_does(types):
+    frame = pd.DataFrame(np.median(X, axis=0) < X, columns=NAMES)
+    frame = frame.astype(dict(zip(NAMES, types.split(), strict=True)))
+    ours, theirs = (kind().fit(frame, y) for kind in (Ridge, linear_model.Ridge))
+    assert ours.coef_.dtype == theirs.coef_.dtype
+    assert_close(ours.predict(frame), theirs.predict(frame), 1e-5)
+
+
+def test_a_column_of_vectors_gets_a_hint():
+    with pytest.raises(ValueError, match=r"np\.stack"):
+        Ridge().fit(pd.Series(list(X)), y)
+
+
+def test_a_parameter_that_passed_is_checked_again_once_changed():
+    ridge = Ridge(max_iter=1).fit(X, y)
+    with pytest.raises(ValueError, match="max_iter"):
+        ridge.set_params(max_iter=1.0).fit(X, y)

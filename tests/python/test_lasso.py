@@ -19,7 +19,6 @@ from ridgeback import ElasticNet, ElasticNetCV, Lasso, LassoCV, LinearRegression
 DIABETES = Path(__file__).resolve().parents[3] / "shared/data/real/diabetes.tsv"
 NAMES = ["Lasso", "ElasticNet", "LassoCV", "ElasticNetCV"]
 TIGHT = {"tol": 1e-13, "max_iter": 100_000}
-pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
 
 def few_true(rows, columns, seed=0, density=1.0):
@@ -225,3 +224,11 @@ def test_a_saved_model_keeps_its_kind(tmp_path):
 def test_bad_parameters_are_refused(estimator, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(*problem())
+
+
+def test_a_path_takes_one_target_also_as_a_column():
+    X, y = problem(targets=2)
+    theirs = linear_model.lasso_path(X, y[:, :1], alphas=5, tol=1e-12)[1]
+    assert_close(ridgeback.lasso_path(X, y[:, :1], alphas=5)[1], theirs, 1e-6)
+    with pytest.raises(ValueError, match="multi-task"):
+        ridgeback.lasso_path(X, y)

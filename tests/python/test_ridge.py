@@ -9,7 +9,15 @@ from hypothesis import strategies as st
 from refitting import assert_close, assert_same_attributes, held_out, problem, solve, weights_for
 from sklearn import linear_model
 
-from ridgeback import AccuracyWarning, LinearRegression, Report, Ridge, RidgeCV, RidgePath
+from ridgeback import (
+    AccuracyWarning,
+    LinearRegression,
+    Report,
+    Ridge,
+    RidgeCV,
+    RidgePath,
+    ridge_regression,
+)
 
 
 @settings(max_examples=60, derandomize=True, database=None, deadline=None)
@@ -111,3 +119,18 @@ def test_a_path_gives_refits_leverages_and_the_spectrum():
     assert_close(leverages[:, 0], np.sum(basis**2, axis=1))
     assert_close(path.eigenvalues, np.linalg.eigvalsh(np.cov(X.T, bias=True))[::-1])
     assert (path.rank, path.total_weight) == (5, 40)
+
+
+@pytest.mark.parametrize("targets", [None, 1, 3])
+def test_the_function_gives_scikit_learns_results(targets):
+    X, y = problem(targets=targets)
+    w = weights_for(X)
+    theirs = linear_model.ridge_regression(X, y, 2, sample_weight=w)
+    assert_close(ridge_regression(X, y, 2, sample_weight=w), theirs)
+    coefficients, steps, intercept = ridge_regression(
+        X, y, 2, return_n_iter=True, return_intercept=True
+    )
+    fitted = linear_model.Ridge(2).fit(X, y)
+    assert_close(coefficients, fitted.coef_)
+    assert_close(intercept, fitted.intercept_)
+    assert steps.shape == (targets or 1,)

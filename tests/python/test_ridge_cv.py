@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from refitting import assert_close, assert_same_attributes, held_out, problem, solve, weights_for
 from sklearn import linear_model
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import make_scorer, r2_score
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, LeaveOneOut, cross_val_score
 
 from ridgeback import GridEdgeWarning, RidgeCV, _scoring
 
@@ -169,3 +170,12 @@ def test_scoring_in_batches_changes_nothing(monkeypatch):
     monkeypatch.setattr(_scoring, "_BATCH_CELLS", 3 * y.size)
     batched = RidgeCV(ALPHAS, scoring=make_scorer(r2_score)).fit(X, y)
     assert_close(batched.validation_curve_.scores, whole)
+
+
+def test_folds_of_one_row_have_no_r2_and_are_judged_by_the_squared_error():
+    X, y = noisy()
+    with pytest.warns(UndefinedMetricWarning, match="squared error"):
+        ours = RidgeCV(ALPHAS, cv=LeaveOneOut()).fit(X, y)
+    assert_same_attributes(ours, linear_model.RidgeCV(ALPHAS).fit(X, y), "alpha_", "best_score_")
+    with pytest.raises(ValueError, match="2 held-out rows"):
+        RidgeCV(ALPHAS, cv=LeaveOneOut(), scoring="r2").fit(X, y)

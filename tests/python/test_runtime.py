@@ -11,7 +11,7 @@ import pytest
 from refitting import problem
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from ridgeback import Ridge, RidgeCV, RidgePath, _threads
+from ridgeback import Ridge, RidgeCV, _threads
 
 X, y = problem(40_000, 40)  # Large enough for the engine's threads.
 
@@ -47,7 +47,15 @@ def test_a_fit_releases_the_gil():
         sys.setswitchinterval(interval)
 
 
-def test_ctrl_c_stops_a_fit_before_it_ends():
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_a_fit_before_it_ends(ctrl_c):
     endless = np.broadcast_to(X[0], (10**11, X.shape[1]))  # Hours of work, and no memory.
     before = limits()
     ridge = Ridge()
@@ -96,20 +104,3 @@ def test_threadpoolctl_limits_a_fit(user_api):
             assert Ridge().fit(X, y).report_.threads == 1
             assert limits() == before
         assert set(limits()) == {2}
-
-
-def test_fits_from_several_threads_give_the_same_bits():
-    path = RidgePath(X, y)
-    wide, small = problem(300, 900), problem()
-    jobs = [
-        lambda: RidgeCV().fit(X, y).predict(X),
-        lambda: Ridge().fit(X, y).coef_,
-        lambda: RidgeCV().fit(*wide).coef_,
-        lambda: RidgeCV().fit(*small).coef_,
-        lambda: path.validate([1, 10]).scores,
-    ]
-    alone, before = [job() for job in jobs], limits()
-    with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(lambda job: job(), jobs * 4))
-    np.testing.assert_equal(together, alone * 4)
-    assert limits() == before

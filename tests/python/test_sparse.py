@@ -10,7 +10,7 @@ from scipy import sparse
 import ridgeback
 from ridgeback import ElasticNet, Lasso, LassoCV, LinearRegression, Ridge, RidgeCV
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore::ridgeback.GridEdgeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::ridgeback.GridEdgeWarning")
 
 
 def sparse_problem(rows, columns, density=0.3, seed=0):

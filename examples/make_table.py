@@ -1,38 +1,43 @@
-"""Prints a small table of made-up house prices, the same on every run."""
+"""Prints a small table of made-up house sales: make_table.py [SEED]. A seed gives the same rows."""
 
 import csv
+import datetime
+import math
 import random
 import sys
 
+DISTRICTS = {"centre": 1.25, "docks": 0.85, "hill": 1.15, "north": 0.95, "river": 1.05, "west": 0.9}
+AREAS = {"flat": 65, "house": 140, "loft": 95}
 
-def house(draw: random.Random) -> dict[str, float]:
-    area = max(35, round(draw.gauss(120, 35)))
-    bedrooms = max(1, round(area / 38 + draw.gauss(0, 0.6)))
-    bathrooms = max(1, round(bedrooms / 2 + draw.gauss(0, 0.5)))
-    age = draw.randint(0, 90)
-    km_to_centre = round(draw.uniform(0.5, 25), 1)
-    garden = max(0, round(18 * km_to_centre + draw.gauss(0, 90)))
-    price = 90_000 + 2_100 * area + 9_000 * bathrooms - 650 * age - 4_200 * km_to_centre
-    price += 60 * garden + draw.gauss(0, 28_000)
+
+def house(draw: random.Random) -> dict[str, object]:
+    kind = draw.choices(list(AREAS), [5, 4, 1])[0]
+    district = draw.choice(list(DISTRICTS))
+    area = round(AREAS[kind] * draw.lognormvariate(0, 0.25))
+    age = draw.randint(0, 120)
+    garden = round(draw.expovariate(1 / 200)) if kind == "house" else 0
+    day = draw.randrange(730)
+    price = 7_000 * area**0.8 * DISTRICTS[district] * math.exp(garden / 4_000 + day / 7_000)
+    price *= 1 + ((age - 60) / 110) ** 2  # The new and the old cost more.
     return {
+        "sold": datetime.date(2023, 1, 1) + datetime.timedelta(day),
+        "kind": kind,
+        "district": district,
         "area": area,
-        "bedrooms": bedrooms,
-        "bathrooms": bathrooms,
+        "rooms": max(1, round(area / 30 + draw.gauss(0, 0.6))),
         "age": age,
-        "km_to_centre": km_to_centre,
-        "garden": garden,
-        "house_number": draw.randint(1, 200),  # Has no effect on the price.
-        "price": round(price / 100) * 100,
+        "garden": "" if draw.random() < 0.03 else garden,
+        "price": round(price * draw.lognormvariate(0, 0.06) / 100) * 100,
     }
 
 
-def main() -> None:
-    draw = random.Random(1)
-    houses = [house(draw) for _ in range(200)]
+def main(seed: str = "1") -> None:
+    draw = random.Random(int(seed))
+    houses = [{"id": f"H{seed}-{number}", **house(draw)} for number in range(1, 401)]
     writer = csv.DictWriter(sys.stdout, houses[0], lineterminator="\n")
     writer.writeheader()
     writer.writerows(houses)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -11,6 +11,17 @@ foreach(set baseline avx2)
   set_tests_properties(cpp_${set} PROPERTIES ENVIRONMENT RIDGEBACK_SIMD=${set})
 endforeach()
 
+if(RIDGEBACK_PYTHON)
+  # The manual's C++ examples, which tests/manual runs.
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+  add_custom_command(OUTPUT manual.cpp DEPENDS manual_pages.py ${pages}
+                     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/manual_pages.py manual.cpp)
+  add_executable(ridgeback_manual manual.cpp)
+  target_compile_options(ridgeback_manual PRIVATE -O0 -Wno-unused)
+  target_link_libraries(ridgeback_manual PRIVATE ridgeback::ridgeback)
+endif()
+
 add_executable(ridgeback_example ${PROJECT_SOURCE_DIR}/examples/fit.cpp)
 target_link_libraries(ridgeback_example PRIVATE ridgeback::ridgeback)
 add_test(NAME example COMMAND ridgeback_example)

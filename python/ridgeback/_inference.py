@@ -49,10 +49,6 @@ def rows_in_fitted_order(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     return rows if order is None else rows[:, np.argsort(order)]
 
 
-def _printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
-
-
 def _figure(name: str) -> Any:
     return property(lambda self: self._by_target([getattr(t, name) for t in self._tables]))
 
@@ -180,9 +176,8 @@ class Inference:
 
     def summary(self, level: float = 0.95) -> str:
         """The table, with intervals at this level."""
-        names = [_printable(name) for name in self.names]
         pairs = zip(self._tables, self._target_names, strict=True)
-        return "\n".join(table.table(_printable(target), names, level) for table, target in pairs)
+        return "\n".join(table.table(target, self.names, level) for table, target in pairs)
 
     def __repr__(self) -> str:
         return self.summary().rstrip()

@@ -204,11 +204,11 @@ def test_summary_of_the_demo_table(shell):
     result = shell.run("fit", "-", "--target", "price", input=table)
     (target,) = shell.fit("-", "--target", "price", input=table)["targets"]
     assert result.stderr == ""
-    for fact in ("200 used", "7 of 7", "chosen by leave-one-out", f"{target['cv_r2']:.4f}"):
+    for fact in ("400 used", "13 of 15", "chosen by leave-one-out", f"{target['cv_r2']:.4f}"):
         assert fact in result.stdout
     assert f"λ = {target['lambda']:.4g}" in result.stdout
     terms = [line.split()[0] for line in result.stdout.splitlines() if line.startswith("  ")]
-    assert terms[1:4] == ["area", "km_to_centre", "age"]
+    assert terms[1:4] == ["area", "district=centre", "garden"]
 
 
 @pytest.mark.parametrize("targets", ["1", "1,2", "1,2,3,4,5,6"])

@@ -72,7 +72,9 @@ class NpySource final : public table::Source {
   [[nodiscard]] const std::vector<Heading>& headings() const override { return headings_; }
   [[nodiscard]] bool has_names() const override { return header_.has_names; }
   [[nodiscard]] std::string advice_on_names() const override {
-    return has_names() ? "" : "an array's columns have no names; give a position, from 1";
+    return has_names() ? ""
+                       : "an array's columns have no names; give a position, from 1, or give "
+                         "--target a file of targets";
   }
   [[nodiscard]] std::unique_ptr<table::Reader> reader(
       const std::vector<table::Wanted>& columns) override;

@@ -238,7 +238,9 @@ MatrixXd ScaledDesign::transposed_by_panels(const RowMatrix& r) const {
 }
 
 RowMatrix ScaledDesign::transposed_times(RowMatrix r) const {
-  if (rows.order == linalg::Order::column_major && rows.terms >= 1024 && !packs()) {
+  // Mapped terms would be computed anew for each panel.
+  if (rows.order == linalg::Order::column_major && rows.terms >= 1024 && !rows.is_mapped &&
+      !packs()) {
     return transposed_by_panels(r);
   }
   RowMatrix product;

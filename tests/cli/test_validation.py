@@ -137,3 +137,11 @@ def test_bad_requests_are_named(shell, flags, message):
 def test_a_regression_has_no_probabilities(shell):
     shell.fit(*FIT, "--target", "y", "--device", "cpu", "-o", "m.rbm")
     assert "--classify" in shell.error("predict", "m.rbm", "table.csv", "--probabilities")
+
+
+@pytest.mark.parametrize("order", ["time", "blocked"])
+def test_folds_that_no_memory_could_list_are_refused(shell, order):
+    rows = np.random.default_rng(0).random((1_000_000, 2), np.float32)
+    np.save(shell.folder / "long.npy", rows)
+    flags = ["--target", 2, "--folds", 999_000, "--fold-order", order]
+    assert "of memory" in shell.error("fit", "long.npy", *flags)

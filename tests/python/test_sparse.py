@@ -168,3 +168,9 @@ def test_passes_over_the_entries_alone_give_the_dense_answer(seed):
     assert found.rank_ == dense.rank_
     assert_allclose(found.best_score_, dense.best_score_, rtol=1e-8)
     assert_allclose(found.predict(X), dense.predict(X), rtol=1e-8)
+
+
+def test_repeated_entries_that_overflow_are_refused():
+    model = Ridge().fit([[0.0], [1.0]], [0.0, 1.0])
+    with pytest.raises(ValueError, match="infinity"):
+        model.predict(sparse.csr_array(([1e308, 1e308], [0, 0], [0, 2]), shape=(1, 1)))

@@ -101,10 +101,13 @@ class ElasticNetCV(NetModel):
             )
         if problem.y.ndim == 2:
             problem = problem._replace(y=column_or_1d(problem.y, warn=True))
-        if get_config()["enable_metadata_routing"]:
+        cv = 5 if self.cv is None else self.cv
+        # A number of folds cannot ask for groups, and keeps them whole all the same.
+        kept_whole = isinstance(cv, Integral) and params.keys() == {"groups"}
+        if get_config()["enable_metadata_routing"] and not kept_whole:
             routed = process_routing(self, "fit", sample_weight=sample_weight, **params)
             params = routed["splitter"]["split"]
-        folds = make_folds(5 if self.cv is None else self.cv, problem, params)
+        folds = make_folds(cv, problem, params)
         options = lasso_options(self, vars(self))
         tuned = _core.tune_lasso(problem.data, folds, options, bool(self.one_standard_error))
         fit, grids = tuned.fit, np.array(tuned.alphas)

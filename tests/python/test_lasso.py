@@ -232,3 +232,14 @@ def test_a_path_takes_one_target_also_as_a_column():
     assert_close(ridgeback.lasso_path(X, y[:, :1], alphas=5)[1], theirs, 1e-6)
     with pytest.raises(ValueError, match="multi-task"):
         ridgeback.lasso_path(X, y)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_number_of_folds_keeps_groups_whole(routing):
+    X, y = problem()
+    groups = np.arange(len(y)) % 7
+    splits = list(GroupKFold(3).split(X, y, groups))
+    theirs = linear_model.LassoCV(alphas=5, cv=splits, tol=1e-12).fit(X, y)
+    with sklearn.config_context(enable_metadata_routing=routing):
+        ours = ridgeback.LassoCV(alphas=5, cv=3).fit(X, y, groups=groups)
+    assert_close(ours.mse_path_, theirs.mse_path_, 1e-6)

@@ -12,15 +12,17 @@ import subprocess
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import banded
+import drawn_contenders
 import mixed_tables
 import numpy as np
 import scale
 import served_peers
 import simulation
 import text_tables
+from answers import OURS, Answer, Prepared, result_file
 from scipy import sparse
 from workloads import (
     DASK_LSTSQ,
@@ -37,23 +39,7 @@ from workloads import (
     Workload,
 )
 
-OURS = "ridgeback"
-
-
-class Answer(NamedTuple):
-    values: np.ndarray  # Coefficients or predictions.
-    alpha: float | None = None  # Where it was chosen.
-    score: float | None = None  # Of that choice.
-    gap: float | None = None  # The largest duality gap along a path, over y's variance.
-    held_out: float | None = None  # R² on further rows, where the methods differ.
-
-
-Prepared = tuple[Callable[[], Any], Callable[[Any], Answer]]
 Contender = Callable[[Workload, Path], Prepared]
-
-
-def result_file(folder: Path, contender: str) -> Path:
-    return folder / f"{contender}.pickle"
 
 
 def fitting(estimator: Any, workload: Workload, folder: Path) -> Callable[[], Any]:
@@ -300,6 +286,7 @@ def by_class(name: str) -> dict[str, Contender]:
 
 
 JOBS: dict[str, dict[str, Contender]] = {
+    "drawn": drawn_contenders.CONTENDERS,
     "ridge": by_class("Ridge"),
     "least-squares": by_class("LinearRegression"),
     "loo": {

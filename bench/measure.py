@@ -1,5 +1,6 @@
 """Times one contender in a process of its own, so that none can patch or slow another."""
 
+import math
 import multiprocessing
 import pickle
 import re
@@ -10,12 +11,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from contenders import JOBS, Answer, result_file
+from answers import Answer, result_file
+from contenders import JOBS
 from workloads import Workload
 
 RUNS = 3  # At least, unless they pass LONGEST_SECONDS.
-SHORTEST_SECONDS = 1.0  # A quick call is repeated for this long.
+SHORTEST_SECONDS = 0.5  # A quick call is repeated for this long.
 LONGEST_SECONDS = 15.0
+FAR_BEHIND = 2.5  # A peer that is this many times past the target runs only once.
 
 
 class Measurement(NamedTuple):
@@ -33,7 +36,9 @@ def children_peak_kb() -> int:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 
 
-def measure_here(workload: Workload, contender: str, folder: Path, library: Path | None) -> None:
+def measure_here(
+    workload: Workload, contender: str, folder: Path, library: Path | None, enough: float
+) -> None:
     if library:
         sys.path.append(str(library))
     call, read_answer = JOBS[workload.job][contender](workload, folder)
@@ -50,12 +55,19 @@ def measure_here(workload: Workload, contender: str, folder: Path, library: Path
         if len(times) == 1:
             ran_a_command = children_peak_kb() > children_before
             peak = children_peak_kb() if ran_a_command else resident_kb("VmHWM") - before
+        if min(times) > max(enough, SHORTEST_SECONDS):
+            break
     measurement = Measurement(min(times), len(times), peak * 1024 / 1e6, read_answer(result))
     result_file(folder, contender).write_bytes(pickle.dumps(measurement))
 
 
-def measure(workload: Workload, contender: str, folder: Path, library: Path | None) -> Measurement:
-    """`library` is a folder of further packages to import from."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        process.submit(measure_here, workload, contender, folder, library).result()
+def measure(
+    workload: Workload, contender: str, folder: Path, library: Path | None, ours: float = math.inf
+) -> Measurement:
+    """`library` is a folder of further packages to import from, and `ours` our time."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["contenders", "sklearn.linear_model"])
+    enough = ours * FAR_BEHIND * (workload.target or math.inf)
+    with ProcessPoolExecutor(1, context) as process:
+        process.submit(measure_here, workload, contender, folder, library, enough).result()
     return pickle.loads(result_file(folder, contender).read_bytes())

@@ -4,6 +4,7 @@
     ./dev bench loo-tall ridge        those whose names start so
     ./dev bench auto                  automatic terms beside boosting, on real tables
     ./dev bench untuned               shapes, orders and types that were not tuned on
+    ./dev bench drawn --seed 7        40 random ones, over all estimators and interfaces
 
 The exit status is 1 if, on some workload, no peer's answer agrees with ours.
 """
@@ -19,8 +20,8 @@ import tempfile
 from pathlib import Path
 
 import additive
-import numpy as np
-from contenders import OURS, Answer
+import drawn
+from answers import OURS, difference
 from measure import Measurement, measure
 from workloads import (
     DASK_ML,
@@ -31,7 +32,6 @@ from workloads import (
     TARGETS,
     UNTUNED,
     Workload,
-    write_data,
 )
 
 REQUIREMENTS = Path(__file__).resolve().parent / "requirements.txt"
@@ -49,18 +49,6 @@ def install_peers() -> Path:
         subprocess.run([*command, f"--prefix={PEERS}", f"-r{REQUIREMENTS}"], check=True)
         shutil.copy(REQUIREMENTS, stamp)
     return Path(sysconfig.get_path("platlib", "posix_prefix", {"platbase": str(PEERS)}))
-
-
-def difference(ours: Answer, theirs: Answer) -> tuple[float, str]:
-    """How far apart two answers are, and in what. Different alphas must tie in their scores."""
-    if ours.held_out is not None and theirs.held_out is not None:
-        return max(theirs.held_out - ours.held_out, 0), "our held-out R² below theirs"
-    if ours.gap is not None and theirs.gap is not None and ours.gap > theirs.gap:
-        return ours.gap / theirs.gap, "our duality gap over theirs"
-    if ours.score and theirs.score and not np.isclose(ours.alpha or 0, theirs.alpha or 0, 1e-6, 0):
-        return abs(ours.score / theirs.score - 1), "score at another alpha"
-    mine, other = (np.asarray(answer.values, np.float64) for answer in (ours, theirs))
-    return float(np.linalg.norm(mine - other) / np.linalg.norm(other)), "answer"
 
 
 def duration(seconds: float) -> str:
@@ -85,7 +73,11 @@ def compare(workload: Workload, folder: Path, ours: Measurement) -> dict[str, fl
     for peer in workload.peers:
         extra = peer in (DASK_ML, FASTRIDGE, HIMALAYA, HIMALAYA_GRID, INTELEX)
         library = install_peers() if extra else None
-        theirs = measure(workload, peer, folder, library)
+        try:
+            theirs = measure(workload, peer, folder, library, ours.seconds)
+        except (RuntimeError, ValueError, MemoryError, subprocess.CalledProcessError) as error:
+            print(f"  {peer:21} FAILED: {error}", flush=True)
+            continue
         ratio = theirs.seconds / ours.seconds
         gap, what = difference(ours.answer, theirs.answer)
         if agrees := gap <= workload.tolerance:
@@ -101,7 +93,7 @@ def run(workload: Workload, with_peers: bool) -> tuple[str, bool]:
     print(f"{workload.name}: {workload.describe()}", flush=True)
     with tempfile.TemporaryDirectory(prefix="ridgeback-bench-") as name:
         folder = Path(name)
-        write_data(workload, folder)
+        workload.write(folder)
         os.sync()  # Or the kernel would write the files back during the first timing.
         ours = measure(workload, OURS, folder, None)
         show(OURS, ours)
@@ -127,8 +119,9 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="a name, or the start of names")
     parser.add_argument("--no-peers", action="store_true", help="time only Ridgeback")
     parser.add_argument("--shrink", type=float, default=1, metavar="N", help="N times fewer cells")
+    parser.add_argument("--seed", type=int, default=0, help="of the drawn workloads")
     options = parser.parse_args()
-    known = TARGETS + UNTUNED
+    known = [*TARGETS, *UNTUNED, *drawn.draw(options.seed)]
     names = [*(workload.name for workload in known), *additive.TABLES]
     for name in options.names:
         if not any(other.startswith(name) for other in names):

@@ -1,7 +1,13 @@
 # What the R peers share: the data, and the exchange that served_peers.py describes.
 arguments <- commandArgs(trailingOnly = TRUE)
 sizes <- as.integer(arguments[-1])
-X <- matrix(readBin("X.bin", "double", sizes[1] * sizes[2]), sizes[1])
+X <- readBin("X.bin", "double", file.size("X.bin") / 8)
+X <- if (file.exists("starts.bin")) {
+  Matrix::sparseMatrix(i = readBin("places.bin", "integer", length(X)), x = X, index1 = FALSE,
+                       p = readBin("starts.bin", "integer", sizes[2] + 1), dims = sizes[1:2])
+} else {
+  matrix(X, sizes[1])
+}
 y <- readBin("y.bin", "double", sizes[1])
 alphas <- readBin("alphas.bin", "double", sizes[3])
 

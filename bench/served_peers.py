@@ -1,7 +1,7 @@
 """glmnet, fixest and adelie, which need interpreters of their own: R, and a Python with NumPy 1.
 
-Each runs as a server that loads the data once. For every line that it reads, it fits the path and
-answers "done"; given "save", it writes the last coefficients instead.
+Each runs as a server that loads the data once. For every line that it reads, it fits and answers
+"done"; given "save", it writes the last fit's answer instead. Our C++ library is timed so too.
 """
 
 import shutil
@@ -49,27 +49,32 @@ def adelie_server() -> list[str]:
     return [str(prefix / "bin/python"), "-I", str(HERE / "serve_adelie.py")]
 
 
-def serve(
-    command: list[str], folder: Path, X: np.ndarray, y: np.ndarray, alphas: np.ndarray
-) -> tuple[Callable[[], None], Callable[[], np.ndarray]]:
-    """The call that fits the path, and one that fetches its coefficients, features × alphas."""
-    for name, array in {"X": X, "y": y, "alphas": alphas}.items():
-        (folder / f"{name}.bin").write_bytes(array.tobytes(order="F"))
-    arguments = [*command, *map(str, (*X.shape, len(alphas)))]
+def start(command: list[str], folder: Path) -> tuple[Callable[[], None], Callable[[], np.ndarray]]:
+    """The call that fits, and one that fetches the answer and ends the server."""
     pipe = subprocess.PIPE
-    server = subprocess.Popen(arguments, cwd=folder, stdin=pipe, stdout=pipe, text=True, bufsize=1)
+    server = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True, bufsize=1)
 
     def ask(request: str | None) -> None:
         assert server.stdin and server.stdout
         if request:
             print(request, file=server.stdin)
         if server.stdout.readline() != "done\n":
-            raise RuntimeError(f"{command[-1]} failed")
+            raise RuntimeError(f"{' '.join(command)} failed")
 
-    def coefficients() -> np.ndarray:
+    def fetch() -> np.ndarray:
         ask("save")
         server.communicate()
-        return np.fromfile(folder / "path.bin").reshape(-1, X.shape[1]).T
+        return np.fromfile(folder / "path.bin")
 
     ask(None)  # It has loaded the data.
-    return lambda: ask("fit"), coefficients
+    return lambda: ask("fit"), fetch
+
+
+def serve(
+    command: list[str], folder: Path, X: np.ndarray, y: np.ndarray, alphas: np.ndarray
+) -> tuple[Callable[[], None], Callable[[], np.ndarray]]:
+    """The call that fits the path, and one that fetches its coefficients, features × alphas."""
+    for name, array in {"X": X, "y": y, "alphas": alphas}.items():
+        (folder / f"{name}.bin").write_bytes(array.tobytes(order="F"))
+    fit, fetch = start([*command, *map(str, (*X.shape, len(alphas)))], folder)
+    return fit, lambda: fetch().reshape(-1, X.shape[1]).T

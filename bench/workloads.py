@@ -76,6 +76,9 @@ class Workload:
         }
         return ", ".join(note for note, applies in notes.items() if applies)
 
+    def write(self, folder: Path) -> None:
+        write_data(self, folder)
+
     def shrunk(self, factor: float) -> Self:
         """The same workload with about `factor` times fewer cells, and no targets to reach."""
         if factor == 1:

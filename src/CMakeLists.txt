@@ -1,6 +1,6 @@
 find_path(BOOST_HEADERS boost/unordered/unordered_flat_map.hpp REQUIRED)  # Boost 1.81 or later.
 find_package(Eigen3 REQUIRED NO_MODULE GLOBAL)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 if(NOT TARGET nlohmann_json::nlohmann_json)
   find_package(nlohmann_json REQUIRED)
 endif()
@@ -19,13 +19,14 @@ target_compile_features(ridgeback_core PUBLIC cxx_std_20)
 target_compile_definitions(ridgeback_core PUBLIC RIDGEBACK_VERSION="${PROJECT_VERSION}"
                            PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(ridgeback_core PUBLIC Eigen3::Eigen
-                      PRIVATE OpenMP::OpenMP_CXX
+                      PRIVATE Threads::Threads
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 include(report/embed.cmake)
 target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp)
 include(linalg/cuda/cuda.cmake)
 # Double-double arithmetic and the lab's draws rely on each operation being rounded as written.
 target_compile_options(ridgeback_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+target_compile_options(ridgeback_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
 
 # The vector kernels, once for each instruction set; one is chosen at run time.
 function(add_kernels set)

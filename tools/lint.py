@@ -48,14 +48,13 @@ def tidy(source: Path, command: list[str]) -> bool:
 
 
 def toolchain(compiler: str) -> list[str]:
-    """Flags that make clang read the standard library and omp.h of the build's GCC."""
+    """Flags that make clang read the standard library of the build's GCC."""
     libgcc, sysroot = (
         subprocess.check_output([compiler, question], text=True).strip()
         for question in ("-print-libgcc-file-name", "-print-sysroot")
     )
     gcc = Path(libgcc).parent
-    openmp = [f"-idirafter{gcc}/include", "-D__malloc__(deallocator)="]
-    return [f"--gcc-install-dir={gcc}", f"--sysroot={sysroot}", *openmp]
+    return [f"--gcc-install-dir={gcc}", f"--sysroot={sysroot}"]
 
 
 def main(arguments: list[str]) -> bool:

@@ -16,7 +16,7 @@ struct Progress {
 
 /// Where work runs. The same input, device and thread count give the same bits.
 struct Execution {
-  /// 0 takes the smaller of OpenMP's limit and BLAS's: every core unless the user has set either.
+  /// 0 takes BLAS's limit: every core, unless the user has set it, as by OMP_NUM_THREADS.
   int threads = 0;
   Device device = Device::cpu;
   /// Asked on the calling thread, about 20 times a second. True ends the work with Interrupted.

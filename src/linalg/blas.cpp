@@ -110,6 +110,13 @@ void solve_lower(const MatrixView& factor, bool transpose, const MatrixView& rig
   if (right.empty()) return;
   const char* operation = transpose ? "T" : "N";
   const int size = narrow(right.rows);
+  if (layout(right).transposed) {
+    with_scalar(factor, library().strsm, library().dtrsm, [&]<class T>(void* trsm, T) {
+      call(trsm, "R", "L", transpose ? "N" : "T", "N", narrow(right.cols), size, T(1), factor.data,
+           layout(factor).leading, right.data, layout(right).leading);
+    });
+    return;
+  }
   if (right.cols == 1) {
     with_scalar(factor, library().strsv, library().dtrsv, [&](void* trsv, auto) {
       call(trsv, "L", operation, "N", size, factor.data, layout(factor).leading, right.data, 1);

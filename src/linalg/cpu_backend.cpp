@@ -23,6 +23,19 @@ bool by_columns(const MatrixView& m) { return m.row_stride == 1 || m.rows == 1; 
 
 double volume(Index a, Index b, Index c = 1) { return double(a) * double(b) * double(c); }
 
+/// A multiple of the products' tiles.
+Index first_half(Index size) { return (size / 2 + 12) / 24 * 24; }
+
+/// rows ← rows·L⁻ᵀ. BLAS's own routine is slow but for a small L.
+void divide(const Output& rows, const MatrixView& lower) {
+  const Index order = lower.rows, half = first_half(order), rest = order - half;
+  if (order <= 36) return blas::solve_lower(lower, false, rows.transposed());
+  divide(rows.middle_cols(0, half), lower.block(0, 0, half, half));
+  blas::gemm(rows.middle_cols(0, half), lower.block(half, 0, rest, half).transposed(),
+             rows.middle_cols(half, rest), -1, true);
+  divide(rows.middle_cols(half, rest), lower.block(half, half, rest, rest));
+}
+
 class CpuBackend final : public Backend {
  public:
   CpuBackend(int threads, const Execution& execution)
@@ -209,8 +222,19 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] bool cholesky(const Output& matrix) const override {
-    const LapackThreads scope(matrix.rows, lapack_threads(matrix.rows));
-    return blas::potrf(matrix);
+    const Index order = matrix.rows;
+    const LapackThreads scope(order, 1);
+    if (order <= 96) return blas::potrf(matrix);
+    // By halves, so that nearly all the work is in products on our own threads.
+    const Index half = first_half(order), rest = order - half;
+    const MatrixView top = matrix.block(0, 0, half, half), side = matrix.block(half, 0, rest, half);
+    const MatrixView bottom = matrix.block(half, half, rest, rest);
+    if (!cholesky(top)) return false;
+    share(rest, 2 * volume(half, half, rest),
+          [&](Range rows) { divide(side.middle_rows(rows.first, rows.size), top); });
+    if (!is_worker()) poll(interrupted_);
+    add_gram(side.transposed(), -1, bottom, {});
+    return cholesky(bottom);
   }
 
   void cholesky_solve(const MatrixView& factor, const Output& right) const override {
@@ -222,7 +246,7 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] bool eigensystem(const Output& matrix, Eigen::VectorXd& values) const override {
-    constexpr Index worth_stages = 400;
+    constexpr Index worth_stages = 200;
     const Index order = matrix.rows;
     if (order < worth_stages) {
       const LapackThreads scope(order, 1);
@@ -249,14 +273,15 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] int threads_for(double work) const {
-    constexpr double work_a_thread = 2e6;
+    constexpr double work_a_thread = 5e5;
     return is_worker() ? 1
                        : static_cast<int>(std::clamp<double>(work / work_a_thread, 1, threads_));
   }
 
-  /// LAPACK's many short steps gain nothing from more.
+  /// LAPACK's many short steps gain nothing from more, and BLAS's threads spin for a tenth of a
+  /// second afterwards, on cores that ours want.
   [[nodiscard]] int lapack_threads(Index order) const {
-    return static_cast<int>(std::clamp<Index>(order / 300, 1, threads_));
+    return static_cast<int>(std::clamp<Index>(order / 550, 1, threads_));
   }
 
   /// Splits [0, size) among as many threads as the work is worth.

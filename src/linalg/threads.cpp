@@ -1,6 +1,5 @@
 #include "linalg/threads.hpp"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "linalg/lapack.hpp"
+#include "linalg/pool.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::linalg {
@@ -41,14 +41,12 @@ BlasGate& gate() {
   static std::once_flag once;
   std::call_once(once, [] {
     shared_gate = new BlasGate;
-    // libgomp hangs in a forked child unless its pool was released first. The child has none of
-    // the gate's holders, so it starts with a new one.
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr,
-                   [] {
-                     const int owed = shared_gate->holders > 0 ? shared_gate->user_count : 0;
-                     shared_gate = new BlasGate;
-                     shared_gate->owed_count = owed;
-                   });
+    // A forked child has none of the gate's holders, so it starts with a new one.
+    pthread_atfork(nullptr, nullptr, [] {
+      const int owed = shared_gate->holders > 0 ? shared_gate->user_count : 0;
+      shared_gate = new BlasGate;
+      shared_gate->owed_count = owed;
+    });
   });
   return *shared_gate;
 }
@@ -58,7 +56,7 @@ BlasGate& gate() {
 void poll(const std::function<bool()>& interrupted) {
   using Clock = std::chrono::steady_clock;
   thread_local Clock::time_point next;
-  if (!interrupted || Clock::now() < next) return;
+  if (!interrupted || is_pool_thread() || Clock::now() < next) return;
   if (interrupted()) throw Interrupted("interrupted");
   next = Clock::now() + std::chrono::milliseconds(50);
 }
@@ -72,7 +70,7 @@ int thread_count(const Execution& execution) {
   if (execution.threads > 0) return execution.threads;
   BlasGate& blas = gate();
   const std::lock_guard lock(blas.mutex);
-  return std::max(1, std::min(omp_get_max_threads(), blas.users_limit()));
+  return std::max(1, blas.users_limit());
 }
 
 BlasThreads::BlasThreads(int count) : outermost_(!inside_gate && !inside_team) {
@@ -114,22 +112,22 @@ void parallel_for(Index tasks, int workers, const std::function<void(Index, int)
   workers = static_cast<int>(std::min<Index>(workers, tasks));
   std::vector<std::exception_ptr> failures(workers);
   std::atomic<int> first_failed = workers;
-#pragma omp parallel for schedule(static, 1) num_threads(workers)
-  for (int worker = 0; worker < workers; ++worker) {
+  run_shares(workers, inside_team ? 1 : workers, [&](int worker) {
     const bool was_inside = std::exchange(inside_team, true);
     try {
       const Index end = tasks * (worker + 1) / workers;
       for (Index task = tasks * worker / workers; task < end && worker < first_failed; ++task) {
-        if (omp_get_thread_num() == 0) poll(interrupted);
+        poll(interrupted);
         body(task, worker);
       }
     } catch (...) {
       failures[worker] = std::current_exception();
-#pragma omp critical
-      first_failed = std::min(first_failed.load(), worker);
+      int first = first_failed;
+      while (worker < first && !first_failed.compare_exchange_weak(first, worker)) {
+      }
     }
     inside_team = was_inside;
-  }
+  });
   if (first_failed < workers) std::rethrow_exception(failures[first_failed]);
 }
 

@@ -95,7 +95,7 @@ def test_a_forked_child_fits_after_its_parent_did():
         np.testing.assert_array_equal(RidgeCV().fit(X, y).coef_, parent.coef_)
 
 
-@pytest.mark.parametrize("user_api", [None, "blas", "openmp"])
+@pytest.mark.parametrize("user_api", [None, "blas"])
 def test_threadpoolctl_limits_a_fit(user_api):
     with threadpool_limits(2):
         assert Ridge().fit(X, y).report_.threads == 2

@@ -34,12 +34,6 @@ def predictions(estimator, X, y):
     return lambda: type(estimator)(**estimator.get_params()).fit(X, y).predict(X)
 
 
-def with_threads(count, job):
-    """OpenMP's limit, unlike that of BLAS, is the calling thread's own."""
-    with POOLS.select(user_api="openmp").limit(limits=count):
-        return job()
-
-
 def run_together(jobs, times):
     """The results, in the order of `jobs * times`, though they ran shuffled."""
     order = random.Random(0).sample(range(len(jobs) * times), len(jobs) * times)
@@ -83,11 +77,11 @@ FITS = [
 ]
 
 
-def test_fits_of_every_kind_on_shared_input_and_unlike_thread_counts():
-    jobs = [partial(with_threads, count, job) for job in FITS for count in (1, 2)]
-    with POOLS.limit(limits=2):
-        alone = [job() for job in jobs]
-        np.testing.assert_equal(run_together(jobs, 2), alone * 2)
+@pytest.mark.parametrize("threads", [1, 3])
+def test_fits_of_every_kind_on_shared_input(threads):
+    with POOLS.limit(limits=threads):
+        alone = [job() for job in FITS]
+        np.testing.assert_equal(run_together(FITS, 2), alone * 2)
 
 
 def test_fitted_objects_are_shared_while_others_fit():

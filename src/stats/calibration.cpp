@@ -5,12 +5,15 @@
 #include <cmath>
 #include <limits>
 
+#include "linalg/backend.hpp"
 #include "ridgeback/classifier.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {
 namespace {
 
+using Eigen::ArrayXd;
+using Eigen::ArrayXXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
@@ -19,52 +22,53 @@ using Knots = Eigen::Matrix<double, pieces - 1, 1>;
 using Slopes = Eigen::Matrix<double, pieces, 1>;
 using Square = Eigen::Matrix<double, pieces, pieces>;
 
-/// The part of the way from 0 to the score that lies in each piece: g is these times the slopes.
-Slopes lengths(double score, const Knots& knots) {
+/// The part of the way from 0 to each score that lies in a piece: g is these times the slopes.
+template <class Scores>
+auto lengths(const Scores& scores, const Knots& knots, int piece) {
   constexpr double far = std::numeric_limits<double>::infinity();
-  Slopes result;
-  for (int j = 0; j < pieces; ++j) {
-    const double low = j > 0 ? knots[j - 1] : -far, high = j + 1 < pieces ? knots[j] : far;
-    result[j] = std::clamp(score, low, high) - std::clamp(0.0, low, high);
-  }
-  return result;
+  const double low = piece > 0 ? knots[piece - 1] : -far;
+  const double high = piece + 1 < pieces ? knots[piece] : far;
+  return scores.max(low).min(high) - std::clamp(0.0, low, high);
 }
 
-/// A column for each row and a row for each class; a single score gets a 0 as its rival.
-MatrixXd by_class(const MatrixXd& scores) {
-  MatrixXd all = MatrixXd::Zero(std::max<Index>(scores.cols(), 2), scores.rows());
-  all.bottomRows(scores.cols()) = scores.transpose();
+/// A column for each class; a single score gets a 0 as its rival.
+ArrayXXd by_class(const MatrixXd& scores) {
+  ArrayXXd all = ArrayXXd::Zero(scores.rows(), std::max<Index>(scores.cols(), 2));
+  all.rightCols(scores.cols()) = scores;
   return all;
 }
 
-/// Turns logits into probabilities, and returns the logarithm of their normaliser.
-double softmax(Eigen::Ref<VectorXd> logits) {
-  const double largest = logits.maxCoeff();
-  logits = (logits.array() - largest).exp();
-  const double sum = logits.sum();
-  logits /= sum;
-  return largest + std::log(sum);
+/// Turns each row of logits into probabilities, and returns the logarithms of their normalisers.
+ArrayXd softmax(ArrayXXd& logits) {
+  const ArrayXd largest = logits.rowwise().maxCoeff();
+  logits.colwise() -= largest;
+  linalg::plain_backend(Device::cpu)
+      .apply(logits, {.function = linalg::Pointwise::Function::exponential});
+  const ArrayXd sums = logits.rowwise().sum();
+  logits.colwise() *= sums.inverse().eval();
+  return largest + sums.log();
 }
 
 MatrixXd class_probabilities(const MatrixXd& scores, const Knots& knots, const Slopes& slopes) {
-  MatrixXd all =
-      by_class(scores).unaryExpr([&](double score) { return slopes.dot(lengths(score, knots)); });
-  for (Index row = 0; row < all.cols(); ++row) softmax(all.col(row));
-  return all.transpose();
+  const ArrayXXd all = by_class(scores);
+  ArrayXXd logits = ArrayXXd::Zero(all.rows(), all.cols());
+  for (int j = 0; j < pieces; ++j) logits += slopes[j] * lengths(all, knots, j);
+  softmax(logits);
+  return logits;
 }
 
 /// The rows to learn from.
 struct Sample {
-  MatrixXd scores;  ///< By class.
-  std::vector<Index> classes;
-  VectorXd shares;  ///< Their sum is 1.
+  ArrayXXd scores;  ///< Each row's own class comes first.
+  ArrayXd shares;   ///< Their sum is 1.
   double count;     ///< Weights count as repeats, but no row counts for less than 1 on average.
+  double mean, deviation;  ///< Of the scores.
 };
 
 /// A few slopes need no more than some thousand rows, so large classes are thinned evenly.
 Sample sample_of(const MatrixXd& scores, const MatrixXd& targets, const VectorXd& weights) {
   const Index classes = std::max<Index>(scores.cols(), 2);
-  const Index most = std::max<Index>(20, 200'000 / (classes * classes));
+  const Index most = std::max<Index>(20, 50'000 / (classes * classes));
   const MatrixXd labels = decide(targets, false);
   std::vector<std::vector<Index>> members(classes);
   for (Index row = 0; row < scores.rows(); ++row) {
@@ -81,7 +85,6 @@ Sample sample_of(const MatrixXd& scores, const MatrixXd& targets, const VectorXd
       const Index row = members[k][i * size / taken];
       shares[std::ssize(kept)] = weights[row] * double(size) / double(taken);
       kept.push_back(row);
-      sample.classes.push_back(k);
     }
   }
   if (kept.empty()) {
@@ -91,6 +94,12 @@ Sample sample_of(const MatrixXd& scores, const MatrixXd& targets, const VectorXd
   const double total = shares.head(std::ssize(kept)).sum();
   sample.scores = by_class(scores(kept, Eigen::indexing::all));
   sample.shares = shares.head(std::ssize(kept)) / total;
+  const ArrayXXd given = sample.scores.rightCols(scores.cols());
+  sample.mean = (sample.shares * given.rowwise().mean()).sum();
+  sample.deviation =
+      std::sqrt((sample.shares * (given - sample.mean).square().rowwise().mean()).sum());
+  for (Index i = 0; i < std::ssize(kept); ++i)
+    std::swap(sample.scores(i, 0), sample.scores(i, static_cast<Index>(labels(kept[i]))));
   sample.count = std::clamp(total, sample.count, 1e3 * sample.count);
   return sample;
 }
@@ -106,7 +115,7 @@ struct Quadratic {
 /// row (Laplace's rule), which keeps separable classes finite, and a prior of deviation ½ on the
 /// change of slope at each knot keeps g near a line until the data say otherwise.
 Quadratic loss(const Sample& sample, const Knots& knots, double unit, const Slopes& slopes) {
-  const Index classes = sample.scores.rows();
+  const Index classes = sample.scores.cols(), rivals = classes - 1;
   const double imagined = 1 / (sample.count + double(classes));
   Square prior = 1e-4 * Square::Identity();
   for (int j = 0; j + 1 < pieces; ++j) {
@@ -115,25 +124,35 @@ Quadratic loss(const Sample& sample, const Knots& knots, double unit, const Slop
   }
   prior /= sample.count;
   Quadratic sum{slopes.dot(prior * slopes) / 2, prior * slopes, prior};
-  std::vector<Slopes> ways(classes);  // From the true class's score to each.
-  VectorXd p(classes);
-  for (Index row = 0; row < sample.scores.cols(); ++row) {
-    const Slopes own = lengths(sample.scores(sample.classes[row], row), knots);
-    Slopes observed = Slopes::Zero(), expected = Slopes::Zero();
-    for (Index k = 0; k < classes; ++k) {
-      ways[k] = (lengths(sample.scores(k, row), knots) - own) / unit;
-      observed += imagined * ways[k];
-      p[k] = slopes.dot(ways[k]);
+  const linalg::Backend& host = linalg::plain_backend(Device::cpu);
+  const Index block = std::max<Index>(1024 / classes, 8);
+  for (Index first = 0; first < sample.scores.rows(); first += block) {
+    const Index rows = std::min(block, sample.scores.rows() - first);
+    const auto scores = sample.scores.middleRows(first, rows);
+    const auto shares = sample.shares.segment(first, rows);
+    // From the row's own score to each rival's, piece by piece.
+    ArrayXXd ways(rows, rivals * pieces), p = ArrayXXd::Zero(rows, classes);
+    const auto way = [&](Index j) { return ways.middleCols(j * rivals, rivals); };
+    Slopes observed;
+    for (int j = 0; j < pieces; ++j) {
+      const ArrayXd own = lengths(scores.col(0), knots, j);
+      way(j) = (lengths(scores.rightCols(rivals), knots, j).colwise() - own) * (1 / unit);
+      p.rightCols(rivals) += slopes[j] * way(j);
+      observed[j] = imagined * (way(j).colwise() * shares).sum();
     }
-    const double share = sample.shares[row];
-    sum.value += share * (softmax(p) - slopes.dot(observed));
-    for (Index k = 0; k < classes; ++k) expected += p[k] * ways[k];
-    sum.gradient += share * (expected - observed);
-    for (Index k = 0; k < classes; ++k) {
-      const Slopes centred = ways[k] - expected;
-      sum.hessian += share * p[k] * centred * centred.transpose();
+    sum.value += (shares * softmax(p)).sum() - slopes.dot(observed);
+    const ArrayXXd roots = (p.rightCols(rivals).colwise() * shares).sqrt();
+    ArrayXXd expected = ArrayXXd::Zero(rows, pieces);
+    for (int j = 0; j < pieces; ++j) {
+      for (Index k = 0; k < rivals; ++k) expected.col(j) += p.col(k + 1) * way(j).col(k);
+      sum.gradient[j] += (shares * expected.col(j)).sum() - observed[j];
+      way(j) *= roots;
     }
+    expected.colwise() *= shares.sqrt().eval();
+    host.add_gram(linalg::reshaped(ways, rows * rivals, pieces), 1, sum.hessian, {});
+    host.add_gram(expected, -1, sum.hessian, {});
   }
+  sum.hessian = Square(sum.hessian.selfadjointView<Eigen::Lower>());
   return sum;
 }
 
@@ -148,32 +167,34 @@ Slopes bounded_step(const Quadratic& here, const Slopes& least) {
     Square system = free.asDiagonal() * here.hessian * free.asDiagonal();
     system.diagonal().array() += 1 - free.array();
     const Slopes right = free.cwiseProduct(here.gradient + here.hessian * fixed);
-    const Slopes step = (fixed - system.llt().solve(right)).cwiseMax(least);
+    const Slopes free_step = fixed - system.llt().solve(right), step = free_step.cwiseMax(least);
     const double change = step.dot(here.gradient + here.hessian * step / 2);
     if (change < best_change) {
       best = step;
       best_change = change;
+      if (held == 0 && step == free_step) break;
     }
   }
   return best;
 }
 
-/// The knots lie at the scores' mean, and one and two deviations to each side.
-std::pair<Knots, Slopes> learn(const MatrixXd& scores, const MatrixXd& targets,
-                               const VectorXd& weights) {
-  const Sample sample = sample_of(scores, targets, weights);
-  const Eigen::ArrayXXd own = sample.scores.bottomRows(scores.cols());
-  const double mean = sample.shares.dot(own.colwise().mean().matrix());
-  const double variance = sample.shares.dot((own - mean).square().colwise().mean().matrix());
-  const double unit = std::max(std::sqrt(variance), 1e-4);
-  const Knots knots = mean + unit * Knots::LinSpaced(-2, 2).array();
-
-  const Slopes floor = Slopes::Constant(1e-4 * unit);  // So that g keeps the scores' order.
+/// By Newton's method, whose last step squares an error that is small already. A rough minimum is
+/// still far within the sample's noise.
+Slopes minimise(const Sample& sample, const Knots& knots, double unit, const Slopes& floor,
+                bool roughly) {
   Slopes slopes = floor;
+  if (constexpr Index stride = 6; sample.scores.rows() >= 40 * stride) {
+    // Most steps are spent on the way, which fewer rows show as well.
+    const auto some = Eigen::seq(0, sample.scores.rows() - 1, stride);
+    const Sample fewer{sample.scores(some, Eigen::indexing::all),
+                       sample.shares(some) / sample.shares(some).sum(), sample.count / stride};
+    slopes = minimise(fewer, knots, unit, floor, true);
+  }
   Quadratic here = loss(sample, knots, unit, slopes);
   for (int iteration = 0; iteration < 100; ++iteration) {
     Slopes step = bounded_step(here, floor - slopes);
-    if (-step.dot(here.gradient) < 1e-13) return {knots, (slopes + step).cwiseMax(floor) / unit};
+    const double enough = roughly ? 2e-3 * here.value : 1e-5 / sample.count;
+    if (-step.dot(here.gradient) < enough) return (slopes + step).cwiseMax(floor);
     Quadratic next = loss(sample, knots, unit, slopes + step);
     for (int halving = 0; halving < 30 && next.value > here.value + 1e-13; ++halving) {
       step /= 2;
@@ -182,7 +203,17 @@ std::pair<Knots, Slopes> learn(const MatrixXd& scores, const MatrixXd& targets,
     slopes = (slopes + step).cwiseMax(floor);
     here = next;
   }
-  return {knots, slopes / unit};
+  return slopes;
+}
+
+/// The knots lie at the scores' mean, and one and two deviations to each side.
+std::pair<Knots, Slopes> learn(const MatrixXd& scores, const MatrixXd& targets,
+                               const VectorXd& weights) {
+  const Sample sample = sample_of(scores, targets, weights);
+  const double unit = std::max(sample.deviation, 1e-4);
+  const Knots knots = sample.mean + unit * Knots::LinSpaced(-2, 2).array();
+  const Slopes floor = Slopes::Constant(1e-4 * unit);  // So that g keeps the scores' order.
+  return {knots, minimise(sample, knots, unit, floor, sample.scores.size() > 5000) / unit};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "bindings.hpp"
 #include "ridgeback/features.hpp"
+#include "ridgeback/least_squares.hpp"
 #include "ridgeback/path.hpp"
 
 namespace ridgeback::python {
@@ -141,6 +142,21 @@ void bind_path(nb::module_& module) {
       .def("eigenvalues", released(&Path::eigenvalues));
 }
 
+/// The singular values are computed when first read, and pickle as numbers.
+void bind_least_squares(nb::module_& module) {
+  const auto values = [](const LeastSquaresFit& fit) { return without_gil(fit.singular_values); };
+  nb::class_<LeastSquaresFit>(module, "LeastSquaresFit")
+      .def_ro("fit", &LeastSquaresFit::fit)
+      .def("singular_values", values)
+      .def("__getstate__", values)
+      .def("__setstate__", [](LeastSquaresFit* fit, const Eigen::VectorXd& known) {
+        new (fit) LeastSquaresFit{.singular_values = [known] { return known; }};
+      });
+  module.def("fit_least_squares", [](const Input& data, const Objective& objective) {
+    return without_gil([&] { return fit_least_squares(data, objective, execution(data.device)); });
+  });
+}
+
 Fit fit_once(const Input& data, Options options) {
   options.execution = execution(data.device);
   return without_gil([&] { return fit(data, options); });
@@ -152,6 +168,7 @@ void bind_fit(nb::module_& module) {
   bind_options(module);
   bind_results(module);
   bind_path(module);
+  bind_least_squares(module);
   module.def(
       "fit",
       [](const Input& data, const Objective& objective, const Penalties& penalty, bool positive,

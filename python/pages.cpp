@@ -7,8 +7,9 @@
 #include "diagnosis/fit_charts.hpp"
 #include "fit/input.hpp"
 #include "fit/reduction.hpp"
+#include "fit/tuning.hpp"
 #include "ridgeback/diagnosis.hpp"
-#include "solve/route.hpp"
+#include "solve/iterate.hpp"
 #include "store/atomic_file.hpp"
 
 namespace ridgeback::python {
@@ -45,18 +46,18 @@ std::pair<Fit, std::optional<Risks>> tune(const Data& data, const Options& optio
   constexpr Index most_targets = 64;
   if (data.y.cols > most_targets || !options.tuning.folds.splits.empty())
     return {fit(data, options), std::nullopt};
-  if (options.execution.device == Device::cpu) {
-    const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
-    if (engine::tunes_by_gradients(rows)) return {fit(data, options), std::nullopt};
-    if (engine::Reduction::pays(rows, options.objective, options.tuning)) {
-      Fit tuned = fit(data, options);
-      std::optional<Risks> risks;
-      if (tuned.rank + Index{options.objective.fit_intercept} == tuned.rows)
-        risks = unknown_risks(tuned, tuned.selection->curve.alphas.size());
-      return {std::move(tuned), std::move(risks)};
-    }
+  const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
+  if (auto iterated = engine::fit_by_iteration(rows, options))
+    return {*std::move(iterated), std::nullopt};
+  if (options.execution.device == Device::cpu &&
+      engine::Reduction::pays(rows, options.objective, options.tuning)) {
+    Fit tuned = engine::tune(rows, options.objective, options.tuning);
+    std::optional<Risks> risks;
+    if (tuned.rank + Index{options.objective.fit_intercept} == tuned.rows)
+      risks = unknown_risks(tuned, tuned.selection->curve.alphas.size());
+    return {std::move(tuned), std::move(risks)};
   }
-  const Path path(data, options.objective, options.execution);
+  const Path path(rows, options.objective);
   Fit tuned = path.tune(options.tuning);
   Risks risks = risks_of(path, tuned, tuned.selection->curve.lambdas);
   return {std::move(tuned), std::move(risks)};

@@ -104,7 +104,8 @@ struct Curve {
   Eigen::MatrixXd standard_errors;  ///< penalties × targets
   /// Empty unless the data is too ill-conditioned for some score to have the promised accuracy.
   std::string accuracy_warning;
-  Index folds = 0;  ///< How many ran, for that criterion. One is a hold-out.
+  Index folds = 0;                     ///< How many ran, for that criterion. One is a hold-out.
+  Score score = Score::squared_error;  ///< What leave-one-out or the folds judged by.
 
   /// The score that a shared penalty minimises: the targets' mean (geometric, for evidence).
   [[nodiscard]] Eigen::VectorXd joint_scores() const;
@@ -130,7 +131,8 @@ struct Selection {
 /// What ran.
 struct Report {
   std::string side;  ///< "columns" (d × d, for tall data) or "rows" (n × n, for wide data).
-  /// "cholesky", "eigen", "svd" or "jacobi"; or "cg", "coordinate_descent" or "working_sets".
+  /// Direct: "cholesky", "eigen", "svd", "jacobi" or "tridiagonal". Iterative: "cg", "sgd",
+  /// "coordinate_descent" or "working_sets".
   std::string method;
   Scalar precision = Scalar::float64;  ///< Of the Gram matrix.
   int refinement_steps = 0;

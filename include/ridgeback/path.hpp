@@ -8,12 +8,12 @@ namespace ridgeback {
 
 namespace engine {
 class Decomposition;
-}
+struct Rows;
+}  // namespace engine
 
 /// Each row's prediction by the model fitted without it, and its leverage.
 struct HeldOut {
-  /// rows × (penalties · targets), in y's units; penalty l and target k are in column l·targets +
-  /// k.
+  /// rows × (penalties · targets), in y's units; column l·targets + k has penalty l and target k.
   Eigen::MatrixXd predictions;
   Eigen::MatrixXd leverages;  ///< rows × penalties, with the intercept's share.
 };
@@ -67,7 +67,8 @@ class Path {
   [[nodiscard]] Eigen::VectorXd least_squares_errors() const;
 
   [[nodiscard]] Index given_rows() const;  ///< Those of weight 0 included.
-  /// The factorisation itself, for the library's own use.
+  /// For the library's own use: a path on rows that are checked already, and the factorisation.
+  Path(const engine::Rows& rows, const Objective& objective);
   [[nodiscard]] const engine::Decomposition& decomposition() const;
 
  private:

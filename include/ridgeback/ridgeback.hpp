@@ -14,6 +14,7 @@
 #include "ridgeback/kernel.hpp"
 #include "ridgeback/lab.hpp"
 #include "ridgeback/lasso.hpp"
+#include "ridgeback/least_squares.hpp"
 #include "ridgeback/model.hpp"
 #include "ridgeback/path.hpp"
 #include "ridgeback/sgd.hpp"

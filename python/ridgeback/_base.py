@@ -238,7 +238,7 @@ class LinearEstimator(BaseEstimator):
             attributes["feature_names_in_"] = problem.feature_names
         if problem.target_names is not None:
             attributes["target_names_"] = problem.target_names
-        if fit.rank >= 0:  # An iteration does not find it.
+        if fit.rank >= 0:  # Not every fit finds it.
             attributes["rank_"] = fit.rank
         report = Report.of(fit.report)
         attributes.update(more, report_=report)

@@ -111,7 +111,7 @@ class Inference:
         if getattr(estimator, "positive", False):
             raise ValueError("These errors do not hold under a constraint; fit with positive=False")
         # An iteration stops short of the exact solution, which the table then describes.
-        self._iterated = hasattr(estimator, "report_") and not hasattr(estimator, "rank_")
+        self._iterated = hasattr(estimator, "report_") and estimator.report_.method in ("cg", "sgd")
         # The estimator may be fitted anew while this result lives.
         self._estimator = clone(estimator)
         if hasattr(estimator, "feature_names_in_"):

@@ -1,5 +1,6 @@
 """Least squares, and ridge regression at a given penalty."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -31,9 +32,9 @@ def solve_ridge(estimator: Any, summary: Summary) -> None:
     estimator._adopt(fit, problem, apart=len(alphas) > 1, **solver_attributes(fit, problem))
 
 
-def _singular_values(fit: _core.Fit, eigenvalues: np.ndarray, rows: int, dtype: Any) -> np.ndarray:
-    singular = np.zeros(min(rows, fit.model.terms), dtype)
-    singular[: len(eigenvalues)] = np.sqrt(eigenvalues * fit.total_weight)
+def _padded(values: np.ndarray, size: int, dtype: Any) -> np.ndarray:
+    singular = np.zeros(size, dtype)
+    singular[: len(values)] = values
     return singular
 
 
@@ -106,10 +107,21 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
         if self.positive or sparse.issparse(problem.X):
             fit = _core.fit(problem.data, self._objective(problem), none, bool(self.positive))
             return self._adopt(fit, problem, apart=False)
-        path = _core.Path(problem.data, self._objective(problem))
-        fit = path.fit(none)
-        singular = _singular_values(fit, path.eigenvalues(), len(problem.y), dtype_of(problem.X))
-        return self._adopt(fit, problem, apart=False, singular_=singular)
+        solved = _core.fit_least_squares(problem.data, self._objective(problem))
+        form = min(len(problem.y), solved.fit.model.terms), dtype_of(problem.X)
+        return self._adopt(solved.fit, problem, apart=False, _solved=(solved, *form))
+
+    @cached_property
+    def singular_(self) -> np.ndarray:
+        """Computed when first read, as that can take longer than the fit."""
+        if "_solved" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute 'singular_'")
+        solved, *form = self._solved
+        return _padded(solved.singular_values(), *form)
+
+    def _replace_fit(self, attributes: dict[str, Any]) -> Self:
+        vars(self).pop("singular_", None)
+        return super()._replace_fit(attributes)
 
     def _solve(self, summary: Summary) -> None:
         problem, objective = summary._outline(), self._objective()
@@ -117,11 +129,9 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
         fit = summary._engine.fit(objective, none, positive=bool(self.positive))
         found: dict[str, Any] = {}
         if not self.positive:
-            eigenvalues, dtype = (
-                summary._engine.eigenvalues(objective),
-                fit.model.coefficients.dtype,
-            )
-            found["singular_"] = _singular_values(fit, eigenvalues, len(problem.y), dtype)
+            values = np.sqrt(summary._engine.eigenvalues(objective) * fit.total_weight)
+            size = min(len(problem.y), fit.model.terms)
+            found["singular_"] = _padded(values, size, fit.model.coefficients.dtype)
             found["degrees_of_freedom_"] = float(fit.rank + bool(self.fit_intercept))
         self._adopt(fit, problem, apart=False, **found)
 
@@ -161,7 +171,7 @@ class Ridge(InferenceMixin, LinearModel, StreamingRegressor):
     lambda_ : float or ndarray of shape (n_targets,)
         alpha over the total weight: the penalty beside the mean squared error.
     rank_ : int
-        Of X, centred if there is an intercept.
+        Of X, centred if there is an intercept. Absent if the fit did not need it.
     solver_ : str
         The factorisation or iteration that ran.
     n_iter_ : ndarray of shape (n_targets,)

@@ -33,10 +33,12 @@ Index place_of(double lambda, const VectorXd& lambdas) {
   return std::ranges::find(lambdas, lambda) - lambdas.begin();
 }
 
-std::string name_of(Criterion criterion) {
-  if (criterion == Criterion::leave_one_out) return "leave-one-out error";
-  if (criterion == Criterion::folds) return "error on the folds";
-  return criterion == Criterion::gcv ? "GCV error" : "evidence score";
+std::string name_of(const Curve& curve) {
+  constexpr std::array scores{"error", "absolute error", "R²", "correlation", "accuracy"};
+  const char* score = scores.at(static_cast<std::size_t>(curve.score));
+  if (curve.criterion == Criterion::leave_one_out) return join("leave-one-out ", score);
+  if (curve.criterion == Criterion::folds) return join(score, " on the folds");
+  return curve.criterion == Criterion::gcv ? "GCV error" : "evidence score";
 }
 
 /// Gathers what the targets share, then writes a section for each.
@@ -91,8 +93,8 @@ class Diagnosis {
                                                          : printable(labels.targets[target], 100)),
         .subtitle =
             join("λ = ", number(lambda, 4), " (alpha = ", number(fit_.model.alphas[target], 4),
-                 "), ", fit_.selection ? "chosen by the " + name_of(curve_.criterion) : "as given",
-                 "; ", fit_.degrees_of_freedom[target], " degrees of freedom."),
+                 "), ", fit_.selection ? "chosen by the " + name_of(curve_) : "as given", "; ",
+                 fit_.degrees_of_freedom[target], " degrees of freedom."),
         .findings = {join("Of the expected error, ",
                           dominant_error(noise, risk_.bias(at, target), risk_.variance(at, target),
                                          risk_.spare_rows),
@@ -156,8 +158,11 @@ class Diagnosis {
   }
 
   void add_validation(Index target, Section& section) const {
-    const std::string criterion = name_of(curve_.criterion);
-    Chart chart = validation_chart(criterion, curve_.lambdas, curve_.scores.col(target),
+    const std::string criterion = name_of(curve_);
+    const bool is_squared = curve_.score == Score::squared_error;
+    const bool is_negated = !is_squared && curve_.score != Score::absolute_error;
+    Chart chart = validation_chart(is_negated ? "minus the " + criterion : criterion,
+                                   curve_.lambdas, curve_.scores.col(target),
                                    curve_.standard_errors.col(target), section.lambda);
     if (!fit_.selection && curve_.criterion == Criterion::gcv) {
       chart.caption += " GCV stands in for leave-one-out, which would read every row again.";
@@ -168,9 +173,10 @@ class Diagnosis {
         fit_.selection ? fit_.selection->scores[target] : curve_.scores(at, target);
     const double error = fit_.selection ? fit_.selection->standard_errors[target]
                                         : curve_.standard_errors(at, target);
-    std::string finding =
-        join("The ", criterion, " is ", number(score, 4), " ± ", number(error, 2));
-    if (curve_.criterion != Criterion::evidence && fit_.target_variances[target] > 0) {
+    std::string finding = join("The ", criterion, " is ", number(is_negated ? -score : score, 4),
+                               " ± ", number(error, 2));
+    if (is_squared && curve_.criterion != Criterion::evidence &&
+        fit_.target_variances[target] > 0) {
       append(finding, ": a root mean square of ", number(std::sqrt(score), 4),
              ", and R² = ", number(1 - score / fit_.target_variances[target], 4),
              path_.objective().fit_intercept ? "" : " (uncentred)");

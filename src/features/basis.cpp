@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/memory.hpp"
+#include "features/sections.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 
@@ -16,10 +17,13 @@ const char* name_of(Kernel::Kind kind) {
 
 bool is_sections(const TermGroup& group) { return group.kind.ends_with(" kernel"); }
 
-bool is_portable(const TermGroup& group) { return is_sections(group) || group.kind == "fourier"; }
+bool is_portable(const TermGroup& group) {
+  return (is_sections(group) && !has_sparse_centres(group)) || group.kind == "fourier";
+}
 
 std::unique_ptr<Basis> make_basis(const TermGroup& group, const Backend& backend) {
-  if (is_sections(group)) return section_basis(group, backend);
+  if (is_sections(group))
+    return has_sparse_centres(group) ? sparse_section_basis(group) : section_basis(group, backend);
   if (group.kind == "polynomial") return polynomial_basis(group, backend);
   if (group.kind == "splines") return spline_basis(group, backend);
   if (group.kind == "fourier") return fourier_basis(group, backend);

@@ -22,6 +22,12 @@ class Basis {
   /// column-major; so is the target, except for kernels.
   virtual void write(const MatrixView& x, Range terms, linalg::Scratch& scratch,
                      const linalg::Output& target) const = 0;
+  /// The same from some rows of all the features, which the group's scales have yet to multiply.
+  /// False, with nothing written, if the basis needs dense rows.
+  virtual bool write_sparse(const data::Compressed& /*x*/, Range /*rows*/, Range /*terms*/,
+                            const linalg::Output& /*target*/) const {
+    return false;
+  }
 };
 
 /// Throws InvalidInput if the group's numbers do not fit together. A group that is not
@@ -34,6 +40,7 @@ std::unique_ptr<Basis> polynomial_basis(const TermGroup& group, const Backend& b
 std::unique_ptr<Basis> spline_basis(const TermGroup& group, const Backend& backend);
 std::unique_ptr<Basis> fourier_basis(const TermGroup& group, const Backend& backend);
 std::unique_ptr<Basis> section_basis(const TermGroup& group, const Backend& backend);
+std::unique_ptr<Basis> sparse_section_basis(const TermGroup& group);
 std::unique_ptr<Basis> custom_basis(const TermGroup& group, const Backend& backend);
 
 /// As a TermGroup spells it.

@@ -19,7 +19,7 @@ FeatureMap::FeatureMap(Index features, std::vector<TermGroup> groups, bool is_ke
       if (group.numbers.contains(name)) matrix_in(group, name, std::ssize(group.columns), 1);
     }
     for (const auto& [name, values] : group.numbers) {
-      if (values.allFinite()) continue;
+      if (std::isfinite(values.sum()) || values.allFinite()) continue;
       throw InvalidInput("the ", group.kind, " terms' ", name, " must be finite");
     }
   }

@@ -5,6 +5,7 @@
 #include "data/derived_rows.hpp"
 #include "data/finite.hpp"
 #include "features/basis.hpp"
+#include "features/sections.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::features {
@@ -56,7 +57,10 @@ struct Evaluator {
 class MappedRows final : public data::DerivedRows {
  public:
   MappedRows(std::shared_ptr<const RowSource> source, std::shared_ptr<const Evaluator> evaluator)
-      : DerivedRows(std::move(source)), evaluator_(std::move(evaluator)), map_(*evaluator_->map) {}
+      : DerivedRows(std::move(source)), evaluator_(std::move(evaluator)), map_(*evaluator_->map) {
+    if (std::ranges::any_of(map_.groups(), has_sparse_centres))
+      sparse_ = source_->sparse_terms(SparseView::Format::csr);
+  }
 
   [[nodiscard]] Shape shape() const override {
     Shape shape = source_->shape();
@@ -82,8 +86,10 @@ class MappedRows final : public data::DerivedRows {
       const Index size =
           std::min(terms.first + terms.size, part.first_term + part.basis->terms()) - first;
       if (size <= 0) continue;
-      part.basis->write(inputs(part, rows, buffers), {first - part.first_term, size}, buffers.work,
-                        block.middle_cols(first - terms.first, size));
+      const Range own{first - part.first_term, size};
+      const MatrixView target = block.middle_cols(first - terms.first, size);
+      if (sparse_ && part.basis->write_sparse(*sparse_, rows, own, target)) continue;
+      part.basis->write(inputs(part, rows, buffers), own, buffers.work, target);
     }
     return {block, {}};
   }
@@ -142,6 +148,7 @@ class MappedRows final : public data::DerivedRows {
 
   std::shared_ptr<const Evaluator> evaluator_;
   const FeatureMap& map_;
+  std::shared_ptr<const data::Compressed> sparse_;  // If a basis may want the features so.
 };
 
 /// A map can hide what is not finite: a spline clamps it, and a kernel decays to 0.

@@ -36,13 +36,19 @@ bool clear_of_rounding(const System& system, const VectorXd& lower_bounds) {
   return (lower_bounds.array() > row_noise * roots.array().square()).all();
 }
 
-Cholesky::Cholesky(const System& system, double alpha) : system_(system) {
+Cholesky::Cholesky(const System& system, double alpha, bool in_place)
+    : system_(system), alpha_(alpha) {
   const Backend& backend = system.backend();
   const Eigen::ArrayXd metric = system.metric;
   const Eigen::ArrayXd diagonal = system.gram_diagonal.array() + alpha / metric / metric;
+  penalty_share_ = alpha > 0 ? (metric > 0)
+                                   .select(alpha / metric / metric / diagonal, 0)
+                                   .maxCoeff<Eigen::PropagateNaN>()
+                             : 0;
   inverse_scales_ =
       backend.clone(VectorXd((metric > 0 && diagonal > 0).select(diagonal.rsqrt(), 0)));
-  factor_ = backend.matrix(system.order(), system.order(), system.plan.gram);
+  factor_ =
+      in_place ? system.gram : backend.matrix(system.order(), system.order(), system.plan.gram);
   backend.transform(
       system.gram,
       {.column_scale = doubles(inverse_scales_), .row_scale = doubles(inverse_scales_)}, factor_);
@@ -67,8 +73,14 @@ double Cholesky::condition() const {
   return largest_ / smallest_;
 }
 
+bool Cholesky::can_be_refined() const {
+  return condition() * gram_noise(system_.plan.gram) <= 1e-2;
+}
+
 bool Cholesky::proves_full_rank() const {
-  return condition() * gram_noise(system_.plan.gram) <= 1e-2 &&
+  // A direction that only the penalty holds would be so far below the rest that the estimate of the
+  // smallest eigenvalue could not have missed it.
+  return can_be_refined() && 64 * penalty_share_ <= smallest_ &&
          clear_of_rounding(system_, smallest_ * system_.gram_diagonal);
 }
 

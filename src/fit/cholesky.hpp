@@ -8,16 +8,23 @@ namespace ridgeback::engine {
 /// terms are left out, and get a coefficient of 0.
 class Cholesky {
  public:
-  Cholesky(const System& system, double alpha);
+  /// `in_place` spoils the system's Gram matrix.
+  Cholesky(const System& system, double alpha, bool in_place = false);
 
+  [[nodiscard]] bool exists() const { return exists_; }
   /// The condition number after scaling: an estimate, or infinity if there is no factor.
   [[nodiscard]] double condition() const;
-  /// Whether, at α = 0, it shows that no direction is near the rank threshold.
+  [[nodiscard]] double alpha() const { return alpha_; }
+  /// Whether it is accurate enough for each step of refinement to gain two digits.
+  [[nodiscard]] bool can_be_refined() const;
+  /// Whether it shows that, without the penalty, no direction is near the rank threshold.
   [[nodiscard]] bool proves_full_rank() const;
   [[nodiscard]] Array solve(const MatrixView& right) const;
 
  private:
   const System& system_;
+  double alpha_;
+  double penalty_share_;  // The penalty's largest in an entry of the diagonal.
   Array factor_, inverse_scales_;
   bool exists_;
   mutable double smallest_ = -1;

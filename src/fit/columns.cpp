@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "fit/sparse_side.hpp"
+#include "fit/split.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -151,6 +153,10 @@ bool Survey::finish() {
 
 Columns measure(const Rows& rows, Part part, bool centred) {
   const Backend& backend = *rows.backend;
+  if (part == Part::terms && rows.sparse_entries && offers_split(rows)) {
+    constexpr auto format = SparseView::Format::csr;
+    return measure_sparse(rows, *rows.source->sparse_terms(format), format, centred);
+  }
   const Index cols = rows.count(part);
   const bool by_rows = rows.rows >= cols;
   const Pass pass(backend, by_rows ? rows.rows : cols,

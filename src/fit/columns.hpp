@@ -25,6 +25,9 @@ class Packing {
   Packing() = default;
   Packing(const Backend& backend, const VectorXd& shift, const VectorXd& offset,
           const VectorXd& scale);
+  /// To the columns' own centres and units.
+  Packing(const Backend& backend, const Columns& columns)
+      : Packing(backend, columns.shift, columns.offset, columns.unit.cwiseInverse()) {}
 
   /// For a block that starts at column `first`.
   [[nodiscard]] Transform transform(Index first = 0, const double* row_scale = nullptr) const;

@@ -97,7 +97,7 @@ Array Covariates::continued(const System& system, const Rows& rows) const {
   const Backend& backend = system.backend();
   Array result = backend.zeros(rows.rows, span.cols);
   if (span.empty()) return result;
-  const Packing in_units(backend, system.x.shift, system.x.offset, system.x.unit.cwiseInverse());
+  const Packing in_units(backend, system.x);
   for_each_panel(rows, rows.rows, in_units, nullptr, [&](Range panel, const MatrixView& x) {
     backend.multiply(x, solver.middle_rows(panel.first, panel.size), result, true);
   });

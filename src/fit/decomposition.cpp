@@ -5,6 +5,7 @@
 
 #include "fit/kernel_side.hpp"
 #include "fit/precision.hpp"
+#include "fit/projection.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
@@ -35,42 +36,13 @@ double Decomposition::settle_precision() {
 
 void Decomposition::project() {
   const Backend& device = backend();
-  const Index targets = system.rows.targets;
   const Index size = spectrum.values.size();
   working_basis = working == float64 ? spectrum.basis : device.clone(spectrum.basis, working);
   if (system.plan.few_targets) {
     projections = device.product(spectrum.basis.transposed(), system.right);
   } else {
-    // Rotating the rows first keeps the product with Y well conditioned, so that float will do.
     projections = {};
-    projections = device.zeros(size, targets, working);
-    const linalg::Granularity grain = device.granularity(system.order());
-    const Index rows = system.wide() ? system.order() : system.rows.rows;
-    const Index slab = std::max<Index>(grain.slab_bytes / (8 * system.order()), 960);
-    Reader slab_reader(system.rows);
-    Scratch packed, rotated, rounded;
-    Pass(device, rows, slab, 1).run([&](Range block, int) {
-      MatrixView u = working_basis.middle_rows(system.wide() ? block.first : 0, block.size);
-      if (!system.wide()) {
-        const MatrixView a = system.room_for(packed, block.size, float64);
-        system.read(slab_reader, block, a);
-        u = rotated.get(device, block.size, size);
-        device.multiply(a, spectrum.basis, u, false);
-        if (working == float32) {
-          const MatrixView exact = std::exchange(u, rounded.get(device, block.size, size, float32));
-          device.copy(exact, u);
-        }
-      }
-      const Pass tiles(device, targets, std::max<Index>(grain.slab_bytes / (16 * block.size), 48));
-      std::vector<Reader> readers(tiles.workers(), Reader(system.rows));
-      std::vector<Scratch> scratch(tiles.workers());
-      tiles.run([&](Range tile, int worker) {
-        const MatrixView y =
-            scratch[worker].get(device, block.size, tile.size, working, system.rows.target_order);
-        system.read_targets(readers[worker], block, tile, y);
-        device.multiply(u.transposed(), y, projections.middle_cols(tile.first, tile.size), true);
-      });
-    });
+    projections = project_targets(system, spectrum.basis, working);
   }
   const VectorXd total = total_squares(system);
   const Index rank = spectrum.rank;

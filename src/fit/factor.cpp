@@ -63,7 +63,8 @@ class Elimination {
   /// Takes the pivots above `tolerance` from the Gram matrix of the open columns' residuals.
   void keep_pivots(MatrixXd gram, double tolerance) {
     Indices pivots;
-    const linalg::LapackThreads scope(gram.rows(), backend_.host_threads());
+    const linalg::LapackThreads scope(gram.rows(),
+                                      gram.rows() >= 2000 ? backend_.host_threads() : 1);
     const Index count = blas::pstrf(gram, tolerance, pivots);
     const Index before = lower_.cols();
     lower_.conservativeResize(Eigen::NoChange, before + count);

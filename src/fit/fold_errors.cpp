@@ -204,23 +204,29 @@ std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const Ma
     weights = VectorXd(backend.download(all.system.root_weights))(test).cwiseAbs2();
   MatrixXd errors(size, alphas.size() * targets);
   const Pass pass(backend, alphas.size(), 1);
-  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers());
+  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers()), solutions(pass.workers());
+  const Array inverse_weights = backend.clone(weights.cwiseInverse().eval());
+  const Array projections =
+      all.projections.scalar == float64 ? all.projections : backend.clone(all.projections);
   std::atomic<bool> solved = true;
   pass.run([&](Range penalty, int worker) {
     const Array roots = backend.clone(
         (least / (spectrum.values.array() + alphas[penalty.first])).sqrt().matrix().eval());
     const MatrixView half = scaled[worker].get(backend, size, u.cols);
     const MatrixView block = blocks[worker].get(backend, size, size);
-    const Array filtered = backend.matrix(u.cols, targets);
     backend.transform(u, {.column_scale = doubles(roots)}, half);
-    backend.transform(all.projections, {.row_scale = doubles(roots)}, filtered);
     backend.set_zero(block);
     backend.add_gram(half.transposed(), 1, block, {});
     if (!backend.cholesky(block)) return void(solved = false);
-    const Array solution = backend.product(half, filtered);
-    backend.cholesky_solve(block, solution);
-    errors.middleCols(penalty.first * targets, targets) =
-        weights.cwiseInverse().asDiagonal() * backend.download(solution);
+    // The solve goes on whichever is narrower: the targets, or the matrix that takes them in.
+    backend.transform(half, {.column_scale = doubles(roots)}, half);
+    const bool solves_first = targets > u.cols;
+    if (solves_first) backend.cholesky_solve(block, half);
+    const MatrixView solution = solutions[worker].get(backend, size, targets);
+    backend.multiply(half, projections, solution, false);
+    if (!solves_first) backend.cholesky_solve(block, solution);
+    backend.transform(solution, {.row_scale = doubles(inverse_weights)}, solution);
+    backend.copy(solution, errors.middleCols(penalty.first * targets, targets));
   });
   return solved ? std::optional(std::move(errors)) : std::nullopt;
 }

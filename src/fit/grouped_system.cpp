@@ -165,7 +165,7 @@ System GroupedSystem::narrowed(const std::vector<Index>& targets, const VectorXd
   }
   if (!part.wide()) {
     part.metric = part.term_metric;
-    part.y_packing = {backend(), y.shift, y.offset, y.unit.cwiseInverse()};
+    part.y_packing = {backend(), y};
     part.right = system.plan.few_targets
                      ? backend().clone(columns_of(backend(), system.right, targets))
                      : backend().product(overlaps_, columns_of(backend(), projections_, targets));

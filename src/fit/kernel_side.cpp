@@ -1,6 +1,7 @@
 #include "fit/kernel_side.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "ridgeback/error.hpp"
 
@@ -10,16 +11,6 @@ namespace {
 VectorXd root_weights(const System& system) {
   if (!system.rows.weighted) return VectorXd::Ones(system.rows.rows);
   return system.backend().download(system.root_weights);
-}
-
-/// The p with (R·v)ᵢ = √wᵢ(vᵢ − pᵀv); see System::reflected.
-VectorXd centre_shares(const System& system) {
-  if (!system.objective.fit_intercept) return VectorXd::Zero(system.rows.rows);
-  const VectorXd q = root_weights(system) / std::sqrt(system.rows.total_weight);
-  const double last = q[system.order()];
-  VectorXd shares = q.cwiseAbs2() / (1 + last);
-  shares[system.order()] += last / (1 + last);
-  return shares;
 }
 
 std::vector<Index> own_terms(const System& system) {
@@ -34,6 +25,8 @@ Array reflected_terms(const System& system, const Rows& rows, Index count, const
   const Backend& backend = system.backend();
   const std::vector<Index> own = own_terms(system);
   const Array shares = backend.clone(centre_shares(system));
+  const bool has_all = std::ranges::equal(own, std::views::iota(Index{0}, rows.terms));
+  const bool is_plain = has_all && !system.objective.fit_intercept && !system.rows.weighted;
   Array result = backend.matrix(system.order(), count);
   struct Worker {
     Reader reader;
@@ -45,16 +38,19 @@ Array reflected_terms(const System& system, const Rows& rows, Index count, const
   pass.run([&](Range block, int index) {
     Worker& worker = workers[index];
     const MatrixView packed = worker.packed.get(backend, rows.terms, block.size);
-    const MatrixView picked = worker.picked.get(backend, system.rows.rows, block.size);
     const MatrixView centres = worker.centres.get(backend, block.size, 1);
-    backend.transform(worker.reader.read(Part::terms, block, {0, rows.terms}),
-                      packing.transform(0, row_scales ? row_scales + block.first : nullptr),
-                      packed.transposed());
-    backend.gather(packed, own.data(), picked);
+    const MatrixView terms = worker.reader.read(Part::terms, block, {0, rows.terms});
+    const Transform how = packing.transform(0, row_scales ? row_scales + block.first : nullptr);
+    const MatrixView target = result.middle_cols(block.first, block.size);
+    if (is_plain) return backend.transform(terms, how, target.transposed());
+    backend.transform(terms, how, packed.transposed());
+    const MatrixView picked =
+        has_all ? packed : worker.picked.get(backend, system.rows.rows, block.size);
+    if (!has_all) backend.gather(packed, own.data(), picked);
     backend.multiply(picked.transposed(), shares, centres, false);
     backend.transform(picked.middle_rows(0, result.rows),
                       {.shift = doubles(centres), .row_scale = doubles(system.root_weights)},
-                      result.middle_cols(block.first, block.size));
+                      target);
   });
   return result;
 }
@@ -80,6 +76,15 @@ void require_symmetric(const System& system, const MatrixView& gram) {
 }
 
 }  // namespace
+
+VectorXd centre_shares(const System& system) {
+  if (!system.objective.fit_intercept) return VectorXd::Zero(system.rows.rows);
+  const VectorXd q = root_weights(system) / std::sqrt(system.rows.total_weight);
+  const double last = q[system.order()];
+  VectorXd shares = q.cwiseAbs2() / (1 + last);
+  shares[system.order()] += last / (1 + last);
+  return shares;
+}
 
 Array kernel_gram(const System& system) {
   Array gram = reflected_terms(system, system.rows, system.order(), system.x_packing,

@@ -10,6 +10,9 @@
 
 namespace ridgeback::engine {
 
+/// The p with (R·v)ᵢ = √wᵢ(vᵢ − pᵀv); see System::reflected.
+VectorXd centre_shares(const System& system);
+
 /// The lower triangle of R·K·Rᵀ. Throws InvalidInput if K is not symmetric.
 Array kernel_gram(const System& system);
 

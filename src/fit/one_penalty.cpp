@@ -1,19 +1,84 @@
 #include "fit/one_penalty.hpp"
 
-#include "fit/cholesky.hpp"
 #include "fit/decomposition.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/precision.hpp"
+#include "fit/projection.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
-Fit solve_by_cholesky(const System& system, const Cholesky& factor, double alpha, double condition,
-                      Index rank) {
+Array right_sides(const System& system) {
+  return system.plan.few_targets ? system.right : project_targets(system, {}, float64);
+}
+
+Fit finish_from(const System& system, const Cholesky& factor, Array z, Index rank) {
   const auto solve = [&](const MatrixView& right, Range) { return factor.solve(right); };
-  return finish(system,
-                {factor.solve(system.right), VectorXd::Constant(system.rows.targets, alpha),
-                 gram_noise(system.plan.gram) * condition, condition, solve, "cholesky"},
-                rank);
+  return finish(
+      system,
+      {std::move(z), VectorXd::Constant(system.rows.targets, factor.alpha()),
+       gram_noise(system.plan.gram) * factor.condition(), factor.condition(), solve, "cholesky"},
+      rank);
+}
+
+/// Very many float targets stay in float, and meet the inverse in one product.
+Array solution(const System& system, const Cholesky& factor) {
+  const Index order = system.order();
+  if (system.plan.few_targets || system.rows.targets < 2 * order ||
+      many_target_scalar(system.rows, factor.condition()) == float64) {
+    return factor.solve(right_sides(system));
+  }
+  const Array identity = system.backend().clone(MatrixXd::Identity(order, order).eval());
+  return project_targets(system, factor.solve(identity), float32);
+}
+
+/// Whether the solution z would keep the promise even if the rank were to drop directions. Along
+/// one, A is at most its rounding σ, and the coefficient is σ/α times the residual along it.
+bool rank_is_moot(const System& system, double alpha, const MatrixView& right,
+                  const MatrixView& solution) {
+  const Rows& rows = system.rows;
+  const Eigen::ArrayXXd z = system.backend().download(solution);
+  const Eigen::ArrayXd explained =
+      (z * system.backend().download(right).array()).colwise().sum().transpose();
+  const Eigen::ArrayXd sizes = system.x.magnitude.cwiseProduct(system.term_metric);
+  const double sigma = rank_threshold(rows.scalar) * sizes.maxCoeff();
+  const double allowed = promise(rows.scalar).coefficients;
+  const double widest = system.x.spread.cwiseProduct(system.term_metric).maxCoeff();
+  if (system.wide()) {
+    // Here z is the residual over α, and ‖θ‖² = zᵀy − α‖z‖².
+    const Eigen::ArrayXd squares = z.square().colwise().sum().transpose();
+    const double heaviest =
+        rows.weighted ? system.backend().download(system.root_weights).maxCoeff() : 1;
+    const double narrowest =
+        (sizes > 0).select(system.x.spread.cwiseProduct(system.term_metric), widest).minCoeff();
+    const double leak = sigma * heaviest * std::sqrt(double(rows.terms)) * widest / narrowest;
+    return (leak * leak * squares <= allowed * allowed * (explained - alpha * squares)).all();
+  }
+  // Rounding does not know y, so its directions take their even share of the residual.
+  const Eigen::ArrayXd total = total_squares(system);
+  const Eigen::ArrayXd residuals =
+      (total - explained).max(100 * gram_noise(system.plan.gram) * total) * double(rows.terms) /
+      double(rows.positive_rows);
+  const Eigen::ArrayXd norms =
+      (z.colwise() * system.x.spread.array()).matrix().colwise().norm().transpose();
+  return (widest * sigma * (rows.total_weight * residuals).sqrt() <= allowed * alpha * norms).all();
+}
+
+/// The fit, unless it needs a Gram matrix in double or a rank decision on the rows.
+std::optional<Fit> fit_from_gram(const System& system, const Cholesky& factor) {
+  if (factor.proves_full_rank()) return fit_at_full_rank(system, factor);
+  if (factor.alpha() == 0 || !factor.can_be_refined()) return {};
+  const auto has_full_rank = [&] { return Cholesky(system, 0).proves_full_rank(); };
+  const bool proof_is_cheap =
+      is_small(system.rows) || !system.plan.few_targets || system.length() >= 8 * system.order();
+  if (proof_is_cheap && has_full_rank()) return fit_at_full_rank(system, factor);
+  if (!is_small(system.rows) && system.covariate_terms.empty()) {
+    const Array right = right_sides(system), z = factor.solve(right);
+    if (rank_is_moot(system, factor.alpha(), right, z))
+      return finish_from(system, factor, z, Fit::unknown_rank);
+  }
+  if (!proof_is_cheap && has_full_rank()) return fit_at_full_rank(system, factor);
+  return {};
 }
 
 /// A kernel has no rows on which to decide its rank, so the spectrum serves where the penalty is
@@ -21,46 +86,42 @@ Fit solve_by_cholesky(const System& system, const Cholesky& factor, double alpha
 Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
   const double alpha = system.internal_alphas(user_alphas)[0];
   if (outweighs_noise(system, alpha)) {
-    const Cholesky ridge(system, alpha);
-    if (std::isfinite(ridge.condition())) {
-      return solve_by_cholesky(system, ridge, alpha, ridge.condition(), Fit::unknown_rank);
-    }
+    const Cholesky ridge(system, alpha, true);
+    if (ridge.exists())
+      return finish(system, {.z = solution(system, ridge), .method = "cholesky"},
+                    Fit::unknown_rank);
+    system.raise_precision();  // Makes the Gram matrix again.
   }
   return Decomposition(std::move(system)).fit(user_alphas);
 }
 
 }  // namespace
 
+Fit fit_at_full_rank(const System& system, const Cholesky& factor) {
+  return finish_from(system, factor, solution(system, factor), (system.metric.array() > 0).count());
+}
+
 Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
   if (system.is_kernel()) return fit_kernel_at(std::move(system), user_alphas);
   if (!system.covariates.span.empty()) return Decomposition(std::move(system)).fit(user_alphas);
-  const Scalar input = system.rows.scalar;
   const double alpha = system.internal_alphas(user_alphas)[0];
-  {
-    const Cholesky plain(system, 0);
-    if (plain.proves_full_rank()) {
-      const Index rank = (system.metric.array() > 0).count();
-      if (alpha == 0) return solve_by_cholesky(system, plain, 0, plain.condition(), rank);
-      // A penalty cannot worsen the scaled condition by much, and may improve it.
-      const Cholesky ridge(system, alpha);
-      const bool good = gram_noise(float64) * plain.condition() <= promise(input).coefficients;
-      return solve_by_cholesky(system, ridge, alpha, good ? plain.condition() : ridge.condition(),
-                               rank);
-    }
-  }
   if (system.plan.gram == float32) {
+    if (std::optional<Fit> fit = fit_from_gram(system, {system, alpha})) return *std::move(fit);
     system.raise_precision();
-    return fit_one_penalty(std::move(system), user_alphas);
   }
-  Factor factor = decide_rank(system);
-  if (alpha > 0) {
-    // A large enough penalty hides the directions that the rank decision drops.
+  Factor decision;
+  {
     const Cholesky ridge(system, alpha);
-    if (ridge.condition() * rank_threshold(input) <= promise(input).coefficients) {
-      return solve_by_cholesky(system, ridge, alpha, ridge.condition(), factor.rank);
-    }
+    if (std::optional<Fit> fit = fit_from_gram(system, ridge)) return *std::move(fit);
+    decision = decide_rank(system);
+    // A large enough penalty hides the directions that the rank decision drops.
+    const Scalar input = system.rows.scalar;
+    const bool hidden = ridge.condition() * rank_threshold(input) <= promise(input).coefficients;
+    const bool is_full = decision.rank == (system.metric.array() > 0).count();
+    if (alpha > 0 && (hidden || (is_full && ridge.can_be_refined())))
+      return finish_from(system, ridge, solution(system, ridge), decision.rank);
   }
-  return Decomposition(std::move(system), std::move(factor)).fit(user_alphas);
+  return Decomposition(std::move(system), std::move(decision)).fit(user_alphas);
 }
 
 }  // namespace ridgeback::engine

@@ -14,8 +14,8 @@ namespace ridgeback {
 using namespace engine;
 
 struct Path::State {
-  State(const Data& data, const Objective& objective, const Execution& execution)
-      : rows(checked_rows(data, objective, execution)), decomposition(rows, objective) {}
+  State(Rows checked, const Objective& objective)
+      : rows(std::move(checked)), decomposition(rows, objective) {}
 
   [[nodiscard]] MatrixXd read(Part part, const std::vector<Index>& chosen) const {
     const auto source = rows.source->subset(chosen);
@@ -59,8 +59,9 @@ struct Path::State {
     }
     for (Index l = 0; !outside.empty() && l < penalties; ++l) {
       // A row of weight 0 is held out already.
-      const Model model =
-          decomposition.fit(paired ? alphas : VectorXd::Constant(targets, alphas[l])).model;
+      auto fit = decomposition.fit(paired ? alphas : VectorXd::Constant(targets, alphas[l]));
+      Model& model = fit.model;
+      if (fit.factors) model.coefficients = fit.factors->coefficients();
       result.predictions(outside_places, Eigen::seqN(l * targets, targets)) =
           linalg::product(read(Part::terms, outside), model.coefficients.to_eigen()).rowwise() +
           model.intercepts.transpose();
@@ -73,7 +74,9 @@ struct Path::State {
 };
 
 Path::Path(const Data& data, const Objective& objective, const Execution& execution)
-    : state_(std::make_unique<State>(data, objective, execution)) {}
+    : Path(checked_rows(data, objective, execution), objective) {}
+Path::Path(const Rows& rows, const Objective& objective)
+    : state_(std::make_unique<State>(rows, objective)) {}
 Path::Path(Path&&) noexcept = default;
 Path& Path::operator=(Path&&) noexcept = default;
 Path::~Path() = default;

@@ -10,15 +10,14 @@ double mean_leverage(const Rows& rows, Index rank) {
   return (double(rank) + 0.5) / double(rows.positive_rows);  // With or without an intercept.
 }
 
-/// So small that the most careful route costs next to nothing.
-bool is_small(const Rows& rows) {
-  return double(rows.rows) * double(rows.terms) * double(rows.targets) <= 2e4;
-}
-
 /// Error estimates are typical values. Few rows average little out, and can afford a margin.
 double margin(const Rows& rows) { return is_small(rows) ? 100 : 1; }
 
 }  // namespace
+
+bool is_small(const Rows& rows) {
+  return double(rows.rows) * double(rows.terms) * double(rows.targets) <= 2e4;
+}
 
 double widest_for_eigensolver(const Rows& rows) {
   return promise(rows.scalar).validation / (margin(rows) * gram_noise(float64));
@@ -40,13 +39,14 @@ Plan plan(const Rows& rows, bool fit_intercept, Purpose purpose) {
   // Near square, a Gram matrix is too ill-conditioned for float, and costs little beside its
   // factorisation. For double input it is a preconditioner, and refinement costs further passes,
   // each of which would compute mapped terms anew.
+  const Index most_targets = std::max<Index>(purpose == Purpose::path ? order / 8 : order, 16);
   const bool worth_trying = rows.scalar == float32
-                                ? order >= 32 && rows.targets <= std::max<Index>(order / 8, 16)
+                                ? order >= 32 && rows.targets <= most_targets
                                 : purpose == Purpose::one_penalty && !rows.is_mapped &&
                                       order >= 400 && rows.targets <= order / 200;
   if (worth_trying && rows.backend->float_is_faster() &&
       length >= (wide && purpose == Purpose::path ? 3 : 2) * order && !rows.has_low_parts &&
-      (wide || !rows.dense_terms)) {
+      (!rows.dense_terms || (wide && !rows.sparse_entries))) {
     plan.gram = float32;
   }
   return plan;
@@ -74,7 +74,9 @@ Refinement refinement_for(const Rows& rows, double error, double condition, bool
   if (polish || rows.has_low_parts) return Refinement::extended;
   const double tolerance = promise(rows.scalar).coefficients / margin(rows);
   if (error <= tolerance) return Refinement::none;
-  return gram_noise(float64) * condition <= tolerance ? Refinement::plain : Refinement::extended;
+  const double of_double = gram_noise(float64) * condition;
+  if (of_double <= tolerance) return Refinement::plain;
+  return of_double <= 1e-5 && !is_small(rows) ? Refinement::checked : Refinement::extended;
 }
 
 LeveragePlan careful_leverages(const Rows& rows, Index rank, double spectrum_error) {

@@ -29,6 +29,12 @@ constexpr Index largest_order = 32'000;
 /// How many matrices of its order a spectrum takes at the most.
 constexpr double spectrum_copies = 5;
 
+/// How many multiplications of a matrix product take as long as one of scattered entries.
+constexpr double scattered_cost = 40;
+
+/// So small that the most careful route costs next to nothing.
+bool is_small(const Rows& rows);
+
 /// Which Gram matrix is factored: XᵀX or XXᵀ.
 enum class Side { columns, rows };
 
@@ -57,7 +63,9 @@ Scalar many_target_scalar(const Rows& rows, double scaled_condition);
 /// Whether products in this type lose the residual of a fit that leaves this share of the variance.
 bool residual_is_lost(Scalar arithmetic, Scalar input, double unexplained_share);
 
-enum class Refinement { none, plain, extended };
+/// Residuals are in double or, if extended, in double-double. Checked ones are in double where
+/// that may not do, and report their rounding.
+enum class Refinement { none, plain, checked, extended };
 
 /// How to improve coefficients whose relative error is about `error`, in a system with the given
 /// condition number after scaling.

@@ -29,8 +29,9 @@ bool Reduction::pays(const Rows& rows, const Objective& objective, const Tuning&
   }
   // In operations over the order squared: what the penalties cost, and what the form saves.
   const Index penalties = searches ? 45 : std::ssize(tuning.grid.values);
-  const Index each = 4 * BlockTridiagonal::width * size_of(rows.scalar) / 8 + 3 * rows.targets;
-  return (penalties + 2) * each < 3 * (rows.rows - 300);
+  const Index each =
+      4 * BlockTridiagonal::width_for(rows.rows) * size_of(rows.scalar) / 8 + 3 * rows.targets;
+  return rows.rows >= 150 && (penalties + 2) * each < 7 * (rows.rows - 30);
 }
 
 Reduction::Reduction(const System& system, double scaled_condition)

@@ -2,30 +2,49 @@
 
 #include <cmath>
 
+#include "fit/kernel_side.hpp"
 #include "fit/split.hpp"
 #include "linalg/blas.hpp"
-#include "linalg/extended.hpp"
+#include "linalg/extended_matrix.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
 using linalg::Extended;
-
-/// Double-double numbers on the host.
-struct Wide {
-  MatrixXd high, low;
-
-  Wide(Index rows, Index cols) : high(MatrixXd::Zero(rows, cols)), low(high) {}
-  [[nodiscard]] Extended operator()(Index i, Index j) const { return {high(i, j), low(i, j)}; }
-  void add(Index i, Index j, Extended value) {
-    const Extended sum = normalised((*this)(i, j) + value);
-    high(i, j) = sum.high;
-    low(i, j) = sum.low;
-  }
-};
+using linalg::ExtendedMatrix;
 
 Pair pair_in(const Backend& backend, Scratch& high, Scratch& low, Index rows, Index cols) {
   return {high.get(backend, rows, cols), low.get(backend, rows, cols)};
+}
+
+/// The rows' side's packing, with its centres to 32 digits. A centre's rounding leaves the span of
+/// the rows, and reaches the coefficients times the residuals over α.
+Packing exactly_reflected(const System& system) {
+  if (!system.objective.fit_intercept) return system.x_packing;
+  const Backend& backend = system.backend();
+  const Index rows = system.rows.rows, terms = system.length();
+  const Transform packing = system.x_packing.transform();
+  const OwnedPair shares{backend.clone(centre_shares(system)), backend.zeros(rows, 1)};
+  const OwnedPair means{backend.zeros(terms, 1), backend.zeros(terms, 1)};
+  Reader reader(system.rows);
+  Scratch high, low;
+  Pass(backend, terms, system.pass().block(), 1).run([&](Range block, int) {
+    const Pair centred = pair_in(backend, high, low, rows, block.size);
+    const Transform centring = packing.from(0, block.first);
+    backend.transform_extended(reader.read_exactly(Part::terms, {0, rows}, block),
+                               {.shift = centring.shift, .offset = centring.offset}, centred);
+    backend.multiply_extended(centred.transposed(), shares.view(),
+                              linalg::block_of(means.view(), block.first, 0, block.size, 1));
+  });
+  auto centres = ExtendedMatrix::exactly(backend.download(means.high));
+  const auto vector = [&](const double* values) -> VectorXd {
+    return backend.download({values, terms, 1, 1, terms, backend.device()});
+  };
+  for (const double* part : {packing.offset, packing.shift}) {
+    const VectorXd values = part != nullptr ? vector(part) : VectorXd::Zero(terms);
+    for (Index j = 0; j < terms; ++j) centres.add(j, 0, {values[j]});
+  }
+  return {backend, centres.high, centres.low, vector(packing.column_scale)};
 }
 
 /// Refines one batch of targets. With v = Y − A·z on the columns' side and v = −A·z on the rows',
@@ -46,6 +65,7 @@ class Refiner {
       system.read_targets(workers_[0].reader, {0, system.order()}, targets, right);
       backend_.copy(right, right_);
       reads_in_place_ = can_read_in_place();
+      if (extended) exact_packing_ = exactly_reflected(system);
     } else {
       ones_ = {backend_.clone(VectorXd::Ones(pass_.block()).eval()),
                backend_.zeros(pass_.block(), 1)};
@@ -53,9 +73,9 @@ class Refiner {
   }
 
   /// The system's residual at z, then a row of Σ wv and a row of Σ wv².
-  MatrixXd residual(const Wide& z, const VectorXd& alphas) {
+  MatrixXd residual(const ExtendedMatrix& z, const VectorXd& alphas) {
     const Index order = system_.order();
-    const Wide sums = run(z, true);
+    const ExtendedMatrix sums = run(z, true);
     MatrixXd result = sums.high;
     for (Index k = 0; k < targets_.size; ++k) {
       for (Index j = 0; j < order; ++j) {
@@ -70,7 +90,7 @@ class Refiner {
   }
 
   /// For the rows' side.
-  MatrixXd coefficients(const Wide& z) {
+  MatrixXd coefficients(const ExtendedMatrix& z) {
     run(z, false);
     return -(system_.term_metric.asDiagonal() * backend_.download(image_));
   }
@@ -84,7 +104,7 @@ class Refiner {
     Array moments;
   };
 
-  Wide run(const Wide& z, bool with_sums) {
+  ExtendedMatrix run(const ExtendedMatrix& z, bool with_sums) {
     const Index order = system_.order();
     negated_ = {backend_.clone((-z.high).eval()), backend_.clone((-z.low).eval())};
     for (Worker& worker : workers_) {
@@ -99,7 +119,7 @@ class Refiner {
       const auto [a, v] = system_.wide() ? panel(worker, block) : weighted_rows(worker, block);
       if (with_sums) add_product(a.transposed(), v, rows_of(worker.sums.view(), 0, order));
     });
-    Wide total(order + 2, targets_.size);
+    auto total = ExtendedMatrix::zeros(order + 2, targets_.size);
     for (const Worker& worker : workers_) {
       const MatrixXd high = backend_.download(worker.sums.high);
       const MatrixXd low = backend_.download(worker.sums.low);
@@ -111,7 +131,7 @@ class Refiner {
     return total;
   }
 
-  Wide run_split() {
+  ExtendedMatrix run_split() {
     const Index order = system_.order();
     const SplitFactor factor(system_, negated_.high, float64);
     std::vector<SplitRows> rows(pass_.workers(), SplitRows(system_));
@@ -127,7 +147,7 @@ class Refiner {
       backend_.transform(v, {.row_scale = weights}, v);
       rows[index].add_transposed(v);
     });
-    Wide total(order + 2, targets_.size);
+    auto total = ExtendedMatrix::zeros(order + 2, targets_.size);
     for (int index = 0; index < pass_.workers(); ++index) {
       total.high.topRows(order) += rows[index].take_sums(targets_.size);
       total.high.bottomRows(2) +=
@@ -141,7 +161,7 @@ class Refiner {
   [[nodiscard]] bool can_read_in_place() {
     const Rows& rows = system_.rows;
     if (extended_ || !system_.wide() || rows.scalar != float64 || rows.is_mapped ||
-        !system_.covariates.span.empty())
+        system_.plan.gram != float32 || !system_.covariates.span.empty())
       return false;
     const MatrixView first =
         workers_[0].reader.read(Part::terms, {0, system_.order()}, {0, pass_.block()});
@@ -150,7 +170,7 @@ class Refiner {
            (!varies || system_.x.magnitude.array() <= 300 * system_.x.spread.array()).all();
   }
 
-  Wide run_in_place(const Wide& z, bool with_sums) {
+  ExtendedMatrix run_in_place(const ExtendedMatrix& z, bool with_sums) {
     const Index order = system_.order(), terms = system_.length();
     const VectorXd roots = workers_[0].reader.weights_on_host({0, order}).cwiseSqrt();
     const MatrixXd weighted = -(roots.asDiagonal() * z.high);
@@ -178,7 +198,7 @@ class Refiner {
       backend_.multiply(minus_centre.transposed(), scaled, worker.sums.high.middle_rows(order, 1),
                         true);
     });
-    Wide total(order + 2, targets_.size);
+    auto total = ExtendedMatrix::zeros(order + 2, targets_.size);
     for (const Worker& worker : workers_) {
       const MatrixXd sums = backend_.download(worker.sums.high);
       total.high.topRows(order) +=
@@ -188,7 +208,7 @@ class Refiner {
   }
 
   static Pair rows_of(const Pair& pair, Index first, Index count) {
-    return pair.transposed().middle_cols(first, count).transposed();
+    return linalg::block_of(pair, first, 0, count, pair.high.cols);
   }
 
   void add_product(const Pair& a, const Pair& b, const Pair& c) const {
@@ -207,7 +227,7 @@ class Refiner {
     if (extended_) {
       a = pair_in(backend_, worker.a_high, worker.a_low, order, block.size);
       transform(worker.reader.read_exactly(Part::terms, {0, order}, block),
-                system_.x_packing.transform(block.first, doubles(system_.root_weights)), a);
+                exact_packing_.transform(block.first, doubles(system_.root_weights)), a);
       a = a.transposed();
     } else {
       a.high = system_.room_for(worker.a_high, block.size, float64);
@@ -257,6 +277,7 @@ class Refiner {
   Pass pass_;
   std::vector<Worker> workers_;
   OwnedPair negated_, ones_;
+  Packing exact_packing_;
   Array image_;
   MatrixXd right_;
 };
@@ -266,6 +287,28 @@ double relative_size(const MatrixXd& change, const MatrixXd& value, const Vector
   const Eigen::ArrayXd changes = (sizes.asDiagonal() * change).colwise().norm();
   const Eigen::ArrayXd values = (sizes.asDiagonal() * value).colwise().norm();
   return (changes == 0).select(0, changes / values.max(changes)).maxCoeff<Eigen::PropagateNaN>();
+}
+
+/// The relative error that the rounding of residuals in double typically leaves in some targets'
+/// coefficients, where a solution from the Gram matrix has `first_error`.
+double rounding_floor(const System& system, const MatrixXd& z, const Refined& refined,
+                      Range targets, double first_error) {
+  const Eigen::ArrayXd sizes = system.x.spread * std::sqrt(system.rows.total_weight);
+  const Eigen::ArrayXd norms =
+      (sizes.matrix().asDiagonal() * refined.high.middleCols(targets.first, targets.size))
+          .colwise()
+          .norm();
+  Eigen::ArrayXd errors;
+  if (system.wide()) {
+    // The sums in θ = A·z cancel.
+    const double reach = (sizes * system.term_metric.array()).square().matrix().norm();
+    errors = 4 * epsilon(float64) * reach / std::sqrt(double(z.rows())) * z.colwise().norm();
+  } else {
+    // The sums in Aᵀv cancel, and the inverse magnifies what they leave.
+    errors = first_error / 80 *
+             refined.residual_squares.segment(targets.first, targets.size).cwiseSqrt();
+  }
+  return (errors > 0).select(errors / norms.max(errors), 0).maxCoeff();
 }
 
 }  // namespace
@@ -293,6 +336,7 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
   const Backend& backend = system.backend();
   const Index order = system.order(), all_targets = start.cols;
   const bool extended = arithmetic == Refinement::extended;
+  const bool checked = arithmetic == Refinement::checked;
   // In double-double, go on until the small coefficients and the intercept are right as well.
   const double goal = extended && system.rows.scalar == float64 && !system.wide()
                           ? 1e-22
@@ -302,10 +346,15 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
                  .mean_residuals = VectorXd::Zero(all_targets),
                  .residual_squares = VectorXd::Zero(all_targets)};
   constexpr Index batch = 128;
-  for (Index first = 0; first < all_targets; first += batch) {
-    const Range targets{first, std::min(batch, all_targets - first)};
+  // The workers take batches of targets if the rows are too few to share.
+  const Pass batches(backend, all_targets, batch,
+                     system.length() <= 480 * backend.workers() ? backend.workers() : 1);
+  std::vector<int> steps(batches.workers());
+  std::vector<double> errors(batches.workers());
+  batches.run([&](Range targets, int worker) {
+    const Index first = targets.first;
     Refiner refiner(system, targets, extended);
-    Wide z(order, targets.size);
+    auto z = ExtendedMatrix::zeros(order, targets.size);
     backend.copy(start.middle_cols(first, targets.size), z.high);
     double last_change = 1, error = first_error;
     int step = 0;
@@ -329,12 +378,14 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       }
       // The rate that was seen, unless the bound on it suggests that this step was lucky.
       const double rate = std::min(1.0, std::max(4 * change / last_change, first_error / 30));
-      error = change * rate;
+      // A checked step has to be small itself, which shows that its rounding is.
+      error = checked && !system.wide() ? change / 4 : change * rate;
       last_change = change;
       // On the rows' side, an error in z grows by up to √κ on its way to the coefficients.
       const double growth =
-          system.wide() && extended ? std::sqrt(first_error / epsilon(float64)) : 1;
-      done = error * std::max(growth, 1.0) <= goal || step == 30;
+          system.wide() && (extended || checked) ? std::sqrt(first_error / epsilon(float64)) : 1;
+      done = error * std::max(growth, 1.0) <= goal || step == (checked ? 3 : 30);
+      if (checked) error *= 4 * std::max(growth, 1.0);
     }
     if (system.wide()) {
       result.high.middleCols(first, targets.size) = refiner.coefficients(z);
@@ -342,9 +393,13 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       result.high.middleCols(first, targets.size) = z.high;
       result.low.middleCols(first, targets.size) = z.low;
     }
-    result.steps = std::max(result.steps, step);
-    result.error = std::max(result.error, error);
-  }
+    if (checked)
+      error = std::max(error, rounding_floor(system, z.high, result, targets, first_error));
+    steps[worker] = std::max(steps[worker], step);
+    errors[worker] = std::max(errors[worker], error);
+  });
+  result.steps = std::ranges::max(steps);
+  result.error = std::ranges::max(errors);
   if (!system.objective.fit_intercept) result.mean_residuals.setZero();
   return result;
 }

@@ -1,5 +1,6 @@
 #include "fit/rows.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "data/exact_targets.hpp"
@@ -23,7 +24,9 @@ void visit_weights(const data::RowSource& source, Visit visit) {
 }  // namespace
 
 double power_of_two(double size) {
-  return std::ldexp(1.0, std::clamp(std::ilogb(size), -1020, 1020));
+  constexpr std::uint64_t exponent = 0x7ffULL << 52;
+  const auto bits = std::bit_cast<std::uint64_t>(size) & exponent;
+  return std::clamp(std::bit_cast<double>(bits), 0x1p-1020, 0x1p1020);
 }
 
 Rows::Rows(std::shared_ptr<const Backend> backend_to_use,

@@ -31,6 +31,8 @@ struct Rows : data::RowSource::Shape {
 
   /// The rows of positive weight.
   [[nodiscard]] std::vector<Index> positive_indices() const;
+  /// W, in the user's units.
+  [[nodiscard]] double user_weight() const { return total_weight * weight_unit; }
   [[nodiscard]] Index count(Part part) const { return part == Part::terms ? terms : targets; }
 
   std::shared_ptr<const Backend> backend;

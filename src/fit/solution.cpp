@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fit/kernel_side.hpp"
+#include "fit/sparse_side.hpp"
 #include "linalg/extended.hpp"
 #include "ridgeback/error.hpp"
 
@@ -84,8 +85,12 @@ std::string accuracy_warning(const char* what, double error, double promised) {
 
 Array terms_from_rows(const System& system, const MatrixView& z, bool in_units) {
   const Backend& backend = system.backend();
-  Array theta = backend.matrix(system.rows.terms, z.cols, z.scalar);
   const Array metric = backend.clone(system.term_metric);
+  if (Array theta = sparse_terms_from_rows(system, z); !theta.empty()) {
+    if (in_units) backend.transform(theta, {.row_scale = doubles(metric)}, theta);
+    return theta;
+  }
+  Array theta = backend.matrix(system.rows.terms, z.cols, z.scalar);
   const Pass pass = system.pass();
   std::vector<Reader> readers(pass.workers(), Reader(system.rows));
   std::vector<Scratch> scratch(pass.workers());
@@ -128,7 +133,7 @@ void convert(const System& system, const Array& theta, Model& model) {
 Fit outline(const System& system, std::string method, Index rank) {
   const Rows& rows = system.rows;
   Fit fit{.rows = rows.positive_rows,
-          .total_weight = rows.total_weight * rows.weight_unit,
+          .total_weight = rows.user_weight(),
           .rank = rank,
           .term_deviations = system.x.deviation.cwiseProduct(system.x.unit),
           .target_variances = system.y.spread.cwiseProduct(system.y.unit).cwiseAbs2(),
@@ -161,8 +166,13 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
             fit.model);
     return fit;
   }
-  const Refined refined =
-      refine(system, estimate.z, estimate.alphas, estimate.solve, refinement, estimate.error);
+  const auto refine_in = [&](Refinement arithmetic) {
+    return refine(system, estimate.z, estimate.alphas, estimate.solve, arithmetic, estimate.error);
+  };
+  Refined refined = refine_in(refinement);
+  if (refinement == Refinement::checked &&
+      !(refined.error <= promise(rows.scalar).coefficients / 2))
+    refined = refine_in(Refinement::extended);
   if (system.covariates.span.empty()) fit.model.intercepts = exact_intercepts(system, refined);
   convert(system, system.backend().clone(refined.high), fit.model);
   fit.report.refinement_steps = refined.steps;
@@ -174,7 +184,7 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
 VectorXd user_alphas(const Rows& rows, const Penalties& penalties) {
   const bool as_lambda = penalties.unit == Penalties::Unit::lambda;
   if (penalties.values.empty()) throw InvalidInput("no penalty was given; give at least one");
-  const double factor = as_lambda ? rows.total_weight * rows.weight_unit : 1;
+  const double factor = as_lambda ? rows.user_weight() : 1;
   VectorXd alphas(std::ssize(penalties.values));
   for (Index l = 0; l < alphas.size(); ++l) {
     alphas[l] = penalties.values[l] * factor;
@@ -203,7 +213,7 @@ VectorXd alphas_by_target(const Rows& rows, const Penalties& penalties) {
 void state_penalties(const Rows& rows, const Penalties& penalties, Index count, VectorXd& lambdas,
                      VectorXd& alphas) {
   const Eigen::Map<const VectorXd> given(penalties.values.data(), std::ssize(penalties.values));
-  const double weight = rows.total_weight * rows.weight_unit;
+  const double weight = rows.user_weight();
   lambdas = alphas = given.replicate(count / given.size(), 1);
   if (penalties.unit == Penalties::Unit::lambda) {
     alphas *= weight;

@@ -111,10 +111,14 @@ void Spectrum::decompose_factor(const System& system, const Factor& factor) {
   MatrixXd r = MatrixXd::Zero(system.wide() ? system.order() : factor.r.rows(), system.order());
   r.topRows(factor.r.rows()) = factor.r * system.metric.asDiagonal();
   rank = std::min(rank, factor.r.rows());
-  bool graded = false;
-  auto result = linalg::svd(r, graded, threads);
+  // Jacobi's method gains only what the columns' scales cost the plain one.
+  const Eigen::ArrayXd norms = r.colwise().norm();
+  const double grading = norms.maxCoeff() / (norms > 0).select(norms, 1e300).minCoeff();
   const double widest = promise(system.rows.scalar).coefficients / gram_noise(float64);
-  if (!graded && rank > 0 && result.values[rank - 1] * widest < result.values[0]) {
+  bool graded = grading > widest;
+  auto result = linalg::svd(r, graded, threads);
+  if (!graded && rank > 0 && result.values[rank - 1] * widest < result.values[0] &&
+      (grading > 10 || is_small(system.rows))) {
     graded = true;
     result = linalg::svd(r, graded, threads);
   }

@@ -5,6 +5,7 @@
 #include "data/memory.hpp"
 #include "fit/gram_sum.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/sparse_side.hpp"
 #include "fit/split.hpp"
 #include "fit/standardise.hpp"
 #include "ridgeback/error.hpp"
@@ -183,8 +184,8 @@ void System::summarise_columns() {
 void System::adopt_columns() {
   set_metric();
   metric = term_metric;
-  x_packing = {backend(), x.shift, x.offset, x.unit.cwiseInverse()};
-  y_packing = {backend(), y.shift, y.offset, y.unit.cwiseInverse()};
+  x_packing = {backend(), x};
+  y_packing = {backend(), y};
 }
 
 void System::summarise_rows() {
@@ -206,7 +207,8 @@ void System::summarise_rows() {
       read_targets(reader, {0, order()}, {0, rows.targets}, right);
     }
   }
-  gram = is_kernel() ? kernel_gram(*this) : gram_of_rows(plan.gram);
+  gram = is_kernel() ? kernel_gram(*this) : sparse_gram_of_rows(*this);
+  if (gram.empty()) gram = gram_of_rows(plan.gram);
 }
 
 void System::set_metric() {

@@ -83,6 +83,7 @@ std::vector<Edge> edges(const VectorXd& best, const VectorXd& grid) {
 Fit fit_at_optimum(Optimum best, const Tuning& tuning, std::optional<double> weight,
                    const FitAt& fit_at) {
   Curve& curve = best.curve;
+  curve.score = tuning.score;
   const auto lambdas = [&](const VectorXd& alphas) -> VectorXd {
     if (weight) return alphas / *weight;
     return alphas.unaryExpr([&](double alpha) {
@@ -109,7 +110,7 @@ Fit fit_at_optimum(Optimum best, const Tuning& tuning, std::optional<double> wei
 Fit choose(const Rows& rows, const Tuning& tuning, const Evaluator& evaluate,
            const std::function<SearchSpace()>& space, const FitAt& fit_at) {
   if (tuning.grid.values.empty()) {
-    const double weight = rows.total_weight * rows.weight_unit;
+    const double weight = rows.user_weight();
     Optimum best = search(evaluate, space(), tuning.per_target);
     best.curve.lambdas = best.curve.alphas / weight;
     return fit_at_optimum(std::move(best), tuning, weight, fit_at);

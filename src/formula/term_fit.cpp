@@ -20,7 +20,7 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
   const engine::Columns &x = system.x, &y = system.y;
   const engine::Rows& rows = system.rows;
   facts_ = {.rows = rows.positive_rows,
-            .total_weight = rows.total_weight * rows.weight_unit,
+            .total_weight = rows.user_weight(),
             .rank = Fit::unknown_rank,
             .term_deviations = x.deviation.cwiseProduct(x.unit),
             .target_variances = y.spread.cwiseProduct(y.unit).cwiseAbs2(),

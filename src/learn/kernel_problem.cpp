@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/compressed.hpp"
 #include "data/memory.hpp"
+#include "features/sections.hpp"
 #include "fit/kernel_side.hpp"
 #include "linalg/products.hpp"
 #include "ridgeback/error.hpp"
@@ -59,33 +61,49 @@ KernelProblem::KernelProblem(const Data& data, const KernelOptions& settings,
   }
   const Kernel& kernel = settings.kernel;
   if (kernel.kind == Kind::precomputed) return;
-  data::require_memory(
-      24 * double(count) * double(features_), "the dense copy of X that a kernel model keeps",
-      "precompute the kernel, or keep fewer rows with n_components or --components");
   if (settings.components > 0) landmarks_ = draw_landmarks(rows, count, settings.seed);
 
-  // Distances are sums over differences, which lose nothing to an offset. Inner products do, but
-  // an intercept makes the linear kernel's origin free.
+  // Inner products lose digits to an offset. A distance's origin is free, and an intercept makes
+  // the linear kernel's so.
   const Location location(rows);
   const Objective& objective = options.objective;
   const bool is_distance = kernel.kind == Kind::rbf || kernel.kind == Kind::laplacian;
-  const bool centred = objective.standardize
-                           ? is_distance || objective.fit_intercept
-                           : kernel.kind == Kind::linear && objective.fit_intercept;
+  const bool needs_origin =
+      kernel.kind == Kind::polynomial && objective.standardize && objective.fit_intercept;
+  const bool stays_sparse =
+      rows.sparse_entries > 0 && rows.dense_terms && settings.components == 0 && !needs_origin &&
+      (is_distance || (location.means.array().abs() <= 3 * location.deviations.array()).all());
+  const bool gains_by_origin =
+      is_distance
+          ? objective.standardize || (kernel.kind == Kind::rbf && features_ >= many_features)
+          : needs_origin || (kernel.kind == Kind::linear && objective.fit_intercept);
+  const bool centred = gains_by_origin && !stays_sparse;
   const VectorXd origin = location.means * double(centred);
   VectorXd scales = VectorXd::Ones(features_);
   if (objective.standardize) {
     // As in ridge, a constant column that is not centred away is scaled by its size.
-    const auto matters = location.deviations.array() == 0 && (location.means - origin).array() != 0;
+    const auto matters =
+        location.deviations.array() == 0 && location.means.array() * double(!gains_by_origin) != 0;
     scales =
         matters.select(location.means.cwiseAbs().cwiseInverse(), location.inverse_deviations());
     scales.tail(features_ - rows.first_unscaled.value_or(features_)).setOnes();
   }
-  const auto source = settings.components > 0 ? rows.source->subset(landmarks_) : rows.source;
-  MatrixXd centres = Reader(rows, *source).read(Part::terms, {0, count}, {0, features_}).to_eigen();
-  centres = (centres.rowwise() - origin.transpose()) * scales.asDiagonal();
   sections_ = {std::string(name_of(kernel.kind)) + " kernel", all_columns(features_)};
-  sections_.numbers["centres"] = std::move(centres);
+  if (stays_sparse) {
+    set_sparse_centres(sections_, *rows.source->sparse_terms(SparseView::Format::csr), scales);
+  } else {
+    data::require_memory(
+        24 * double(count) * double(features_), "the dense copy of X that a kernel model keeps",
+        "precompute the kernel, or keep fewer rows with n_components or --components");
+    const auto source = settings.components > 0 ? rows.source->subset(landmarks_) : rows.source;
+    const auto host = linalg::make_backend({.threads = options.execution.threads},
+                                           16 * double(count) * double(features_));
+    Reader reader(rows, *source);
+    MatrixXd& centres = sections_.numbers["centres"] = MatrixXd(count, features_);
+    Scratch fetched;
+    host->transform(fetched.fetch(*host, reader.read(Part::terms, {0, count}, {0, features_})),
+                    {.shift = origin.data(), .column_scale = scales.data()}, centres);
+  }
   if (centred) sections_.numbers["origin"] = origin;
   if (objective.standardize) sections_.numbers["scales"] = scales;
   if (kernel.kind == Kind::polynomial) {
@@ -174,26 +192,53 @@ Objective KernelProblem::objective(double gamma) const {
           .map = std::make_shared<FeatureMap>(features_, std::move(groups), landmarks_.empty())};
 }
 
-KernelFit KernelProblem::state(Fit fit, double gamma) const {
+Fit KernelProblem::fit(const Data& data, Options options, double gamma) {
+  const auto rows = double(data.x.rows);
+  const bool stores = settings_.kernel.kind != Kind::precomputed && landmarks_.empty() &&
+                      options.execution.device == Device::cpu && data.y.data != nullptr &&
+                      data.x.device == Device::cpu &&
+                      8 * (spectrum_copies + 1) * rows * rows <= data::memory_limit();
+  if (stores) {
+    if (settings_.kernel.has_gamma()) sections_.numbers["gamma"] = number(gamma);
+    const auto backend =
+        linalg::make_backend(options.execution, rows * rows * double(features_ + 30));
+    const Array matrix = kernel_among_centres(sections_, *backend);
+    // An overflow is left to the other route, which can name its row.
+    if (backend->download(linalg::diagonal(matrix)).allFinite()) {
+      options.objective = {
+          .fit_intercept = options_.objective.fit_intercept,
+          .map = std::make_shared<FeatureMap>(matrix.rows, std::vector<TermGroup>{}, true)};
+      return ridgeback::fit({matrix.transposed(), data.y, data.weights}, options);
+    }
+  }
+  options.objective = objective(gamma);
+  return ridgeback::fit(data, options);
+}
+
+KernelFit KernelProblem::state(Fit fit, double gamma) && {
   KernelFit result{std::move(fit), settings_.kernel, landmarks_};
-  if (result.kernel.has_gamma()) result.kernel.gamma = gamma;
+  if (result.kernel.has_gamma()) {
+    result.kernel.gamma = gamma;
+    sections_.numbers["gamma"] = number(gamma);
+  }
   result.term_deviations.resize(0);
   Model& model = result.model;
   if (result.kernel.kind == Kind::precomputed) return result;
-  TermGroup sections = model.map->groups()[0];
-  if (const auto mixing = sections.numbers.extract("mixing")) {
-    model.coefficients =
-        linalg::plain_backend(model.coefficients.device)
-            .clone(linalg::product(mixing.mapped(), model.coefficients.to_eigen()));
+  if (!landmarks_.empty()) {
+    const MatrixXd& mixing = model.map->groups()[0].numbers.at("mixing");
+    model.coefficients = linalg::plain_backend(model.coefficients.device)
+                             .clone(linalg::product(mixing, model.coefficients.to_eigen()));
   }
   if (result.kernel.kind == Kind::linear && !options_.objective.standardize) {
     // Back to the intercept of the plain kernel xᵀx′.
-    if (const auto origin = sections.numbers.extract("origin")) {
-      const VectorXd at_origin = sections.numbers.at("centres") * origin.mapped();
+    if (const auto origin = sections_.numbers.extract("origin")) {
+      const VectorXd at_origin = sections_.numbers.at("centres") * origin.mapped();
       model.intercepts -= model.coefficients.to_eigen().transpose().lazyProduct(at_origin);
     }
   }
-  model.map = std::make_shared<FeatureMap>(features_, std::vector{std::move(sections)}, true);
+  std::vector<TermGroup> groups;
+  groups.push_back(std::move(sections_));
+  model.map = std::make_shared<FeatureMap>(features_, std::move(groups), true);
   return result;
 }
 

@@ -22,8 +22,10 @@ class KernelProblem {
   /// The gamma at which the kernel changes by a fair share from row to row.
   [[nodiscard]] double natural_gamma() const { return natural_gamma_; }
   [[nodiscard]] Objective objective(double gamma) const;
-  /// The fit of that objective, as a sum of plain sections.
-  [[nodiscard]] KernelFit state(Fit fit, double gamma) const;
+  /// The fit at a gamma, for `state`. If memory allows, the kernel matrix is computed only once.
+  [[nodiscard]] Fit fit(const Data& data, Options options, double gamma);
+  /// Such a fit as a sum of plain sections.
+  [[nodiscard]] KernelFit state(Fit fit, double gamma) &&;
 
  private:
   void check_settings(const Data& data) const;
@@ -34,7 +36,7 @@ class KernelProblem {
   Index features_;
   double natural_gamma_ = 1;
   std::vector<Index> landmarks_;
-  TermGroup sections_;  // Without gamma and mixing.
+  TermGroup sections_;  // Without mixing.
 };
 
 }  // namespace ridgeback::features

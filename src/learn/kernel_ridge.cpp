@@ -20,7 +20,7 @@ double best_score(const Selection& selection, const Tuning& tuning) {
 /// Fits at one gamma after another, and keeps the best.
 class Trials {
  public:
-  Trials(const Data& data, const KernelProblem& problem, Options options)
+  Trials(const Data& data, KernelProblem& problem, Options options)
       : data_(data), problem_(problem), options_(std::move(options)) {
     if (options_.penalty.values.size() > 1) {
       throw InvalidInput(
@@ -32,8 +32,7 @@ class Trials {
 
   double score(double gamma) {
     if (scores_.contains(gamma)) return scores_[gamma];
-    options_.objective = problem_.objective(gamma);
-    Fit trial = fit(data_, options_);
+    Fit trial = problem_.fit(data_, options_, gamma);
     const double score = scores_[gamma] = best_score(
         trial.selection.value(), options_.tuning);  // NOLINT(bugprone-unchecked-optional-access)
     if (scores_.size() == 1 || score < scores_[best_gamma_]) {
@@ -66,7 +65,7 @@ class Trials {
   }
 
   KernelFit result() && {
-    KernelFit result = problem_.state(std::move(best_), best_gamma_);
+    KernelFit result = std::move(problem_).state(std::move(best_), best_gamma_);
     result.gammas.resize(std::ssize(scores_));
     result.gamma_scores.resize(std::ssize(scores_));
     for (Index k = 0; const auto& [gamma, score] : scores_) {
@@ -78,7 +77,7 @@ class Trials {
 
  private:
   const Data& data_;
-  const KernelProblem& problem_;
+  KernelProblem& problem_;
   Options options_;
   std::map<double, double> scores_;
   double best_gamma_ = 0;
@@ -88,11 +87,11 @@ class Trials {
 }  // namespace
 
 KernelFit fit_kernel(const Data& data, const KernelOptions& kernel, const Options& options) {
-  const KernelProblem problem(data, kernel, options);
+  KernelProblem problem(data, kernel, options);
   if (!kernel.tune_gamma) {
-    Options plain = options;
-    plain.objective = problem.objective(problem.given_gamma());
-    return problem.state(fit(data, plain), problem.given_gamma());
+    const double gamma = problem.given_gamma();
+    Fit fit = problem.fit(data, options, gamma);
+    return std::move(problem).state(std::move(fit), gamma);
   }
   Trials trials(data, problem, options);
   for (const double gamma : kernel.gammas) trials.score(gamma);

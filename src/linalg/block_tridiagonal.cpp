@@ -11,9 +11,8 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr Index width = BlockTridiagonal::width;
 /// A square of this order stays in the second-level cache for its three products.
-constexpr Index tile = 4 * width;
+constexpr Index tile = 192;
 constexpr Transform adding{.store = Transform::Store::add};
 
 MatrixView flipped(const MatrixView& view) { return view.transposed(); }
@@ -43,7 +42,7 @@ class Remainder {
   }
 
   /// The next columns from the diagonal down, which then leave the remainder.
-  MatrixView take_panel() {
+  MatrixView take_panel(Index width) {
     const Index size = std::min(width, a_.rows - first_);
     const MatrixView panel = a_.block(first_, first_, a_.rows - first_, size);
     if (first_ > 0) {
@@ -124,18 +123,23 @@ class Remainder {
 
 }  // namespace
 
+Index BlockTridiagonal::width_for(Index order) {
+  return order < 2200 ? 12 : order < 3500 ? 24 : 48;
+}
+
 BlockTridiagonal::BlockTridiagonal(const Backend& backend, const MatrixView& matrix)
-    : q_(reduce(backend, matrix)) {}
+    : width_(width_for(matrix.rows)), q_(reduce(backend, matrix)) {}
 
 Reflectors BlockTridiagonal::reduce(const Backend& backend, const MatrixView& matrix) {
   const MatrixView a = memory_.get(backend, matrix.rows, matrix.rows);
   backend.copy(matrix, a);
   Remainder remainder(backend, a);
+  const Index width = width_;
   VectorXd scales(a.rows);
   const BlasThreads single(1);
   beside_.emplace_back(std::min(width, a.rows), 0);
   for (Index first = 0;; first += width) {
-    const MatrixView panel = remainder.take_panel();
+    const MatrixView panel = remainder.take_panel(width);
     diagonal_.emplace_back(
         backend.download(panel.middle_rows(0, panel.cols)).selfadjointView<Eigen::Lower>());
     if (panel.rows == panel.cols) break;
@@ -153,7 +157,7 @@ Reflectors BlockTridiagonal::reduce(const Backend& backend, const MatrixView& ma
 MatrixXd BlockTridiagonal::times(const MatrixXd& vectors) const {
   MatrixXd result = MatrixXd::Zero(vectors.rows(), vectors.cols());
   for (Index j = 0; j < std::ssize(diagonal_); ++j) {
-    const Index first = j * width, size = diagonal_[j].rows(), before = beside_[j].cols();
+    const Index first = j * width_, size = diagonal_[j].rows(), before = beside_[j].cols();
     add_product(diagonal_[j], vectors.middleRows(first, size), result.middleRows(first, size));
     add_product(beside_[j], vectors.middleRows(first - before, before),
                 result.middleRows(first, size));
@@ -187,7 +191,8 @@ std::optional<ShiftedInverse> ShiftedInverse::of(const BlockTridiagonal& b, doub
 MatrixXd ShiftedInverse::times(MatrixXd vectors) const {
   const BlasThreads single(1);
   const auto part = [&](Index j) {
-    return j < 0 ? vectors.middleRows(0, 0) : vectors.middleRows(j * width, own_[j].rows());
+    return j < 0 ? vectors.middleRows(0, 0)
+                 : vectors.middleRows(j * own_[0].rows(), own_[j].rows());
   };
   for (Index j = 0; j < std::ssize(own_); ++j) {
     part(j) = small_product(flipped(own_[j]), part(j));
@@ -221,14 +226,15 @@ VectorXd ShiftedInverse::forms(const Backend& backend, const MatrixView& rows) c
     carried.push_back(backend.clone(carried_[j], rows.scalar));
   }
   MatrixXd moments = MatrixXd::Zero(rows.rows, 3);
-  const Pass pass(backend, rows.rows, 10 * width);
+  const Pass pass(backend, rows.rows, 480);
   std::vector<std::array<Scratch, 2>> scratch(pass.workers());
   pass.run([&](Range block, int worker) {
     MatrixView last = rows.block(block.first, 0, block.size, 0);
     for (Index j = 0; j < std::ssize(own); ++j) {
       const MatrixView s =
           scratch[worker][j % 2].get(backend, block.size, own[j].cols, rows.scalar);
-      backend.multiply(rows.block(block.first, j * width, block.size, s.cols), own[j], s, false);
+      backend.multiply(rows.block(block.first, j * own[0].rows, block.size, s.cols), own[j], s,
+                       false);
       backend.multiply(last, carried[j], s, true);
       backend.add_moments(s.transposed(), {.sums = &moments(block.first, 0),
                                            .squares = &moments(block.first, 1),

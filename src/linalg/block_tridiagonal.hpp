@@ -13,8 +13,8 @@ namespace ridgeback::linalg {
 
 class BlockTridiagonal {
  public:
-  /// The blocks' order. It fills the vector kernels' tiles; wider blocks would make each α dearer.
-  static constexpr Index width = 48;
+  /// The blocks' order. Wide ones speed up the reduction, and make each α dearer.
+  static Index width_for(Index order);
 
   /// Reads the lower triangle.
   BlockTridiagonal(const Backend& backend, const MatrixView& matrix);
@@ -27,6 +27,7 @@ class BlockTridiagonal {
   friend class ShiftedInverse;
   Reflectors reduce(const Backend& backend, const MatrixView& matrix);
 
+  Index width_;
   Scratch memory_;
   /// Block row J of B is (beside_[J], diagonal_[J], beside_[J + 1]ᵀ). beside_[0] has no columns.
   std::vector<Eigen::MatrixXd> diagonal_, beside_;

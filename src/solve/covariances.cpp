@@ -17,7 +17,8 @@ class SummaryProblem final : public NetProblem {
     };
     VectorXd both(products_.cols());
     both << factors(scaling_.x), factors(scaling_.y);
-    products_ = both.head(products_.rows()).asDiagonal() * products_ * both.asDiagonal();
+    for (Index j = 0; j < both.size(); ++j)
+      products_.col(j).array() *= both[j] * both.head(products_.rows()).array();
   }
 
   [[nodiscard]] const Scaling& scaling() const override { return scaling_; }

@@ -112,6 +112,11 @@ void DenseStretch::load(std::span<const Range> runs) {
     const MatrixView rows = part_ == Part::terms
                                 ? source_.terms(runs[r], {0, width_}, buffers_).high
                                 : source_.targets(runs[r], {0, width_}, buffers_);
+    if (rows.col_stride != 1 && width_ >= 16) {
+      linalg::plain_backend(Device::cpu)
+          .copy(rows, cells_.block(0, place, width_, rows.rows).transpose());
+      continue;
+    }
     const auto copy = rows.scalar == float32 ? copy_rows<float> : copy_rows<double>;
     copy(rows, &cells_(0, place), cells_.rows());
   }

@@ -39,9 +39,11 @@ Optimality NetPenalty::judge(const VectorXd& u, const VectorXd& correlations,
 
 double solve_definite(MatrixXd matrix, VectorXd& right) {
   const VectorXd scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
-  matrix = scales.asDiagonal() * matrix * scales.asDiagonal();
+  for (Index j = 0, below = matrix.rows(); below > 0; ++j, --below)
+    matrix.col(j).tail(below).array() *= scales[j] * scales.tail(below).array();
   matrix.diagonal().array() += 16 * epsilon(float64) * double(matrix.rows());
-  if (!matrix.allFinite() || !linalg::blas::potrf(matrix)) return 0;
+  if (!linalg::plain_backend(Device::cpu).cholesky(matrix) || !matrix.diagonal().allFinite())
+    return 0;
   right.array() *= scales.array();
   for (const bool transpose : {false, true}) linalg::blas::solve_lower(matrix, transpose, right);
   right.array() *= scales.array();
@@ -99,7 +101,7 @@ class Descent {
 
  private:
   static constexpr Index depth = 5;
-  static constexpr double free_work = 2e5;
+  static constexpr double free_work = 5e4;
 
   void read_correlations() {
     for (Index j = 0; j < u_.size(); ++j) correlations_[j] = loss_.correlation(j);
@@ -200,9 +202,10 @@ Descended descend(Loss& loss, const NetPenalty& penalty, const DescentGoal& goal
   };
   // Where correlations are not kept, judging costs as much as a sweep.
   const bool judges_each_sweep = loss.keeps_correlations();
-  const auto interrupted = linalg::is_worker() ? nullptr : goal.interrupted;
+  const linalg::BlasThreads single(1);
   for (bool done = false; !done;) {
-    linalg::parallel_for(1, 1, [&](Index, int) { descent.sweep(); }, interrupted);
+    linalg::poll(goal.interrupted);
+    descent.sweep();
     const bool last = ++result.sweeps >= goal.sweeps;
     const bool leaps = !last && descent.may_leap();
     if (last || leaps || judges_each_sweep || result.sweeps == 1) done = is_done() || last;

@@ -18,7 +18,7 @@ Fit fit(const Data& data, const Options& options) {
   if (options.penalty.values.empty()) return tune(rows, options.objective, options.tuning);
   const VectorXd alphas = alphas_by_target(rows, options.penalty);
   const Plan direct = plan(rows, options.objective.fit_intercept, Purpose::one_penalty);
-  Fit result = direct.few_targets && alphas.minCoeff() == alphas.maxCoeff()
+  Fit result = alphas.minCoeff() == alphas.maxCoeff()
                    ? fit_one_penalty(System(rows, options.objective, direct), alphas)
                    : Decomposition(rows, options.objective).fit(alphas);
   state_penalties(rows, options.penalty, rows.targets, result.model.lambdas, result.model.alphas);

@@ -14,8 +14,6 @@
 namespace ridgeback::engine {
 namespace {
 
-double user_weight(const Rows& rows) { return rows.total_weight * rows.weight_unit; }
-
 /// Three penalties a decade, from above the spectrum to well below its typical diagonal entry.
 VectorXd spanning_lambdas(const Scaling& scaling) {
   std::vector<double> variances;
@@ -70,10 +68,10 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
   for (Index fold = 0; fold < std::ssize(errors); ++fold) {
     const ScaledDesign train(fold_rows(rows, folds, fold, &Split::train), options.objective);
     const ScaledDesign test(fold_rows(rows, folds, fold, &Split::test), train.scaling);
-    if (tuning.weigh_folds) weights[fold] = user_weight(test.rows);
+    if (tuning.weigh_folds) weights[fold] = test.rows.user_weight();
     for (Index k = 0; k < rows.targets; ++k) {
       const RowMatrix u =
-          ridge_grid(train, k, alphas / user_weight(train.rows), iteration, shortfalls);
+          ridge_grid(train, k, alphas / train.rows.user_weight(), iteration, shortfalls);
       const HeldOutErrors held_out = held_out_errors(test, u, k);
       errors[fold].col(k) = held_out.means;
       over_rows.col(k) = held_out.standard_errors;
@@ -83,7 +81,7 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
   if (errors.size() == 1) curve.standard_errors = over_rows;
   state_penalties(rows, grid, alphas.size(), curve.lambdas, curve.alphas);
   Fit fit = fit_at_best(std::move(curve), tuning, [&](const VectorXd& chosen) {
-    return ridge_by_gradients(design, chosen / user_weight(rows), options.iteration, to_promise);
+    return ridge_by_gradients(design, chosen / rows.user_weight(), options.iteration, to_promise);
   });
   if (tuning.grid.values.empty()) fit.selection->edges.assign(rows.targets, Edge::inside);
   shortfalls.tell(fit.report);
@@ -145,7 +143,7 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   const linalg::BlasThreads single(1);
   if (tuned) return tune_by_gradients({rows, options.objective}, options, !asked);
   std::optional<Fit> fit =
-      fit_at(rows, options, alphas_by_target(rows, options.penalty) / user_weight(rows));
+      fit_at(rows, options, alphas_by_target(rows, options.penalty) / rows.user_weight());
   if (fit)
     state_penalties(rows, options.penalty, rows.targets, fit->model.lambdas, fit->model.alphas);
   return fit;

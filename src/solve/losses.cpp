@@ -53,7 +53,12 @@ class GramLoss final : public KeptVector {
   }
   double solve(const std::vector<Index>& columns, const VectorXd& ridge,
                VectorXd& right) const override {
-    MatrixXd curvature = matrix()(columns, columns);
+    const Index size = std::ssize(columns);
+    MatrixXd curvature(size, size);
+    for (Index k = 0; k < size; ++k) {
+      const double* products = &matrix()(0, columns[k]);
+      for (Index i = k; i < size; ++i) curvature(i, k) = products[columns[i]];
+    }
     curvature.diagonal() += ridge;
     return solve_definite(std::move(curvature), right);
   }
@@ -106,7 +111,10 @@ class SparseLoss final : public Loss {
         terms_(terms),
         roots_(design.root_shares),
         target_(target),
-        shares_(design.rows.weighted ? VectorXd(roots_.cwiseAbs2()) : VectorXd()) {}
+        shares_(design.rows.weighted ? VectorXd(roots_.cwiseAbs2()) : VectorXd()) {
+    for (const Index term : terms)
+      entries_ += double(columns_.entries(term)) / double(terms.size());
+  }
 
   void reset(const VectorXd& u) override {
     kept_ = roots_.cwiseProduct(target_);
@@ -137,8 +145,35 @@ class SparseLoss final : public Loss {
     const auto q = roots_.array();
     return (q > 0).select(kept_.array() / q + q * lift_, 0).square().sum();
   }
-  [[nodiscard]] double move_cost() const override {
-    return double(columns_.entries()) / double(columns_.lines());
+  [[nodiscard]] double move_cost() const override { return entries_; }
+  [[nodiscard]] double solve_cost(double columns) const override {
+    return columns * columns * (columns / 6 + 10 * entries_ * entries_ / double(roots_.size()));
+  }
+  double solve(const std::vector<Index>& columns, const VectorXd& ridge,
+               VectorXd& right) const override {
+    const Index size = std::ssize(columns);
+    MatrixXd curvature(size, size);
+    VectorXd centres(size);
+    // Each row keeps a list of the entries that the columns so far have in it.
+    struct Entry {
+      Index column, previous;
+      double value;
+    };
+    std::vector<Entry> entries;
+    std::vector<Index> latest(roots_.size(), -1);
+    for (Index k = size - 1; k >= 0; --k) {
+      const Index term = terms_[columns[k]];
+      centres[k] = x_.centres[term] * x_.inverse_spreads[term];
+      curvature.col(k).tail(size - k) = -centres[k] * centres.tail(size - k);
+      columns_.for_each(term, [&](Index i, double x) {
+        const double value = x * x_.inverse_spreads[term] * roots_[i];
+        entries.push_back({k, std::exchange(latest[i], std::ssize(entries)), value});
+        for (Index e = latest[i]; e >= 0; e = entries[e].previous)
+          curvature(entries[e].column, k) += value * entries[e].value;
+      });
+    }
+    curvature.diagonal() += ridge;
+    return solve_definite(std::move(curvature), right);
   }
 
  private:
@@ -149,6 +184,7 @@ class SparseLoss final : public Loss {
   const VectorXd& target_;
   VectorXd shares_, kept_;
   double lift_ = 0;
+  double entries_ = 0;  // In a column, on average.
 };
 
 }  // namespace

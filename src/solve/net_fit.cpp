@@ -5,10 +5,11 @@
 
 namespace ridgeback::engine {
 
-std::vector<PathPoint> solve_and_record(const NetProblem& problem, const PathRequest& request,
-                                        Convergence& convergence, Shortfalls& shortfalls) {
-  const linalg::BlasThreads single(1);
-  std::vector<PathPoint> points = problem.solve(request);
+namespace {
+
+void record(const NetProblem& problem, const PathRequest& request,
+            const std::vector<PathPoint>& points, Convergence& convergence,
+            Shortfalls& shortfalls) {
   const double variance = std::pow(problem.scaling().y.spreads[request.target], 2);
   const double tolerance = request.goal.tolerance;
   for (const PathPoint& point : points) {
@@ -17,6 +18,15 @@ std::vector<PathPoint> solve_and_record(const NetProblem& problem, const PathReq
     convergence.reached.push_back(gap);
     shortfalls.add(point.optimality.meets(tolerance), point.sweeps, gap, tolerance * variance);
   }
+}
+
+}  // namespace
+
+std::vector<PathPoint> solve_and_record(const NetProblem& problem, const PathRequest& request,
+                                        Convergence& convergence, Shortfalls& shortfalls) {
+  const linalg::BlasThreads single(1);
+  std::vector<PathPoint> points = problem.solve(request);
+  record(problem, request, points, convergence, shortfalls);
   return points;
 }
 
@@ -26,8 +36,17 @@ Fit fit_net(const Rows& rows, const NetProblem& problem,
   Convergence convergence;
   Shortfalls shortfalls = descent_shortfalls();
   double condition = 1;
+  // A descent keeps to one thread, so the targets run side by side unless each is a long job, with
+  // passes that share out and a large working set.
+  const double cells = rows.sparse_entries ? 10 * double(*rows.sparse_entries)
+                                           : double(rows.rows) * double(rows.terms);
+  std::vector<std::vector<PathPoint>> solutions(rows.targets);
+  const linalg::BlasThreads single(1);
+  rows.backend->for_each(rows.targets, cells <= 2e7 ? rows.backend->workers() : 1,
+                         [&](Index k, int) { solutions[k] = problem.solve(request_for(k)); });
   for (Index k = 0; k < rows.targets; ++k) {
-    const PathPoint point = solve_and_record(problem, request_for(k), convergence, shortfalls)[0];
+    record(problem, request_for(k), solutions[k], convergence, shortfalls);
+    const PathPoint& point = solutions[k][0];
     theta.col(k) = problem.scaling().to_user(point.dense(rows.terms), k);
     condition = std::max(condition, point.condition);
   }

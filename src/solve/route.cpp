@@ -15,7 +15,11 @@ bool is_split(const Rows& rows) {
 }
 
 double gram_cost(const Rows& rows) {
-  return double(rows.positive_rows) * double(rows.terms) * order_of(rows);
+  const double dense = double(rows.positive_rows) * double(rows.terms) * order_of(rows);
+  if (!rows.dense_terms || !rows.sparse_entries) return dense;
+  // Pairs of entries in a line, of which uneven lines have more than even ones.
+  const double length = double(std::max(rows.positive_rows, rows.terms));
+  return std::min(dense, 3 * scattered_cost * std::pow(double(*rows.sparse_entries), 2) / length);
 }
 
 /// Of AᵀA·u for some columns u. One column is bound by memory.
@@ -58,12 +62,13 @@ bool tunes_by_gradients(const Rows& rows, double bearable) {
 bool descends_on_summary(const Rows& rows, bool is_path) {
   // Working sets take some ten passes for one penalty. On a path through tall data they end up
   // holding most of the Gram matrix, unless it is sparse.
-  constexpr double negligible = 1e8;
+  const double negligible = is_path ? 1e8 : 1e7;
   if (rows.positive_rows < rows.terms || rows.targets > std::max<Index>(rows.terms, 512)) {
     return false;
   }
   const double passes = (is_path ? 300 : 15) * double(rows.targets);
-  return can_factor(rows) && gram_cost(rows) <= std::max(negligible, passes * step_cost(rows, 1));
+  const double cost = gram_cost(rows) + 400 * order_of(rows) * order_of(rows);
+  return can_factor(rows) && cost <= std::max(negligible, passes * step_cost(rows, 1));
 }
 
 }  // namespace ridgeback::engine

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fit/planner.hpp"
+#include "fit/sparse_side.hpp"
 #include "linalg/products.hpp"
 
 namespace ridgeback::engine {
@@ -17,53 +18,6 @@ VectorXd root_shares_of(const Rows& rows) {
     roots.array() *= Eigen::ArrayXd::Map(given, rows.rows);
   }
   return roots;
-}
-
-/// Two passes over the stored entries: for the means, then for the squares about them.
-Columns measure_sparse(const Rows& rows, const data::Compressed& matrix, Format format,
-                       const VectorXd& root_shares, bool centred) {
-  const auto each_entry = [&](auto visit) {
-    for (Index line = 0; line < matrix.lines(); ++line) {
-      matrix.for_each(line, [&](Index index, double value) {
-        const double root = root_shares[format == Format::csr ? line : index];
-        if (root > 0) visit(format == Format::csr ? index : line, root * root, value);
-      });
-    }
-  };
-  struct Location {
-    double mean = 0, largest = 0, share = 0;
-    Index count = 0;
-  };
-  std::vector<Location> located(rows.terms);
-  each_entry([&](Index j, double share, double value) {
-    Location& sums = located[j];
-    sums = {sums.mean + share * value, std::max(sums.largest, std::abs(value)), sums.share + share,
-            sums.count + 1};
-  });
-  struct Scatter {
-    double centre, inverse_unit, drift = 0, squares = 0;
-    void add(double share, double value) {
-      const double deviation = (value - centre) * inverse_unit;
-      drift += share * deviation;
-      squares += share * deviation * deviation;
-    }
-  };
-  std::vector<Scatter> scatter;
-  for (const Location& sums : located) {
-    scatter.push_back({sums.mean, sums.largest > 0 ? 1 / power_of_two(sums.largest) : 1});
-    if (sums.count < rows.positive_rows) scatter.back().add(std::max(1 - sums.share, 0.0), 0);
-  }
-  each_entry([&](Index j, double share, double value) { scatter[j].add(share, value); });
-
-  VectorXd shift(rows.terms), unit(rows.terms), drift(rows.terms), squares(rows.terms);
-  for (Index j = 0; const Scatter& sums : scatter) {
-    shift[j] = sums.centre;
-    unit[j] = 1 / sums.inverse_unit;
-    drift[j] = sums.drift;
-    squares[j++] = sums.squares;
-  }
-  return Columns::from_moments(shift, unit, drift, (squares - drift.cwiseAbs2()).cwiseMax(0),
-                               centred);
 }
 
 /// Mixing all rows would cost what a direct solve does. The means can be mixed afterwards, and the
@@ -102,13 +56,13 @@ ScaledDesign::ScaledDesign(Rows all, Scaling scaling)
 Columns ScaledDesign::measure_terms(bool centred, Format format) const {
   if (factors_) return measure_factored(rows, *factors_, centred);
   const data::Compressed* matrix = sparse(format);
-  return matrix != nullptr ? measure_sparse(rows, *matrix, format, root_shares, centred)
+  return matrix != nullptr ? measure_sparse(rows, *matrix, format, centred)
                            : measure(rows, Part::terms, centred);
 }
 
 const data::Compressed* ScaledDesign::sparse(Format format) const {
   auto& held = format == Format::csr ? sparse_rows_ : sparse_columns_;
-  if (!held) held = rows.source->sparse_terms(format);
+  if (!held && rows.sparse_entries) held = rows.source->sparse_terms(format);
   return held.get();
 }
 

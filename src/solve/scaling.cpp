@@ -41,7 +41,7 @@ VectorXd Scaling::from_user(const VectorXd& theta, Index target) const {
 
 Fit Scaling::fit(const Rows& rows, const MatrixXd& theta, const char* method) const {
   Fit result{.rows = rows.positive_rows,
-             .total_weight = rows.total_weight * rows.weight_unit,
+             .total_weight = rows.user_weight(),
              .rank = Fit::unknown_rank,
              .term_deviations = x.columns.deviation.cwiseProduct(x.columns.unit),
              .target_variances = y.spreads.cwiseAbs2(),

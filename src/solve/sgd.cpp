@@ -54,7 +54,7 @@ std::uint64_t scrambled(std::uint64_t word) { return word * 0x9e3779b97f4a7c15 >
 
 /// Enough runs that a stretch's O(terms) is small beside its entries, and else what fits in cache.
 Index runs_in_a_stretch(const Rows& rows) {
-  const Index cached = std::clamp<Index>(4096 / (rows.terms + rows.targets), 2, 128);
+  const Index cached = std::clamp<Index>(4096 / (rows.terms + rows.targets), 4, 128);
   if (!rows.sparse_entries) return cached;
   const double per_row = 1 + double(*rows.sparse_entries) / double(rows.rows);
   return std::max(cached, static_cast<Index>(16 * double(rows.terms) / (per_row * run_rows)));

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fit/planner.hpp"
 #include "solve/losses.hpp"
 #include "solve/net_problem.hpp"
 
@@ -22,8 +23,12 @@ class WorkingSet {
     const Index old = size(), count = std::ssize(fresh), n = target.size();
     for (const Index term : fresh) holds[term] = true;
     terms.insert(terms.end(), fresh.begin(), fresh.end());
+    // Sparse columns are spelt out if they are few and not very sparse.
+    const bool is_very_sparse =
+        design_.rows.dense_terms && design_.noise() < 100 * epsilon(float64);
     constexpr double few_cells = 1e6;
-    packed_ = !design_.rows.sparse_entries || double(n) * double(size()) <= few_cells;
+    packed_ = !design_.rows.sparse_entries ||
+              (!is_very_sparse && double(n) * double(size()) <= few_cells);
     const Index largest_gram = std::max<Index>(2 * n, 512);
     with_gram_ = packed_ && size() <= largest_gram;
     if (!packed_) columns_ = {};
@@ -44,8 +49,10 @@ class WorkingSet {
                      gram_.block(0, old, old, count), false);
     MatrixXd corner = MatrixXd::Zero(count, count);
     backend.add_gram(added, 1, corner, {});
-    backend.copy(MatrixXd(corner.selfadjointView<Eigen::Lower>()),
-                 gram_.block(old, old, count, count));
+    corner.diagonal() /= 2;
+    backend.copy(corner, gram_.block(old, old, count, count));
+    backend.transform(MatrixView(corner).transposed(), {.store = Transform::Store::add},
+                      gram_.block(old, old, count, count));
     backend.copy(gram_.block(0, old, old, count).transposed(), gram_.block(old, 0, count, old));
     right_.conservativeResize(size());
     backend.multiply(added.transposed(), target, right_.tail(count), false);
@@ -219,7 +226,9 @@ class PathWalk {
 class WorkingSetProblem final : public NetProblem {
  public:
   WorkingSetProblem(const Rows& rows, const Objective& objective)
-      : design_(rows, objective, SparseView::Format::csc) {}
+      : design_(rows, objective, SparseView::Format::csc) {
+    static_cast<void>(design_.sparse(SparseView::Format::csr));  // Before threads share the design.
+  }
 
   [[nodiscard]] const Scaling& scaling() const override { return design_.scaling; }
   [[nodiscard]] VectorXd correlations(Index target) const override {

@@ -8,11 +8,6 @@ Index block_rows(const System& system) {
   return std::min(grain.block_rows, grain.slab_bytes / (8 * system.rows.terms) + 1);
 }
 
-/// The system's own packings differ on the rows' side.
-Packing centring(const Backend& backend, const Columns& columns) {
-  return {backend, columns.shift, columns.offset, columns.unit.cwiseInverse()};
-}
-
 }  // namespace
 
 DesignBlocks::DesignBlocks(const System& system, const data::RowSource& source, Index target,
@@ -23,8 +18,8 @@ DesignBlocks::DesignBlocks(const System& system, const data::RowSource& source, 
       extended_(extended),
       pass_(system.backend(), source.shape().rows, block_rows(system),
             system.pass(bytes).workers()),
-      x_packing_(centring(system.backend(), system.x)),
-      y_packing_(centring(system.backend(), system.y)),
+      x_packing_(Packing(system.backend(), system.x)),
+      y_packing_(Packing(system.backend(), system.y)),
       ones_(system.backend().clone(VectorXd::Ones(pass_.block()).eval())) {}
 
 void DesignBlocks::run(const std::function<void(Block&, int)>& body) const {

@@ -50,7 +50,7 @@ class WaitingRows {
     targets_ = t;
     count += batch.rows;
     positive += batch.positive_rows;
-    weight += batch.total_weight * batch.weight_unit;
+    weight += batch.user_weight();
     weighted_ |= batch.weighted;
     are_floats_ &= batch.scalar == float32;
   }
@@ -99,8 +99,7 @@ Fit fit_scatter(Scatter scatter, const Options& options) {
   } else {
     const VectorXd alphas = alphas_by_target(rows, options.penalty);
     if (problem) {
-      fit =
-          positive_ridge(rows, *problem, options, alphas / (rows.total_weight * rows.weight_unit));
+      fit = positive_ridge(rows, *problem, options, alphas / rows.user_weight());
     } else if (alphas.minCoeff() == alphas.maxCoeff()) {
       fit = fit_one_penalty(stand_in.system(), alphas);
     } else {

@@ -6,6 +6,7 @@ import warnings
 import exact
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import KFold, ShuffleSplit
 
@@ -259,3 +260,39 @@ def test_float_input(kernel, targets):
     ).fit(given, y)
     assert model.predict(given).dtype == np.float32
     assert_close(model.predict(given), K @ solve(K, y, weights, model.alpha_, False)[0], 1e-5)
+
+
+@pytest.mark.parametrize("apart", [0, 1e6])
+def test_distances_from_products_lose_nothing_to_clusters_far_apart(apart):
+    X, y, weights, new = problem(rows=90, columns=14)
+    X, new = X / 3, new / 3
+    X[::2] += apart
+    X[1], new[0] = X[3] + 1e-7, X[0] + 1e-3
+    dual, b = solve(KERNELS["rbf"](X, X), y, weights, 0.01, True)
+    model = KernelRidge(0.01, kernel="rbf", gamma=GAMMA, fit_intercept=True).fit(X, y, weights)
+    assert_close(model.predict(new), KERNELS["rbf"](new, X) @ dual + b)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_sparse_centres_give_the_dense_model(kernel, standardize, intercept, tmp_path):
+    X, y, weights, new = problem(columns=120)
+    rng = np.random.default_rng(0)
+    X, new = (rows * (rng.random(rows.shape) < 0.05) for rows in (X, new))
+    X[:, 0] = 40 * (X[:, 0] != 0)
+    X[5] = X[6] * (1 + 1e-9)
+    settings = {"kernel": kernel, "gamma": 0.02, "standardize": standardize}
+    dense, thin = (
+        KernelRidge(0.5, fit_intercept=intercept, **settings).fit(rows, y, weights)
+        for rows in (X, sparse.csc_array(X))
+    )
+    thin.save(tmp_path / "model.rbm")
+    for rows in (new, sparse.csr_array(new)):
+        assert_close(ridgeback.load(tmp_path / "model.rbm").predict(rows), dense.predict(new))
+
+
+def test_a_sparse_kernel_model_keeps_only_the_entries(tmp_path):
+    X = sparse.random_array((300, 20_000), density=1e-3, rng=0, format="csr")
+    KernelRidge(kernel="rbf").fit(X, np.arange(300.0)).save(tmp_path / "model.rbm")
+    assert (tmp_path / "model.rbm").stat().st_size < 1e6

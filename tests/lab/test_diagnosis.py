@@ -170,3 +170,14 @@ def test_degenerate_data_still_gets_a_page(X, y, penalty):
     page = RidgePath(X, y).diagnose(penalty)
     for chart in page.charts.values():
         assert not {"–", "∞"} & set(chart.svg)
+
+
+@pytest.mark.parametrize(
+    ("scoring", "words"), [("r2", "R²"), ("neg_mean_absolute_error", "absolute error")]
+)
+def test_a_report_names_the_score_that_chose_the_penalty(scoring, words):
+    X, y = table(60, 3)
+    model = RidgeCV(cv=5, scoring=scoring, store_diagnosis=True).fit(X, y)
+    text = " ".join(str(model.diagnosis_).split())
+    assert f"The {words} on the folds is {abs(model.best_score_):.4g} ± " in text
+    assert "root mean square" not in text

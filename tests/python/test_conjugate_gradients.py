@@ -73,7 +73,7 @@ def indicators(rows, levels):
 
 @pytest.mark.parametrize("alpha", [0, 1e-9, 1e-2, 1, 1e4])
 def test_the_planners_choice_keeps_the_promise_on_dependent_columns(alpha):
-    X, y = indicators(10_000, 150)
+    X, y = indicators(10_000, 500)
     ours, direct = Ridge(alpha).fit(X, y), Ridge(alpha, solver="cholesky").fit(X, y)
     assert direct.solver_ != "cg"
     assert ours.solver_ == "cg" or alpha < 1

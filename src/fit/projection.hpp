@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fit/system.hpp"
+
+namespace ridgeback::engine {
+
+/// basisᵀ·right in the given scalar type, for a system with too many targets to have kept `right`.
+/// An empty basis is the identity, and needs double.
+Array project_targets(const System& system, const MatrixView& basis, Scalar scalar);
+
+}  // namespace ridgeback::engine

@@ -1,4 +1,4 @@
-// Double-double kernels, as plain loops that the compiler vectorises.
+// Double-double kernels.
 
 #include "linalg/extended.hpp"
 
@@ -34,62 +34,98 @@ void transform(const Source* values, const StridedPair& source, const Transform 
   }
 }
 
-void add_multiple(Index size, const double* __restrict a_high, const double* __restrict a_low,
-                  Extended factor, double* __restrict high, double* __restrict low) {
-  for (Index i = 0; i < size; ++i) {
-    const Extended sum = Extended{high[i], low[i]} + Extended{a_high[i], a_low[i]} * factor;
-    high[i] = sum.high;
-    low[i] = sum.low;
+/// N double-double numbers side by side, with the operations of Extended.
+template <int N>
+struct Lanes {
+  using V = Vector<double, N>;
+  V high, low;
+
+  static Lanes at(const StridedPair& pair, Index place) {
+    return {load<double, N>(high_part(pair) + place), load<double, N>(pair.low + place)};
+  }
+
+  /// a·b + c with one rounding.
+  static V fused(V a, V b, V c) {
+#pragma GCC unroll 8
+    for (int lane = 0; lane < N; ++lane) c[lane] = __builtin_fma(a[lane], b[lane], c[lane]);
+    return c;
+  }
+
+  [[gnu::always_inline]] void add_product(const Lanes& a, const Lanes& b) {
+    const V product = a.high * b.high, sum = high + product, taken = sum - high;
+    const V rest = fused(a.low, b.high, fused(a.high, b.low, fused(a.high, b.high, -product)));
+    low += ((high - (sum - taken)) + (product - taken)) + rest;
+    high = sum;
+  }
+};
+
+void add_to(const StridedPair& c, Index i, Index j, Extended term) {
+  const Index at = i + j * c.high.col_stride;
+  const Extended sum = normalised(Extended{high_part(c)[at], c.low[at]} + term);
+  high_part(c)[at] = sum.high;
+  c.low[at] = sum.low;
+}
+
+/// Height vectors of N rows from row i, for a column-major a.
+template <int N, int Height>
+void add_rows(const StridedPair& a, const StridedPair& b, const StridedPair& c, Index i, Index j) {
+  const Index first = i + j * c.high.col_stride;
+  Lanes<N> sums[Height];
+  for (int h = 0; h < Height; ++h) sums[h] = Lanes<N>::at(c, first + Index{h} * N);
+  for (Index k = 0; k < a.high.cols; ++k) {
+    const Index at = k + j * b.high.col_stride;
+    const Lanes<N> factor{Vector<double, N>{} + high_part(b)[at], Vector<double, N>{} + b.low[at]};
+#pragma GCC unroll 4
+    for (int h = 0; h < Height; ++h)
+      sums[h].add_product(Lanes<N>::at(a, i + Index{h} * N + k * a.high.col_stride), factor);
+  }
+  for (int h = 0; h < Height; ++h) {
+    const auto& [high, low] = sums[h];
+    const auto sum = high + low, taken = sum - high;
+    store(high_part(c) + first + Index{h} * N, sum);
+    store(c.low + first + Index{h} * N, (high - (sum - taken)) + (low - taken));
   }
 }
 
-Extended inner_product(Index size, const double* a_high, const double* a_low, const double* b_high,
-                       const double* b_low) {
-  constexpr int width = 2 * lanes<double>;
-  double high[width] = {};
-  double low[width] = {};
-  const auto term = [&](Index i) {
-    return Extended{a_high[i], a_low[i]} * Extended{b_high[i], b_low[i]};
-  };
-  Index i = 0;
-  for (; i + width <= size; i += width) {
-#pragma GCC unroll 1
-    for (int lane = 0; lane < width; ++lane) {
-      const Extended sum = Extended{high[lane], low[lane]} + term(i + lane);
-      high[lane] = sum.high;
-      low[lane] = sum.low;
+/// The same for Height rows of a row-major a.
+template <int Height>
+void add_inner_products(const StridedPair& a, const StridedPair& b, const StridedPair& c, Index i,
+                        Index j) {
+  constexpr int n = lanes<double>;
+  const auto sweep = [&]<int N>(Lanes<N>(&sums)[Height], Index first, Index end) {
+    for (Index k = first; k < end; k += N) {
+      const auto factor = Lanes<N>::at(b, k + j * b.high.col_stride);
+#pragma GCC unroll 4
+      for (int h = 0; h < Height; ++h)
+        sums[h].add_product(Lanes<N>::at(a, (i + h) * a.high.row_stride + k), factor);
     }
+  };
+  Lanes<n> sums[Height] = {};
+  Lanes<1> rests[Height] = {};
+  sweep(sums, 0, a.high.cols / n * n);
+  sweep(rests, a.high.cols / n * n, a.high.cols);
+  for (int h = 0; h < Height; ++h) {
+    Extended sum{rests[h].high[0], rests[h].low[0]};
+    for (int lane = 0; lane < n; ++lane)
+      sum = sum + Extended{sums[h].high[lane], sums[h].low[lane]};
+    add_to(c, i + h, j, sum);
   }
-  Extended sum;
-  for (; i < size; ++i) sum = sum + term(i);
-  for (int lane = 0; lane < width; ++lane) sum = sum + Extended{high[lane], low[lane]};
-  return sum;
 }
 
 void product(const StridedPair& a, const StridedPair& b, const StridedPair& c) {
-  const Index rows = a.high.rows;
-  const Index depth = a.high.cols;
-  for (Index j = 0; j < c.high.cols; ++j) {
-    const double* b_high = high_part(b) + j * b.high.col_stride;
-    const double* b_low = b.low + j * b.high.col_stride;
-    double* high = high_part(c) + j * c.high.col_stride;
-    double* low = c.low + j * c.high.col_stride;
-    if (a.high.row_stride == 1) {
-      for (Index k = 0; k < depth; ++k) {
-        const Index at = k * a.high.col_stride;
-        add_multiple(rows, high_part(a) + at, a.low + at, {b_high[k], b_low[k]}, high, low);
-      }
+  constexpr int n = lanes<double>;
+  Index i = 0;
+  const auto sweep = [&](Index height, auto tile) {
+    for (; i + height <= a.high.rows; i += height) {
+      for (Index j = 0; j < c.high.cols; ++j) tile(a, b, c, i, j);
     }
-    for (Index i = 0; i < rows; ++i) {
-      Extended sum{high[i], low[i]};
-      if (a.high.row_stride != 1) {
-        const Index at = i * a.high.row_stride;
-        sum = sum + inner_product(depth, high_part(a) + at, a.low + at, b_high, b_low);
-      }
-      sum = normalised(sum);
-      high[i] = sum.high;
-      low[i] = sum.low;
-    }
+  };
+  if (a.high.row_stride == 1) {
+    sweep(Index{2} * n, add_rows<n, 2>);
+    sweep(1, add_rows<1, 1>);
+  } else {
+    sweep(2, add_inner_products<2>);
+    sweep(1, add_inner_products<1>);
   }
 }
 

@@ -30,13 +30,13 @@ class StoredRows final : public data::RowSource {
   }
 
   linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
-    return {read(rows, terms, buffers), {}};
+    return {read(rows, terms, buffers, buffers.features), {}};
   }
   MatrixView targets(Range rows, Range targets, Buffers& buffers) const override {
-    return read(rows, {roles_.features + targets.first, targets.size}, buffers);
+    return read(rows, {roles_.features + targets.first, targets.size}, buffers, buffers.targets);
   }
   MatrixView weights(Range rows, Buffers& buffers) const override {
-    return read(rows, {roles_.weights.value_or(0), 1}, buffers);
+    return read(rows, {roles_.weights.value_or(0), 1}, buffers, buffers.weights);
   }
 
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
@@ -64,12 +64,20 @@ class StoredRows final : public data::RowSource {
     Batch gathered;
   };
 
-  MatrixView read(Range rows, Range columns, Buffers& buffers) const {
+  MatrixView read(Range rows, Range columns, Buffers& buffers, linalg::Scratch& room) const {
     const auto view = [&](const double* first) {
       return MatrixView(first + columns.first, rows.size, columns.size,
                         std::ssize(roles_.slots) + 1, 1);
     };
     if (table_->is_in_memory() && !chosen_) return view(table_->store_->all().row(rows.first));
+    if (chosen_ && table_->is_in_memory()) {
+      // Only these columns: wide data is read a few at a time.
+      const linalg::Backend& host = linalg::plain_backend(Device::cpu);
+      const MatrixView block =
+          room.dense(host, columns.size, rows.size, Scalar::float64).transposed();
+      host.gather(view(table_->store_->all().row(0)), chosen_->data() + rows.first, block);
+      return block;
+    }
     auto* window = static_cast<Window*>(buffers.cursor.get());
     if (window == nullptr || window->table != table_) {
       buffers.cursor = std::make_shared<Window>(Window{table_});
@@ -89,7 +97,6 @@ class StoredRows final : public data::RowSource {
     const Index columns = std::ssize(roles_.slots);
     const std::vector<Index>& firsts = table_->firsts_;
     const auto find = [&](Index row) {
-      if (table_->is_in_memory()) return table_->store_->all().row(row);
       if (window.piece < 0 || row < firsts[window.piece] || row >= firsts[window.piece + 1]) {
         const Index piece = std::ranges::upper_bound(firsts, row) - firsts.begin() - 1;
         window.piece = -1;

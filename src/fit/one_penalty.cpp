@@ -2,6 +2,7 @@
 
 #include "fit/decomposition.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/null_basis.hpp"
 #include "fit/precision.hpp"
 #include "fit/projection.hpp"
 
@@ -81,6 +82,31 @@ std::optional<Fit> fit_from_gram(const System& system, const Cholesky& factor) {
   return {};
 }
 
+/// Ridge among the coefficients that are orthogonal to the dependencies, which is ridge at the
+/// rank.
+Fit fit_beside_dependencies(const System& system, const Cholesky& factor, const Factor& decision) {
+  const Backend& backend = system.backend();
+  const MatrixXd null = null_basis(system, decision.dependencies);
+  const VectorXd inverse = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
+  const Array of_solutions = backend.clone(MatrixXd(-(system.metric.asDiagonal() * null)));
+  const Array of_rights = backend.clone(MatrixXd(inverse.asDiagonal() * null));
+  const auto solve = [&](const MatrixView& given, Range) {
+    const Array right = backend.clone(given);
+    backend.multiply(of_rights, backend.product(of_solutions.transposed(), right), right, true);
+    Array z = factor.solve(right);
+    backend.multiply(of_solutions, backend.product(of_rights.transposed(), z), z, true);
+    return z;
+  };
+  // What the factor's rounding leaves along the dependencies is taken out, to first order.
+  const double noise = gram_noise(float64), error = noise * factor.condition();
+  const double condition = std::min(factor.condition(), decision.condition);
+  return finish(
+      system,
+      {solve(right_sides(system), {}), VectorXd::Constant(system.rows.targets, factor.alpha()),
+       std::max(noise * condition, error * error), condition, solve, "cholesky"},
+      decision.rank);
+}
+
 /// A kernel has no rows on which to decide its rank, so the spectrum serves where the penalty is
 /// too small.
 Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
@@ -117,9 +143,12 @@ Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
     // A large enough penalty hides the directions that the rank decision drops.
     const Scalar input = system.rows.scalar;
     const bool hidden = ridge.condition() * rank_threshold(input) <= promise(input).coefficients;
-    const bool is_full = decision.rank == (system.metric.array() > 0).count();
-    if (alpha > 0 && (hidden || (is_full && ridge.can_be_refined())))
+    const Index lost = (system.metric.array() > 0).count() - decision.rank;
+    if (alpha > 0 && (hidden || (lost == 0 && ridge.can_be_refined())))
       return finish_from(system, ridge, solution(system, ridge), decision.rank);
+    if (alpha > 0 && !system.wide() && !is_small(system.rows) && system.covariate_terms.empty() &&
+        lost == decision.dependencies.cols() && 4 * lost < system.order() && ridge.can_be_refined())
+      return fit_beside_dependencies(system, ridge, decision);
   }
   return Decomposition(std::move(system), std::move(decision)).fit(user_alphas);
 }

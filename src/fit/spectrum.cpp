@@ -4,6 +4,7 @@
 
 #include "fit/cholesky.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/null_basis.hpp"
 #include "linalg/products.hpp"
 #include "ridgeback/error.hpp"
 
@@ -131,16 +132,7 @@ void Spectrum::decompose_factor(const System& system, const Factor& factor) {
 
 void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) const {
   if (dependencies.size() == 0) return;
-  std::vector<Index> involved;
-  for (Index j = 0; j < dependencies.rows(); ++j) {
-    if (!dependencies.row(j).isZero(0)) involved.push_back(j);
-  }
-  const MatrixXd directions = system.metric(involved).cwiseInverse().asDiagonal() *
-                              dependencies(involved, Eigen::indexing::all);
-  bool graded = false;
-  MatrixXd null = MatrixXd::Zero(dependencies.rows(), dependencies.cols());
-  null(involved, Eigen::indexing::all) =
-      linalg::svd(directions.colwise().normalized(), graded, backend_.host_threads()).left;
+  const MatrixXd null = null_basis(system, dependencies);
   const Array shares = backend_.product(backend_.clone(null).transposed(), basis);
   backend_.multiply(backend_.clone((-null).eval()), shares, basis, true);
 }

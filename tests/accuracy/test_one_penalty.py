@@ -1,10 +1,11 @@
 """The shortcuts of one penalty on problems past the size at which every care is taken."""
 
+import decimal
 import pickle
 
 import numpy as np
 import pytest
-from exact import ON_DEVICE, PROMISE, Exact, ridge, svd
+from exact import DIGITS, ON_DEVICE, PROMISE, Exact, decimals, ridge, svd
 from scipy import sparse
 
 import ridgeback
@@ -64,3 +65,17 @@ def test_singular_values_come_on_demand_and_survive_pickling(shape, spread):
     np.testing.assert_allclose(model.singular_[: model.rank_], expected, rtol=1e-8)
     np.testing.assert_array_equal(copy.singular_, model.singular_)
     assert len(model.fit(X[:, :3] + rng.normal(size=(len(X), 3)), X[:, 0]).singular_) == 3
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("scale", [1, 2**12])
+def test_a_dependency_is_kept_out_without_a_spectrum(dtype, scale):
+    X, y, weights = nearly_dependent(2, 3000, 7, 1, dtype)
+    X = np.c_[X, scale * (X[:, 0] - X[:, 1])]  # Dependent but for rounding.
+    with decimal.localcontext(DIGITS):
+        meant = np.c_[decimals(X[:, :7]), scale * (decimals(X[:, 0]) - decimals(X[:, 1]))]
+    exact = Exact(meant, y, weights)
+    for alpha in (1e-7 * scale**2, 1e-2):
+        model = ridge(alpha).fit(X, y, weights)
+        assert exact.coefficient_error(model.coef_, alpha) <= PROMISE[X.dtype][0], model.report_
+    assert ridge(1e-7 * scale**2).fit(X, y, weights).solver_ == "cholesky"

@@ -9,6 +9,7 @@ import importlib
 import json
 import pickle
 import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -278,6 +279,15 @@ def in_parts(job: Callable[..., scale.Job], who: str, workload: Workload, folder
     return call, read
 
 
+def starting(command: list[str], _: Workload, __: Path) -> Prepared:
+    call = partial(subprocess.run, command, capture_output=True, check=True)
+    return call, lambda done: Answer(np.array([1.0 + done.returncode]))
+
+
+def importing(statement: str) -> Contender:
+    return partial(starting, [sys.executable, "-c", statement])
+
+
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -354,6 +364,14 @@ JOBS: dict[str, dict[str, Contender]] = {
     "simulate": {
         OURS: partial(simulating, OURS, simulation.in_the_lab),
         "numpy": partial(simulating, "numpy", simulation.in_numpy),
+    },
+    **{
+        job: {OURS: ours, SKLEARN: importing("from sklearn.linear_model import Ridge")}
+        for job, ours in [
+            ("import", importing("import ridgeback")),
+            ("import-estimator", importing("from ridgeback import Ridge")),
+            ("command", partial(starting, [OURS, "--version"])),
+        ]
     },
     "report": {OURS: partial(reporting, True), NO_REPORT: partial(reporting, False)},
     "predict": {

@@ -93,7 +93,7 @@ def as_script(who: str, work: Drawn, folder: Path) -> Prepared:
 
 
 def flags(work: Drawn, alphas: np.ndarray) -> list[str]:
-    given = ["--no-standardize"]
+    given = ["--no-standardize"] + ["--fit-only"] * (work.penalties == 1)
     if not work.entries:
         given += ["--target", ",".join(map(str, range(1, work.targets + 1)))]
     if work.weighted:

@@ -147,6 +147,10 @@ TARGETS = [
     Workload("dask-overhead", "dask", 10 * M, 100, (ONE_FIT,), target=0.667),
     Workload("dask-lstsq", "dask", 10 * M, 100, (DASK_LSTSQ,), target=3),
     Workload("dask-ml", "dask", 10 * M, 100, (DASK_ML,), target=10),
+    Workload("start-import", "import", 1, 1),
+    Workload("start-estimator", "import-estimator", 1, 1),
+    Workload("start-command", "command", 1, 1),
+    Workload("start-row", "predict", 1, 30, ("numpy", SKLEARN)),
     # A report may add 20% to a fit of a second or more.
     Workload("report-tall", "report", 2 * M, 100, (NO_REPORT,), target=0.834),
     Workload("report-wide", "report", 2000, 30_000, (NO_REPORT,), target=0.834),
@@ -174,7 +178,6 @@ UNTUNED = [
     Workload("untuned-batches-broad", "batches", 120_000, 450, (ONE_FIT,), targets=3),
     Workload("untuned-dask-loo", "dask", 4 * M, 100, (ONE_FIT,), penalties=50),
     Workload("untuned-predict-columns", "predict", 800_000, 33, ("numpy",), order="F"),
-    Workload("untuned-predict-row", "predict", 1, 30, ("numpy", SKLEARN)),
 ]
 # fmt: on
 

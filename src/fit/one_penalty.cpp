@@ -1,5 +1,7 @@
 #include "fit/one_penalty.hpp"
 
+#include <random>
+
 #include "fit/decomposition.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/null_basis.hpp"
@@ -33,11 +35,26 @@ Array solution(const System& system, const Cholesky& factor) {
   return project_targets(system, factor.solve(identity), float32);
 }
 
+/// About the most directions that the penalty alone can be holding. The map α(G + α)⁻¹ keeps their
+/// length and shortens all others, which a few random vectors show.
+double weak_directions(const System& system, const Cholesky& factor) {
+  constexpr Index probes = 4;
+  const VectorXd inverse = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
+  std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
+  const MatrixXd signs =
+      MatrixXd::NullaryExpr(inverse.size(), probes, [&] { return bits() % 64 < 32 ? 1.0 : -1.0; });
+  const Array images = factor.solve(system.backend().clone(MatrixXd(inverse.asDiagonal() * signs)));
+  const double length =
+      factor.alpha() * (inverse.asDiagonal() * system.backend().download(images)).norm();
+  return std::min(std::pow(2 + 1.5 * length / std::sqrt(probes), 2), double(system.order()));
+}
+
 /// Whether the solution z would keep the promise even if the rank were to drop directions. Along
 /// one, A is at most its rounding σ, and the coefficient is σ/α times the residual along it.
-bool rank_is_moot(const System& system, double alpha, const MatrixView& right,
+bool rank_is_moot(const System& system, const Cholesky& factor, const MatrixView& right,
                   const MatrixView& solution) {
   const Rows& rows = system.rows;
+  const double alpha = factor.alpha();
   const Eigen::ArrayXXd z = system.backend().download(solution);
   const Eigen::ArrayXd explained =
       (z * system.backend().download(right).array()).colwise().sum().transpose();
@@ -58,25 +75,36 @@ bool rank_is_moot(const System& system, double alpha, const MatrixView& right,
   // Rounding does not know y, so its directions take their even share of the residual.
   const Eigen::ArrayXd total = total_squares(system);
   const Eigen::ArrayXd residuals =
-      (total - explained).max(100 * gram_noise(system.plan.gram) * total) * double(rows.terms) /
-      double(rows.positive_rows);
+      (total - explained).max(100 * gram_noise(system.plan.gram) * total) *
+      weak_directions(system, factor) / double(rows.positive_rows);
   const Eigen::ArrayXd norms =
       (z.colwise() * system.x.spread.array()).matrix().colwise().norm().transpose();
   return (widest * sigma * (rows.total_weight * residuals).sqrt() <= allowed * alpha * norms).all();
 }
 
+/// Float input needs few digits, so even slow refinement costs less than a large Gram matrix in
+/// double. Embeddings come here, as normalising a layer leaves its outputs dependent.
+bool is_worth_slow_steps(const System& system, const Cholesky& factor) {
+  return system.rows.scalar == float32 && system.plan.gram == float32 &&
+         system.order() >= 200 + 30 * system.rows.targets &&
+         gram_noise(float32) * factor.condition() <= 0.3;
+}
+
 /// The fit, unless it needs a Gram matrix in double or a rank decision on the rows.
 std::optional<Fit> fit_from_gram(const System& system, const Cholesky& factor) {
   if (factor.proves_full_rank()) return fit_at_full_rank(system, factor);
-  if (factor.alpha() == 0 || !factor.can_be_refined()) return {};
+  if (factor.alpha() == 0 || !(factor.can_be_refined() || is_worth_slow_steps(system, factor)))
+    return {};
   const auto has_full_rank = [&] { return Cholesky(system, 0).proves_full_rank(); };
   const bool proof_is_cheap =
       is_small(system.rows) || !system.plan.few_targets || system.length() >= 8 * system.order();
   if (proof_is_cheap && has_full_rank()) return fit_at_full_rank(system, factor);
   if (!is_small(system.rows) && system.covariate_terms.empty()) {
     const Array right = right_sides(system), z = factor.solve(right);
-    if (rank_is_moot(system, factor.alpha(), right, z))
-      return finish_from(system, factor, z, Fit::unknown_rank);
+    if (rank_is_moot(system, factor, right, z)) {
+      Fit fit = finish_from(system, factor, z, Fit::unknown_rank);
+      if (fit.report.accuracy_warning.empty()) return fit;
+    }
   }
   if (!proof_is_cheap && has_full_rank()) return fit_at_full_rank(system, factor);
   return {};

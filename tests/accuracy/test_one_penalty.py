@@ -79,3 +79,15 @@ def test_a_dependency_is_kept_out_without_a_spectrum(dtype, scale):
         model = ridge(alpha).fit(X, y, weights)
         assert exact.coefficient_error(model.coef_, alpha) <= PROMISE[X.dtype][0], model.report_
     assert ridge(1e-7 * scale**2).fit(X, y, weights).solver_ == "cholesky"
+
+
+@pytest.mark.parametrize("alpha", [1e-3, 0.05, 0.3, 30])
+def test_normalised_embeddings_get_ridge_at_their_rank(alpha):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2500, 240)) / np.sqrt(np.arange(1, 241)) @ svd(rng.random((240, 240)))[0]
+    X = ((X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)).astype("f4")
+    y = (X @ rng.normal(size=240) + rng.normal(size=2500)).astype("f4")
+    u, s, vt = svd(X - X.mean(axis=0, dtype=float))
+    expected = (s / (s**2 + alpha) * ((y - y.mean(dtype=float)) @ u))[:-1] @ vt[:-1]
+    error = np.linalg.norm(ridge(alpha).fit(X, y).coef_ - expected)
+    assert error <= 1e-5 * np.linalg.norm(expected)

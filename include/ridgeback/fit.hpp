@@ -155,7 +155,7 @@ struct Factors {
 };
 
 struct Fit {
-  static constexpr Index unknown_rank = -1;  ///< An iteration does not find the rank.
+  static constexpr Index unknown_rank = -1;  ///< After an iteration, or if a penalty hid it.
 
   Model model;
   Index rows = 0;  ///< Of positive weight.

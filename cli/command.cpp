@@ -130,7 +130,10 @@ int Command::run(int count, const char* const* arguments) {
   try {
     app_->parse(count, arguments);
   } catch (const CLI::Success& request) {
-    return app_->exit(request);
+    std::ostringstream text;
+    app_->exit(request, text);
+    print(text.str());
+    return 0;
   } catch (const CLI::ParseError& fault) {
     std::string command = app_->get_name();
     for (const CLI::App* chosen : app_->get_subcommands()) command += " " + chosen->get_name();

@@ -149,6 +149,7 @@ void check(const FitArguments& arguments, const Options& options) {
         arguments.inference.influence, arguments.validation.held_out}) {
     arguments.table.protect_from(output);
     protect_target_files(arguments.targets, output);
+    require_writable(output);
   }
   arguments.pictures.check({arguments.output});
   arguments.inference.check(arguments.output, !arguments.weights.empty());

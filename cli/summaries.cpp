@@ -48,6 +48,7 @@ struct MergeArguments {
 void check_output(const std::vector<std::string>& inputs, const std::string& output) {
   if (output == "-") throw InvalidInput("-o needs a file's name: a summary is not text");
   for (const std::string& input : inputs) protect_input(input, output);
+  require_writable(output);
 }
 
 void save_and_describe(const TableSummary& summary, const std::string& output) {

@@ -10,6 +10,7 @@
 #include "progress.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "store/atomic_file.hpp"
 
 namespace ridgeback::cli {
 
@@ -40,6 +41,10 @@ void protect_input(const std::string& input, const std::string& output) {
   if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, absent)) {
     throw InvalidInput("writing ", output, " would replace the input\nhint: choose another name");
   }
+}
+
+void require_writable(const std::string& output) {
+  if (!output.empty() && output != "-") store::require_writable(output);
 }
 
 }  // namespace ridgeback::cli

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/nowide/utf/utf.hpp>
 #include <cctype>
 #include <cstdint>
 #include <cstring>
 
 namespace ridgeback::io {
+
+namespace utf = boost::nowide::utf;
+using Utf8 = utf::utf_traits<char>;
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -14,7 +18,6 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-// The well-formed sequences of the Unicode Standard's table 3-7.
 std::size_t utf8_prefix(std::string_view text) {
   std::size_t at = 0;
   while (at < text.size()) {
@@ -27,16 +30,10 @@ std::size_t utf8_prefix(std::string_view text) {
       }
       at += ascii;
     }
-    const unsigned char lead = text[at];
-    const std::size_t length = lead < 0x80 ? 1 : std::countl_one(lead);
-    if ((lead >= 0x80 && lead < 0xC2) || lead > 0xF4 || at + length > text.size()) break;
-    unsigned char lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    unsigned char highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    for (std::size_t i = 1; i < length; ++i, lowest = 0x80, highest = 0xBF) {
-      const unsigned char next = text[at + i];
-      if (next < lowest || next > highest) return at;
-    }
-    at += length;
+    const char* next = text.data() + at;
+    const utf::code_point code = Utf8::decode(next, text.data() + text.size());
+    if (code == utf::illegal || code == utf::incomplete) break;
+    at = next - text.data();
   }
   return at;
 }
@@ -44,11 +41,7 @@ std::size_t utf8_prefix(std::string_view text) {
 bool is_utf8(std::string_view text) { return utf8_prefix(text) == text.size(); }
 
 void append_utf8(std::string& text, char32_t code) {
-  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((more > 0 ? 0xFF80 >> more : 0) | code >> 6 * more);
-  for (int left = more - 1; left >= 0; --left)
-    text += static_cast<char>(0x80 | (code >> 6 * left & 63));
+  Utf8::encode(utf::is_valid_codepoint(code) ? code : 0xFFFD, std::back_inserter(text));
 }
 
 }  // namespace ridgeback::io

@@ -12,12 +12,14 @@
 namespace ridgeback::job {
 namespace {
 
-/// A model that was fitted to arrays knows nothing of its columns but their names.
-table::Schema schema_of(const Model& model) {
+/// A model that was fitted to arrays knows nothing of its columns but their names. Without
+/// names it may claim any number, and more than the source has are refused later.
+table::Schema schema_of(const Model& model, const table::Source& source) {
   if (model.encoding) return model.encoding->schema;
   constexpr double largest = std::numeric_limits<double>::max();
   table::Schema schema;
-  for (Index j = 0; j < model.features(); ++j) {
+  const Index most = std::ssize(model.feature_names) + std::ssize(source.headings());
+  for (Index j = 0; j < std::min(model.features(), most); ++j) {
     schema.columns.push_back({.name = model.feature_names.empty() ? "" : model.feature_names[j],
                               .mean = table::missing_cell,
                               .lowest = -largest,
@@ -99,8 +101,8 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
       numbered_(source.has_entries() && takes_entries(model)
                     ? std::make_shared<NumberedInput>(model.feature_names)
                     : nullptr),
-      schema_(numbered_ ? table::Schema() : schema_of(model)),
-      features_(std::ssize(schema_.columns)) {
+      schema_(numbered_ ? table::Schema() : schema_of(model, source)),
+      features_(numbered_ || model.encoding ? std::ssize(schema_.columns) : model.features()) {
   const table::Names known(source);
   const std::vector<std::string> names =
       numbered_ ? std::vector<std::string>() : column_names(model);
@@ -111,7 +113,7 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
                        std::set(names.begin(), names.end()).size() == names.size() &&
                        (source.has_names() || (has_all && ignored.empty()));
   std::vector<Index> columns;
-  if (by_name) {
+  if (by_name || (features_ == 0 && !numbered_)) {
     const std::vector<bool> is_used = used_columns(model, names.size());
     for (const std::string& name : names)
       columns.push_back(is_used[columns.size()] ? known.named(name, "the model")

@@ -4,6 +4,7 @@
 
 #include "report/text.hpp"
 #include "ridgeback/features.hpp"
+#include "table/headings.hpp"
 
 namespace ridgeback::job {
 
@@ -11,6 +12,8 @@ using report::join;
 
 std::vector<std::string> term_names(const Model& model) {
   std::vector<std::string> features = model.feature_names;
+  // No coefficient stands behind a feature that a map leaves out.
+  if (model.map && features.empty()) table::require_few_columns(model.features(), "the model");
   for (Index feature = std::ssize(features); feature < model.features(); ++feature) {
     features.push_back(join("x", feature + 1));
   }

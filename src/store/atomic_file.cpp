@@ -41,6 +41,18 @@ fs::path follow_links(fs::path file) {
   }
 }
 
+constexpr const char* descriptors = "/proc/self/fd/";
+
+/// A file that vanishes however the process ends, unless it is given a name; or -1 on a file system
+/// that has none, such as NFS.
+int open_nameless([[maybe_unused]] const fs::path& folder) {
+#ifdef O_TMPFILE
+  if (access(descriptors, X_OK) == 0)
+    return open((folder / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE);
+#endif
+  return -1;
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(fs::path file) : file_(std::move(file)) {
@@ -66,7 +78,10 @@ void AtomicFile::open_neighbour() {
   std::random_device random;
   const std::string tag = std::to_string(random()) + std::to_string(random());
   neighbour_ = destination_.parent_path() / (".ridgeback-" + tag + ".part");
-  descriptor_ = open(neighbour_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  descriptor_ = open_nameless(destination_.parent_path());
+  is_nameless_ = descriptor_ >= 0;
+  if (!is_nameless_)
+    descriptor_ = open(neighbour_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   if (descriptor_ < 0) fail();
   unfinished = neighbour_.c_str();
 }
@@ -95,19 +110,32 @@ void AtomicFile::commit() {
   const bool replaces = !neighbour_.empty();
   // Otherwise a power cut could leave the new name on an empty file.
   if (replaces && fsync(descriptor_) != 0) fail();
+  // A link cannot replace a file, so the neighbour has its name for a moment.
+  if (is_nameless_ && linkat(AT_FDCWD, (descriptors + std::to_string(descriptor_)).c_str(),
+                             AT_FDCWD, neighbour_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail();
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) fail();
   if (replaces && rename(neighbour_.c_str(), destination_.c_str()) != 0) fail();
 }
 
 void AtomicFile::fail() const {
-  const std::string reason = std::generic_category().message(errno);
-  throw FileError("cannot write ", file_.string(), ": ", reason);
+  const int code = errno;
+  const bool is_full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+  throw FileError("cannot write ", file_.string(), ": ", std::generic_category().message(code),
+                  is_full ? "\nhint: make room, or write to another disk" : "",
+                  is_full && !neighbour_.empty() ? "; what was there is unchanged" : "");
 }
 
 void write_whole(const fs::path& file, std::string_view content) {
   AtomicFile output(file);
   output.write(content);
   output.commit();
+}
+
+void require_writable(const fs::path& file) {
+  // Whoever reads a pipe would take the trial for the end.
+  if (std::error_code unknown; !fs::is_other(file, unknown)) const AtomicFile trial(file);
 }
 
 void discard_unfinished_file() noexcept {

@@ -6,6 +6,7 @@
 namespace ridgeback::store {
 
 /// Writes a file whole or not at all: the bytes go to a hidden neighbour, which commit() renames.
+/// Until then it has no name at all if the file system allows, so that not even SIGKILL leaves it.
 ///
 /// A symbolic link is followed and kept, and a replaced file keeps its permissions. A pipe, a
 /// device or the process's own standard output cannot be replaced, and is written to directly.
@@ -32,9 +33,13 @@ class AtomicFile {
   std::filesystem::path destination_;  // With links followed.
   std::filesystem::path neighbour_;    // Empty when writing directly.
   int descriptor_ = -1;
+  bool is_nameless_ = false;
 };
 
 void write_whole(const std::filesystem::path& file, std::string_view content);
+
+/// Throws what an AtomicFile would on opening. For use before long work, which would then be lost.
+void require_writable(const std::filesystem::path& file);
 
 /// Removes the neighbour of the file being written, for a signal handler that ends the process.
 void discard_unfinished_file() noexcept;

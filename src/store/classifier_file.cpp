@@ -1,9 +1,9 @@
 // Saves and loads classifiers. docs/model-format.md describes the file.
 
-#include <algorithm>
 #include <array>
 
 #include "ridgeback/classifier.hpp"
+#include "store/json_values.hpp"
 #include "store/model_file.hpp"
 
 namespace ridgeback {
@@ -27,13 +27,9 @@ void check(const Classifier& classifier) {
 }
 
 Classes classes_in(const Archive& archive) {
-  const auto text_at = [&](const char* key) {
-    return archive.metadata.contains(key) ? archive.metadata.at(key) : "";
-  };
-  const auto type = std::ranges::find(label_types, text_at("label_type")) - label_types.begin();
-  if (type == std::ssize(label_types)) throw Damaged("its label_type is missing or unknown");
-  return {store::names_at(archive, "classes"), static_cast<LabelType>(type),
-          text_at("multilabel") == "true"};
+  return {store::names_at(archive, "classes"),
+          store::named<LabelType>(label_types, text_at(archive, "label_type"), "its label_type"),
+          text_at(archive, "multilabel") == "true"};
 }
 
 }  // namespace

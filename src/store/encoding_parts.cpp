@@ -2,27 +2,19 @@
 
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "store/formula_parts.hpp"
+#include "store/json_values.hpp"
 
 namespace ridgeback::store {
 namespace {
 
-using Json = nlohmann::json;
 using table::Column;
 
 constexpr std::array<std::string_view, 3> kinds{"number", "date", "category"};
 constexpr std::array<std::string_view, 4> codings{"symmetric", "reference", "reference_after_first",
                                                   "every_level"};
-
-template <class Enumeration, class Names>
-Enumeration named(const Names& names, const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw Damaged("its table has a column or a coding of an unknown kind");
-  return static_cast<Enumeration>(found - names.begin());
-}
 
 Json json_of(const Column& column) {
   Json entry{{"name", column.name},
@@ -42,11 +34,9 @@ Json json_of(const Column& column) {
 }
 
 Column column_in(const Json& entry) {
-  Column column{.name = entry.at("name"), .kind = named<Column::Kind>(kinds, entry.at("kind"))};
-  const Json& missing = entry.at("missing");
-  if (!missing.is_number_unsigned() || missing > (Index{1} << 60))
-    throw Damaged("its table has a count of missing values that is out of range");
-  column.missing = missing;
+  Column column{.name = entry.at("name"),
+                .kind = named<Column::Kind>(kinds, entry.at("kind"), "a column of its table")};
+  column.missing = count_in(entry.at("missing"), "its table's count of missing values");
   if (entry.contains("day_first")) column.day_first = entry.at("day_first").get<bool>();
   if (entry.contains("decimal_comma"))
     column.decimal_mark = entry.at("decimal_comma").get<bool>() ? ',' : '.';
@@ -89,8 +79,7 @@ void add_encoding(const table::Encoding& encoding, Archive& archive) {
 }
 
 table::Schema schema_in(const Archive& archive) try {
-  if (!archive.metadata.contains("table")) throw Damaged("it does not describe its table");
-  const Json described = Json::parse(archive.metadata.at("table"));
+  const Json described = Json::parse(text_at(archive, "table"));
   table::Schema schema{.missing_texts = described.at("na")};
   for (const Json& entry : described.at("columns")) schema.columns.push_back(column_in(entry));
   return schema;
@@ -106,10 +95,8 @@ std::shared_ptr<const table::Encoding> encoding_in(const Archive& archive) {
     read_formula(archive, *encoding);
     return encoding;
   }
-  const auto coding = archive.metadata.find("coding");
   encoding->terms = std::make_shared<table::PlainTerms>(
-      encoding->schema,
-      named<table::Coding>(codings, coding != archive.metadata.end() ? coding->second : ""));
+      encoding->schema, named<table::Coding>(codings, text_at(archive, "coding"), "its coding"));
   return encoding;
 }
 

@@ -1,15 +1,13 @@
 #include "store/formula_parts.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "formula/layout.hpp"
 #include "formula/record.hpp"
 #include "report/text.hpp"
+#include "store/json_values.hpp"
 
 namespace ridgeback::store {
 namespace {
 
-using Json = nlohmann::json;
 using Eigen::VectorXd;
 using formula::Margin;
 using formula::Transform;
@@ -22,17 +20,12 @@ void require(bool holds) {
   if (!holds) throw Damaged("the parts of its formula do not fit together");
 }
 
-template <class Enumeration>
-Enumeration named(const std::vector<std::string>& names, const Json& name) {
-  const auto found = std::ranges::find(names, name.get<std::string>());
-  require(found != names.end());
-  return static_cast<Enumeration>(found - names.begin());
+Transform transform_in(const Json& entry) {
+  return named<Transform>(transforms, entry.at("transform"), "a transform in its formula");
 }
 
 Index index_in(const Json& entry, Index count) {
-  require(entry.is_number_unsigned() &&
-          entry.get<std::uint64_t>() < static_cast<std::uint64_t>(count));
-  return entry.get<Index>();
+  return count_in(entry, "an index in its formula", count);
 }
 
 std::vector<Index> indices_in(const Json& list, Index count) {
@@ -76,9 +69,9 @@ Json json_of(const Margin& margin) {
 }
 
 Margin margin_in(const Json& entry, Index columns) {
-  Margin margin{named<Margin::Kind>(kinds, entry.at("kind")),
+  Margin margin{named<Margin::Kind>(kinds, entry.at("kind"), "a margin of its formula"),
                 index_in(entry.at("column"), columns),
-                named<Transform>(transforms, entry.at("transform")),
+                transform_in(entry),
                 index_in(entry.at("width"), formula::Block::most_products),
                 static_cast<int>(index_in(entry.at("first_power"), 100)),
                 entry.at("lowest"),
@@ -183,11 +176,11 @@ void add_formula(const table::Encoding& encoding, Archive& archive) try {
 void read_formula(const Archive& archive, table::Encoding& encoding) try {
   const Json saved = Json::parse(archive.metadata.at("formula"));
   const Index columns = std::ssize(encoding.schema.columns);
-  formula::Record record{saved.at("text"),
-                         {named<Transform>(transforms, saved.at("transform")),
-                          saved.at("correction"), saved.at("lowest"), saved.at("highest")},
-                         saved.at("was_found"),
-                         saved.at("has_own_penalties")};
+  formula::Record record{
+      saved.at("text"),
+      {transform_in(saved), saved.at("correction"), saved.at("lowest"), saved.at("highest")},
+      saved.at("was_found"),
+      saved.at("has_own_penalties")};
   require(record.response.lowest <= record.response.highest);
   for (const Json& entry : saved.at("effects")) record.effects.push_back(effect_in(entry));
   std::vector<std::shared_ptr<const Margin>> margins;

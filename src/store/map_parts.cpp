@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <nlohmann/json.hpp>
+
+#include "store/json_values.hpp"
+#include "store/model_file.hpp"
 
 namespace ridgeback::store {
 namespace {
-
-using Json = nlohmann::json;
 
 std::string prefix_of(std::size_t group) { return "map." + std::to_string(group) + "."; }
 
@@ -20,10 +20,7 @@ std::string plain(std::string text) {
 }
 
 Index whole(const Json& value) {
-  if (!value.is_number_unsigned() || value > (Index{1} << 40)) {
-    throw Damaged("its feature map has a column or a count that is not a whole number in range");
-  }
-  return value.get<Index>();
+  return count_in(value, "a column or a count in its feature map", Index{1} << 40);
 }
 
 }  // namespace
@@ -35,10 +32,8 @@ void add_map(const FeatureMap& map, Archive& archive) {
       throw Damaged("its feature map calls your own function, and a model file holds no code; use ",
                     "the built-in maps, or pickle the estimator in Python");
     }
-    for (const auto& [name, values] : group.numbers) {
-      archive.tensors[prefix_of(groups.size()) + name] = {
-          Scalar::float64, {values.cols(), values.rows()}, values.data()};
-    }
+    for (const auto& [name, values] : group.numbers)
+      archive.tensors[prefix_of(groups.size()) + name] = tensor_of(values);
     groups.push_back({{"kind", group.kind}, {"columns", group.columns}});
   }
   archive.metadata["map"] =
@@ -50,19 +45,13 @@ std::shared_ptr<const FeatureMap> map_in(const Archive& archive) try {
   const Json described = Json::parse(archive.metadata.at("map"));
   std::vector<TermGroup> groups;
   for (const Json& entry : described.at("groups")) {
-    const std::string prefix = prefix_of(groups.size());
+    auto numbers = matrices_under(archive, prefix_of(groups.size()));
     TermGroup& group = groups.emplace_back();
     group.kind = plain(entry.at("kind").get<std::string>());
     for (const Json& column : entry.at("columns")) group.columns.push_back(whole(column));
-    for (auto at = archive.tensors.lower_bound(prefix);
-         at != archive.tensors.end() && at->first.starts_with(prefix); ++at) {
-      const std::string name = plain(at->first.substr(prefix.size()));
-      const Tensor& tensor = at->second;
-      if (tensor.scalar != Scalar::float64 || tensor.shape.size() != 2 || tensor.bytes().empty()) {
-        throw Damaged("its feature map's ", name, " is not an F64 matrix");
-      }
-      group.numbers[name] = Eigen::MatrixXd::Map(static_cast<const double*>(tensor.data),
-                                                 tensor.shape[1], tensor.shape[0]);
+    for (auto& [name, values] : numbers) {
+      if (values.size() == 0) throw Damaged("its feature map's ", plain(name), " is empty");
+      group.numbers[plain(name)] = std::move(values);
     }
   }
   return std::make_shared<FeatureMap>(whole(described.at("features")), std::move(groups),

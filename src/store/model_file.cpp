@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/text.hpp"
 #include "ridgeback/inference.hpp"
 #include "store/encoding_parts.hpp"
 #include "store/map_parts.hpp"
@@ -41,13 +42,8 @@ void check(const Model& model, const Array& packed_coefficients) {
       throw Damaged("it lacks one intercept, lambda and alpha for each of ", targets, " targets");
     }
   }
-  const auto check_names = [](const std::vector<std::string>& names, Index count, auto what) {
-    if (!names.empty() && std::ssize(names) != count) {
-      throw Damaged("it has ", names.size(), " names for ", count, what);
-    }
-  };
-  check_names(model.feature_names, model.features(), " features");
-  check_names(model.target_names, targets, " targets");
+  store::check_names(model.feature_names, model.features(), "features");
+  store::check_names(model.target_names, targets, "targets");
   if (model.encoding && std::ssize(model.encoding->terms->names()) != model.features()) {
     throw Damaged("its table's columns make ", model.encoding->terms->names().size(),
                   " features, and it has ", model.features());
@@ -72,7 +68,7 @@ Tensor borrow(const Eigen::VectorXd& values) {
 const Tensor& tensor_at(const Archive& archive, const char* name, std::size_t dimensions) {
   const auto found = archive.tensors.find(name);
   if (found == archive.tensors.end() || found->second.shape.size() != dimensions) {
-    throw Damaged("it has no ", dimensions, "-dimensional tensor of ", name);
+    throw Damaged("it has no ", dimensions, "-dimensional tensor of ", report::spelled(name));
   }
   return found->second;
 }
@@ -109,9 +105,19 @@ Archive store::read_model_archive(const std::filesystem::path& file) {
 
 Eigen::MatrixXd store::matrix_at(const Archive& archive, const std::string& name) {
   const Tensor& tensor = tensor_at(archive, name.c_str(), 2);
-  if (tensor.scalar != Scalar::float64) throw Damaged("its ", name, " is not F64");
+  if (tensor.scalar != Scalar::float64) throw Damaged("its ", report::spelled(name), " is not F64");
   return Eigen::MatrixXd::Map(static_cast<const double*>(tensor.data), tensor.shape[1],
                               tensor.shape[0]);
+}
+
+std::map<std::string, Eigen::MatrixXd> store::matrices_under(const Archive& archive,
+                                                             const std::string& prefix) {
+  std::map<std::string, Eigen::MatrixXd> matrices;
+  for (auto entry = archive.tensors.lower_bound(prefix);
+       entry != archive.tensors.end() && entry->first.starts_with(prefix); ++entry) {
+    matrices[entry->first.substr(prefix.size())] = matrix_at(archive, entry->first);
+  }
+  return matrices;
 }
 
 void store::write_model(const Model& model, Archive extras, const std::filesystem::path& file) try {
@@ -176,12 +182,7 @@ std::vector<Uncertainty> load_uncertainties(const std::filesystem::path& file) t
   const Archive archive = store::read_model_archive(file);
   std::vector<Uncertainty> all;
   while (true) {
-    const std::string prefix = intervals_prefix(std::ssize(all));
-    Uncertainty::Parts parts;
-    for (auto entry = archive.tensors.lower_bound(prefix);
-         entry != archive.tensors.end() && entry->first.starts_with(prefix); ++entry) {
-      parts[entry->first.substr(prefix.size())] = store::matrix_at(archive, entry->first);
-    }
+    const auto parts = store::matrices_under(archive, intervals_prefix(std::ssize(all)));
     if (parts.empty()) return all;
     all.push_back(Uncertainty::from(parts));
   }

@@ -10,10 +10,13 @@ namespace ridgeback::store {
 /// Saves the model together with the metadata and tensors of `extras`.
 void write_model(const Model& model, Archive extras, const std::filesystem::path& file);
 
-/// These three throw Damaged, which `refuse` turns into the user's message.
+/// These four throw Damaged, which `refuse` turns into the user's message.
 [[nodiscard]] Archive read_model_archive(const std::filesystem::path& file);
 [[nodiscard]] Model model_in(const Archive& archive);
 [[nodiscard]] Eigen::MatrixXd matrix_at(const Archive& archive, const std::string& name);
+/// Those whose names start with the prefix, by the rest of their names.
+[[nodiscard]] std::map<std::string, Eigen::MatrixXd> matrices_under(const Archive& archive,
+                                                                    const std::string& prefix);
 
 [[noreturn]] void refuse(const std::filesystem::path& file, const Damaged& fault);
 

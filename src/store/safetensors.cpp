@@ -3,8 +3,8 @@
 #include "store/safetensors.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <boost/crc.hpp>
 #include <cerrno>
 #include <charconv>
 #include <cstdint>
@@ -26,36 +26,15 @@ constexpr Size longest_header = 100'000'000;  // The limit of the safetensors li
 constexpr const char* metadata_key = "__metadata__";
 constexpr const char* checksum_key = "crc32";
 
-/// zlib's CRC-32.
-std::uint32_t crc32(std::string_view bytes, std::uint32_t crc) {
-  static constexpr auto table = [] {
-    std::array<std::uint32_t, 256> remainders{};
-    for (std::uint32_t byte = 0; byte < remainders.size(); ++byte) {
-      std::uint32_t value = byte;
-      for (int bit = 0; bit < 8; ++bit) value = (value >> 1) ^ ((value & 1) != 0 ? 0xEDB88320 : 0);
-      remainders[byte] = value;
-    }
-    return remainders;
-  }();
-  crc = ~crc;
-  for (const unsigned char byte : bytes) crc = table[(crc ^ byte) & 0xFF] ^ (crc >> 8);
-  return ~crc;
-}
-
 /// In the order of the names, so that it survives a library that lays the file out anew.
 std::string checksum(const Archive& archive) {
-  std::uint32_t crc = 0;
+  boost::crc_32_type crc;
   for (const auto& [key, value] : archive.metadata) {
-    if (key != checksum_key) crc = crc32(value, crc);
+    if (key != checksum_key) crc.process_bytes(value.data(), value.size());
   }
-  for (const auto& [name, tensor] : archive.tensors) crc = crc32(tensor.bytes(), crc);
-  return std::to_string(crc);
-}
-
-const std::string& text_at(const Archive& archive, const char* key) {
-  const auto found = archive.metadata.find(key);
-  if (found == archive.metadata.end()) throw Damaged("its metadata has no ", key);
-  return found->second;
+  for (const auto& [name, tensor] : archive.tensors)
+    crc.process_bytes(tensor.data, tensor.bytes().size());
+  return std::to_string(crc.checksum());
 }
 
 /// Reads a file in order, and never allocates more than the file could fill.
@@ -63,12 +42,13 @@ class Reader {
  public:
   explicit Reader(const std::filesystem::path& file) : name_(file.string()) {
     std::error_code error;
-    left_ = std::filesystem::file_size(file, error);
+    size_ = left_ = std::filesystem::file_size(file, error);
     if (error) fail(error.value());
     stream_.open(file, std::ios::binary);
     if (!stream_) fail(errno);
   }
 
+  [[nodiscard]] Size size() const { return size_; }
   [[nodiscard]] Size left() const { return left_; }
 
   /// Aligned for any scalar.
@@ -87,6 +67,7 @@ class Reader {
 
   std::string name_;
   std::ifstream stream_;
+  Size size_ = 0;
   Size left_ = 0;
 };
 
@@ -113,7 +94,9 @@ Tensor read_tensor(Reader& reader, const Json& entry, Size length) {
   Index needed = size_of(tensor.scalar);
   for (const Size extent : sizes_in(entry.at("shape"))) {
     tensor.shape.push_back(static_cast<Index>(extent));
-    if (tensor.shape.back() < 0 || __builtin_mul_overflow(needed, extent, &needed)) {
+    // Beside an extent of 0 any other would fit, and cost a loop or a vector of that length.
+    if ((length == 0 && extent > reader.size()) || tensor.shape.back() < 0 ||
+        __builtin_mul_overflow(needed, extent, &needed)) {
       throw Damaged("a tensor's shape is too large");
     }
   }
@@ -202,6 +185,17 @@ Archive read_archive(const std::filesystem::path& file, const Format& newest) tr
   return archive;
 } catch (const Json::exception&) {
   throw Damaged("its header is not that of a safetensors file");
+}
+
+const std::string& text_at(const Archive& archive, const char* key) {
+  const auto found = archive.metadata.find(key);
+  if (found == archive.metadata.end()) throw Damaged("its metadata has no ", key);
+  return found->second;
+}
+
+void check_names(const std::vector<std::string>& names, Index count, const char* what) {
+  if (!names.empty() && std::ssize(names) != count)
+    throw Damaged("it has ", names.size(), " names for ", count, ' ', what);
 }
 
 std::string encode_names(const std::vector<std::string>& names) try {

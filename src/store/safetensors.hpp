@@ -46,6 +46,11 @@ void write_archive(const std::filesystem::path& file, const Format& format, Arch
 /// Damaged for anything else that write_archive would not have written.
 [[nodiscard]] Archive read_archive(const std::filesystem::path& file, const Format& newest);
 
+[[nodiscard]] const std::string& text_at(const Archive& archive, const char* key);
+
+/// Throws Damaged unless there is a name for each of `count`, or none at all.
+void check_names(const std::vector<std::string>& names, Index count, const char* what);
+
 /// Metadata values are strings, so a list is kept as JSON text.
 [[nodiscard]] std::string encode_names(const std::vector<std::string>& names);
 [[nodiscard]] std::vector<std::string> names_at(const Archive& archive, const char* key);

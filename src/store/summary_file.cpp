@@ -104,19 +104,16 @@ Scatter scatter_in(const Archive& archive) {
   return scatter;
 }
 
-void check_names(const Summary& summary) {
-  const auto check = [](const std::vector<std::string>& names, Index count, const char* what) {
-    if (count > 0 && !names.empty() && std::ssize(names) != count)
-      throw Damaged("it has ", names.size(), " names for ", count, what);
-  };
-  check(summary.feature_names, summary.features(), " features");
-  check(summary.target_names, summary.targets(), " targets");
+void check_all_names(const Summary& summary) {
+  if (summary.features() > 0)
+    store::check_names(summary.feature_names, summary.features(), "features");
+  if (summary.targets() > 0) store::check_names(summary.target_names, summary.targets(), "targets");
 }
 
 }  // namespace
 
 Archive store::archive_of(const Summary& summary, const Execution& execution) {
-  check_names(summary);
+  check_all_names(summary);
   Archive archive{.metadata = {{"feature_names", encode_names(summary.feature_names)},
                                {"target_names", encode_names(summary.target_names)}}};
   if (summary.rows() == 0) return archive;
@@ -140,7 +137,7 @@ Summary store::summary_in(const Archive& archive) {
   Summary summary = has_rows ? Summary(scatter_in(archive)) : Summary();
   summary.feature_names = names_at(archive, "feature_names");
   summary.target_names = names_at(archive, "target_names");
-  check_names(summary);
+  check_all_names(summary);
   return summary;
 }
 

@@ -1,35 +1,25 @@
 // What a table adds to a summary's file. docs/model-format.md describes it.
 
 #include <array>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "job/table_summary.hpp"
 #include "store/encoding_parts.hpp"
+#include "store/json_values.hpp"
 #include "store/summary_file.hpp"
 
 namespace ridgeback::job {
 namespace {
 
-using Json = nlohmann::json;
 using store::Damaged;
+using store::Json;
+using store::named;
 using table::PartColumn;
 
 constexpr std::array<std::string_view, 4> states{"summed", "empty", "counted", "abandoned"};
 constexpr std::array<std::string_view, 3> treatments{"fill", "drop", "error"};
 
-template <class Enumeration>
-Enumeration named(const auto& names, const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw Damaged("its table has a state or a setting that is unknown");
-  return static_cast<Enumeration>(found - names.begin());
-}
-
-Index count_in(const Json& count) {
-  if (!count.is_number_unsigned() || count > (Index{1} << 53))
-    throw Damaged("its table has a count that is out of range");
-  return count;
-}
+Index count_in(const Json& count) { return store::count_in(count, "a count in its table"); }
 
 Json json_of(const PartColumn& part) {
   Json entry{{"state", states.at(static_cast<std::size_t>(part.state))},
@@ -44,7 +34,7 @@ Json json_of(const PartColumn& part) {
 
 PartColumn part_in(const Json& entry, table::Column column, Index rows) {
   PartColumn part{.column = std::move(column),
-                  .state = named<PartColumn::State>(states, entry.at("state")),
+                  .state = named<PartColumn::State>(states, entry.at("state"), "a column's state"),
                   .is_chosen = entry.at("chosen"),
                   .weight = entry.at("weight")};
   if (entry.contains("numbers")) {
@@ -65,8 +55,7 @@ PartColumn part_in(const Json& entry, table::Column column, Index rows) {
 
 void read_table(const store::Archive& archive, TableSummary& summary) try {
   table::Schema schema = store::schema_in(archive);
-  const auto described = archive.metadata.find("table_part");
-  const Json part = Json::parse(described != archive.metadata.end() ? described->second : "");
+  const Json part = Json::parse(text_at(archive, "table_part"));
   summary.rows = count_in(part.at("rows"));
   summary.account = {.rows_without_target = count_in(part.at("rows_without_target")),
                      .incomplete_rows = count_in(part.at("incomplete_rows")),
@@ -74,7 +63,8 @@ void read_table(const store::Archive& archive, TableSummary& summary) try {
   for (const Json& name : part.at("row_names"))
     summary.account.left_out.push_back({name, table::Account::Reason::row_names});
   summary.missing_texts = std::move(schema.missing_texts);
-  summary.missing = named<Missing>(treatments, part.at("missing"));
+  summary.missing =
+      named<Missing>(treatments, part.at("missing"), "its treatment of missing values");
   summary.weights = part.at("weights");
   std::set<std::string> names;
   for (table::Column& column : schema.columns) {

@@ -82,6 +82,7 @@ DAMAGE = {
     "format is not": lambda: safetensors.numpy.save({"weight": np.ones(3)}),
     "format_version is not": lambda: rewritten(format_version="1.5"),
     "too large": lambda: with_entry(shape=[2**62, 2**62]),
+    "shape is too large": lambda: rewritten(unused=np.ones((0, 2**40))),
     "not whole numbers": lambda: with_entry(shape=[-2, -4]),
     "shape and size disagree": lambda: with_entry(shape=[2, 400]),
     "overlap": lambda: with_entry(data_offsets=[0, 64]),
@@ -103,6 +104,23 @@ def test_damaged_model_is_refused(shell, fault):
     message = shell.error("show", shell.write(DAMAGE[fault](), "m"))
     assert "m is damaged or is not a Ridgeback model" in message
     assert fault in message
+
+
+def test_model_without_features_predicts_its_intercepts(shell):
+    content = rewritten(coefficients=np.ones((2, 0)), feature_names="[]")
+    assert_allclose(shell.predict(shell.write(content, "m"), "-", input="a\n5\n"), [[1, 0]], atol=1e-12)
+
+
+def test_features_that_a_map_only_claims_take_no_memory(shell):
+    columns = {"kind": "polynomial", "columns": [0, 1, 2, 3]}
+    content = rewritten(
+        map=json.dumps({"features": 2**39, "is_kernel": False, "groups": [columns]}),
+        degree="1",
+        feature_names="[]",
+        **{f"map.0.{name}": np.ones((1, 1)) for name in ("degree", "interactions", "powers")},
+    )
+    assert "which is the limit" in shell.error("show", shell.write(content, "m"))
+    assert "549,755,813,888 features" in shell.error("predict", "m", "-", input="a\n5\n")
 
 
 def test_any_changed_byte_or_lost_ending_is_noticed(shell):

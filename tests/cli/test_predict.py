@@ -6,7 +6,6 @@ import os
 import resource
 import signal
 import stat
-import subprocess
 
 import numpy as np
 import pytest
@@ -136,16 +135,3 @@ def test_closed_pipe_ends_quietly(shell, model):
     result = shell.run("predict", model, "-", input=PLANE, stdout=writing)
     os.close(writing)
     assert (result.returncode, result.stderr) == (-signal.SIGPIPE, "")
-
-
-def test_termination_while_writing_leaves_no_file(shell, model):
-    table = shell.write("a,b\n" + "0.1,0.7\n" * 3_000_000)
-    before = set(shell.folder.iterdir())
-    command = ["ridgeback", "predict", model, table, "-o", "out.csv"]
-    with subprocess.Popen(command, cwd=shell.folder) as process:
-        while not any(file.stat().st_size for file in shell.folder.glob(".*.part")):
-            if process.poll() is not None:
-                pytest.skip("the write ended before it could be interrupted")
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM
-    assert set(shell.folder.iterdir()) == before

@@ -51,7 +51,8 @@ int main(int count, char** arguments) {
     return program.run(count, arguments);
   } catch (const std::bad_alloc&) {
     tell("error",
-         "out of memory\nhint: give fit a smaller --memory, or use fewer columns or powers");
+         "out of memory\nhint: give a smaller --memory, use fewer columns or powers, or raise the "
+         "limit if ulimit or a job's scheduler sets one");
   } catch (const std::exception& fault) {
     tell("error", fault.what());
   }

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 namespace ridgeback::data {
 
-/// The bytes that this process can hope for: the machine's, or its container's if that has fewer.
+/// The least limit of this process's control group and those above it, as a container, Slurm or
+/// systemd sets them; infinite if there is none. `root` is that of the file system.
+double container_limit(const std::filesystem::path& root);
+
+/// The bytes that this process can hope for: the least of the machine's, its container's, and what
+/// is left under a limit on its address space.
 double memory_limit();
 
 /// As in "3.2 GB".

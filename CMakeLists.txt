@@ -23,6 +23,10 @@ if(RIDGEBACK_DEVELOPER)
                       $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
 endif()
 
+if(RIDGEBACK_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
+
 if(RIDGEBACK_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 80-virtual 90)

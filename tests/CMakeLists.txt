@@ -26,3 +26,7 @@ add_executable(ridgeback_example ${PROJECT_SOURCE_DIR}/examples/fit.cpp)
 target_link_libraries(ridgeback_example PRIVATE ridgeback::ridgeback)
 add_test(NAME example COMMAND ridgeback_example)
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "slopes +2\\.0 +-1\\.0 +0\\.5")
+
+if(RIDGEBACK_SANITIZE STREQUAL address)
+  add_subdirectory(fuzz)
+endif()

@@ -3,7 +3,8 @@
 #include "solve/stretch.hpp"
 
 // Sums run in four lanes on every processor, so wider instructions change no bit.
-#if defined(__x86_64__) && defined(__GLIBC__)
+// clang 22 leaves out the constructors that a clone calls.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define RIDGEBACK_WIDE_CLONES __attribute__((target_clones("avx2", "default")))
 #else
 #define RIDGEBACK_WIDE_CLONES

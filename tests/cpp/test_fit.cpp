@@ -2,23 +2,18 @@
 
 #include <doctest/doctest.h>
 
-#include <random>
 #include <ridgeback/ridgeback.hpp>
 
 #include "fit/decomposition.hpp"
 #include "linalg/lapack.hpp"
+#include "threaded.hpp"
 
 namespace {
 
 using namespace ridgeback;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-
-MatrixXd normal(Index rows, Index cols, unsigned seed) {
-  std::mt19937 bits(seed);
-  std::normal_distribution<double> draw;
-  return MatrixXd::NullaryExpr(rows, cols, [&] { return draw(bits); });
-}
+using test::normal;
 
 /// A LAPACK routine that only reports failure, through its last argument.
 template <class... Ignored>

@@ -1,0 +1,37 @@
+# The builds of ./dev sanitize and ./dev fuzz: clang, with the tools of tools/sanitizers.yml, which
+# are installed in RIDGEBACK_SANITIZER_TOOLS. The assertions of Eigen and libstdc++ stay on.
+
+set(tools ${RIDGEBACK_SANITIZER_TOOLS})
+if(RIDGEBACK_SANITIZE STREQUAL address)
+  # One build serves the tests and the fuzzers, which link what the command line links.
+  set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
+  set(checks -fsanitize=address,undefined,float-cast-overflow,fuzzer-no-link -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/uninstrumented.txt
+                      -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_LIST_DIR}/uninstrumented.txt)
+elseif(RIDGEBACK_SANITIZE STREQUAL thread)
+  set(checks -fsanitize=thread)
+  # libomp finds Archer by this symbol.
+  add_link_options(LINKER:--undefined=ompt_start_tool,--export-dynamic-symbol=ompt_start_tool
+                   ${tools}/lib/libarcher_static.a)
+else()
+  message(FATAL_ERROR "RIDGEBACK_SANITIZE is ${RIDGEBACK_SANITIZE}; give address or thread")
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
+add_compile_options(${checks} -w "SHELL:-Xclang -fno-pch-timestamp")
+add_link_options(${checks} --ld-path=${tools}/bin/ld.lld)
+
+set(OpenMP_CXX_FLAGS -fopenmp=libomp)
+set(OpenMP_CXX_LIB_NAMES omp)
+set(OpenMP_omp_LIBRARY ${tools}/lib/libomp.so)
+add_compile_options(-idirafter${tools}/include)
+
+# Parsing these is otherwise most of the build.
+function(precompile_headers)
+  set(headers Eigen/Core algorithm array atomic charconv cmath filesystem functional map memory mutex
+              numeric optional random ranges set span sstream string unordered_map vector)
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  foreach(target ridgeback_core ridgeback_cli ridgeback_tests)
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL precompile_headers)

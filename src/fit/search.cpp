@@ -69,6 +69,12 @@ void merge(Curve& curve, const Curve& more) {
   curve.standard_errors = stacked(curve.standard_errors, more.standard_errors)(order, all);
 }
 
+void require_range(double low, double high) {
+  if (low > 0 && std::isfinite(high)) return;
+  throw InvalidInput("the columns' squares overflow or underflow, and so would the penalty; ",
+                     "standardise or rescale X");
+}
+
 class Lattice {
  public:
   Lattice(const SearchSpace& space, bool per_target) : per_target_(per_target) {
@@ -76,6 +82,7 @@ class Lattice {
     constexpr Index decades_above = 6, first_look = 3;
     const double smallest =
         std::min(std::max(space.smallest_eigenvalue, space.least_alpha), space.largest_eigenvalue);
+    require_range(smallest, space.largest_eigenvalue / smallest);
     const auto decades_below =
         static_cast<Index>(std::clamp(std::log10(smallest / space.least_alpha), 0.0, 12.0));
     const double span = std::log10(space.largest_eigenvalue / smallest);
@@ -84,10 +91,7 @@ class Lattice {
                       decades_below * per_decade;
     lowest_alpha_ = space.largest_eigenvalue * std::pow(10.0, -double(top) / per_decade);
     wanted_.resize(top + decades_above * per_decade + 1);
-    if (!(alpha(0) > 0) || !std::isfinite(alpha(double(last())))) {
-      throw InvalidInput("the columns' squares overflow or underflow, and so would the penalty; ",
-                         "standardise or rescale X");
-    }
+    require_range(alpha(0), alpha(double(last())));
     want((decades_below - first_look) * per_decade, top + first_look * per_decade,
          space.exhaustive ? 1 : coarse_step);
     if (space.exhaustive) want(0, last(), per_decade);

@@ -14,7 +14,7 @@ namespace ridgeback::engine {
 namespace {
 
 constexpr Index lanes = 4;
-using Lanes = double __attribute__((vector_size(8 * lanes), aligned(8), may_alias));
+using Lanes [[gnu::vector_size(8 * lanes), gnu::aligned(8), gnu::may_alias]] = double;
 
 const Lanes* in_lanes(const double* values) { return reinterpret_cast<const Lanes*>(values); }
 Lanes* in_lanes(double* values) { return reinterpret_cast<Lanes*>(values); }

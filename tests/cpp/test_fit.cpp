@@ -15,9 +15,10 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using test::normal;
 
-/// A LAPACK routine that only reports failure, through its last argument.
+/// A LAPACK routine that only reports failure, through its last argument. Like Fortran's, it is
+/// called with pointers of any type.
 template <class... Ignored>
-void fail(Ignored... /*arguments*/, int* info) {
+[[gnu::no_sanitize("undefined")]] void fail(Ignored... /*arguments*/, int* info) {
   *info = 1;
 }
 

@@ -39,9 +39,11 @@ TEST_CASE("group penalties end at a maximum of the marginal likelihood") {
       return MatrixXd(MatrixXd::NullaryExpr(rows, cols, [&] { return normal(random); }));
     };
     const Index rows = seed % 2 == 0 ? 90 : 40, groups = 6, width = 1 + seed % 12;
-    MatrixXd x = draw(rows, groups * width).colwise() + draw(rows, 1).col(0);
-    const MatrixXd y =
-        x.leftCols(2 * width).lazyProduct(draw(2 * width, 1 + seed % 3)) + draw(rows, 1 + seed % 3);
+    // One draw a statement, since compilers differ in the order of operands.
+    const VectorXd common = draw(rows, 1);
+    MatrixXd x = draw(rows, groups * width).colwise() + common;
+    MatrixXd y = draw(rows, 1 + seed % 3);
+    y += x.leftCols(2 * width).lazyProduct(draw(2 * width, 1 + seed % 3));
     x.leftCols(width) *= 1e4;
     engine::GroupedSummary summary{x.transpose().lazyProduct(x), x.transpose().lazyProduct(y),
                                    y.colwise().squaredNorm(), static_cast<double>(rows)};

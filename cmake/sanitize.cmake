@@ -1,7 +1,6 @@
 # The builds of ./dev sanitize and ./dev fuzz: clang, with the tools of tools/sanitizers.yml, which
 # are installed in RIDGEBACK_SANITIZER_TOOLS. The assertions of Eigen and libstdc++ stay on.
 
-set(tools ${RIDGEBACK_SANITIZER_TOOLS})
 if(RIDGEBACK_SANITIZE STREQUAL address)
   # One build serves the tests and the fuzzers, which link what the command line links.
   set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)
@@ -10,20 +9,12 @@ if(RIDGEBACK_SANITIZE STREQUAL address)
                       -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_LIST_DIR}/uninstrumented.txt)
 elseif(RIDGEBACK_SANITIZE STREQUAL thread)
   set(checks -fsanitize=thread)
-  # libomp finds Archer by this symbol.
-  add_link_options(LINKER:--undefined=ompt_start_tool,--export-dynamic-symbol=ompt_start_tool
-                   ${tools}/lib/libarcher_static.a)
 else()
   message(FATAL_ERROR "RIDGEBACK_SANITIZE is ${RIDGEBACK_SANITIZE}; give address or thread")
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
 add_compile_options(${checks} -w "SHELL:-Xclang -fno-pch-timestamp")
-add_link_options(${checks} --ld-path=${tools}/bin/ld.lld)
-
-set(OpenMP_CXX_FLAGS -fopenmp=libomp)
-set(OpenMP_CXX_LIB_NAMES omp)
-set(OpenMP_omp_LIBRARY ${tools}/lib/libomp.so)
-add_compile_options(-idirafter${tools}/include)
+add_link_options(${checks} --ld-path=${RIDGEBACK_SANITIZER_TOOLS}/bin/ld.lld)
 
 # Parsing these is otherwise most of the build.
 function(precompile_headers)

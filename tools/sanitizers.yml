@@ -3,6 +3,5 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - llvm-openmp=22.1.0  # With Archer, which tells the thread sanitizer how OpenMP synchronises.
   - llvm-tools-22=22.1.0  # llvm-symbolizer
   - lld=22.1.0

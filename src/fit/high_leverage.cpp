@@ -83,7 +83,7 @@ HighLeverage::HighLeverage(const Decomposition& all, const Decomposition& base,
     }
   }
   // Least squares is the limit as α falls to 0.
-  least_alpha_ = 1e-20 * all.spectrum.values.minCoeff();
+  if (all.spectrum.rank > 0) least_alpha_ = 1e-20 * all.spectrum.values.minCoeff();
 }
 
 std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) const {

@@ -1,8 +1,8 @@
 #pragma once
 
 // Under `ulimit -v` or `ulimit -d`, as on many clusters, memory counts once it is reserved.
-// OpenBLAS and libgomp reserve much for each thread, and when they cannot, they end the process or,
-// in older versions, try for ever. So the room is checked before they ask.
+// OpenBLAS reserves much for each thread, and when it cannot, it ends the process or, in older
+// versions, tries for ever. So the room is checked before it asks.
 
 namespace ridgeback::linalg {
 

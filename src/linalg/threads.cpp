@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "linalg/address_space.hpp"
+#include "linalg/blas.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/pool.hpp"
 #include "ridgeback/error.hpp"
@@ -51,6 +53,21 @@ BlasGate& gate() {
   return *shared_gate;
 }
 
+/// Has BLAS take its first buffer while there is known to be room.
+void reserve_blas_buffer() {
+  [[maybe_unused]] static const bool is_reserved = [] {
+    if (address_space_left() < blas_buffer_bytes) throw std::bad_alloc();
+    double factor = 1;
+    return blas::potrf({&factor, 1, 1, 1, 1});
+  }();
+}
+
+/// Fewer threads than workers take the workers' shares in turn, with the same result.
+int threads_with_room(int workers) {
+  const double more = address_space_left() / 2 / reserved_bytes_a_thread;
+  return static_cast<int>(std::min<double>(workers, 1 + more));
+}
+
 }  // namespace
 
 void poll(const std::function<bool()>& interrupted) {
@@ -67,6 +84,7 @@ int thread_count(const Execution& execution) {
     throw InvalidInput("threads is ", execution.threads, "; give 1 to ", most,
                        ", or 0 for every core");
   }
+  reserve_blas_buffer();
   if (execution.threads > 0) return execution.threads;
   BlasGate& blas = gate();
   const std::lock_guard lock(blas.mutex);
@@ -112,7 +130,7 @@ void parallel_for(Index tasks, int workers, const std::function<void(Index, int)
   workers = static_cast<int>(std::min<Index>(workers, tasks));
   std::vector<std::exception_ptr> failures(workers);
   std::atomic<int> first_failed = workers;
-  run_shares(workers, inside_team ? 1 : workers, [&](int worker) {
+  run_shares(workers, inside_team ? 1 : threads_with_room(workers), [&](int worker) {
     const bool was_inside = std::exchange(inside_team, true);
     try {
       const Index end = tasks * (worker + 1) / workers;

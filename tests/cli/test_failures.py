@@ -135,3 +135,38 @@ def test_python_keeps_the_old_file_on_a_full_disk_and_when_killed(shell):
     assert result.returncode == -signal.SIGXFSZ, result.stderr
     assert result.stdout.count("cannot write old: File too large") == 6
     assert (shell.folder / "old").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_any_limit_on_the_address_space_gives_the_fit_or_says_so(shell, kind):
+    np.save(shell.folder / "wide.npy", np.random.default_rng(0).normal(size=(1500, 300)))
+    arguments = ["fit", "wide.npy", "--target", "1", "--lambda", "1", "--threads", "4"]
+    expected = shell.output(*arguments).splitlines()[-5:]
+    for megabytes in [*range(120, 400, 30), *range(400, 1700, 250)]:
+        result = shell.run(*arguments, preexec_fn=limited(kind, megabytes << 20))
+        if result.returncode == 0 or megabytes >= 400:
+            assert result.stdout.splitlines()[-5:] == expected, (megabytes, result.stderr)
+        else:
+            assert result.returncode == 1
+            assert result.stderr.startswith("error: ") and "memory" in result.stderr, megabytes
+
+
+PYTHON_UNDER_LIMITS = """
+import resource, numpy as np, ridgeback
+x = np.random.default_rng(0).normal(size=(3000, 300))
+model = ridgeback.Ridge()
+for spare in [2, 20, 60, 135, 150, 200, 400, 800]:
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + (spare << 20), resource.RLIM_INFINITY))
+    try:
+        print(model.fit(x, 2 * x[:, 0]).coef_[0].round(2))
+    except MemoryError:
+        print("refused")
+"""
+
+
+def test_python_survives_any_limit_on_the_address_space(shell):
+    result = python(shell, PYTHON_UNDER_LIMITS)
+    assert result.returncode == 0, result.stderr
+    outcomes = result.stdout.split()
+    assert (outcomes[0], outcomes[-1], set(outcomes)) == ("refused", "2.0", {"refused", "2.0"})

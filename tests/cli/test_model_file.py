@@ -106,9 +106,11 @@ def test_damaged_model_is_refused(shell, fault):
     assert fault in message
 
 
-def test_model_without_features_predicts_its_intercepts(shell):
+def test_model_without_features_is_refused(shell):
     content = rewritten(coefficients=np.ones((2, 0)), feature_names="[]")
-    assert_allclose(shell.predict(shell.write(content, "m"), "-", input="a\n5\n"), [[1, 0]], atol=1e-12)
+    assert "0 × 2 coefficients" in shell.error(
+        "predict", shell.write(content, "m"), "-", input="a\n5"
+    )
 
 
 def test_features_that_a_map_only_claims_take_no_memory(shell):

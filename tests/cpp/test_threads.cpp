@@ -199,7 +199,8 @@ TEST_SUITE("threads") {
   TEST_CASE("every experiment of the lab") {
     on_threads([](const Execution& execution) {
       std::vector<double> all;
-      for (const lab::Result& result : lab::run_all({.n = 40, .d = 6, .repeats = 6, .points = 5, .execution = execution})) {
+      for (const lab::Result& result :
+           lab::run_all({.n = 40, .d = 6, .repeats = 6, .points = 5, .execution = execution})) {
         for (const auto& [name, value] : result.values) {
           const auto* curve = std::get_if<Eigen::VectorXd>(&value);
           if (curve != nullptr && curve->allFinite()) all.push_back(std::atan(curve->sum()));

@@ -69,6 +69,7 @@ void bind_results(nb::module_& module) {
   nb::class_<Curve>(module, "Curve")
       .def_ro("lambdas", &Curve::lambdas)
       .def_ro("alphas", &Curve::alphas)
+      .def_ro("accuracy_warning", &Curve::accuracy_warning)
       .def_ro("folds", &Curve::folds)
       .def_ro("scores", &Curve::scores)
       .def_ro("standard_errors", &Curve::standard_errors);

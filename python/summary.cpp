@@ -73,9 +73,9 @@ void bind_summary_class(nb::module_& module) {
             return without_gil([&] { return self.fit(options); });
           },
           "objective"_a, "penalty"_a, "tuning"_a = nb::none(), "positive"_a = false)
-      .def("eigenvalues",
+      .def("singular_values",
            [](const Summary& self, const Objective& objective) {
-             return without_gil([&] { return self.eigenvalues(objective, execution()); });
+             return without_gil([&] { return self.singular_values(objective, execution()); });
            })
       .def("save", released(&Summary::save))
       .def_static("load", released(&Summary::load))

@@ -39,9 +39,9 @@ class Summary {
   /// Leave-one-out needs the rows, so GCV takes its place here, and the selection's curve says so;
   /// see batches.hpp for the real one. Folds and feature maps are refused.
   [[nodiscard]] Fit fit(const Options& options = {}) const;
-  /// As Path::eigenvalues.
-  [[nodiscard]] Eigen::VectorXd eigenvalues(const Objective& objective = {},
-                                            const Execution& execution = {}) const;
+  /// Of the weighted terms as the penalty sees them, falling, up to the rank.
+  [[nodiscard]] Eigen::VectorXd singular_values(const Objective& objective = {},
+                                                const Execution& execution = {}) const;
 
   [[nodiscard]] Index rows() const;  ///< Of positive weight.
   [[nodiscard]] Index features() const;

@@ -10,7 +10,7 @@ from ridgeback._diagnosis import RiskEstimate, diagnose
 from ridgeback._inputs import check_problem
 from ridgeback._pages import Page
 from ridgeback._parameters import CRITERIA, check_parameters, check_penalties
-from ridgeback._results import HeldOut, ValidationCurve
+from ridgeback._results import AccuracyWarning, HeldOut, ValidationCurve, warn
 from ridgeback._ridge import Ridge
 
 
@@ -71,6 +71,8 @@ class RidgePath:
         grid = self._penalties("penalties", penalties, unit)
         with self._lock:
             curve = self._path.validate(CRITERIA[criterion], grid)
+        if curve.accuracy_warning:
+            warn(curve.accuracy_warning, AccuracyWarning)
         return ValidationCurve.of(curve, criterion, self._problem.y)
 
     def held_out(self, penalties: ArrayLike, *, unit: str = "alpha") -> HeldOut:

@@ -129,7 +129,7 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
         fit = summary._engine.fit(objective, none, positive=bool(self.positive))
         found: dict[str, Any] = {}
         if not self.positive:
-            values = np.sqrt(summary._engine.eigenvalues(objective) * fit.total_weight)
+            values = summary._engine.singular_values(objective)
             size = min(len(problem.y), fit.model.terms)
             found["singular_"] = _padded(values, size, fit.model.coefficients.dtype)
             found["degrees_of_freedom_"] = float(fit.rank + bool(self.fit_intercept))

@@ -2,9 +2,12 @@
 
 namespace ridgeback::engine {
 
-Baseline::Baseline(const Decomposition& decomposition, Scalar scalar, bool may_be_residuals)
+Baseline::Baseline(const Decomposition& decomposition, Scalar scalar,
+                   std::optional<double> least_alpha)
     : decomposition_(decomposition),
-      exact_(may_be_residuals ? decomposition.exact_fit() : nullptr),
+      exact_(least_alpha ? decomposition.exact_fit(*least_alpha) : nullptr),
+      projections_((exact_ != nullptr ? exact_->projections : decomposition.projections)
+                       .middle_rows(0, decomposition.spectrum.rank)),
       scalar_(scalar),
       packing_(decomposition.system.y_packing),
       workers_(decomposition.backend().workers(), {ExactResiduals(decomposition.system)}) {
@@ -16,26 +19,25 @@ Baseline::Baseline(const Decomposition& decomposition, Scalar scalar, bool may_b
   mean_residuals_ = backend.clone(exact_->mean_residuals);
 }
 
+VectorXd Baseline::filter(const VectorXd& eigenvalues, double alpha, bool from_residuals) {
+  const auto e = eigenvalues.array();
+  return from_residuals ? (alpha / (e + alpha)).eval() : (-e / (e + alpha)).eval();
+}
+
 MatrixXd Baseline::filter(const VectorXd& alphas) const {
-  const auto e = decomposition_.spectrum.values.head(decomposition_.spectrum.rank).array();
+  const VectorXd e = decomposition_.spectrum.values.head(projections_.rows);
   MatrixXd result(e.size(), alphas.size());
-  for (Index l = 0; l < alphas.size(); ++l) {
-    if (is_residual()) {
-      result.col(l) = alphas[l] / (e + alphas[l]);
-    } else {
-      result.col(l) = -e / (e + alphas[l]);
-    }
-  }
+  for (Index l = 0; l < alphas.size(); ++l) result.col(l) = filter(e, alphas[l], is_residual());
   return result;
 }
 
 double Baseline::filter_tolerance(Range directions) const {
   const double promised = promise(decomposition_.system.rows.scalar).validation;
   if (is_residual() || decomposition_.system.wide()) return promised;
-  const MatrixView band = decomposition_.projections.middle_rows(directions.first, directions.size);
+  const MatrixView band = projections_.middle_rows(directions.first, directions.size);
   const Eigen::ArrayXd signal = column_sums(decomposition_.backend(), band).col(1);
   const double ratio =
-      (signal > 0).select(signal / decomposition_.residual_squares().array(), 0).maxCoeff();
+      (signal > 0).select(signal / decomposition_.rounded_residual_squares().array(), 0).maxCoeff();
   return promised / std::max(std::sqrt(ratio), 0.25);
 }
 

@@ -8,12 +8,15 @@ namespace ridgeback::engine {
 /// or, where subtracting from those would cancel, least squares' own residuals.
 class Baseline {
  public:
-  /// Without `may_be_residuals`, it is always the targets.
-  Baseline(const Decomposition& decomposition, Scalar scalar, bool may_be_residuals = true);
+  /// For penalties from `least_alpha` up. Without one, it is always the targets.
+  Baseline(const Decomposition& decomposition, Scalar scalar, std::optional<double> least_alpha);
 
   [[nodiscard]] bool is_residual() const { return exact_ != nullptr; }
+  /// The projections that go with it, within the rank.
+  [[nodiscard]] MatrixView projections() const { return projections_; }
   /// What takes the projections to corrections: rank × penalties.
   [[nodiscard]] MatrixXd filter(const VectorXd& alphas) const;
+  static VectorXd filter(const VectorXd& eigenvalues, double alpha, bool from_residuals);
   /// How large an error in the filter over these directions leaves the scores as promised: it is
   /// relative to their share of y, and has to be small beside the residual.
   [[nodiscard]] double filter_tolerance(Range directions) const;
@@ -28,7 +31,8 @@ class Baseline {
   };
 
   const Decomposition& decomposition_;
-  const Refined* exact_;
+  const ExactFit* exact_;
+  MatrixView projections_;
   Scalar scalar_;
   Packing packing_;
   OwnedPair negated_;

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "fit/leave_one_out.hpp"
+#include "fit/rotation.hpp"
+#include "fit/rows_basis.hpp"
 #include "fit/scores.hpp"
 #include "ridgeback/error.hpp"
 
@@ -56,9 +58,14 @@ Averages leave_one_out_scores(const Decomposition& decomposition, const VectorXd
 }
 
 /// Least squares' Σ wr² plus Σⱼ factors(j, l)·cⱼ²: penalties × targets.
-MatrixXd squares_with(const Decomposition& decomposition, const MatrixXd& factors) {
+MatrixXd squares_with(const Decomposition& decomposition, const MatrixXd& factors,
+                      double least_alpha) {
   const Backend& backend = decomposition.backend();
-  const MatrixView c = decomposition.projections.middle_rows(0, factors.rows());
+  const ExactFit* exact = decomposition.exact_fit(least_alpha);
+  const VectorXd& least =
+      exact != nullptr ? exact->residual_squares : decomposition.rounded_residual_squares();
+  const MatrixView c = (exact != nullptr ? exact->projections : decomposition.projections)
+                           .middle_rows(0, factors.rows());
   const Array there = backend.clone(factors);
   const Array sums = backend.matrix(factors.cols(), c.cols);
   Scratch scratch;
@@ -70,7 +77,7 @@ MatrixXd squares_with(const Decomposition& decomposition, const MatrixXd& factor
         backend.multiply(there.transposed(), squares, sums.middle_cols(tile.first, tile.size),
                          false);
       });
-  return backend.download(sums).rowwise() + decomposition.residual_squares().transpose();
+  return backend.download(sums).rowwise() + least.transpose();
 }
 
 /// With s = α/(e + α) and m the rows less the intercept:
@@ -88,15 +95,30 @@ void from_spectrum(const Decomposition& decomposition, const VectorXd& alphas, C
   MatrixXd factors(rank, alphas.size());
   VectorXd inflation(alphas.size());
   for (Index l = 0; l < alphas.size(); ++l) {
-    const Eigen::ArrayXd odds = e / std::max(alphas[l], rank > 0 ? 1e-30 * e[rank - 1] : 1);
+    const double vanishing = rank > 0 ? (alphas[l] > 0 ? 1e-100 : 1e-30) * e[rank - 1] : 1;
+    const Eigen::ArrayXd odds = e / std::max(alphas[l], vanishing);
     const Eigen::ArrayXd s = 1 / (1 + odds);
     factors.col(l) = gcv ? s.square().eval() : s;
     inflation[l] = gcv ? std::pow(n / (m - double(rank) + s.sum()), 2)
                        : std::exp(odds.tail(rank - unpenalised).log1p().sum() /
                                   std::max(m - double(unpenalised), 1.0));
   }
-  curve.scores = inflation.asDiagonal() * squares_with(decomposition, factors) / rows.total_weight;
+  curve.scores = inflation.asDiagonal() * squares_with(decomposition, factors, alphas.minCoeff()) /
+                 rows.total_weight;
+  curve.scores *= decomposition.system.y.unit.cwiseAbs2().asDiagonal();
+  if (!curve.scores.allFinite()) throw InvalidInput("the squared errors overflow; rescale y");
   curve.standard_errors = curve.scores * std::sqrt(2 / m);  // As for Gaussian noise.
+}
+
+double error_after_rotation(const Decomposition& decomposition, Criterion criterion, double alpha) {
+  const Rows& rows = decomposition.system.rows;
+  if (decomposition.spectrum.rank == rows.terms && !decomposition.system.wide()) return 0;
+  // What the rotation missed of the terms' span counts in the second order for the fitted rows, and
+  // in the first for rows outside it.
+  const double missed = decomposition.spectrum.error(0);
+  if (criterion == Criterion::folds && rows.positive_rows < 2 * rows.terms) return missed;
+  if (criterion != Criterion::leave_one_out || !decomposition.system.wide()) return missed * missed;
+  return std::max(missed * missed, error_from_basis(*sharpened(decomposition, alpha), alpha));
 }
 
 }  // namespace
@@ -108,10 +130,15 @@ void require_two_rows(const Rows& rows) {
   }
 }
 
-std::string validation_warning(const Decomposition& decomposition, const VectorXd& alphas) {
+std::string validation_warning(const Decomposition& decomposition, Criterion criterion,
+                               const VectorXd& alphas) {
   const System& system = decomposition.system;
-  const double error = decomposition.spectrum.error(system.internal_alphas(alphas).minCoeff());
-  return accuracy_warning("the validation errors", error, promise(system.rows.scalar).validation);
+  const double alpha = system.internal_alphas(alphas).minCoeff();
+  const double error = needs_rotation(decomposition, alpha)
+                           ? error_after_rotation(decomposition, criterion, alpha)
+                           : decomposition.spectrum.error(alpha);
+  return accuracy_warning("the validation errors", std::min(error, 1.0),
+                          promise(system.rows.scalar).validation);
 }
 
 Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas,
@@ -134,13 +161,15 @@ Curve validate(const Decomposition& decomposition, Criterion criterion, const Ve
         "GCV and the evidence have no held-out predictions to score; use leave-one-out or folds, "
         "or leave the score out");
   }
-  from_spectrum(decomposition, internal, curve);
-  const VectorXd units = system.y.unit.cwiseAbs2();
-  curve.scores *= units.asDiagonal();
-  curve.standard_errors *= units.asDiagonal();
-  if (!curve.scores.allFinite()) {
-    throw InvalidInput("the squared errors overflow; rescale y");
-  }
+  const std::optional<Decomposition> sharp = sharpened(decomposition, internal.minCoeff());
+  from_spectrum(sharp ? *sharp : decomposition, internal, curve);
+  return curve;
+}
+
+Curve rough_gcv(const Decomposition& decomposition, const VectorXd& alphas) {
+  require_two_rows(decomposition.system.rows);
+  Curve curve{.criterion = Criterion::gcv, .alphas = alphas};
+  from_spectrum(decomposition, decomposition.system.internal_alphas(alphas), curve);
   return curve;
 }
 

@@ -9,8 +9,12 @@ namespace ridgeback::engine {
 Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas,
                Score score = Score::squared_error);
 
+/// GCV without the promise, to guide a search.
+Curve rough_gcv(const Decomposition& decomposition, const VectorXd& alphas);
+
 /// Empty if a criterion has the promised accuracy at all of the user's alphas.
-std::string validation_warning(const Decomposition& decomposition, const VectorXd& alphas);
+std::string validation_warning(const Decomposition& decomposition, Criterion criterion,
+                               const VectorXd& alphas);
 
 /// Throws InvalidInput unless there is a row to hold out and another to fit.
 void require_two_rows(const Rows& rows);

@@ -4,7 +4,8 @@
 
 #include "data/chosen_targets.hpp"
 #include "fit/fold_errors.hpp"
-#include "fit/leave_one_out.hpp"
+#include "fit/rotation.hpp"
+#include "fit/rows_basis.hpp"
 #include "fit/squares_form.hpp"
 #include "ridgeback/error.hpp"
 
@@ -173,12 +174,14 @@ Averages CrossValidation::refit_scores(Index fold, const Rows& test, Score score
     errors_on_rows(train, test, alphas, linalg::Loss::squared, false, &errors);
     return judged.scores_of_errors(score, std::move(errors));
   }
-  if (squares_suffice(score) && SquaresForm::pays(test, train.spectrum.rank, alphas.size()) &&
-      (parts_.empty() || test.rows < alphas.size() * test.terms) && train.exact_fit() == nullptr) {
+  const bool may_skip_rows = squares_suffice(score) && !train.is_close(alphas.minCoeff()) &&
+                             !needs_rotation(train, alphas.minCoeff());
+  if (may_skip_rows && SquaresForm::pays(test, train.spectrum.rank, alphas.size()) &&
+      (parts_.empty() || test.rows < alphas.size() * test.terms)) {
     if (const auto sums = SquaresForm(train, test, user_alphas).sums())
       return judged.scores(score, *sums);
   }
-  if (squares_suffice(score) && !parts_.empty() && test.rows > 2 * test.terms) {
+  if (may_skip_rows && !parts_.empty() && test.rows > 2 * test.terms) {
     const System summary(test, {}, parts_of(folds_.splits[fold].test));
     if (const auto sums = errors_from_summary(train, summary, alphas))
       return judged.scores(score, *sums);
@@ -190,7 +193,9 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
                                 const VectorXd& alphas) const {
   const Index count = std::ssize(folds_.splits);
   const Array basis =
-      leaving_out_pays(whole, alphas.size()) ? unreflected_basis(whole, float64) : Array{};
+      leaving_out_pays(whole, alphas.size())
+          ? unreflected_basis(whole, float64, whole.system.internal_alphas(alphas).minCoeff())
+          : Array{};
   ErrorSums sums(3 * alphas.size(), rows_.targets);
   double total = 0, squared = 0;
   // An eigensolver gains little from threads, so the folds' run side by side if memory allows.

@@ -6,9 +6,20 @@
 #include "fit/kernel_side.hpp"
 #include "fit/precision.hpp"
 #include "fit/projection.hpp"
+#include "fit/rotation.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
+
+double metric_unit(const System& system) {
+  Index j = 0;
+  if (!(system.term_metric.maxCoeff(&j) > 0)) return 1;
+  return system.x.unit[j] / system.scales[j] / system.term_metric[j];
+}
+
+double singular_value_unit(const System& system) {
+  return metric_unit(system) * std::sqrt(system.rows.weight_unit);
+}
 
 Decomposition::Decomposition(const Rows& rows, const Objective& objective)
     : Decomposition(System(rows, objective, plan(rows, objective.fit_intercept, Purpose::path))) {}
@@ -26,6 +37,15 @@ Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor)
 Decomposition::Decomposition(System&& summarised, const Spectrum::Saved& saved)
     : system(std::move(summarised)), spectrum(system, saved) {
   project();
+}
+
+Decomposition::Decomposition(System&& summarised, const Spectrum::Saved& saved, Array found)
+    : system(std::move(summarised)),
+      spectrum(system, saved),
+      working_basis(spectrum.basis),
+      projections(std::move(found)) {
+  const MatrixView null = projections.middle_rows(spectrum.rank, projections.rows - spectrum.rank);
+  residual_squares_ = column_sums(backend(), null).col(1);
 }
 
 double Decomposition::settle_precision() {
@@ -92,31 +112,45 @@ Fit Decomposition::fit(const VectorXd& user_alphas) const {
   return result;
 }
 
-const Refined* Decomposition::exact_fit() const {
-  if (system.wide() || spectrum.rank == 0) return nullptr;
+bool Decomposition::is_close(double alpha) const {
+  if (system.wide() || spectrum.rank == 0) return false;
   // Errors relative to y reach the residuals' sum of squares by subtraction, and each residual
   // through its fitted value.
-  const Scalar input = system.rows.scalar;
-  const bool cancels = residual_is_lost(
-      float64, input, unexplained_share_ / std::min(std::sqrt(spectrum.condition(0)), 1e4));
-  const bool drowns =
-      system.plan.gram == float64 &&
-      spectrum.error(0) > 10 * promise(input).validation * std::sqrt(unexplained_share_);
-  if (!cancels && !drowns) return nullptr;
-  if (!exact_) {
-    const Estimate start = estimate(VectorXd::Zero(system.rows.targets));
-    exact_ = refine(system, start.z, start.alphas, start.solve, Refinement::extended, start.error);
-  }
+  const double magnification = std::min(std::sqrt(spectrum.condition(alpha)), 1e4);
+  const double in_squares = 4 * gram_noise(float64) * magnification / unexplained_share_;
+  const double in_residuals =
+      system.plan.gram == float64 ? spectrum.error(alpha) / (2 * std::sqrt(unexplained_share_)) : 0;
+  return endangers_validation(system, std::max(in_squares, in_residuals));
+}
+
+const ExactFit* Decomposition::exact_fit(double alpha) const {
+  if (!is_close(alpha)) return nullptr;
+  if (exact_) return &*exact_;
+  // Each correction is the basis times some projections, so those add up to the solution's.
+  const Array sums = backend().clone(projections);
+  const auto solve = [&](const MatrixView& right, Range targets) {
+    const Array step = backend().product(spectrum.basis.transposed(), right);
+    backend().transform(step, {.store = Transform::Store::add},
+                        sums.middle_cols(targets.first, targets.size));
+    return backend().product(spectrum.basis, step);
+  };
+  exact_ = {refine(system, backend().product(spectrum.basis, sums), VectorXd::Zero(sums.cols),
+                   solve, Refinement::extended, spectrum.coefficient_error(0)),
+            sums};
   return &*exact_;
 }
 
 const VectorXd& Decomposition::residual_squares() const {
-  const Refined* exact = exact_fit();
+  const ExactFit* exact = exact_fit();
   return exact != nullptr ? exact->residual_squares : residual_squares_;
 }
 
 VectorXd Decomposition::user_eigenvalues() const {
   return spectrum.values.head(spectrum.rank) * system.alpha_unit;
+}
+
+VectorXd Decomposition::singular_values() const {
+  return spectrum.values.head(spectrum.rank).cwiseSqrt() * singular_value_unit(system);
 }
 
 MatrixXd Decomposition::directions() const {

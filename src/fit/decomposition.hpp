@@ -5,25 +5,43 @@
 
 namespace ridgeback::engine {
 
+struct Rotation;
+
+/// Least squares to 32 digits, and the projections c for which basis·c is that solution. Rounding
+/// has left ε√κ of y in the others, which is too much beside a small residual.
+struct ExactFit : Refined {
+  Array projections;
+};
+
+/// What takes the terms, in the metric, to the user's units. Its square may overflow.
+double metric_unit(const System& system);
+/// The same for singular values, which have the weights' unit as well.
+double singular_value_unit(const System& system);
+
 /// A system, its spectrum and the targets' projections on it: all that any penalty needs.
 class Decomposition {
  public:
   Decomposition(const Rows& rows, const Objective& objective);
   explicit Decomposition(System&& system, std::optional<Factor> factor = {});
   Decomposition(System&& system, const Spectrum::Saved& spectrum);
+  /// On the rows' side, with projections that were found elsewhere.
+  Decomposition(System&& system, const Spectrum::Saved& spectrum, Array projections);
 
   [[nodiscard]] const Backend& backend() const { return system.backend(); }
   /// The model with target k at the user's alpha alphas[k].
   [[nodiscard]] Fit fit(const VectorXd& alphas) const;
   /// Least squares' Σ wr² for each target, in the engine's units.
   [[nodiscard]] const VectorXd& residual_squares() const;
-  /// The smallest share of a target's variance that least squares leaves.
-  [[nodiscard]] double unexplained_share() const { return unexplained_share_; }
-  /// Where the fit is so close that y − ŷ would cancel, least squares to 32 digits; else null.
-  [[nodiscard]] const Refined* exact_fit() const;
+  /// The same from the projections alone, which may cancel.
+  [[nodiscard]] const VectorXd& rounded_residual_squares() const { return residual_squares_; }
+  /// Whether, on the columns' side, the fit at α may be so close that y − ŷ would cancel.
+  [[nodiscard]] bool is_close(double alpha) const;
+  /// Null unless it is.
+  [[nodiscard]] const ExactFit* exact_fit(double alpha = 0) const;
 
   /// In the user's units: eigenvalues as alphas, right singular vectors, and uᵀy.
   [[nodiscard]] VectorXd user_eigenvalues() const;
+  [[nodiscard]] VectorXd singular_values() const;  ///< Their roots, which do not overflow.
   [[nodiscard]] MatrixXd directions() const;
   [[nodiscard]] MatrixXd user_projections() const;
   /// directions()·components, with the terms' scales undone.
@@ -36,6 +54,8 @@ class Decomposition {
   Array working_basis;
   /// c = uᵀy: one row for each of the spectrum's values. In double for few targets.
   Array projections;
+  /// Made when it is first needed; see rotation.hpp.
+  mutable std::shared_ptr<Rotation> rotation;
 
  private:
   /// Keeps a float Gram matrix only if it will do, and sets `working`. Returns the scaled
@@ -46,7 +66,7 @@ class Decomposition {
 
   VectorXd residual_squares_;
   double unexplained_share_ = 1;
-  mutable std::optional<Refined> exact_;
+  mutable std::optional<ExactFit> exact_;
 };
 
 }  // namespace ridgeback::engine

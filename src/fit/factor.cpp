@@ -154,6 +154,15 @@ class Elimination {
     const std::vector<Array> sums = zeros_for(pass, backend_, order + count, count);
     std::vector<Reader> readers(pass.workers(), Reader(system_.rows));
     std::vector<Scratch> blocks(pass.workers()), residuals(pass.workers());
+    const std::vector<Array> moments = zeros_for(pass, backend_, count, 3);
+    // The rounding of the columns' means leaves Z a mean, which would pass for a direction.
+    const auto recentred = [&](MatrixXd products) {
+      if (system_.wide() || !system_.objective.fit_intercept) return products;
+      const VectorXd totals = backend_.download(add_up(backend_, moments)).col(0);
+      for (Index k = 0; k < count; ++k)
+        products.col(k).tail(count) -= totals * (totals[k] / system_.rows.total_weight);
+      return products;
+    };
     if (can_split(system_)) {
       const SplitFactor factor(system_, there, float64);
       std::vector<SplitRows> rows(pass.workers(), SplitRows(system_));
@@ -164,11 +173,12 @@ class Elimination {
             blocks[worker].get(backend_, z.rows, count, float64, linalg::Order::row_major);
         backend_.transform(z, {.row_scale = readers[worker].weights(block)}, weighted);
         rows[worker].add_transposed(weighted);
+        backend_.add_moments(weighted, moments_into(moments[worker], nullptr));
         backend_.multiply(z.transposed(), weighted, sums[worker].middle_rows(order, count), true);
       });
       MatrixXd products = backend_.download(add_up(backend_, sums));
       for (SplitRows& own : rows) products.topRows(order) += own.take_sums(count);
-      return products;
+      return recentred(std::move(products));
     }
     pass.run([&](Range block, int worker) {
       const MatrixView a = system_.room_for(blocks[worker], block.size, float64);
@@ -177,8 +187,10 @@ class Elimination {
       backend_.multiply(a, there, z, false);
       backend_.multiply(a.transposed(), z, sums[worker].middle_rows(0, order), true);
       backend_.multiply(z.transposed(), z, sums[worker].middle_rows(order, count), true);
+      if (!system_.wide())
+        backend_.add_moments(z, moments_into(moments[worker], readers[worker].root_weights(block)));
     });
-    return backend_.download(add_up(backend_, sums));
+    return recentred(backend_.download(add_up(backend_, sums)));
   }
 
   const System& system_;

@@ -6,6 +6,7 @@
 #include "fit/baseline.hpp"
 #include "fit/gram_sum.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/rotation.hpp"
 #include "linalg/products.hpp"
 
 namespace ridgeback::engine {
@@ -94,6 +95,57 @@ class TestRows final : public Scorer::Feed {
   Array stored_;
 };
 
+ErrorSums score_rows(const Decomposition& train, const Rows& test, const VectorXd& alphas,
+                     linalg::Loss loss, bool paired, MatrixXd* errors) {
+  const Index rank = train.spectrum.rank;
+  const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), test.targets, rank);
+  const bool folded = few && !train.system.wide();
+  Baseline baseline(
+      train, train.working,
+      loss != linalg::Loss::products ? std::optional(alphas.minCoeff()) : std::nullopt);
+  const MatrixXd filter = baseline.filter(alphas);
+  const auto tolerance = [&](Range directions) { return baseline.filter_tolerance(directions); };
+  // A direction of small variance among the training rows may have far more among the others.
+  const VectorXd importance =
+      train.system.wide() ? train.spectrum.values.head(rank).cwiseSqrt().cwiseInverse().eval()
+                          : VectorXd::Ones(rank);
+  const Scorer scorer{.backend = train.backend(),
+                      .scalar = train.working,
+                      .projections = baseline.projections(),
+                      .basis = folded ? train.spectrum.basis : Array{},
+                      .filter = few || paired || errors != nullptr || rank < 32
+                                    ? uncompressed(filter)
+                                    : compress(filter, importance, tolerance),
+                      .paired = paired,
+                      .loss = loss,
+                      .errors = errors};
+  TestRows feed(train, test, folded && rank > 0, baseline);
+  return scorer.run(test.rows, feed);
+}
+
+/// The relative error in sums that came from the rows' side. The products with the test rows are
+/// rounded, and multiply z, however small the errors are that this leaves.
+double error_on_rows_side(const Decomposition& train, const Rows& test, const VectorXd& alphas,
+                          linalg::Loss loss, const ErrorSums& sums) {
+  const Spectrum& spectrum = train.spectrum;
+  if (spectrum.rank == 0) return 0;
+  const Eigen::ArrayXd e = spectrum.values.head(spectrum.rank);
+  const double largest = e[std::min(spectrum.unpenalised, spectrum.rank - 1)];
+  const Array squares = train.backend().clone(VectorXd(
+      (gram_noise(float64) * largest / (e + alphas.minCoeff()) + epsilon(train.working)).square()));
+  const Eigen::ArrayXd noise =
+      column_sums(train.backend(), train.projections.middle_rows(0, e.size()), doubles(squares))
+          .col(1) /
+      train.system.rows.total_weight;
+  Eigen::ArrayXd least = train.system.y.spread.cwiseAbs2();
+  if (loss != linalg::Loss::products) {
+    least = sums(Eigen::seqN(0, sums.rows() / 3, 3), Eigen::indexing::all).colwise().minCoeff() /
+            test.total_weight;
+    if (loss == linalg::Loss::absolute) least = least.square();
+  }
+  return std::sqrt((noise > 0).select(noise / least, 0).maxCoeff());
+}
+
 }  // namespace
 
 Array basis_on_rows(const Decomposition& train, const Rows& test) {
@@ -123,35 +175,20 @@ Array basis_on_rows(const Decomposition& train, const Rows& test) {
 
 ErrorSums errors_on_rows(const Decomposition& train, const Rows& test, const VectorXd& alphas,
                          linalg::Loss loss, bool paired, MatrixXd* errors) {
-  const Index rank = train.spectrum.rank;
-  const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), test.targets, rank);
-  const bool folded = few && !train.system.wide();
-  Baseline baseline(train, train.working, loss != linalg::Loss::products);
-  const MatrixXd filter = baseline.filter(alphas);
-  const auto tolerance = [&](Range directions) { return baseline.filter_tolerance(directions); };
-  // A direction of small variance among the training rows may have far more among the others.
-  const VectorXd importance =
-      train.system.wide() ? train.spectrum.values.head(rank).cwiseSqrt().cwiseInverse().eval()
-                          : VectorXd::Ones(rank);
-  const Scorer scorer{.backend = train.backend(),
-                      .scalar = train.working,
-                      .projections = train.projections.middle_rows(0, rank),
-                      .basis = folded ? train.spectrum.basis : Array{},
-                      .filter = few || paired || errors != nullptr || rank < 32
-                                    ? uncompressed(filter)
-                                    : compress(filter, importance, tolerance),
-                      .paired = paired,
-                      .loss = loss,
-                      .errors = errors};
-  TestRows feed(train, test, folded && rank > 0, baseline);
-  return scorer.run(test.rows, feed);
+  if (!needs_rotation(train, alphas.minCoeff())) {
+    ErrorSums sums = score_rows(train, test, alphas, loss, paired, errors);
+    if (!train.system.wide() || train.system.is_kernel() ||
+        !endangers_validation(train.system, error_on_rows_side(train, test, alphas, loss, sums)))
+      return sums;
+  }
+  const Decomposition sharp = rotated(train, test);
+  return score_rows(sharp, sharp.system.rows, alphas, loss, paired, errors);
 }
 
 std::optional<ErrorSums> errors_from_summary(const Decomposition& train, const System& test,
                                              const VectorXd& alphas) {
   const Backend& backend = train.backend();
-  const Baseline baseline(train, float64);
-  if (baseline.is_residual()) return {};
+  const Baseline baseline(train, float64, {});
   const System& fitted = train.system;
   const int threads = backend.host_threads();
   const VectorXd x_ratio = test.x.unit.cwiseQuotient(fitted.x.unit);

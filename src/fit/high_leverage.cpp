@@ -3,110 +3,157 @@
 #include <cmath>
 #include <numeric>
 
+#include "fit/baseline.hpp"
+#include "fit/fold_errors.hpp"
+#include "fit/rotation.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
+using Eigen::indexing::all;
 using linalg::product;
 
-Decomposition without(const System& system, std::vector<Index> rows) {
+System without(const System& system, std::vector<Index> rows) {
   std::ranges::sort(rows);
   std::vector<Index> others;
   std::ranges::set_difference(system.rows.positive_indices(), rows, std::back_inserter(others));
   const Rows rest(system.rows.backend, system.rows.source->subset(std::move(others)));
-  return Decomposition(System(rest, system.objective, Plan{.few_targets = system.plan.few_targets},
-                              HighLeverage::kept_scales(system)));
+  return {rest, system.objective, Plan{.few_targets = system.plan.few_targets},
+          HighLeverage::kept_scales(system)};
+}
+
+/// Combinations of terms that vanish on the base's rows, in its units, over the terms that vary in
+/// the whole.
+MatrixXd null_directions(const System& whole, const Factor& base) {
+  std::vector<Index> constant;
+  for (Index j = 0; j < whole.order(); ++j) {
+    if (whole.metric[j] > 0 && base.r.col(j).isZero(0) && base.dependencies.row(j).isZero(0))
+      constant.push_back(j);
+  }
+  MatrixXd null = MatrixXd::Zero(whole.order(), std::ssize(constant) + base.dependencies.cols());
+  for (Index k = 0; const Index j : constant) null(j, k++) = 1;
+  null.rightCols(base.dependencies.cols()) = base.dependencies;
+  return null;
+}
+
+/// N: the held rows' coordinates on `lost` orthonormal directions, in the whole's metric, that the
+/// base does not see. A row with no part in them gets exactly 0, as rounding would count for much
+/// once divided by α.
+MatrixXd outside_of(const System& base, const Rows& held, const System& whole, const MatrixXd& null,
+                    Index lost) {
+  const Backend& backend = base.backend();
+  const int threads = backend.host_threads();
+  const Array centred = backend.matrix(held.rows, held.terms);
+  backend.transform(Reader(held).read(Part::terms, {0, held.rows}, {0, held.terms}),
+                    base.x_packing.transform(), centred);
+  const MatrixXd x = backend.download(centred);
+  const MatrixXd sizes = x.cwiseAbs().rowwise() + base.x.magnitude.transpose();
+  const MatrixXd rounding =
+      4 * rank_threshold(held.scalar) * product(sizes, MatrixXd(null.cwiseAbs()), threads);
+  MatrixXd seen = product(x, null, threads);
+  seen = (seen.array().abs() > rounding.array()).select(seen, 0);
+
+  // The null directions are orthonormal once multiplied by right·values⁻¹.
+  std::vector<Index> involved;
+  for (Index j = 0; j < null.rows(); ++j) {
+    if (!null.row(j).isZero(0)) involved.push_back(j);
+  }
+  const VectorXd to_metric = whole.x.unit.cwiseQuotient(base.x.unit).cwiseQuotient(whole.metric);
+  bool graded = true;
+  const MatrixXd in_metric = to_metric(involved).asDiagonal() * null(involved, all);
+  const VectorXd evening = in_metric.colwise().stableNorm().cwiseInverse();
+  const auto lengths = linalg::svd(in_metric * evening.asDiagonal(), graded, threads);
+  const MatrixXd outside = product(seen, MatrixXd(evening.asDiagonal() * lengths.right), threads) *
+                           lengths.values.cwiseInverse().asDiagonal();
+  if (outside.cols() <= lost) return outside;
+  // Only as many directions are real as the base has lost.
+  const MatrixXd real = linalg::svd(outside, graded, threads).right;
+  return product(outside, real.leftCols(std::min(lost, real.cols())), threads);
 }
 
 }  // namespace
 
-VectorXd HighLeverage::kept_scales(const System& all) {
-  return (all.term_metric.array() > 0).select(all.scales, 0);
+VectorXd HighLeverage::kept_scales(const System& whole) {
+  return (whole.term_metric.array() > 0).select(whole.scales, 0);
 }
 
-void HighLeverage::add_losses(const MatrixXd& errors, Index i, Eigen::Ref<MatrixXd> sums) const {
-  const Eigen::RowVectorXd losses = weights_[i] * errors.row(i).cwiseAbs2();
+void add_losses(const Eigen::RowVectorXd& errors, double weight, Eigen::Ref<MatrixXd> sums) {
+  const Eigen::RowVectorXd losses = weight * errors.cwiseAbs2();
   sums.row(0) += losses;
-  sums.row(1) += weights_[i] * losses;
+  sums.row(1) += weight * losses;
   sums.row(2) += losses.cwiseAbs2();
 }
 
-HighLeverage::HighLeverage(const Decomposition& all, const std::vector<Index>& rows)
-    : HighLeverage(all, without(all.system, rows), *all.system.rows.source->subset(rows)) {}
+HighLeverage::HighLeverage(const Decomposition& whole, const std::vector<Index>& rows,
+                           double least_alpha)
+    : HighLeverage(whole, without(whole.system, rows), whole.system.rows.source->subset(rows),
+                   least_alpha) {}
 
-HighLeverage::HighLeverage(const Decomposition& all, const Decomposition& base,
-                           const data::RowSource& rows)
-    : system_(all.system) {
-  const Backend& backend = system_.backend();
-  const int threads = backend.host_threads();
-  const Range chosen{0, rows.shape().rows};
-  Reader reader(system_.rows, rows);
-  const auto centred = [&](Part part, const Columns& about) {
-    const MatrixXd values =
-        backend.download(reader.read(part, chosen, {0, system_.rows.count(part)}));
-    return MatrixXd((values.rowwise() - about.shift.transpose()).rowwise() -
-                    about.offset.transpose());
-  };
-  weights_ = reader.weights_on_host(chosen);
-  const VectorXd to_units = system_.y.unit.cwiseInverse();
-  const double weight_unit = system_.rows.weight_unit;
-  targets_ = centred(Part::targets, base.system.y) * to_units.asDiagonal();
-  projections_ = base.user_projections() * (to_units / std::sqrt(weight_unit)).asDiagonal();
-  eigenvalues_ = base.user_eigenvalues() / system_.alpha_unit;
-  if (system_.objective.fit_intercept) {
-    intercept_variance_ =
-        weight_unit / (base.system.rows.total_weight * base.system.rows.weight_unit);
-  }
+HighLeverage::HighLeverage(const Decomposition& whole, System others,
+                           std::shared_ptr<const data::RowSource> source, double least_alpha)
+    : threads_(whole.backend().host_threads()),
+      // Least squares is the limit as α falls to 0.
+      vanishing_alpha_(whole.spectrum.rank > 0 ? 1e-20 * whole.spectrum.values.minCoeff() : 0) {
+  const System& system = whole.system;
+  const Backend& backend = system.backend();
+  Rows held = system.rows;
+  held.source = std::move(source);
+  held.rows = held.source->shape().rows;
+  weights_ = Reader(held).weights_on_host({0, held.rows});
 
-  const MatrixXd x = centred(Part::terms, base.system.x) *
-                     system_.term_metric.cwiseQuotient(system_.x.unit).asDiagonal();
-  const MatrixXd span = base.directions();
-  inside_ = product(x, span, threads);
-  outside_.resize(chosen.size, 0);
-  if (base.spectrum.rank < all.spectrum.rank) {
-    const MatrixXd beyond = product(MatrixXd(x - product(inside_, span.transpose(), threads)),
-                                    all.directions(), threads);
-    // Only as many directions are real as the others' span has lost; the rest is rounding.
-    bool graded = false;
-    const MatrixXd lost = linalg::svd(beyond, graded, threads).right;
-    outside_ = product(beyond,
-                       lost.leftCols(std::min(all.spectrum.rank - base.spectrum.rank, lost.cols())),
-                       threads);
-    MatrixXd penalised = x;
-    penalised(Eigen::indexing::all, system_.covariate_terms).setZero();
-    for (Index i = 0; i < chosen.size; ++i) {
-      // Rounding would count for much once divided by α.
-      if (outside_.row(i).norm() < 1e3 * epsilon(float64) * penalised.row(i).norm())
-        outside_.row(i).setZero();
-    }
-  }
-  // Least squares is the limit as α falls to 0.
-  if (all.spectrum.rank > 0) least_alpha_ = 1e-20 * all.spectrum.values.minCoeff();
+  Factor factor = decide_rank(others);
+  const MatrixXd null = null_directions(system, factor);
+  Decomposition base(std::move(others), std::move(factor));
+  const double weight_ratio = system.rows.weight_unit / base.system.rows.weight_unit;
+  const double alpha_ratio =
+      std::pow(singular_value_unit(system) / singular_value_unit(base.system), 2);
+  const double alpha = least_alpha > 0 ? least_alpha * alpha_ratio : 0;
+  prepare_for_other_rows(base, alpha);
+
+  outside_.resize(held.rows, 0);
+  if (const Index lost = whole.spectrum.rank - base.spectrum.rank; lost > 0 && null.size() > 0)
+    outside_ = outside_of(base.system, held, system, null, lost);
+  if (system.objective.fit_intercept)
+    intercept_variance_ = weight_ratio / base.system.rows.total_weight;
+
+  const std::optional<Decomposition> sharp =
+      needs_rotation(base, alpha) ? std::optional(rotated(base, held)) : std::nullopt;
+  const Decomposition& fit = sharp ? *sharp : base;
+  const Rows& rows = sharp ? sharp->system.rows : held;
+  const VectorXd to_units = base.system.y.unit.cwiseQuotient(system.y.unit);
+  Baseline baseline(fit, float64, alpha);
+  Reader reader(rows);
+  starts_from_residuals_ = baseline.is_residual();
+  start_ = backend.download(baseline.block(reader, {0, rows.rows}, {0, rows.targets}, 0)) *
+           to_units.asDiagonal();
+  projections_ =
+      backend.download(baseline.projections()) * (to_units / std::sqrt(weight_ratio)).asDiagonal();
+  inside_ = backend.download(basis_on_rows(fit, rows)) * std::sqrt(weight_ratio);
+  eigenvalues_ = fit.spectrum.values / alpha_ratio;
 }
 
 std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) const {
-  alpha = std::max(alpha, least_alpha_);
-  const int threads = system_.backend().host_threads();
   const Index count = weights_.size();
-  const Eigen::ArrayXd shifted = eigenvalues_.array() + alpha;
-  const MatrixXd coefficients = (eigenvalues_.array().sqrt() / shifted).matrix().asDiagonal() *
-                                projections_.middleCols(targets.first, targets.size);
+  const MatrixXd corrections =
+      Baseline::filter(eigenvalues_, alpha, starts_from_residuals_).asDiagonal() *
+      projections_.middleCols(targets.first, targets.size);
   const MatrixXd residuals =
-      targets_.middleCols(targets.first, targets.size) - product(inside_, coefficients, threads);
+      start_.middleCols(targets.first, targets.size) + product(inside_, corrections, threads_);
 
   // K = MᵀM. QR with sorted rows and pivoted columns is accurate however M's rows are scaled.
+  const VectorXd kept = -Baseline::filter(eigenvalues_, alpha, false);
   MatrixXd m(outside_.cols() + inside_.cols() + count + 1, count);
-  m << outside_.transpose() / std::sqrt(alpha),
-      shifted.rsqrt().matrix().asDiagonal() * inside_.transpose(),
+  m << outside_.transpose() / std::sqrt(std::max(alpha, vanishing_alpha_)),
+      kept.cwiseSqrt().asDiagonal() * inside_.transpose(),
       MatrixXd(weights_.cwiseSqrt().cwiseInverse().asDiagonal()),
       MatrixXd::Constant(1, count, std::sqrt(intercept_variance_));
   const VectorXd sizes = m.cwiseAbs().rowwise().maxCoeff();
   std::vector<Index> order(m.rows()), pivots;
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](Index a, Index b) { return sizes[a] > sizes[b]; });
-  m = m(order, Eigen::indexing::all).eval();
+  m = m(order, all).eval();
   MatrixXd whitener = MatrixXd::Zero(count, count);  // K⁻¹ = whitenerᵀ·whitener
   {
     const linalg::LapackThreads scope(m.rows(), 1);
@@ -116,7 +163,7 @@ std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) cons
   }
   const VectorXd precisions = whitener.colwise().squaredNorm();
   return {precisions.cwiseInverse().asDiagonal() *
-              product(whitener.transpose(), product(whitener, residuals, threads), threads),
+              product(whitener.transpose(), product(whitener, residuals, threads_), threads_),
           1 - precisions.array() / weights_.array()};
 }
 

@@ -40,7 +40,7 @@ std::optional<LeastSquaresFit> fit_without_spectrum(const System& system) {
   fit.degrees_of_freedom.setConstant(system.rows.targets,
                                      double(fit.rank + Index{system.objective.fit_intercept}));
   return {{std::move(fit),
-           [gram = system.gram, metric = system.metric, unit = std::sqrt(system.alpha_unit)] {
+           [gram = system.gram, metric = system.metric, unit = singular_value_unit(system)] {
              return VectorXd(unit * singular_values_from(gram, metric));
            }}};
 }
@@ -54,9 +54,7 @@ LeastSquaresFit solve(System system) {
     }
   }
   const Decomposition decomposition(std::move(system));
-  const VectorXd values =
-      decomposition.spectrum.values.head(decomposition.spectrum.rank).cwiseSqrt() *
-      std::sqrt(decomposition.system.alpha_unit);
+  const VectorXd values = decomposition.singular_values();
   return {decomposition.fit(VectorXd::Zero(decomposition.system.rows.targets)),
           [values] { return values; }};
 }

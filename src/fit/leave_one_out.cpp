@@ -1,250 +1,52 @@
-// Row i's held-out error is rᵢ/(1 − hᵢ). With U orthonormal under the weights:
-//   columns' side:  r = y − U·diag(e/(e + α))·c,   1 − h = 1 − wᵢ(1/W + Σⱼ Uᵢⱼ² eⱼ/(eⱼ + α))
-//   rows' side:     r = U·diag(g)·c,               1 − h = wᵢ Σⱼ Uᵢⱼ² gⱼ,    g = α/(e + α)
-// The second form has no cancellation, and g may be scaled freely. The first cancels in r when the
-// fit is nearly exact, and in 1 − h when a row's leverage is nearly 1; each case has its remedy.
-
 #include "fit/leave_one_out.hpp"
 
-#include <cmath>
-#include <map>
+#include <limits>
 
-#include "fit/baseline.hpp"
 #include "fit/high_leverage.hpp"
-#include "fit/split.hpp"
-#include "fit/unreflect.hpp"
-#include "linalg/products.hpp"
+#include "fit/leverage_pass.hpp"
+#include "fit/rotation.hpp"
+#include "fit/rows_basis.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
-/// The penalties at which each row's 1 − h was under the floor.
-using Flags = std::map<Index, std::vector<Index>>;
-
-/// The shares e/(e + α) are smooth in both, so to float's digits they are a few profiles times a
-/// mixing matrix. Leaves the profiles and returns that matrix; or nothing, if it saves no time.
-MatrixXd factor_out(MatrixXd& shares, Index rows) {
-  constexpr Index worth_it = 20'000, step = 4;
-  if (rows < worth_it || shares.rows() < 32 || shares.cols() < 24) return {};
-  const VectorXd sizes = shares.rowwise().maxCoeff().cwiseMax(1e-30);
-  MatrixXd left = sizes.cwiseInverse().asDiagonal() * shares;
-  bool graded = false;
-  const MatrixXd right = linalg::svd(left, graded).right;
-  const auto pays = [&](Index rank) {
-    return 3 * rank * (shares.rows() + shares.cols()) < 2 * shares.size();
-  };
-  for (Index rank = step; pays(rank); rank += step) {
-    const auto more = right.middleCols(rank - step, step);
-    left -= linalg::product(linalg::product(left, more), more.transpose());
-    if (left.cwiseAbs().maxCoeff() > epsilon(float32)) continue;
-    shares = linalg::product(shares, right.leftCols(rank));
-    return right.leftCols(rank).transpose();
+/// Adds the flagged entries to the results. `Remedy` is HighLeverage or CovariateRows, made for the
+/// flagged `rows` in their order.
+template <class Remedy>
+void add_flagged(const Remedy& remedy, const Rows& all, const std::vector<Index>& rows,
+                 const VectorXd& alphas, bool paired, const Flags& flags, ErrorSums& sums,
+                 RowErrors* by_row) {
+  const auto source = all.source->subset(rows);
+  const VectorXd weights = Reader(all, *source).weights_on_host({0, std::ssize(rows)});
+  std::vector<Index> positions;
+  std::map<Index, std::vector<Index>> by_penalty;
+  for (const auto& [position, penalties] : flags) {
+    for (const Index l : penalties) by_penalty[l].push_back(std::ssize(positions));
+    positions.push_back(position);
   }
-  return {};
+  for (const auto& [l, members] : by_penalty) {
+    const Range targets = paired ? Range{l, 1} : Range{0, all.targets};
+    const Index penalty = paired ? 0 : l;
+    const auto [errors, leverages] = remedy.at(alphas[l], targets);
+    for (const Index i : members) {
+      add_losses(errors.row(i), weights[i],
+                 sums.block(3 * penalty, targets.first, 3, targets.size));
+      if (by_row == nullptr) continue;
+      by_row->errors.block(positions[i], penalty * all.targets + targets.first, 1, targets.size) =
+          errors.row(i);
+      by_row->leverages(positions[i], l) = leverages[i];
+    }
+  }
 }
 
-/// One pass over some rows.
-class Evaluation final : public Scorer::Feed {
- public:
-  /// With `whole_rows`, a row under the floor at any penalty counts for nothing at all of them.
-  Evaluation(const Decomposition& decomposition, const data::RowSource& source,
-             const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows)
-      : system_(decomposition.system),
-        backend_(system_.backend()),
+/// Flags count positions in `chosen`, if there is one.
+std::vector<Index> flagged_rows(const Flags& flags, const std::vector<Index>* chosen) {
+  std::vector<Index> rows;
+  for (const auto& flag : flags)
+    rows.push_back(chosen != nullptr ? (*chosen)[flag.first] : flag.first);
+  return rows;
+}
 
-        leverages_(leverages),
-        whole_rows_(whole_rows),
-        rows_(source.shape().rows),
-        workers_(backend_.workers(), Worker{Reader(system_.rows, source)}),
-        // Residuals are in float only where the leverages are.
-        scorer_{.backend = backend_,
-                .scalar = leverages.rotation == float32 ? decomposition.working : float64,
-                .projections = decomposition.projections,
-                .paired = paired},
-        baseline_(decomposition, scorer_.scalar) {
-    const Spectrum& spectrum = decomposition.spectrum;
-    const Index size = spectrum.values.size(), targets = system_.rows.targets;
-    const Eigen::ArrayXd e = spectrum.values;
-    MatrixXd shares(size, alphas.size()), filter(size, alphas.size());
-    room_scales_.setOnes(alphas.size());
-    for (Index l = 0; l < alphas.size(); ++l) {
-      const double alpha = alphas[l];
-      if (system_.wide()) {
-        const double lifted =
-            std::max(alpha, 1e-20 * (spectrum.rank > 0 ? e[spectrum.rank - 1] : 1));
-        filter.col(l) = (e[size - 1] + lifted) / (e + lifted);
-        shares.col(l) = -filter.col(l);
-        room_scales_[l] = lifted / (e[size - 1] + lifted);
-      } else {
-        shares.col(l) = e / (e + alpha);
-      }
-    }
-    if (!system_.wide()) filter = baseline_.filter(alphas);
-    penalties_ = alphas.size();
-    if (!system_.wide() && leverages.sum == float32 && backend_.device() == Device::cpu)
-      share_mixing_ = backend_.clone(factor_out(shares, rows_), float32);
-    shares_ = backend_.clone(shares, leverages.sum);
-
-    const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), targets, size);
-    if (system_.wide()) {
-      stored_ = unreflected_basis(decomposition, scorer_.scalar);
-    } else {
-      if (few) scorer_.basis = spectrum.basis;
-      rotation_ = few ? leverages.rotation : scorer_.scalar;
-      basis_ = rotation_ == decomposition.working ? decomposition.working_basis
-               : rotation_ == float64             ? spectrum.basis
-                                                  : backend_.clone(spectrum.basis, float32);
-    }
-    if (few && size > 0 && can_split(system_)) {
-      split_basis_ = {system_, spectrum.basis, rotation_};
-      for (Worker& worker : workers_) worker.split.emplace(system_);
-    }
-    const auto tolerance = [&](Range directions) { return baseline_.filter_tolerance(directions); };
-    // A large eigenvalue may be one outlying row's, whose small 1 − h magnifies the error.
-    const Eigen::ArrayXd shifted =
-        e + std::max(alphas.minCoeff(),
-                     size > spectrum.unpenalised ? 1e-20 * e[spectrum.unpenalised] : 0);
-    scorer_.filter =
-        few || paired || size < 32
-            ? uncompressed(filter)
-            : compress(filter, system_.wide() ? shifted : shifted.sqrt().eval(), tolerance);
-  }
-
-  ErrorSums run(RowErrors* by_row) {
-    by_row_ = by_row;
-    if (by_row != nullptr) {
-      scorer_.errors = &by_row->errors;
-      by_row->leverages.resize(rows_, penalties_);
-    }
-    return scorer_.run(rows_, *this);
-  }
-
-  Flags flags() {
-    Flags all;
-    for (Worker& worker : workers_) all.merge(worker.flags);
-    return all;
-  }
-
-  void expect(const MatrixView& factors) override {
-    if (workers_[0].split) split_factors_ = {system_, factors, float64};
-  }
-
-  Scorer::Block prepare(Range rows, int index) override {
-    Worker& worker = workers_[index];
-    Scorer::Block block{
-        .inflation = worker.inflation.get(backend_, rows.size, penalties_, leverages_.sum),
-        .weights = worker.reader.weights(rows)};
-    if (worker.split) {
-      rotate_split(*worker.split, worker, rows, block);
-    } else {
-      const MatrixView u = rotate(worker, rows, block.operand);
-      sum_shares(u, u.data != block.operand.data, worker, block.inflation);
-    }
-    const bool tall = !system_.wide();
-    const linalg::Inflation how{.weights = block.weights,
-                                .base = double(tall),
-                                .intercept_share = double(tall && system_.objective.fit_intercept) /
-                                                   system_.rows.total_weight,
-                                .floor = tall ? leverages_.floor : 0};
-    if (backend_.inflate(block.inflation, how)) flag(block.inflation, rows, worker.flags);
-    if (by_row_ != nullptr) {
-      // h = 1 − scale/(1 + q), arranged to keep the digits of a small h.
-      const Eigen::ArrayXXd q = backend_.download(block.inflation);
-      by_row_->leverages.middleRows(rows.first, rows.size) =
-          (q.rowwise() + (1 - room_scales_.array()).transpose()) / (1 + q);
-    }
-    return block;
-  }
-
-  MatrixView targets(Range rows, Range targets, int index) override {
-    return system_.wide() ? MatrixView{}
-                          : baseline_.block(workers_[index].reader, rows, targets, index);
-  }
-
- private:
-  struct Worker {
-    Reader reader;
-
-    Scratch packed, rounded, rotated, squares, profiled, inflation;
-    Flags flags;
-    std::optional<SplitRows> split;
-  };
-
-  /// The rows of U, and the scorer's operand.
-  MatrixView rotate(Worker& worker, Range rows, MatrixView& operand) const {
-    if (system_.wide()) return operand = stored_.middle_rows(rows.first, rows.size);
-    const MatrixView values = worker.reader.read(Part::terms, rows, {0, system_.order()});
-    MatrixView x = operand = system_.room_for(worker.packed, rows.size, scorer_.scalar);
-    backend_.transform(values, system_.x_packing.transform(), x);
-    if (rotation_ != x.scalar) {
-      x = system_.room_for(worker.rounded, rows.size, rotation_);
-      backend_.copy(operand, x);
-    }
-    const MatrixView u = worker.rotated.get(backend_, rows.size, basis_.cols, rotation_);
-    backend_.multiply(x, basis_, u, false);
-    if (scorer_.basis.empty()) operand = u;
-    return u;
-  }
-
-  /// A few rows at a time, since U is far wider than their entries and should stay in cache.
-  void rotate_split(SplitRows& split, Worker& worker, Range rows, Scorer::Block& block) const {
-    split.load(worker.reader, rows);
-    const Index step = std::max<Index>(49152 / basis_.cols / 48, 2) * 48;
-    for (Index first = 0; first < rows.size; first += step) {
-      const Range part{first, std::min(step, rows.size - first)};
-      sum_shares(split.times(split_basis_, part, worker.rotated), true, worker,
-                 block.inflation.middle_rows(first, part.size));
-    }
-    const MatrixView products = split.times(split_factors_, {0, rows.size}, worker.rounded);
-    block.corrections = worker.packed.dense(backend_, rows.size, products.cols, scorer_.scalar);
-    backend_.copy(products, block.corrections);
-  }
-
-  /// (U∘U)·shares
-  void sum_shares(const MatrixView& u, bool may_overwrite, Worker& worker,
-                  const MatrixView& sums) const {
-    const MatrixView squares =
-        may_overwrite && u.scalar == leverages_.sum
-            ? u
-            : worker.squares.get(backend_, u.rows, u.cols, leverages_.sum, linalg::order_of(u));
-    backend_.transform(u, {.store = Transform::Store::square}, squares);
-    if (share_mixing_.empty()) return backend_.multiply(squares, shares_, sums, false);
-    const MatrixView few = worker.profiled.get(backend_, u.rows, shares_.cols, float32);
-    backend_.multiply(squares, shares_, few, false);
-    backend_.multiply(few, share_mixing_, sums, false);
-  }
-
-  void flag(const MatrixView& inflation, Range rows, Flags& flags) const {
-    MatrixXd q = backend_.download(inflation);
-    for (Index i = 0; i < rows.size; ++i) {
-      if (q.row(i).minCoeff() > -1) continue;
-      std::vector<Index>& penalties = flags[rows.first + i];
-      for (Index l = 0; l < q.cols(); ++l) {
-        if (q(i, l) == -1) penalties.push_back(l);
-      }
-      if (whole_rows_) q.row(i).setConstant(-1);
-    }
-    backend_.copy(q, inflation);
-  }
-
-  const System& system_;
-  const Backend& backend_;
-
-  LeveragePlan leverages_;
-  bool whole_rows_;
-  Index rows_;
-  std::vector<Worker> workers_;
-  Scorer scorer_;
-  Baseline baseline_;
-  Scalar rotation_ = float64;
-  Array basis_, stored_, shares_, share_mixing_;
-  Index penalties_ = 0;
-  SplitFactor split_basis_, split_factors_;
-  VectorXd room_scales_;
-  RowErrors* by_row_ = nullptr;
-};
-
-/// Adds the flagged entries to the results, from refits. Flags count positions in `chosen`, if any.
 void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool paired,
                 const Flags& flags, const std::vector<Index>* chosen, ErrorSums& sums,
                 RowErrors* by_row) {
@@ -257,27 +59,9 @@ void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool
     }
     return;
   }
-  std::vector<Index> positions, rows;
-  std::map<Index, std::vector<Index>> by_penalty;
-  for (const auto& [position, penalties] : flags) {
-    for (const Index l : penalties) by_penalty[l].push_back(std::ssize(rows));
-    positions.push_back(position);
-    rows.push_back(chosen != nullptr ? (*chosen)[position] : position);
-  }
-  const HighLeverage refits(decomposition, rows);
-  const Index all_targets = decomposition.system.rows.targets;
-  for (const auto& [l, members] : by_penalty) {
-    const Range targets = paired ? Range{l, 1} : Range{0, all_targets};
-    const Index penalty = paired ? 0 : l;
-    const auto [errors, leverages] = refits.at(alphas[l], targets);
-    for (const Index i : members) {
-      refits.add_losses(errors, i, sums.block(3 * penalty, targets.first, 3, targets.size));
-      if (by_row == nullptr) continue;
-      by_row->errors.block(positions[i], penalty * all_targets + targets.first, 1, targets.size) =
-          errors.row(i);
-      by_row->leverages(positions[i], l) = leverages[i];
-    }
-  }
+  const std::vector<Index> rows = flagged_rows(flags, chosen);
+  add_flagged(HighLeverage(decomposition, rows, alphas.minCoeff()), decomposition.system.rows, rows,
+              alphas, paired, flags, sums, by_row);
 }
 
 /// Evaluates the given rows, or all, in double, and refits around those of extreme leverage or,
@@ -285,55 +69,42 @@ void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool
 ErrorSums evaluate_carefully(const Decomposition& decomposition, const VectorXd& alphas,
                              bool paired, const std::vector<Index>* chosen, RowErrors* by_row,
                              std::vector<Index>* set_aside = nullptr) {
-  const System& system = decomposition.system;
-  const Spectrum& spectrum = decomposition.spectrum;
-  const auto source = chosen != nullptr ? system.rows.source->subset(*chosen) : system.rows.source;
-  const LeveragePlan plan =
-      careful_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()));
-  Evaluation evaluation(decomposition, *source, alphas, paired, plan, set_aside != nullptr);
-  ErrorSums sums = evaluation.run(by_row);
-  if (set_aside == nullptr) {
-    add_refits(decomposition, alphas, paired, evaluation.flags(), chosen, sums, by_row);
-    return sums;
+  const std::optional<Decomposition> sharp = sharpened(decomposition, alphas.minCoeff());
+  const Decomposition& used = sharp ? *sharp : decomposition;
+  const Rows& rows = used.system.rows;
+  const auto source = chosen != nullptr ? rows.source->subset(*chosen) : rows.source;
+  const double error =
+      std::max(used.spectrum.error(alphas.minCoeff()), epsilon(used.projections.scalar));
+  auto [sums, flags] = leverage_pass(used, *source, alphas, paired,
+                                     careful_leverages(rows, used.spectrum.rank, error),
+                                     set_aside != nullptr, by_row);
+  if (set_aside != nullptr) {
+    *set_aside = flagged_rows(flags, chosen);
+  } else {
+    // On the terms as given, whose zeros and dependencies are exact.
+    add_refits(decomposition, alphas, paired, flags, chosen, sums, by_row);
   }
-  for (const auto& flag : evaluation.flags())
-    set_aside->push_back(chosen != nullptr ? (*chosen)[flag.first] : flag.first);
-  return sums;
+  return std::move(sums);
 }
 
 ErrorSums evaluate_wide(const Decomposition& decomposition, const VectorXd& alphas, bool paired,
                         RowErrors* by_row) {
-  const LeveragePlan plan{decomposition.working, decomposition.working};
-  return Evaluation(decomposition, *decomposition.system.rows.source, alphas, paired, plan, false)
-      .run(by_row);
+  const std::optional<Decomposition> sharp = sharpened(decomposition, alphas.minCoeff());
+  const Decomposition& used = sharp ? *sharp : decomposition;
+  // Only the rows that the covariates fit exactly have no room at all.
+  const double least = used.working == float32 ? std::numeric_limits<float>::min()
+                                               : std::numeric_limits<double>::min();
+  const LeveragePlan plan{used.working, used.working, used.spectrum.unpenalised > 0 ? least : 0};
+  auto [sums, flags] =
+      leverage_pass(used, *used.system.rows.source, alphas, paired, plan, false, by_row);
+  if (const std::vector<Index> rows = flagged_rows(flags, nullptr); !rows.empty()) {
+    add_flagged(CovariateRows(decomposition, rows), used.system.rows, rows, alphas, paired, flags,
+                sums, by_row);
+  }
+  return std::move(sums);
 }
 
 }  // namespace
-
-Array unreflected_basis(const Decomposition& decomposition, Scalar scalar) {
-  const System& system = decomposition.system;
-  const Spectrum& spectrum = decomposition.spectrum;
-  const Backend& backend = system.backend();
-  const Index rows = system.rows.rows, order = system.order();
-  const VectorXd roots =
-      system.rows.weighted ? backend.download(system.root_weights) : MatrixXd::Ones(rows, 1);
-  Array basis = backend.zeros(rows, order);
-  backend.copy(spectrum.basis, basis.middle_rows(0, order));
-  unreflect(system, basis);
-  if (spectrum.rank < order) {
-    // A row that takes no part in any dependency has only rounding in the null directions, which
-    // a small α would blow up.
-    const MatrixView null = basis.middle_cols(spectrum.rank, order - spectrum.rank);
-    const VectorXd shares = column_sums(backend, null.transposed()).col(1);
-    const double rounding = std::pow(std::min(100 * spectrum.error(0), 1e-7), 2);
-    const Array keep = backend.clone(VectorXd((shares.array() > rounding).cast<double>()));
-    backend.transform(null, {.row_scale = doubles(keep)}, null);
-  }
-  const Array inverse_roots = backend.clone(roots.cwiseInverse().eval());
-  const Array result = scalar == float64 ? basis : backend.matrix(rows, order, float32);
-  backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);
-  return result;
-}
 
 ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas,
                         std::vector<Index>* set_aside) {
@@ -346,15 +117,13 @@ ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alph
   };
   const LeveragePlan plan =
       quick_leverages(system.rows, spectrum.rank, spectrum.error(alphas.minCoeff()), amplification);
-  if (plan.rotation == float64)
+  if (plan.rotation == float64 || needs_rotation(decomposition, alphas.minCoeff()))
     return evaluate_carefully(decomposition, alphas, false, nullptr, nullptr, set_aside);
-  Evaluation quick(decomposition, *system.rows.source, alphas, false, plan, true);
-  ErrorSums sums = quick.run(nullptr);
-  std::vector<Index> again;
-  for (const auto& flag : quick.flags()) again.push_back(flag.first);
-  if (!again.empty())
+  auto [sums, flags] =
+      leverage_pass(decomposition, *system.rows.source, alphas, false, plan, true, nullptr);
+  if (const std::vector<Index> again = flagged_rows(flags, nullptr); !again.empty())
     sums += evaluate_carefully(decomposition, alphas, false, &again, nullptr, set_aside);
-  return sums;
+  return std::move(sums);
 }
 
 RowErrors leave_one_out_rows(const Decomposition& decomposition, const VectorXd& alphas,

@@ -5,9 +5,6 @@
 
 namespace ridgeback::engine {
 
-/// The complete basis of the rows' side for all rows, undoing the reflection and the weights.
-Array unreflected_basis(const Decomposition& decomposition, Scalar scalar);
-
 /// Leave-one-out's error sums at the given α, in the engine's units. With `set_aside`, rows
 /// whose leverage calls for a refit at any α are listed there, rising, and count for nothing.
 ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alphas,

@@ -108,7 +108,7 @@ std::vector<MatrixXd> fold_predictions(const Data& data, const Options& options,
 Curve Path::validate(Criterion criterion, const Penalties& grid) const {
   Curve curve = engine::validate(state_->decomposition, criterion, user_alphas(state_->rows, grid));
   state_penalties(state_->rows, grid, curve.alphas.size(), curve.lambdas, curve.alphas);
-  curve.accuracy_warning = validation_warning(state_->decomposition, curve.alphas);
+  curve.accuracy_warning = validation_warning(state_->decomposition, criterion, curve.alphas);
   return curve;
 }
 

@@ -367,7 +367,13 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       ++step;
       result.mean_residuals.segment(first, targets.size) =
           residual.row(order) / system.rows.total_weight;
-      result.residual_squares.segment(first, targets.size) = residual.row(order + 1);
+      // The sum of squares as it is once the intercept and this correction have taken their parts.
+      result.residual_squares.segment(first, targets.size) =
+          (residual.row(order + 1) -
+           correction.cwiseProduct(residual.topRows(order)).colwise().sum() -
+           residual.row(order).cwiseAbs2() *
+               (double(system.objective.fit_intercept) / system.rows.total_weight))
+              .cwiseMax(0.0);
       // The first correction of an ill-conditioned system may be as large as the solution.
       if (!std::isfinite(change) || (step > 2 && change > 0.7 * last_change)) {
         error = std::isfinite(change) ? change : 1;

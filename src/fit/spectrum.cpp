@@ -52,7 +52,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
 }
 
 Spectrum::Spectrum(const System& system, const Saved& saved)
-    : rank(saved.values.size()),
+    : rank((saved.values.array() > 0).count()),
       unpenalised(saved.unpenalised),
       values(saved.values),
       basis(system.backend().clone(saved.basis)),
@@ -87,7 +87,8 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
     if (!solved)
       throw Error("the eigensolver failed on the kernel matrix; rescale X or the kernel");
     const double lowest = values[order - 1];
-    if (lowest < -kernel_noise_) require_semidefinite(lowest, values.cwiseAbs().maxCoeff());
+    // A power or an exponential multiplies the rounding of what it is given.
+    if (lowest < -30 * kernel_noise_) require_semidefinite(lowest, values.cwiseAbs().maxCoeff());
     kernel_noise_ = std::max(kernel_noise_, -lowest);
     rank = (values.array() > kernel_noise_).count();
     return true;

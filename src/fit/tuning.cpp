@@ -36,9 +36,7 @@ SearchSpace space_for(const Decomposition& decomposition, const Tuning& tuning,
   if (folds == nullptr && (tuning.criterion != Criterion::leave_one_out || work < 1e5))
     return space;
   // GCV needs no pass, and its optimum is usually near enough to save a second.
-  const auto gcv = [&](const VectorXd& alphas) {
-    return validate(decomposition, Criterion::gcv, alphas);
-  };
+  const auto gcv = [&](const VectorXd& alphas) { return rough_gcv(decomposition, alphas); };
   space.guesses = search(gcv, cheap_space(decomposition), tuning.per_target).alphas;
   // Refitting the folds costs far more than further penalties do.
   space.exhaustive =
@@ -184,10 +182,11 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
   const auto space = [&] { return space_for(decomposition, tuning, folds); };
   Fit fit = choose(rows, tuning, evaluate, space, fit_at);
-  if (fit.report.accuracy_warning.empty())
-    fit.report.accuracy_warning = validation_warning(decomposition, fit.model.alphas);
   Curve& curve = fit.selection->curve;
-  curve.accuracy_warning = validation_warning(decomposition, curve.alphas);
+  if (fit.report.accuracy_warning.empty())
+    fit.report.accuracy_warning =
+        validation_warning(decomposition, curve.criterion, fit.model.alphas);
+  curve.accuracy_warning = validation_warning(decomposition, curve.criterion, curve.alphas);
   return fit;
 }
 

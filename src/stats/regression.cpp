@@ -61,13 +61,10 @@ NoiseEstimate Regression::noise(Index target) const {
                        "as observations (", observations, "), so nothing is left to estimate the ",
                        "noise from; add rows, drop terms or use a penalty");
   }
-  double least = 0;  // Least squares' Σ wr².
-  if (beyond > 0) {
-    least = exact_ ? exact_->residual_squares[target] -
-                         weight * std::pow(exact_->mean_residuals[target], 2)
-                   : decomposition.residual_squares()[target];
-    least = std::max(least, 0.0);
-  }
+  // Least squares' Σ wr².
+  const double least =
+      beyond > 0 ? (exact_ ? exact_->residual_squares : decomposition.residual_squares())[target]
+                 : 0;
   const double flat_priors = intercept + double(decomposition.spectrum.unpenalised);
   const double posterior_df = alpha > 0 ? observations - flat_priors : beyond;
   return {.squares = least + (lost.square() * explained).sum(),

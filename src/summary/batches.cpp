@@ -5,6 +5,7 @@
 #include "fit/criteria.hpp"
 #include "fit/high_leverage.hpp"
 #include "fit/leave_one_out.hpp"
+#include "fit/rotation.hpp"
 #include "fit/scores.hpp"
 #include "fit/tuning.hpp"
 #include "ridgeback/error.hpp"
@@ -93,26 +94,24 @@ struct LeaveOneOut::State {
         feature_names(summary.feature_names),
         target_names(summary.target_names),
         stand_in(summary.scatter(execution), objective, execution),
-        whole(decompose(stand_in, known)) {
+        whole(decompose(stand_in, known)),
+        is_wide(plan(stand_in.rows(), objective.fit_intercept, Purpose::path).side == Side::rows),
+        for_batches(whole) {
     require_two_rows(stand_in.rows());
-    // Found now, while the rows are still those that stand for all.
-    static_cast<void>(whole.exact_fit());
+    if (!is_wide) prepare_for_other_rows(for_batches, 0);
   }
 
   /// The whole fit, reading these real rows, which have weights unless their unit is 1.
   [[nodiscard]] Decomposition reading(const Rows& batch) const {
-    Decomposition view = whole;
-    System& system = view.system;
+    Decomposition view = for_batches;
     const Rows& all = stand_in.rows();
     const Backend& backend = *batch.backend;
-    Rows& rows = system.rows = batch;
+    Rows& rows = view.system.rows = batch;
     rows.scalar = all.scalar;
     rows.positive_rows = all.positive_rows;
     rows.total_weight = all.total_weight;
     rows.weight_unit = all.weight_unit;
     rows.inverse_weight_unit = backend.clone(VectorXd::Constant(1, 1 / all.weight_unit).eval());
-    system.x_packing = {backend, system.x.shift, system.x.offset, system.x.unit.cwiseInverse()};
-    system.y_packing = {backend, system.y.shift, system.y.offset, system.y.unit.cwiseInverse()};
     return view;
   }
 
@@ -152,6 +151,14 @@ struct LeaveOneOut::State {
     all.scalar = system.rows.scalar;
     const Decomposition own(all, system.objective);
     ErrorSums sums = leave_one_out(own, own.system.internal_alphas(user_alphas));
+    for (const double alpha : user_alphas) {
+      if (alpha <= doubtful_alpha) continue;
+      std::string text =
+          validation_warning(own, Criterion::leave_one_out, VectorXd::Constant(1, alpha));
+      if (text.empty()) continue;
+      doubtful_alpha = alpha;
+      doubt = std::move(text);
+    }
     const double w = own.system.rows.weight_unit / system.rows.weight_unit;
     for (Index k = 0; k < sums.cols(); ++k) {
       const double wv = w * std::pow(own.system.y.unit[k] / system.y.unit[k], 2);
@@ -168,12 +175,12 @@ struct LeaveOneOut::State {
     rest.scalar = stand_in.rows().scalar;
     const StandIn base(std::move(rest), whole.system.objective, execution);
     const Decomposition all = reading(*batch_rows(as_data(rows, terms), execution));
-    const HighLeverage refits(all,
-                              Decomposition(base.system(HighLeverage::kept_scales(all.system))),
-                              *all.system.rows.source);
+    const HighLeverage refits(all, base.system(HighLeverage::kept_scales(all.system)),
+                              all.system.rows.source, alphas.minCoeff());
     for (Index l = 0; l < alphas.size(); ++l) {
       const MatrixXd errors = refits.at(alphas[l], {0, sums.cols()}).first;
-      for (Index i = 0; i < rows.rows; ++i) refits.add_losses(errors, i, sums.middleRows(3 * l, 3));
+      for (Index i = 0; i < rows.rows; ++i)
+        add_losses(errors.row(i), refits.weights()[i], sums.middleRows(3 * l, 3));
     }
   }
 
@@ -181,6 +188,12 @@ struct LeaveOneOut::State {
   std::vector<std::string> feature_names, target_names;
   StandIn stand_in;
   Decomposition whole;
+  /// Wide data has every leverage near 1, and its rows take less room than its summary.
+  bool is_wide;
+  Decomposition for_batches;
+  /// The largest alpha at which `errors_of_all` fell short of the promise, and how.
+  mutable double doubtful_alpha = -1;
+  mutable std::string doubt;
 };
 
 LeaveOneOut::LeaveOneOut(const Summary& summary, const Objective& objective,
@@ -209,9 +222,7 @@ HeldOutSums LeaveOneOut::score(const Data& given, const VectorXd& alphas, bool s
                        "\nhint: give the same batches on every pass");
   }
   const Decomposition view = state_->reading(*rows);
-  // Wide data has every leverage near 1, and its rows take less room than its summary.
-  const bool is_wide =
-      plan(all, view.system.objective.fit_intercept, Purpose::path).side == Side::rows;
+  const bool is_wide = state_->is_wide;
   std::vector<Index> extreme = is_wide ? rows->positive_indices() : std::vector<Index>();
   HeldOutSums sums{
       .errors = is_wide ? ErrorSums::Zero(3 * alphas.size(), all.targets)
@@ -258,6 +269,8 @@ Fit LeaveOneOut::tune(const Tuning& tuning, const ScoreAll& score_all) const {
   const bool reads_rows = tuning.criterion == Criterion::leave_one_out;
   Fit fit = engine::tune(whole, tuning, nullptr, reads_rows ? on_batches : Evaluator());
   state_->stand_in.qualify(fit);
+  if (reads_rows && fit.model.alphas.minCoeff() <= state_->doubtful_alpha)
+    fit.report.accuracy_warning = state_->doubt;
   fit.model.feature_names = state_->feature_names;
   fit.model.target_names = state_->target_names;
   return fit;

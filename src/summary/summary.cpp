@@ -225,14 +225,14 @@ Fit Summary::fit(const Options& given) const {
   return result;
 }
 
-VectorXd Summary::eigenvalues(const Objective& objective, const Execution& execution) const {
+VectorXd Summary::singular_values(const Objective& objective, const Execution& execution) const {
   require_summable({.objective = objective, .execution = execution});
   const auto of_rows = [&](const Data& data) {
-    return Decomposition(checked_rows(data, objective, execution), objective).user_eigenvalues();
+    return Decomposition(checked_rows(data, objective, execution), objective).singular_values();
   };
-  if (state_->all_wait()) return state_->waiting.with_data(of_rows) / total_weight();
+  if (state_->all_wait()) return state_->waiting.with_data(of_rows);
   const StandIn stand_in(scatter(execution), objective, execution);
-  return Decomposition(stand_in.system()).user_eigenvalues() / total_weight();
+  return Decomposition(stand_in.system()).singular_values();
 }
 
 Index Summary::rows() const { return state_->held.rows + state_->waiting.positive; }

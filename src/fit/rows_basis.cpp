@@ -1,0 +1,107 @@
+#include "fit/rows_basis.hpp"
+
+#include <cmath>
+
+#include "fit/kernel_side.hpp"
+#include "fit/unreflect.hpp"
+#include "linalg/products.hpp"
+
+namespace ridgeback::engine {
+namespace {
+
+using linalg::product;
+
+VectorXd root_weights(const System& system) {
+  if (!system.rows.weighted) return VectorXd::Ones(system.rows.rows);
+  return system.backend().download(system.root_weights);
+}
+
+/// Orthonormal vectors of the system's order, continued to all rows.
+Array on_all_rows(const System& system, const MatrixView& vectors) {
+  Array result = system.backend().zeros(system.rows.rows, vectors.cols);
+  system.backend().copy(vectors, result.middle_rows(0, vectors.rows));
+  unreflect(system, result);
+  return result;
+}
+
+/// Sets to 0 the rows of `cleared` whose part in `directions` is no longer than `rounding`.
+void clear_rows(const Backend& backend, const MatrixView& directions, double rounding,
+                const linalg::Output& cleared) {
+  const VectorXd shares = column_sums(backend, directions.transposed()).col(1);
+  const Array keep = backend.clone(VectorXd((shares.array() > rounding * rounding).cast<double>()));
+  backend.transform(cleared, {.row_scale = doubles(keep)}, cleared);
+}
+
+}  // namespace
+
+Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, double least_alpha) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Backend& backend = system.backend();
+  const Index order = system.order();
+  const Array basis = on_all_rows(system, spectrum.basis);
+  // A row that takes no part in any dependency has only rounding in the null directions, which
+  // a small α would blow up. A smooth kernel's are not null, only small.
+  if (spectrum.rank < order && !(system.is_kernel() && outweighs_noise(system, least_alpha))) {
+    const MatrixView null = basis.middle_cols(spectrum.rank, order - spectrum.rank);
+    clear_rows(backend, null, std::min(100 * spectrum.error(0), 1e-7), null);
+  }
+  if (const Index first = spectrum.unpenalised; first > 0)
+    clear_rows(backend, basis.middle_cols(first, order - first), 1e-12, basis);
+  const Array inverse_roots = backend.clone(root_weights(system).cwiseInverse().eval());
+  const Array result = scalar == float64 ? basis : backend.matrix(basis.rows, order, float32);
+  backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);
+  return result;
+}
+
+double error_from_basis(const Decomposition& decomposition, double alpha) {
+  const Backend& backend = decomposition.backend();
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Eigen::ArrayXd e = spectrum.values,
+                       weights = root_weights(decomposition.system).cwiseAbs2();
+  const double lifted = std::max(alpha, 1e-20 * e[spectrum.rank - 1]);
+  const VectorXd g = (e[e.size() - 1] + lifted) / (e + lifted);
+  const MatrixXd u = backend.download(unreflected_basis(decomposition, float64, alpha));
+  const MatrixXd z = g.asDiagonal() * backend.download(decomposition.projections);
+  const Eigen::ArrayXd rooms = weights * (u.cwiseAbs2() * g).array();
+  const Eigen::ArrayXd inflation = (rooms > 0).select(rooms.square().inverse(), 0);
+  const Eigen::ArrayXd losses = product(u, z, backend.host_threads()).cwiseAbs2().transpose() *
+                                (weights * inflation).matrix();
+  // Rounding in the null directions is cleared where it would matter.
+  const Eigen::ArrayXd noise = z.topRows(spectrum.rank).colwise().squaredNorm() * inflation.sum();
+  return epsilon(float64) * std::sqrt((losses > 0).select(noise / losses, 0).maxCoeff());
+}
+
+CovariateRows::CovariateRows(const Decomposition& whole, const std::vector<Index>& rows) {
+  const System& system = whole.system;
+  const Backend& backend = system.backend();
+  const Covariates& covariates = system.covariates;
+  const Index rank = whole.spectrum.rank, own = whole.spectrum.unpenalised;
+  eigenvalues_ = whole.spectrum.values.segment(own, rank - own);
+  projections_ = backend.download(whole.projections.middle_rows(0, rank));
+
+  // With C = Q·S·Vᵀ, the solver's columns are those of V·S⁻¹, and C⁺ᵀθ = Q·S⁻²·(QᵀCθ).
+  const VectorXd inverse_squares =
+      (system.x.spread.asDiagonal() * backend.download(covariates.solver)).colwise().squaredNorm();
+  const MatrixXd q =
+      backend.download(on_all_rows(system, covariates.span))(rows, Eigen::indexing::all);
+  const VectorXd lengths =
+      (q.cwiseAbs2() * inverse_squares).cwiseProduct(root_weights(system)(rows));
+  of_own_ = lengths.cwiseInverse().asDiagonal() * q * inverse_squares.asDiagonal();
+  of_others_.resize(q.rows(), rank - own);
+  if (rank == own) return;
+  const Array directions =
+      terms_from_rows(system, whole.spectrum.basis.middle_cols(own, rank - own), true);
+  of_others_ = product(
+      of_own_, backend.download(backend.product(covariates.overlaps.transposed(), directions)));
+}
+
+std::pair<MatrixXd, VectorXd> CovariateRows::at(double alpha, Range targets) const {
+  const auto c = projections_.middleCols(targets.first, targets.size);
+  const MatrixXd z = (eigenvalues_.array() + alpha).inverse().matrix().asDiagonal() *
+                     c.bottomRows(eigenvalues_.size());
+  return {product(of_own_, c.topRows(of_own_.cols())) - product(of_others_, z),
+          VectorXd::Ones(of_own_.rows())};
+}
+
+}  // namespace ridgeback::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+// The rows' side's eigenvectors, as leave-one-out and folds need them: with an entry for each row.
+
+#include "fit/decomposition.hpp"
+
+namespace ridgeback::engine {
+
+/// The complete basis for all rows, undoing the reflection and the weights, for penalties from
+/// `least_alpha` up. It is 0 in a row that the covariates alone fit exactly.
+Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, double least_alpha);
+
+/// The relative error that rounding in that basis leaves in leave-one-out's scores at α. It is
+/// large where some rows have next to no part in the weakest directions, as 1/α magnifies what they
+/// have.
+double error_from_basis(const Decomposition& decomposition, double alpha);
+
+/// Leave-one-out for rows that the covariates alone fit exactly, such as a level's only row.
+///
+/// Such a row has no say in the penalised coefficients. Without it, the covariates take the least
+/// norm that fits the others: with C their scaled columns and θ their coefficients, its error is
+/// (C⁺ᵀθ)ᵢ/‖C⁺eᵢ‖².
+class CovariateRows {
+ public:
+  CovariateRows(const Decomposition& whole, const std::vector<Index>& rows);
+
+  /// As HighLeverage::at.
+  [[nodiscard]] std::pair<MatrixXd, VectorXd> at(double alpha, Range targets) const;
+
+ private:
+  VectorXd eigenvalues_;
+  MatrixXd projections_;
+  /// What takes the covariates' own projections to the errors, and the other directions' z.
+  MatrixXd of_own_, of_others_;
+};
+
+}  // namespace ridgeback::engine

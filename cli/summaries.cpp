@@ -53,6 +53,8 @@ void check_output(const std::vector<std::string>& inputs, const std::string& out
 
 void save_and_describe(const TableSummary& summary, const std::string& output) {
   summary.save(output);
+  if (summary.sums.rows() == 0)
+    tell("note", "there is no row to use, so the summary is empty; it can be merged all the same");
   const Index dropped = summary.account.dropped() + summary.rows - summary.sums.rows();
   print(
       job::fact("Rows", report::grouped(summary.sums.rows()) + " summed" +
@@ -83,6 +85,13 @@ void summarize(const SummarizeArguments& arguments) {
 }
 
 TableSummary merged(const std::vector<std::string>& files) {
+  for (const std::string& file : files) {
+    // One that is named as a summary, or is not there, gets the reader's message.
+    if (has_summary({file}) || file.ends_with(".rbs") || !std::filesystem::is_regular_file(file))
+      continue;
+    throw InvalidInput(file, " is not a summary, and only summaries can be merged\nhint: if it is ",
+                       "a table, run `ridgeback summarize` on it first");
+  }
   TableSummary all = TableSummary::load(files[0]);
   std::set seen{std::filesystem::canonical(files[0])};
   for (std::size_t k = 1; k < files.size(); ++k) {
@@ -130,6 +139,8 @@ job::Outcome fit_summaries(const std::vector<std::string>& files,
                        "--select gcv or evidence, or fit the files themselves");
   }
   const TableSummary summary = merged(files);
+  if (summary.sums.rows() == 0)
+    throw InvalidInput("the summary has no rows\nhint: merge it with one that has some");
   const std::vector<std::string>& own = summary.sums.target_names;
   if (!targets.empty() && !std::ranges::is_permutation(targets, own)) {
     throw InvalidInput("--target is ", report::listed(targets), ", but the summary predicts ",

@@ -7,6 +7,7 @@
 #include "summary/combine.hpp"
 #include "table/judge.hpp"
 #include "table/meaning.hpp"
+#include "table/no_rows.hpp"
 #include "table/table.hpp"
 
 namespace ridgeback::job {
@@ -178,7 +179,7 @@ void require_same_reading(const TableSummary& mine, const TableSummary& theirs) 
 }  // namespace
 
 TableSummary TableSummary::of(std::unique_ptr<table::Source> source, const TableOptions& options,
-                              const Execution& given) {
+                              const Execution& given) try {
   const auto table = std::make_shared<table::Table>(
       std::move(source), options, table::Needs{.keeps_constants = true, .is_part = true}, given);
   TableSummary summary{.columns = table->part_columns(),
@@ -209,9 +210,13 @@ TableSummary TableSummary::of(std::unique_ptr<table::Source> source, const Table
   execution.threads = table->threads();
   summary.sums.update(data, execution);
   summary.sums.settle(execution);
+  if (summary.sums.rows() == 0) return {.account = summary.account};
   summary.sums.feature_names = terms->names();
   for (const Column& target : table->targets()) summary.sums.target_names.push_back(target.name);
   return summary;
+} catch (const table::NoRows& none) {
+  return {.account = {.rows_without_target = none.dropped.without_target,
+                      .incomplete_rows = none.dropped.incomplete}};
 }
 
 table::Schema TableSummary::summed() const {
@@ -251,13 +256,18 @@ engine::Scatter TableSummary::restated(const table::Schema& schema, const table:
 }
 
 void TableSummary::merge(const TableSummary& other) {
+  if (sums.rows() == 0 || other.sums.rows() == 0) {
+    // A part without rows has no columns to match, and only its dropped rows count.
+    const TableSummary none = sums.rows() == 0 ? std::exchange(*this, other) : other;
+    account.rows_without_target += none.account.rows_without_target;
+    account.incomplete_rows += none.account.incomplete_rows;
+    return;
+  }
   if (columns.empty() || other.columns.empty()) {
     if (!is_plain() || !other.is_plain()) {
       refuse("one is of arrays, and the other of a table with text, dates or missing values",
              "\nhint: summarise all of the rows in the same way");
     }
-    if (other.sums.rows() == 0) return;
-    if (sums.rows() == 0) return void(*this = other);
     sums.merge(other.sums);
     *this = {.sums = std::move(sums), .rows = rows + other.rows};
     return;

@@ -82,11 +82,25 @@ void read_table(const store::Archive& archive, TableSummary& summary) try {
   throw Damaged("the description of its table is not the JSON expected");
 }
 
+void read_dropped_rows(const std::string& text, table::Account& account) try {
+  const Json counts = Json::parse(text);
+  account.rows_without_target = count_in(counts.at(0));
+  account.incomplete_rows = count_in(counts.at(1));
+} catch (const Json::exception&) {
+  throw Damaged("its counts of dropped rows are not the JSON expected");
+}
+
 }  // namespace
 
 void TableSummary::save(const std::filesystem::path& file) const try {
-  if (columns.empty()) return sums.save(file);
   store::Archive archive = store::archive_of(sums);
+  if (columns.empty()) {
+    if (account.dropped() > 0) {
+      archive.metadata["dropped_rows"] =
+          Json::array({account.rows_without_target, account.incomplete_rows}).dump();
+    }
+    return store::write_archive(file, store::summary_format, std::move(archive));
+  }
   table::Schema schema{.missing_texts = missing_texts};
   Json parts = Json::array(), row_names = Json::array();
   for (const PartColumn& part : columns) {
@@ -115,6 +129,8 @@ TableSummary TableSummary::load(const std::filesystem::path& file) try {
   TableSummary summary{.sums = store::summary_in(archive)};
   summary.rows = summary.sums.rows();
   if (archive.metadata.contains("table")) read_table(archive, summary);
+  if (const auto found = archive.metadata.find("dropped_rows"); found != archive.metadata.end())
+    read_dropped_rows(found->second, summary.account);
   return summary;
 } catch (const Damaged& fault) {
   store::refuse_summary(file, fault);

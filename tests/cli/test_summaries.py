@@ -194,3 +194,10 @@ def test_a_damaged_description_is_refused_or_fitted(shell):
         bad = shell.write(rewrite(header, whole[end:]), "bad.rbs")
         statuses.add(shell.run("fit", bad, part).returncode)
     assert statuses == {0, 1}
+
+
+def test_a_table_beside_a_summary_is_not_called_damaged(shell):
+    table = shell.write("x,y\n1,2\n2,5\n4,6\n")
+    shell.output("summarize", table, "--target", "y", "-o", "a.rbs")
+    for command in (["fit", "a.rbs", table], ["merge", table, "a.rbs", "-o", "b.rbs"]):
+        assert "table.csv is not a summary" in shell.error(*command)

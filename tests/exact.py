@@ -1,18 +1,19 @@
-"""Ridge regression in 400-digit arithmetic: the oracle of the accuracy tests."""
+"""Ridge regression in 250-digit arithmetic: the oracle of the accuracy tests."""
 
 import decimal
+import functools
 import os
 from decimal import Decimal
 
 import numpy as np
-import pytest
 from threadpoolctl import ThreadpoolController
 
 import ridgeback
 
-DIGITS = decimal.Context(prec=400)
+DIGITS = decimal.Context(prec=250)
+FEW_DIGITS = decimal.Context(prec=50)  # For logarithms and exponentials, which are slow.
 # Least squares of least norm is ridge in the limit.
-VANISHING = Decimal("1e-110")
+VANISHING = Decimal("1e-60")
 PROMISE = {np.dtype(np.float64): (1e-10, 1e-8), np.dtype(np.float32): (1e-5, 1e-4)}
 # The same tests run on every back end.
 ON_DEVICE = {"device": device} if (device := os.environ.get("RIDGEBACK_TEST_DEVICE")) else {}
@@ -34,20 +35,39 @@ def decimals(values):
     return np.frompyfunc(Decimal, 1, 1)(values.astype(float))
 
 
-def solve(matrix, right):
-    """Gaussian elimination, for a positive definite matrix."""
+def floats(values):
+    return np.asarray(values).astype(float)
+
+
+def eliminate(matrix, right):
+    """Gaussian elimination, for a positive definite matrix: the solution and the pivots."""
     rows = np.hstack([matrix, right])
-    size = len(rows)
+    size, pivots = len(rows), []
     for k in range(size):
-        rows[k, k:] = rows[k, k:] / rows[k, k]
+        pivots.append(rows[k, k])
+        rows[k, k:] = rows[k, k:] * (1 / rows[k, k])
         others = np.arange(size) != k
         rows[others, k:] -= np.outer(rows[others, k], rows[k, k:])
-    return rows[:, size:]
+    return rows[:, size:], np.array(pivots)
+
+
+def solve(matrix, right):
+    return eliminate(matrix, right)[0]
+
+
+def exactly(method):
+    @functools.wraps(method)
+    def with_digits(*args, **kwargs):
+        with decimal.localcontext(DIGITS):
+            return method(*args, **kwargs)
+
+    return with_digits
 
 
 class Exact:
     """A problem whose numbers are taken as exactly what they are."""
 
+    @exactly
     def __init__(
         self, X, y, weights=None, fit_intercept=True, standardize=False, penalty_factor=None
     ):
@@ -55,21 +75,25 @@ class Exact:
         self.X = decimals(X)
         self.y = decimals(y).reshape(len(X), -1)
         self.w = decimals(np.ones(len(X)) if weights is None else weights)
-        with decimal.localcontext(DIGITS):
-            centred = self.X - self.w @ self.X / self.w.sum()
-            variances = self.w @ centred**2 / self.w.sum()
-            squares = self.w @ self.X**2 / self.w.sum()
-            self.spreads = np.sqrt((variances if fit_intercept else squares).astype(float))
-            sizes = np.where(variances > VANISHING, variances, np.where(squares > 0, squares, 1))
-            self.penalties = sizes if standardize else decimals(np.ones(self.X.shape[1]))
-            if penalty_factor is not None:
-                # Dependent unpenalised terms take the least norm in their own scales.
-                free = (variances if fit_intercept else squares) * Decimal("1e-40")
-                factors = decimals(penalty_factor)
-                self.penalties = np.where(factors > 0, self.penalties * factors, free + VANISHING)
+        centred = self.X - self.w @ self.X / self.w.sum()
+        variances = self.w @ centred**2 / self.w.sum()
+        squares = self.w @ self.X**2 / self.w.sum()
+        self.spreads = np.sqrt(floats(variances if fit_intercept else squares))
+        sizes = np.where(variances > VANISHING, variances, np.where(squares > 0, squares, 1))
+        self.penalties = decimals(np.ones(self.X.shape[1])) * (sizes if standardize else 1)
+        if penalty_factor is not None:
+            # Dependent unpenalised terms take the least norm in their own scales.
+            free = (variances if fit_intercept else squares) * Decimal("1e-42")
+            factors = decimals(penalty_factor)
+            self.penalties = np.where(
+                factors > 0, self.penalties * factors, np.where(free > 0, free, 1)
+            )
+
+    def _centres(self, w):
+        return (w @ a / w.sum() * int(self.fit_intercept) for a in (self.X, self.y))
 
     def _fit(self, alpha, w):
-        x_mean, y_mean = (w @ a / w.sum() * int(self.fit_intercept) for a in (self.X, self.y))
+        x_mean, y_mean = self._centres(w)
         X, y = self.X - x_mean, self.y - y_mean
         penalties = self.penalties * (Decimal(alpha) or VANISHING)
         if X.shape[1] <= len(X):
@@ -79,33 +103,123 @@ class Exact:
             theta = (X / penalties).T @ solve((X / penalties) @ X.T + np.diag(1 / w), y)
         return theta, y_mean - x_mean @ theta
 
+    @exactly
     def fit(self, alpha):
         """Coefficients (targets × features) and intercepts."""
-        with decimal.localcontext(DIGITS):
-            theta, intercept = self._fit(alpha, self.w)
-        return theta.T.astype(float), intercept.astype(float)
+        theta, intercept = self._fit(alpha, self.w)
+        return floats(theta.T), floats(intercept)
 
+    @exactly
+    def errors_on(self, X, y, alpha):
+        """What the fit leaves of other rows' targets."""
+        theta, intercept = self._fit(alpha, self.w)
+        return floats(decimals(y) - decimals(X) @ theta - intercept)
+
+    @exactly
     def refit_errors(self, alpha, held_out=None):
         """Errors (rows × targets) of real refits without each row, or each group of rows."""
         errors = np.zeros(self.y.shape)
-        with decimal.localcontext(DIGITS):
-            for rows in held_out or [[i] for i in range(len(self.X))]:
-                w = self.w.copy()
-                w[rows] = Decimal(0)
-                theta, intercept = self._fit(alpha, w)
-                errors[rows] = (self.y[rows] - self.X[rows] @ theta - intercept).astype(float)
+        for rows in held_out or [[i] for i in range(len(self.X))]:
+            w = self.w.copy()
+            w[rows] = Decimal(0)
+            theta, intercept = self._fit(alpha, w)
+            errors[rows] = floats(self.y[rows] - self.X[rows] @ theta - intercept)
         return errors
 
     def leave_one_out(self, alpha):
         """The weighted mean squared error of the refits, for each target."""
         errors = self.refit_errors(alpha)
-        return np.average(errors**2, weights=self.w.astype(float), axis=0)
+        return np.average(errors**2, weights=floats(self.w), axis=0)
+
+    @exactly
+    def criteria(self, alpha, copies=1):
+        """Leave-one-out, GCV and the evidence from the hat matrix, which needs one solve only.
+
+        Row i stands for copies[i] equal rows, which share its weight.
+        """
+        x_mean, y_mean = self._centres(self.w)
+        used = self.w > 0
+        X, y, w = (self.X - x_mean)[used], (self.y - y_mean)[used], self.w[used]
+        copies = decimals(np.broadcast_to(copies, len(used))[used])
+        penalties = self.penalties * (Decimal(alpha) or VANISHING)
+        if X.shape[1] <= len(X):
+            solved, pivots = eliminate((X.T * w) @ X + np.diag(penalties), X.T * w)
+            residuals, leverages = y - X @ (solved @ y), (X * solved.T).sum(axis=1)
+            determinant = np.prod(pivots / penalties)
+        else:
+            solved, pivots = eliminate((X / penalties) @ X.T + np.diag(1 / w), np.diag(1 / w))
+            residuals, leverages = solved.T @ y, 1 - np.diag(solved)
+            determinant = np.prod(pivots * w)
+        intercept, n, shares = int(self.fit_intercept), copies.sum(), w / w.sum()
+        leverages = leverages + intercept * shares
+        inflation = (determinant.ln(FEW_DIGITS) / (n - intercept)).exp(FEW_DIGITS)
+        return {
+            "loo": floats(shares @ (residuals / (1 - leverages / copies)[:, None]) ** 2),
+            "gcv": floats(shares @ residuals**2 / (1 - leverages.sum() / n) ** 2),
+            "evidence": floats(shares @ (residuals * y) * inflation),
+        }
+
+    @exactly
+    def rank(self):
+        X = (self.X - next(self._centres(self.w)))[self.w > 0]
+        gram = X.T @ X if X.shape[1] <= len(X) else X @ X.T
+        pivots = eliminate(gram + np.diag([VANISHING] * len(gram)), gram[:, :0])[1]
+        return int((pivots > VANISHING * 10**22).sum())
+
+    def is_near_rank_threshold(self, dtype):
+        """Whether a column or a direction is so near the input's rounding that it may be dropped.
+
+        The promise holds at the rank that was decided, and this oracle keeps every direction.
+        """
+        near = 10 * (2 * np.finfo(dtype).eps + 14 * np.finfo(float).eps)
+        X, w = floats(self.X[self.w > 0]), floats(self.w[self.w > 0])
+        roots, varies = np.sqrt(w[:, None] / w.sum()), np.ptp(X, axis=0) > 0
+        X /= np.maximum(np.linalg.norm(X * roots, axis=0), 1e-300)
+        X -= self.fit_intercept * (roots.T**2 @ X)
+        clear = (svd(X * roots)[1] > near).sum()
+        if len(X) <= X.shape[1] + 1:  # The rows' side decides without the weights.
+            clear = min(clear, (svd(X)[1] > near * np.sqrt(X.shape[1])).sum())
+        return clear < self.rank() or (np.linalg.norm(X * roots, axis=0)[varies] < near).any()
+
+    @exactly
+    def net_excess(self, coefficients, alpha, l1_ratio):
+        """How far the elastic net's halved objective is above its minimum, over y's variance.
+
+        An active-set method finds the minimum, and ends where the optimality conditions hold.
+        """
+        x_mean, y_mean = self._centres(self.w)
+        scales, shares = np.sqrt(self.penalties), self.w / self.w.sum()
+        X, y = (self.X - x_mean) / scales, (self.y - y_mean)[:, 0]
+        l1 = Decimal(alpha) * Decimal(l1_ratio)
+        gram = (X.T * shares) @ X + np.diag([Decimal(alpha) - l1 + VANISHING] * X.shape[1])
+        right, given = (X.T * shares) @ y, decimals(coefficients) * scales
+        theta, signs = given.copy(), np.sign(floats(given)).astype(int)
+        while True:
+            on, goal = signs != 0, theta * 0
+            goal[on] = solve(gram[on][:, on], (right - l1 * signs.astype(object))[on, None])[:, 0]
+            if crossing := [j for j in np.flatnonzero(on) if goal[j] * int(signs[j]) < 0]:
+                step, first = min((theta[j] / (theta[j] - goal[j]), j) for j in crossing)
+                theta += step * (goal - theta)
+                theta[first], signs[first] = Decimal(0), 0
+                continue
+            theta, pull = goal, np.where(on, 0, right - gram @ goal)
+            if abs(pull[worst := np.abs(pull).argmax()]) <= l1:
+                break
+            signs[worst] = 1 if pull[worst] > 0 else -1
+        ours, least = (t @ (gram @ t / 2 - right) + l1 * np.abs(t).sum() for t in (given, theta))
+        return float((ours - least) / (shares @ y**2 + VANISHING))
 
     def coefficient_error(self, coefficients, alpha):
         """The relative error in norm, on scaled columns, of the worst target."""
-        theta = self.fit(alpha)[0]
-        errors = np.linalg.norm((np.atleast_2d(coefficients) - theta) * self.spreads, axis=1)
-        return (errors / np.linalg.norm(theta * self.spreads, axis=1)).max()
+        return relative_error(
+            np.atleast_2d(coefficients) * self.spreads, self.fit(alpha)[0] * self.spreads
+        )
+
+
+def relative_error(ours, exact):
+    """In norm, of the worst row."""
+    errors, sizes = (np.linalg.norm(a, axis=1) for a in (ours - exact, exact))
+    return (errors / np.maximum(sizes, 1e-25)).max()
 
 
 def path(X, y, weights=None, **objective):
@@ -120,13 +234,8 @@ def ridge_cv(**settings):
     return ridgeback.RidgeCV(**settings, **ON_DEVICE)
 
 
-def assert_keeps_promise(
-    X, y, weights=None, alphas=(0,), oracle=None, beyond_double=False, **objective
-):
-    """Both routes to the coefficients, and leave-one-out, against exact arithmetic.
-
-    With `beyond_double`, leave-one-out may miss the promise if it says so.
-    """
+def assert_keeps_promise(X, y, weights=None, alphas=(0,), oracle=None, **objective):
+    """Both routes to the coefficients, and leave-one-out, against exact arithmetic."""
     exact = oracle or Exact(X, y, weights, **objective)
     for_coefficients, for_validation = PROMISE[X.dtype]
     factored = path(X, y, weights, **objective)
@@ -137,9 +246,5 @@ def assert_keeps_promise(
     expected = [exact.leave_one_out(alpha) for alpha in alphas]
     scores = factored.validate(alphas).scores.reshape(len(alphas), -1)
     errors = np.abs(scores / expected - 1).max(axis=1)
-    if errors.max() > for_validation and beyond_double:
-        with pytest.warns(ridgeback.AccuracyWarning):
-            ridge_cv(alphas=[alphas[errors.argmax()]], **objective).fit(X, y, weights)
-    else:
-        assert errors.max() <= for_validation, (alphas, errors, model.report_)
+    assert errors.max() <= for_validation, (alphas, errors, model.report_)
     return factored

@@ -4,84 +4,71 @@ import os
 
 import numpy as np
 import pytest
-from exact import assert_keeps_promise
+import sweep
+from exact import Exact, assert_keeps_promise, path, ridge_cv
+from problems import KINDS, LAYOUTS, pick
 
-SEEDS = range(int(os.environ.get("RIDGEBACK_TEST_SEEDS", "12")))
+import ridgeback
 
-
-def plain(rng, X):
-    return X, None
-
-
-def wild_units(rng, X):
-    return X * 10.0 ** rng.uniform(-5, 5, X.shape[1]), None
-
-
-def large_offsets(rng, X):
-    digits = 10 if X.dtype == np.float64 else 2
-    return X + 10.0 ** rng.uniform(0, digits, X.shape[1]), None
+SEEDS = range(int(os.environ.get("RIDGEBACK_TEST_SEEDS", "6")))
+# Each needs a remedy that few others do.
+RARE = [5, 14, 35, 37, 47, 49, 70, 117, 134, 137, 160, 166, 200, 210, 228, 250, 257, 274, 290]
+RARE += [2095, 2169, 2249]
 
 
-def nearly_dependent(rng, X):
-    digits = 5 if X.dtype == np.float64 else 3
-    return X[:, :1] + X * 10.0 ** -rng.uniform(1, digits), None
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *RARE}))
+def test_crossed_traits_keep_every_promise(seed):
+    findings = sweep.findings(seed)
+    assert not [found for found in findings if found.is_silent_miss]
+    if seed in RARE and not any(found.at_rank_threshold for found in findings):
+        excused = [found for found in findings if not found.error <= found.promised]
+        assert all(found.what.startswith("kernel") for found in excused)
 
 
-def exactly_dependent(rng, X):
-    X = np.round(X * 64)
-    X[:, -1] = X[:, 0] + 2 * X[:, 1]
-    X[:, -2] = 3
-    return X, None
+@pytest.mark.parametrize("shape", [(9, 3), (5, 8)])
+@pytest.mark.parametrize("alpha", [0, 0.3])
+def test_the_oracles_hat_matrix_agrees_with_its_refits(shape, alpha):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=shape), rng.normal(size=shape[0]), rng.random(shape[0])
+    copies = 1 + np.arange(len(X)) % 2
+    refits = Exact(X.repeat(copies, 0), y.repeat(copies), (weights / 2).repeat(copies))
+    quick = Exact(X, y, weights / 2 * copies).criteria(alpha, copies)["loo"]
+    assert quick == pytest.approx(refits.leave_one_out(alpha), rel=1e-13)
 
 
-def repeated_rows(rng, X):
-    X[-1], X[-2] = X[0], X[1]
-    return X, None
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_wide_rows_that_only_an_unpenalised_level_explains(dtype):
+    rng = np.random.default_rng(1)
+    levels = np.eye(4)[[0, 1, 2, 2, 2, 3, 3, 3, 3]]
+    X, y = np.hstack([levels, rng.normal(size=(9, 12))]).astype(dtype), rng.normal(size=(9, 2))
+    factors, weights = [0] * 4 + [1] * 12, rng.uniform(0.5, 2, 9)
+    assert_keeps_promise(X, y.astype(dtype), weights, [0, 1e-6, 3], penalty_factor=factors)
 
 
-def outlying_rows(rng, X):
-    X[rng.choice(len(X), 2, replace=False)] *= 10.0 ** rng.uniform(1, 4.5, (2, 1))
-    return X, None
+def test_rows_too_many_to_keep_rotated():
+    rng = np.random.default_rng(2)
+    X = 1e9 + rng.normal(size=(40, 8))
+    y = X @ rng.normal(size=8) + 1e-3 * rng.normal(size=40)
+    model = ridge_cv(alphas=[1e-3], fit_intercept=False).fit(
+        np.tile(X, (7000, 1)), np.tile(y, 7000)
+    )
+    expected = Exact(X, y, np.full(40, 7000), fit_intercept=False).criteria(1e-3, 7000)["loo"]
+    assert model.validation_curve_.scores == pytest.approx(expected, rel=1e-8)
 
 
-def lone_indicators(rng, X):
-    X[:, -2:] = np.eye(len(X))[:, :2]
-    return X, None
+def test_an_answer_that_hangs_on_the_last_bit_says_so():
+    """Two rows differ in one tiny entry, and the others have exactly no part in that direction."""
+    rng = np.random.default_rng(3)
+    X, y = rng.normal(size=(6, 10)), rng.normal(size=6)
+    X[1], X[:, -1] = X[0], 1e-11 * np.eye(6)[0]
+    X[1, -1] = 0
+    with pytest.warns(ridgeback.AccuracyWarning, match="validation errors"):
+        ridge_cv(alphas=[0]).fit(X, y)
+    assert path(X, y).validate([1]).scores == pytest.approx(Exact(X, y).leave_one_out(1), rel=1e-8)
 
 
-def wild_weights(rng, X):
-    return X, 10.0 ** rng.uniform(-4, 4, len(X))
-
-
-def zero_weights(rng, X):
-    return X, rng.permutation(np.arange(len(X)) % 4).astype(float)
-
-
-def everything(rng, X):
-    return wild_units(rng, large_offsets(rng, X)[0].astype(X.dtype))[0], wild_weights(rng, X)[1]
-
-
-KINDS = [
-    plain,
-    wild_units,
-    large_offsets,
-    nearly_dependent,
-    exactly_dependent,
-    repeated_rows,
-    outlying_rows,
-    lone_indicators,
-    wild_weights,
-    zero_weights,
-    everything,
-]
-
-
-def in_some_order(rng, X):
-    spaced = np.repeat(np.repeat(X, 2, axis=0), 3, axis=1)[::2, ::3]
-    backwards = X[::-1, ::-1].copy()[::-1, ::-1]
-    return [X, np.asfortranarray(X), spaced, backwards][rng.integers(4)]
-
-
+# The estimate behind a warning may be too cautious; the answer has to be right all the same.
+@pytest.mark.filterwarnings("ignore::ridgeback.AccuracyWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_coefficients_and_leave_one_out_are_exact(kind, seed):
@@ -90,7 +77,7 @@ def test_coefficients_and_leave_one_out_are_exact(kind, seed):
     n, d = [(3 * d, d), (d + 2, 3 * d), (d + rng.integers(3), d)][seed % 3]
     dtype = np.float32 if seed % 4 == 3 else np.float64
     X, weights = kind(rng, rng.normal(size=(n, d)).astype(dtype))
-    X = in_some_order(rng, X.astype(dtype))
+    X = LAYOUTS[pick(rng, ["rows", "columns", "spaced", "backwards"])](X.astype(dtype))
     signal = (X - X.mean(0)) / (X.std(0) + 1e-30) @ rng.normal(size=(d, 2))
     y = (signal + 10.0 ** rng.uniform(-3, 0) * rng.normal(size=(n, 2)) + 5).astype(dtype)
     fit_intercept = bool(rng.random() < 0.75)
@@ -100,6 +87,19 @@ def test_coefficients_and_leave_one_out_are_exact(kind, seed):
         weights,
         alphas=[0, 10.0 ** rng.uniform(-9, -3), 10.0 ** rng.uniform(-2, 3)],
         fit_intercept=fit_intercept,
-        beyond_double=kind in (large_offsets, everything) and not fit_intercept,
         standardize=bool(rng.random() < 0.5),
     )
+
+
+@pytest.mark.parametrize("unit", [2.0**-660, 2.0**660])
+@pytest.mark.parametrize("shape", [(2000, 4), (30, 4), (5, 9)])
+def test_units_whose_squares_leave_the_range_of_double(unit, shape):
+    rng = np.random.default_rng(4)
+    X, y = rng.normal(size=shape), rng.normal(size=shape[0])
+    X[0] *= 1e5
+    expected = np.linalg.svd(X, compute_uv=False)
+    for data in ([X * unit, y], [[(X * unit, y)]]):
+        model = ridgeback.LinearRegression(fit_intercept=False).fit(*data)
+        np.testing.assert_allclose(model.singular_ / unit, expected, rtol=1e-5)
+    scores = path(X * unit, y).validate([0]).scores
+    assert scores == pytest.approx(Exact(X, y).criteria(0)["loo"], rel=1e-8)

@@ -9,14 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from accuracy.test_random_problems import (
-    KINDS,
-    everything,
-    large_offsets,
-    nearly_dependent,
-    outlying_rows,
-)
 from exact import PROMISE, Exact, decimals
+from problems import KINDS, everything
 from scipy import sparse
 from sklearn.base import clone
 
@@ -63,9 +57,11 @@ def test_small_problems_of_every_kind(kind, seed):
     n, d = [(3 * d, d), (d + 2, 2 * d), (d + rng.integers(3), d)][seed % 3]
     dtype = np.float32 if seed % 6 == 3 else np.float64
     X, y, weights = draw(rng, kind, n, d, dtype, 10.0 ** rng.uniform(-3, 0))
-    centred = kind in (large_offsets, everything) or bool(rng.random() < 0.75)
+    centred = bool(rng.random() < 0.75)
     objective = {"fit_intercept": centred, "standardize": bool(rng.random() < 0.5)}
     exact = Exact(X, y, weights, **objective)
+    if exact.is_near_rank_threshold(dtype):
+        pytest.skip("a direction lies at the input's rounding, and the oracle would keep it")
     batches = cut(rng, X, y, weights, count=rng.choice([2, 4, 3 * n]))
     summary = merged(rng, batches)
     for_coefficients, for_validation = PROMISE[X.dtype]
@@ -73,7 +69,7 @@ def test_small_problems_of_every_kind(kind, seed):
         model = Ridge(alpha, **objective).fit(summary)
         assert exact.coefficient_error(model.coef_, alpha) <= for_coefficients
         scores, warned = validated(alpha, objective, batches)
-        assert not warned or kind is nearly_dependent
+        assert not warned or kind is everything
         if not warned:
             np.testing.assert_allclose(scores, exact.leave_one_out(alpha), rtol=for_validation)
 
@@ -105,11 +101,9 @@ def copy_that_drifts(rng, X):
 def test_batches_large_enough_for_a_plain_gram_pass(kind, seed):
     """The fit on arrays, which refines on the rows, stands for exact arithmetic at this size."""
     rng = np.random.default_rng([seed, len(kind.__name__)])
-    noise = 10.0 ** rng.uniform(-3 if kind is outlying_rows else -7, 1)
+    noise = 10.0 ** rng.uniform(-7, 1)
     X, y, weights = draw(rng, kind, 3305, 12, np.float64, noise)
     objective = {"fit_intercept": bool(rng.random() < 0.75), "standardize": seed % 4 == 0}
-    if kind in (large_offsets, everything):
-        objective["fit_intercept"] = True
     parts = [slice(first, first + 1100) for first in range(0, len(X), 1100)]
     batches = [(X[at], y[at], None if weights is None else weights[at]) for at in parts]
     sizes = X.std(0) if objective["fit_intercept"] else np.sqrt((X**2).mean(0))

@@ -288,6 +288,7 @@ def importing(statement: str) -> Contender:
     return partial(starting, [sys.executable, "-c", statement])
 
 
+THEIR_IMPORT = importing("from sklearn.linear_model import Ridge")
 MODULES = {OURS: "ridgeback", SKLEARN: "sklearn.linear_model", INTELEX: "sklearnex.linear_model"}
 
 
@@ -365,14 +366,9 @@ JOBS: dict[str, dict[str, Contender]] = {
         OURS: partial(simulating, OURS, simulation.in_the_lab),
         "numpy": partial(simulating, "numpy", simulation.in_numpy),
     },
-    **{
-        job: {OURS: ours, SKLEARN: importing("from sklearn.linear_model import Ridge")}
-        for job, ours in [
-            ("import", importing("import ridgeback")),
-            ("import-estimator", importing("from ridgeback import Ridge")),
-            ("command", partial(starting, [OURS, "--version"])),
-        ]
-    },
+    "import": {OURS: importing("import ridgeback"), SKLEARN: THEIR_IMPORT},
+    "import-estimator": {OURS: importing("from ridgeback import Ridge"), SKLEARN: THEIR_IMPORT},
+    "command": {OURS: partial(starting, [OURS, "--version"]), SKLEARN: THEIR_IMPORT},
     "report": {OURS: partial(reporting, True), NO_REPORT: partial(reporting, False)},
     "predict": {
         OURS: partial(prediction, MODULES[OURS]),

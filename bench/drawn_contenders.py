@@ -158,8 +158,9 @@ def glmnet(work: Drawn, folder: Path) -> Prepared:
 
 
 def ours(work: Drawn, folder: Path) -> Prepared:
-    ways = {"python": partial(in_python, OURS), "command": by_command, "library": in_cpp}
-    return ways[work.interface](work, folder)
+    if work.interface == "python":
+        return in_python(OURS, work, folder)
+    return (by_command if work.interface == "command" else in_cpp)(work, folder)
 
 
 def peer(who: str, work: Drawn, folder: Path) -> Prepared:

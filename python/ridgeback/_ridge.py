@@ -70,7 +70,7 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
     report_ : Report
     """
 
-    singular_: np.ndarray
+    _solved: tuple[_core.LeastSquaresFit, int, Any]
 
     _flattens_one_column = False
 
@@ -116,11 +116,11 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
         """Computed when first read, as that can take longer than the fit."""
         if "_solved" not in vars(self):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute 'singular_'")
-        solved, *form = self._solved
-        return _padded(solved.singular_values(), *form)
+        solved, size, dtype = self._solved
+        return _padded(solved.singular_values(), size, dtype)
 
     def _replace_fit(self, attributes: dict[str, Any]) -> Self:
-        vars(self).pop("singular_", None)
+        self.__dict__.pop("singular_", None)
         return super()._replace_fit(attributes)
 
     def _solve(self, summary: Summary) -> None:

@@ -56,7 +56,7 @@ LeastSquaresFit solve(System system) {
   const Decomposition decomposition(std::move(system));
   const VectorXd values = decomposition.singular_values();
   return {decomposition.fit(VectorXd::Zero(decomposition.system.rows.targets)),
-          [values] { return values; }};
+          [values] { return VectorXd(values); }};
 }
 
 }  // namespace

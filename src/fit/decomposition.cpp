@@ -10,6 +10,26 @@
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
+namespace {
+
+/// The error that no residual shows, and so refinement cannot mend: that of the directions which
+/// the rank drops, or that the rows' side projects out.
+double unseen_error(const Decomposition& decomposition, double alpha) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const bool projects = !system.covariates.span.empty();
+  if (system.is_kernel() || (!projects && spectrum.rank == (system.metric.array() > 0).count()))
+    return 0;
+  const Columns& x = system.x;
+  const auto varies =
+      x.deviation.array() > rank_threshold(system.rows.scalar) * x.magnitude.array();
+  const double offset = varies.select(x.spread.array() / x.deviation.array(), 1).maxCoeff();
+  const double error = epsilon(float64) * std::sqrt(spectrum.condition(alpha));
+  // A dependency among a few columns is found exactly, unless offsets tie it to all the others.
+  return projects ? error * offset : offset > 1e3 ? error : 0;
+}
+
+}  // namespace
 
 double metric_unit(const System& system) {
   Index j = 0;
@@ -102,6 +122,11 @@ Estimate Decomposition::estimate(const VectorXd& alphas) const {
 Fit Decomposition::fit(const VectorXd& user_alphas) const {
   const VectorXd alphas = system.internal_alphas(user_alphas);
   Fit result = finish(system, estimate(alphas), spectrum.rank);
+  if (result.report.accuracy_warning.empty()) {
+    result.report.accuracy_warning =
+        accuracy_warning("the coefficients", std::min(unseen_error(*this, alphas.minCoeff()), 1.0),
+                         promise(system.rows.scalar).coefficients);
+  }
   const auto values = spectrum.values.head(spectrum.rank).array();
   std::unordered_map<double, double> known;
   result.degrees_of_freedom = alphas.unaryExpr([&](double alpha) {

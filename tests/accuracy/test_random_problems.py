@@ -103,3 +103,10 @@ def test_units_whose_squares_leave_the_range_of_double(unit, shape):
         np.testing.assert_allclose(model.singular_ / unit, expected, rtol=1e-5)
     scores = path(X * unit, y).validate([0]).scores
     assert scores == pytest.approx(Exact(X, y).criteria(0)["loo"], rel=1e-8)
+
+
+@pytest.mark.parametrize("seed", [2197, 2227, 2229, 2336])
+def test_a_least_norm_solution_that_hangs_on_the_last_bits_says_so(seed):
+    found = [f for f in sweep.findings(seed) if f.what == "coefficients" and f.error > f.promised]
+    assert found
+    assert all(f.warned for f in found)

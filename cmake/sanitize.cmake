@@ -15,6 +15,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
 add_compile_options(${checks} -w "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(${checks} --ld-path=${RIDGEBACK_SANITIZER_TOOLS}/bin/ld.lld)
+add_link_options(LINKER:-rpath,${CMAKE_PREFIX_PATH}/lib)  # As the environment's GCC does by itself.
 
 # Parsing these is otherwise most of the build.
 function(precompile_headers)

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
+#include <cstdlib>
 
 namespace ridgeback::linalg {
 namespace {
@@ -27,10 +27,12 @@ double address_space_left() {
   // In pages. Without streams, since the command line asks before the C++ library has started.
   std::array<char, 256> text{};
   const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  long all = 0, data = 0;
-  if (read(file, text.data(), text.size() - 1) > 0)
-    std::sscanf(text.data(), "%ld %*d %*d %*d %*d %ld", &all, &data);
+  std::array<double, 6> counts{};
+  if (char* next = text.data(); read(file, text.data(), text.size() - 1) > 0) {
+    for (double& count : counts) count = static_cast<double>(std::strtol(next, &next, 10));
+  }
   close(file);
+  const double all = counts[0], data = counts[5];
   const auto page = static_cast<double>(sysconf(_SC_PAGE_SIZE));
   return std::max(0.0,
                   std::min(limit_of(RLIMIT_AS) - all * page, limit_of(RLIMIT_DATA) - data * page));

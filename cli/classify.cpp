@@ -29,7 +29,8 @@ Classes classes_of(const table::Column& target, Index rows) {
     throw InvalidInput("the target has ", count, " different labels in ", rows,
                        " rows\nhint: give a column of classes, or drop --classify");
   }
-  return {levels, are_numbers ? LabelType::integer : LabelType::text};
+  const bool are_codes = are_numbers && std::ranges::any_of(levels, table::is_spelled_as_code);
+  return {levels, are_numbers && !are_codes ? LabelType::integer : LabelType::text};
 }
 
 void assess(const MatrixXd& labels, const Eigen::VectorXd& weights, ClassOutcome& outcome) {

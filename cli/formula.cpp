@@ -18,22 +18,21 @@ void FormulaArguments::check(const Others& others) const {
   if (!is_wanted()) return;
   const char* flag = is_automatic ? "--auto" : "--formula";
   if (others.make_terms) {
-    throw InvalidInput(flag,
-                       " sets the terms of a regression and their penalties\nhint: drop it, or "
-                       "drop --classify, --poly, ",
-                       "--splines, --interactions, --fourier, --kernel and --penalty-factor");
+    throw InvalidInput(
+        flag, " sets the terms of a regression and their penalties\nhint: drop it, or drop ",
+        "--classify, --poly, --splines, --interactions, --fourier, --kernel and --penalty-factor");
   }
   if (is_automatic && others.set_penalty) {
     throw InvalidInput(
-        "--auto chooses the penalties itself\nhint: give the formula that it finds to --formula, "
-        "with ",
-        "--lasso, --l1-ratio, --positive, --solver or --max-norm");
+        "--auto chooses the penalties itself\nhint: give the formula that it finds to --formula, ",
+        "with --lasso, --l1-ratio, --positive, --solver or --max-norm");
   }
   if (is_automatic && others.test_terms) {
     throw InvalidInput(
-        "tests of terms that were chosen on the same rows would be far too hopeful\nhint: give the "
-        "formula that ",
-        "--auto finds to --formula, on other rows; --intervals and --report go with --auto");
+        "tests of terms that were chosen on the same rows would be far too hopeful\nhint: give "
+        "the ",
+        "formula that --auto finds to --formula, on other rows; --intervals and --report go with "
+        "--auto");
   }
 }
 

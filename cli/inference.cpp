@@ -1,7 +1,6 @@
 #include "inference.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 #include <set>
 
@@ -38,7 +37,7 @@ void InferenceArguments::declare(Command& command) {
   command.flag("--intervals", intervals, "Save with the model what predict --interval needs.");
 }
 
-void InferenceArguments::check(const std::string& model_file, bool has_weights) const {
+void InferenceArguments::check(bool is_saved, bool has_weights) const {
   if ((covariance_of(*this) == Covariance::cluster) == cluster.empty()) {
     throw InvalidInput("--cov ", covariance, cluster.empty() ? " needs" : " takes no",
                        " --cluster\nhint: give --cluster COLUMN alone for clustered errors");
@@ -46,14 +45,8 @@ void InferenceArguments::check(const std::string& model_file, bool has_weights) 
   if (!weights_are.empty() && !has_weights) {
     throw InvalidInput("--weights-are has no weights to describe\nhint: give --weights COLUMN");
   }
-  if (intervals && model_file.empty()) {
+  if (intervals && !is_saved) {
     throw InvalidInput("--intervals adds to the saved model\nhint: give -o MODEL");
-  }
-  namespace fs = std::filesystem;
-  if (influence == "-" ||
-      (!influence.empty() && !model_file.empty() &&
-       fs::absolute(influence).lexically_normal() == fs::absolute(model_file).lexically_normal())) {
-    throw InvalidInput("--influence needs a file of its own\nhint: choose another name");
   }
   static_cast<void>(level_of(level));
 }

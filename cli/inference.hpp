@@ -21,7 +21,7 @@ struct InferenceArguments {
 
   void declare(Command& command);
   /// Throws InvalidInput for flags that contradict each other or would have no effect.
-  void check(const std::string& model_file, bool has_weights) const;
+  void check(bool is_saved, bool has_weights) const;
   [[nodiscard]] bool wants_tables() const {
     return inference || !covariance.empty() || !cluster.empty() || !level.empty();
   }

@@ -8,9 +8,9 @@
 namespace ridgeback::cli {
 namespace {
 
-Folds folds_for(const Options& options, Index rows) {
+Folds folds_for(const Options& options, Index rows, int seed = 0) {
   const Folds& given = options.tuning.folds;
-  return given.splits.empty() ? Folds::shuffled(rows, std::min<Index>(rows, 5)) : given;
+  return given.splits.empty() ? Folds::shuffled(rows, std::min<Index>(rows, 5), seed) : given;
 }
 
 LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios) {
@@ -82,7 +82,7 @@ bool IterativeArguments::wanted(const Options& options) const {
     if (tolerance_.empty() && max_iterations_ == 0) return true;
     throw InvalidInput("--solver sgd makes one pass\nhint: drop --tolerance and --max-iterations");
   }
-  if (!descends() && solver_ != "cg") {
+  if (!iterates()) {
     if (tolerance_.empty() && max_iterations_ == 0) return false;
     throw InvalidInput("--tolerance and --max-iterations are for an iteration\nhint: drop them, ",
                        "or add --lasso or --solver cg");
@@ -111,8 +111,9 @@ Options IterativeArguments::added_to(Options options) const {
   return options;
 }
 
-job::Outcome IterativeArguments::fit_and_assess(const Data& data, Options options) const {
+job::Outcome IterativeArguments::fit_and_assess(const Data& data, Options options, int seed) const {
   options = added_to(std::move(options));
+  if (seed != 0 && data.x.rows > 1) options.tuning.folds = folds_for(options, data.x.rows, seed);
   if (!descends()) return job::fit_by_gradients(data, options);
   Fit fit = is_lasso() ? lasso(data, options, lasso_ ? std::vector{1.0} : l1_ratios_)
                        : positive_ridge(data, options);

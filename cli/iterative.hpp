@@ -20,8 +20,9 @@ class IterativeArguments {
   [[nodiscard]] Options added_to(Options options) const;
   [[nodiscard]] bool descends() const { return is_lasso() || positive_; }
   [[nodiscard]] bool makes_one_pass() const { return solver_ == "sgd"; }
+  [[nodiscard]] bool iterates() const { return descends() || makes_one_pass() || solver_ == "cg"; }
   /// Fits or tunes, and finds the held-out error of the result on folds.
-  [[nodiscard]] job::Outcome fit_and_assess(const Data& data, Options options) const;
+  [[nodiscard]] job::Outcome fit_and_assess(const Data& data, Options options, int seed) const;
   [[nodiscard]] bool insists_on_factoring() const { return solver_ == "direct"; }
 
  private:

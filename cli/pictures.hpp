@@ -5,6 +5,7 @@
 
 #include "command.hpp"
 #include "ridgeback/chart.hpp"
+#include "terminal.hpp"
 
 namespace ridgeback::cli {
 
@@ -19,7 +20,7 @@ struct PictureArguments {
 
   [[nodiscard]] bool wanted() const { return !report.empty() || !plot.empty(); }
   /// Refuses, before any work is done, what cannot be drawn or would replace one of these files.
-  void check(const std::vector<std::string>& other_files) const;
+  void check(const std::vector<std::string>& inputs, std::vector<OutputFile> outputs = {}) const;
   void write(const Page& page) const;
 };
 

@@ -14,6 +14,7 @@
 #include "table.hpp"
 #include "table/batches.hpp"
 #include "table/meaning.hpp"
+#include "table/roles.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -38,7 +39,6 @@ struct PredictArguments {
   std::string weights;
   bool probabilities = false;
   bool explain = false;
-  std::string memory;
 };
 
 /// What is written for a row, beside the columns that are kept.
@@ -121,12 +121,12 @@ std::string lines_of(const table::Batch& batch, const std::vector<Index>& kept,
 void run(const PredictArguments& arguments) {
   if (arguments.output != "-") {
     protect_input(arguments.model, arguments.output);
-    arguments.table.protect_from(arguments.output);
+    keep_apart(arguments.table.files, {{"-o", arguments.output}});
   }
   const Saved saved(arguments.model);
   const Prediction prediction(arguments, saved);
-  const std::unique_ptr<table::Source> source = arguments.table.open_for(
-      saved.model, job::column_names(saved.model), memory_in(arguments.memory));
+  const std::unique_ptr<table::Source> source =
+      arguments.table.open_for(saved.model, job::column_names(saved.model));
   const table::Names names(*source);
   std::vector<job::ModelInput::Extra> weights;
   if (!arguments.weights.empty())
@@ -144,7 +144,7 @@ void run(const PredictArguments& arguments) {
   const Execution execution = arguments.table.execution();
   const int workers =
       execution.device == Device::cpu
-          ? table::affordable_threads(double(memory_in(arguments.memory)), execution)
+          ? table::affordable_threads(double(arguments.table.bytes_allowed()), execution)
           : 1;
   std::vector<table::Batch> rooms(workers);
   const bool as_npy = arguments.output.ends_with(".npy");
@@ -159,9 +159,10 @@ void run(const PredictArguments& arguments) {
   Index count = 0;
   const auto apply = [&](table::Batch& batch, int worker, const table::InOrder& in_order) {
     if (batch.rows() == 0) return;
-    const job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
+    job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
     if (!weights.empty()) input.require_weights(rows, batch);
     const Figures figures = prediction.of(rows, {1, execution.device});
+    input.review(rows, figures.cells, batch);
     const std::string lines = as_npy ? "" : lines_of(batch, kept, figures);
     in_order([&] {
       if (npy) npy->write(figures.cells);
@@ -172,9 +173,7 @@ void run(const PredictArguments& arguments) {
     });
   };
   for_each_batch(*source, request.columns(), workers, execution, apply);
-  if (count == 0)
-    throw InvalidInput(source->name(),
-                       " has a header and no rows\nhint: add one observation a line");
+  if (count == 0) table::refuse_empty(*source);
   if (npy) npy->commit();
   if (csv) csv->commit();
   for (const std::string& note : source->notes()) tell("note", note);
@@ -207,7 +206,7 @@ void add_predict(Command& program) {
   command.forbid_together("--mean", "--weights");
   command.forbid_together("--explain", "--interval");
   arguments->table.declare(command, false);
-  command.option("--memory", "SIZE", arguments->memory,
+  command.option("--memory", "SIZE", arguments->table.memory,
                  "Use no more threads than fit in this much, such as 100MB.");
 }
 

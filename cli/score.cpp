@@ -168,6 +168,7 @@ void run(ScoreArguments& arguments) {
     for (const auto& [saved, input, first, count] : candidates) {
       ModelInput::Rows rows = input->read(batch, rooms[worker]);
       const Array values = saved.model.predict(rows.x, {1, execution.device});
+      input->review(rows, values, batch);
       predicted.middleCols(first, count) =
           saved.classifier ? decide(values, saved.classifier->classes.multilabel)
                            : values.to_eigen();

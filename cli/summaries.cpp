@@ -8,7 +8,6 @@
 #include "job/table_summary.hpp"
 #include "report/text.hpp"
 #include "table.hpp"
-#include "table/names.hpp"
 #include "target_files.hpp"
 #include "terminal.hpp"
 
@@ -37,19 +36,13 @@ Columns and levels are matched by name. The result can be merged again, or fitte
 struct SummarizeArguments {
   TableArguments table;
   TableOptions columns;
-  std::string memory, output;
+  std::string output;
 };
 
 struct MergeArguments {
   std::vector<std::string> files;
   std::string output;
 };
-
-void check_output(const std::vector<std::string>& inputs, const std::string& output) {
-  if (output == "-") throw InvalidInput("-o needs a file's name: a summary is not text");
-  for (const std::string& input : inputs) protect_input(input, output);
-  require_writable(output);
-}
 
 void save_and_describe(const TableSummary& summary, const std::string& output) {
   summary.save(output);
@@ -64,20 +57,12 @@ void save_and_describe(const TableSummary& summary, const std::string& output) {
 }
 
 void summarize(const SummarizeArguments& arguments) {
-  check_output(arguments.table.files, arguments.output);
+  keep_apart(input_files(arguments.table, arguments.columns.targets), {{"-o", arguments.output}});
   if (has_summary(arguments.table.files))
     throw InvalidInput("summarize reads tables, and was given a summary\nhint: use merge");
-  TableOptions columns = arguments.columns;
-  columns.ignored = arguments.table.ignored;
-  columns.cells = arguments.table.cells();
-  columns.memory = memory_in(arguments.memory);
-  std::vector<std::string> named{columns.weights};
-  for (const auto* list :
-       {&columns.targets, &columns.features, &columns.ignored, &columns.categorical})
-    named.insert(named.end(), list->begin(), list->end());
-  protect_target_files(columns.targets, arguments.output);
-  auto source = with_target_files(arguments.table.open(table::names_among(named)), arguments.table,
-                                  columns.targets, true);
+  TableOptions columns = arguments.table.completed(arguments.columns);
+  auto source =
+      with_target_files(arguments.table.open(columns), arguments.table, columns.targets, true);
   const TableSummary summary =
       TableSummary::of(std::move(source), columns, arguments.table.execution());
   for (const std::string& note : summary.account.notes) tell("note", note);
@@ -166,11 +151,11 @@ void add_summaries(Command& program) {
   command.option("--weights", "COLUMN", columns.weights, "Each row's weight, 0 or more.");
   command.require("--target");
   parts->table.declare(command, true);
-  command.option("--memory", "SIZE", parts->memory, "Stay under this much, such as 300MB.");
+  command.option("--memory", "SIZE", parts->table.memory, "Stay under this much, such as 300MB.");
 
   const auto merging = std::make_shared<MergeArguments>();
   command = program.subcommand("merge", "Merge summaries.", merge_description, [merging] {
-    check_output(merging->files, merging->output);
+    keep_apart(merging->files, {{"-o", merging->output}});
     save_and_describe(merged(merging->files), merging->output);
   });
   command.positional("SUMMARY", merging->files, "Files that summarize, merge or Python wrote.");

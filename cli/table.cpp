@@ -9,7 +9,7 @@
 #include "ridgeback/error.hpp"
 #include "table/encoding.hpp"
 #include "table/meaning.hpp"
-#include "terminal.hpp"
+#include "table/names.hpp"
 
 namespace ridgeback::cli {
 
@@ -43,14 +43,24 @@ void TableArguments::declare(Command& command, bool fits) {
   command.choice("--device", device, {"cpu", "cuda"}, "Where to compute. Default: cpu.");
 }
 
-std::unique_ptr<table::Source> TableArguments::open(std::vector<std::string> expected_names,
-                                                    Index memory) const {
+TableOptions TableArguments::completed(TableOptions columns) const {
+  columns.ignored = ignored;
+  columns.cells = cells();
+  columns.memory = bytes_allowed();
+  return columns;
+}
+
+std::unique_ptr<table::Source> TableArguments::open(const TableOptions& columns,
+                                                    std::vector<std::string> expected_names) const {
+  for (const auto& list :
+       {{columns.weights}, columns.targets, columns.features, columns.ignored, columns.categorical})
+    std::ranges::move(table::names_among(list), std::back_inserter(expected_names));
   io::OpenOptions options{.usual_mark = usual_mark,
                           .encoding = encoding,
                           .format = format,
                           .sheet = sheet,
                           .threads = threads,
-                          .memory = memory,
+                          .memory = bytes_allowed(),
                           .expected_names = std::move(expected_names)};
   if (delimiter == "tab" || delimiter == "\\t") {
     options.delimiter = '\t';
@@ -68,13 +78,12 @@ std::unique_ptr<table::Source> TableArguments::open(std::vector<std::string> exp
   return io::open_table(files, options);
 }
 
-std::unique_ptr<table::Source> TableArguments::open_for(const Model& model,
-                                                        std::vector<std::string> expected_names,
-                                                        Index memory) const {
+std::unique_ptr<table::Source> TableArguments::open_for(
+    const Model& model, std::vector<std::string> expected_names) const {
   TableArguments informed = *this;
   if (model.encoding && !model.encoding->schema.columns.empty())
     informed.usual_mark = model.encoding->schema.columns[0].decimal_mark;
-  return informed.open(std::move(expected_names), memory);
+  return informed.open({}, std::move(expected_names));
 }
 
 CellOptions TableArguments::cells() const {
@@ -91,13 +100,9 @@ Execution TableArguments::execution() const {
           .progress = progress_bar()};
 }
 
-void TableArguments::protect_from(const std::string& output) const {
-  for (const std::string& file : files) protect_input(file, output);
-}
-
-Index memory_in(const std::string& size) {
-  if (size.empty()) return 0;
-  std::string text = io::lower_case(size);
+Index TableArguments::bytes_allowed() const {
+  if (memory.empty()) return 0;
+  std::string text = io::lower_case(memory);
   if (text.ends_with('b')) text.pop_back();
   const bool is_binary = text.ends_with('i');
   if (is_binary) text.pop_back();
@@ -107,7 +112,7 @@ Index memory_in(const std::string& size) {
   const double bytes =
       table::plain_number(text).value_or(0) * std::pow(is_binary ? 1024 : 1000, power);
   if (bytes >= 1 && bytes < 1e18) return static_cast<Index>(bytes);
-  throw InvalidInput("--memory is ", report::quote(size),
+  throw InvalidInput("--memory is ", report::quote(memory),
                      "\nhint: give a size such as 300MB or 2GiB");
 }
 

@@ -29,26 +29,25 @@ struct TableArguments {
   std::string missing, date_order;
   int threads = 0;
   std::string device;
+  std::string memory;  ///< A command declares it, to say what it does there.
 
   /// All but `files`, whose place among the positional arguments the command chooses. A command
   /// that fits may drop rows.
   void declare(Command& command, bool fits);
 
-  /// `expected_names` help to find the header.
-  [[nodiscard]] std::unique_ptr<table::Source> open(std::vector<std::string> expected_names,
-                                                    Index memory = 0) const;
+  /// The columns with what these arguments say of them.
+  [[nodiscard]] TableOptions completed(TableOptions columns) const;
+  /// The names among the columns, and the `expected_names`, help to find the header.
+  [[nodiscard]] std::unique_ptr<table::Source> open(
+      const TableOptions& columns, std::vector<std::string> expected_names = {}) const;
   /// The same for new rows of a model, whose training table shows what to expect.
-  [[nodiscard]] std::unique_ptr<table::Source> open_for(const Model& model,
-                                                        std::vector<std::string> expected_names,
-                                                        Index memory = 0) const;
+  [[nodiscard]] std::unique_ptr<table::Source> open_for(
+      const Model& model, std::vector<std::string> expected_names) const;
   [[nodiscard]] CellOptions cells() const;
   /// With a progress bar.
   [[nodiscard]] Execution execution() const;
-  /// Refuses to write a result over one of the files.
-  void protect_from(const std::string& output) const;
+  /// The value of --memory; 0 if there is none.
+  [[nodiscard]] Index bytes_allowed() const;
 };
-
-/// The value of --memory in bytes; 0 if it is empty.
-[[nodiscard]] Index memory_in(const std::string& size);
 
 }  // namespace ridgeback::cli

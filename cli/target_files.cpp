@@ -1,11 +1,11 @@
 #include "target_files.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
 #include "io/side_by_side.hpp"
 #include "table/names.hpp"
-#include "terminal.hpp"
 
 namespace ridgeback::cli {
 namespace {
@@ -41,10 +41,11 @@ std::unique_ptr<table::Source> with_target_files(std::unique_ptr<table::Source> 
   return source;
 }
 
-void protect_target_files(const std::vector<std::string>& targets, const std::string& output) {
-  for (const std::string& target : targets) {
-    if (is_file(target)) protect_input(target, output);
-  }
+std::vector<std::string> input_files(const TableArguments& table,
+                                     const std::vector<std::string>& targets) {
+  std::vector<std::string> files = table.files;
+  std::ranges::copy_if(targets, std::back_inserter(files), is_file);
+  return files;
 }
 
 }  // namespace ridgeback::cli

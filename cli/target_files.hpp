@@ -12,7 +12,8 @@ namespace ridgeback::cli {
     std::unique_ptr<table::Source> source, const TableArguments& table,
     std::vector<std::string>& targets, bool fits);
 
-/// Refuses to write a result over one.
-void protect_target_files(const std::vector<std::string>& targets, const std::string& output);
+/// The table's files, and those among the targets.
+[[nodiscard]] std::vector<std::string> input_files(const TableArguments& table,
+                                                   const std::vector<std::string>& targets);
 
 }  // namespace ridgeback::cli

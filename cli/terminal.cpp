@@ -43,8 +43,27 @@ void protect_input(const std::string& input, const std::string& output) {
   }
 }
 
-void require_writable(const std::string& output) {
-  if (!output.empty() && output != "-") store::require_writable(output);
+void keep_apart(const std::vector<std::string>& inputs, const std::vector<OutputFile>& outputs) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> taken;
+  for (const auto& [flag, name] : outputs) {
+    if (name.empty()) continue;
+    if (name == "-") {
+      throw InvalidInput(flag,
+                         " needs a file's name, as standard output carries the summary\nhint: ",
+                         "give it a file of its own");
+    }
+    for (const std::string& input : inputs) protect_input(input, name);
+    store::require_writable(name);
+    std::error_code absent;
+    const fs::path place = fs::absolute(name).lexically_normal();
+    for (const fs::path& other : taken) {
+      if (place != other && !fs::equivalent(place, other, absent)) continue;
+      throw InvalidInput(report::quote(name), " is named twice\nhint: give ", flag,
+                         " a file of its own");
+    }
+    taken.push_back(place);
+  }
 }
 
 }  // namespace ridgeback::cli

@@ -2,32 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <limits>
 
 #include "job/names.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/held_out.hpp"
-#include "terminal.hpp"
 
 namespace ridgeback::cli {
-namespace {
 
 using job::score_keys;
 
-void require_own_file(const std::string& file, const std::vector<std::string>& others) {
-  const auto place = [](const std::string& name) {
-    return std::filesystem::absolute(name).lexically_normal();
-  };
-  for (const std::string& other : others) {
-    if (file == "-" || (!other.empty() && place(other) == place(file))) {
-      throw InvalidInput("--held-out needs a file of its own\nhint: choose another name");
-    }
-    if (!other.empty()) protect_input(other, file);
-  }
-}
-
-}  // namespace
+constexpr int usual_folds = 5;
 
 void ValidationArguments::declare(Command& command) {
   command.section("VALIDATION");
@@ -44,8 +29,7 @@ void ValidationArguments::declare(Command& command) {
                  "Write each row's prediction by the model fitted without it to this file.");
 }
 
-void ValidationArguments::apply(Tuning& tuning, bool classifies,
-                                const std::vector<std::string>& files) const {
+void ValidationArguments::apply(Tuning& tuning, bool classifies) const {
   if (!score.empty())
     tuning.score = static_cast<Score>(std::ranges::find(score_keys, score) - score_keys.begin());
   if (tuning.criterion != Criterion::leave_one_out &&
@@ -60,15 +44,19 @@ void ValidationArguments::apply(Tuning& tuning, bool classifies,
     throw InvalidInput("a correlation has a standard error only across folds\nhint: add --folds, ",
                        "or drop --one-se");
   }
-  if (!held_out.empty()) require_own_file(held_out, files);
+}
+
+double ValidationArguments::bytes_for_folds(Index rows) const {
+  // Each fold lists every row, and the fit makes a few such lists more.
+  const Index lists = std::min<Index>(count > 0 ? count : usual_folds, rows) + 6;
+  return has_folds() ? 8 * double(rows) * double(lists) : 0;
 }
 
 Folds ValidationArguments::folds(const table::Table& table, int seed) const {
   if (!has_folds()) return {};
-  const Index wanted = count > 0 ? count : 5, rows = table.rows();
-  // Each fold lists every row, and the fit makes a few such lists more.
-  table.require_memory(8 * double(rows) * double(std::min(wanted, rows) + 6),
-                       "listing the rows of the folds", "tune by leave-one-out, which needs none");
+  const Index wanted = count > 0 ? count : usual_folds, rows = table.rows();
+  table.require_memory(bytes_for_folds(rows), "listing the rows of the folds",
+                       "tune by leave-one-out, which needs none");
   if (!group.empty()) {
     const Eigen::VectorX<Index> labels = table.labels(0).to_eigen().cast<Index>();
     return Folds::grouped({labels.begin(), labels.end()}, wanted);

@@ -18,9 +18,9 @@ struct ValidationArguments {
   std::string held_out;
 
   void declare(Command& command);
-  /// Sets the score. Throws InvalidInput for flags that contradict each other, and if the held-out
-  /// predictions would replace one of the other files.
-  void apply(Tuning& tuning, bool classifies, const std::vector<std::string>& files) const;
+  /// Sets the score. Throws InvalidInput for flags that contradict each other.
+  void apply(Tuning& tuning, bool classifies) const;
+  [[nodiscard]] double bytes_for_folds(Index rows) const;
   /// None unless asked for. Any --group is the table's first label.
   [[nodiscard]] Folds folds(const table::Table& table, int seed) const;
   [[nodiscard]] bool has_folds() const { return count > 0 || !order.empty() || !group.empty(); }

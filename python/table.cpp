@@ -85,7 +85,7 @@ void bind_table(nb::module_& module) {
   module.def("has_encoding", [](const Model& model) { return model.encoding != nullptr; });
   module.def("takes_arrays",
              [](const Model& model) { return !model.encoding || model.encoding->is_identity(); });
-  module.def("column_names", job::column_names);
+  module.def("column_names", nb::overload_cast<const Model&>(job::column_names));
   module.def("term_names", job::term_names);
 }
 

@@ -45,7 +45,7 @@ std::vector<double> likely_periods(const table::Column& column, const MarginMake
 }  // namespace
 
 Catalogue::Catalogue(const table::Schema& schema, const Sample& sample)
-    : maker_(schema, sample, {.is_guarded = true}),
+    : maker_(schema, sample, {.guard = usual_guard}),
       margins_(sample.cells),
       columns_(choose_columns()),
       screen_(maker_, margins_, columns_) {}
@@ -105,6 +105,10 @@ const std::vector<Candidate*>& Catalogue::forms_of(Index place) {
   if (column.missing > 0) offer({is_missing, {variable}}, 0);
   if (distinct <= 2) return forms;
   offer({smooth, {variable}}, curve_surcharge);
+  // Over a narrow range, a logarithm is the line again.
+  if (column.kind == table::Column::Kind::number && column.lowest > 0 &&
+      column.deviation > 0.3 * column.mean)
+    offer({plain, {{column.name, Transform::log}}}, 0);
   if (is_whole && column.kind == table::Column::Kind::number && distinct > 3 &&
       distinct <= std::min(most_codes, sample().rows() / 4))
     offer({levels, {variable}}, code_surcharge);

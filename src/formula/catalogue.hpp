@@ -37,7 +37,7 @@ class Catalogue {
 
   /// Every column as it is, under one penalty; null if that is too wide to search with.
   Candidate* dot();
-  /// The column as it is, first; then as a curve, a code, a cycle, and its being missing.
+  /// The column as it is, first; then its being missing, a curve, a logarithm, a code and cycles.
   const std::vector<Candidate*>& forms_of(Index column);
   /// How a column enters a pair unless the model has it as a code or a cycle.
   [[nodiscard]] Factor usual_factor(Index column) const;

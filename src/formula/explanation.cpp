@@ -38,7 +38,7 @@ Explanation::Explanation(const Model& model) : model_(model) {
     names_.push_back(effect.name);
     means_[k++] = effect.mean;
   }
-  for (Index k = 0; const Part& part : dynamic_cast<const FormulaTerms&>(*encoding.terms).parts())
+  for (Index k = 0; const Part& part : terms_of(&encoding)->parts())
     effect_of_term_.insert(effect_of_term_.end(), part.block->width(), record.effect_of_part[k++]);
 }
 

@@ -43,6 +43,13 @@ std::string domain_complaint(Transform transform, double value) {
               value == 0 ? "with log1p() or sqrt()" : "without the transform");
 }
 
+double Formula::guard() const {
+  const bool has_curve = std::ranges::any_of(terms, [](const Term& term) {
+    return std::ranges::count(term.factors, Factor::Kind::smooth, &Factor::kind) > 0;
+  });
+  return written_guard.value_or(has_curve ? usual_guard : 0);
+}
+
 void Formula::fail(std::size_t place, const std::string& what, const std::string& hint) const {
   constexpr std::size_t context = 60;
   place = std::min(place, text.size());

@@ -2,6 +2,7 @@
 
 // A model formula, as R's and statsmodels' users write it. It is parsed, and never run.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,9 @@ struct Term {
   bool is_from_dot = false;
 };
 
+/// How far a guard lets a prediction leave the training targets' range, in widths of that range.
+constexpr double usual_guard = 0.75;
+
 struct Formula {
   std::string text;
   Variable target;
@@ -58,6 +62,11 @@ struct Formula {
   bool has_dot = false;
   std::vector<Term> terms;      ///< Distinct, in rising order of their number of factors.
   std::vector<Variable> named;  ///< The right side's columns, also after a minus.
+  std::vector<Variable> without_indicators;  ///< Those in a `- is.na()`.
+  std::optional<double> written_guard;       ///< 0 for `- guard()`.
+
+  /// As written; else the usual one if there is an s(), and 0 for none.
+  [[nodiscard]] double guard() const;
 
   /// Throws InvalidInput, showing the text with a mark under `place`.
   [[noreturn]] void fail(std::size_t place, const std::string& what, const std::string& hint) const;

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "formula/layout.hpp"
+#include "table/encoding.hpp"
 
 namespace ridgeback::formula {
 
@@ -79,6 +80,10 @@ std::optional<FormulaTerms::Refusal> FormulaTerms::refusal(const MatrixView& cel
     }
   }
   return {};
+}
+
+const FormulaTerms* terms_of(const table::Encoding* encoding) {
+  return encoding != nullptr ? dynamic_cast<const FormulaTerms*>(encoding->terms.get()) : nullptr;
 }
 
 }  // namespace ridgeback::formula

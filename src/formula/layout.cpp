@@ -218,6 +218,15 @@ class Builder {
   void add_missing_indicators() {
     std::set<Index> used;
     for (const Part& part : parts_) used.insert(part.columns.begin(), part.columns.end());
+    for (const Variable& variable : formula_.without_indicators) {
+      if (!maker_.has(variable)) continue;
+      if (const table::Column& column = maker_.column(variable);
+          column.is_category() && column.missing > 0) {
+        formula_.fail(variable.place, "a category's missing values are one of its levels",
+                      "take this out, and fill those cells or drop their rows");
+      }
+      used.erase(maker_.position(variable));
+    }
     for (const Index j : used) {
       const table::Column& column = maker_.schema().columns[j];
       const Term term{{{Factor::Kind::is_missing, {{column.name}}}}, formula_.has_dot};

@@ -5,6 +5,10 @@
 #include "formula/block.hpp"
 #include "table/terms.hpp"
 
+namespace ridgeback::table {
+struct Encoding;
+}
+
 namespace ridgeback::formula {
 
 class MarginMaker;
@@ -58,7 +62,7 @@ class FormulaTerms final : public table::Terms {
     Index row, column;
     std::string reason;
   };
-  /// The first cell that lies outside a transform's domain. write() takes none such.
+  /// The first cell that lies outside a transform's domain. Only guarded terms can take such.
   [[nodiscard]] std::optional<Refusal> refusal(const MatrixView& cells) const;
 
  private:
@@ -68,5 +72,8 @@ class FormulaTerms final : public table::Terms {
   std::vector<const Margin*> transformed_;
   Index first_unscaled_ = 0, entries_a_row_ = 0;
 };
+
+/// Null unless there is an encoding, and it is a formula's.
+[[nodiscard]] const FormulaTerms* terms_of(const table::Encoding* encoding);
 
 }  // namespace ridgeback::formula

@@ -163,8 +163,13 @@ Index Margin::level_of(double cell) const {
 
 Values Margin::on(const MatrixView& cells) const {
   ArrayXd x(cells.rows);
-  for (Index i = 0; i < cells.rows; ++i)
-    x[i] = std::clamp(apply(transform, cell_at(cells, i, column)), lowest, highest);
+  for (Index i = 0; i < cells.rows; ++i) {
+    const double cell = cell_at(cells, i, column);
+    x[i] = transform == Transform::none    ? cell
+           : is_in_domain(transform, cell) ? apply(transform, cell)
+                                           : lowest;
+    x[i] = std::clamp(x[i], lowest, highest);
+  }
   Values values{.width = width};
   if (kind == Kind::is_missing) {
     values.dense = x.isNaN().cast<double>();

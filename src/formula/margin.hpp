@@ -57,7 +57,7 @@ struct Margin {
   std::vector<double> means;
 
   [[nodiscard]] bool is_sparse() const { return kind == Kind::hats || kind == Kind::levels; }
-  /// `cells` are decoded, and within the transform's domain.
+  /// `cells` are decoded. One outside the transform's domain counts as the lowest.
   [[nodiscard]] Values on(const MatrixView& cells) const;
   /// For levels: the cell's, or −1.
   [[nodiscard]] Index level_of(double cell) const;

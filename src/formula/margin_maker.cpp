@@ -14,9 +14,13 @@ using report::join;
 
 namespace {
 
-void hold_near(Margin& margin, double least, double most) {
-  margin.lowest = std::max(least - (most - least), margin.lowest);
-  margin.highest = std::min(most + (most - least), margin.highest);
+/// A logarithm runs away just below the range, where the number itself is hardly new.
+void hold_near(Margin& margin, double least, double most, double guard) {
+  if (guard == 0) return;
+  const double reach = guard / usual_guard * (most - least);
+  const double below = margin.transform == Transform::none ? reach : (most - least) / 4;
+  margin.lowest = std::max(least - below, margin.lowest);
+  margin.highest = std::min(most + reach, margin.highest);
 }
 
 }  // namespace
@@ -102,7 +106,7 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
                 .width = is_single ? 1 : factor.degree,
                 .first_power = factor.kind == Factor::Kind::power ? factor.degree : 1};
   margin.means.assign(margin.width, 0);
-  if (settings_.is_guarded) {
+  if (settings_.guard > 0) {
     double least = apply(variable.transform, known.lowest),
            most = apply(variable.transform, known.highest);
     if (!settings_.all_rows) {
@@ -112,7 +116,7 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
         most = std::max(most, value);
       });
     }
-    hold_near(margin, std::min(least, most), std::max(least, most));
+    hold_near(margin, std::min(least, most), std::max(least, most), settings_.guard);
   }
   if (margin.kind == Kind::powers) {
     if (factor.kind == Factor::Kind::plain && variable.transform == Transform::none) {
@@ -175,7 +179,7 @@ Margin MarginMaker::warp(const Variable& variable, double period) {
   if (values.size() < 2)
     return {.column = margin.column, .transform = margin.transform, .knots{0, 1}, .places{0, 1}};
   const double least = values.front(), most = values.back();
-  hold_near(margin, least, most);
+  hold_near(margin, least, most, settings_.guard);
   const double rows = std::reduce(counts.begin(), counts.end());
   const double span = rows - (counts.front() + counts.back()) / 2;
   constexpr double gap = 1.0 / 24;  // Between knots, in ranks.

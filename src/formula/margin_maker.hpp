@@ -15,8 +15,7 @@ class MarginMaker {
   static constexpr Index most_waves = 16;
 
   struct Settings {
-    /// Hold a number within its training range's width of that range.
-    bool is_guarded = false;
+    double guard = 0;  ///< As for a prediction, and holds a number near its training range too.
     /// If given, levels, means and polynomials are those of these rows, and not the sample's.
     std::shared_ptr<const data::RowSource> all_rows;
     Execution execution;
@@ -25,6 +24,9 @@ class MarginMaker {
 
   [[nodiscard]] const table::Schema& schema() const { return schema_; }
   [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] bool has(const Variable& variable) const {
+    return positions_.contains(variable.column);
+  }
   [[nodiscard]] Index position(const Variable& variable) const {
     return positions_.at(variable.column);
   }

@@ -308,8 +308,16 @@ class Parser {
         formula_.has_intercept = !removes;
       } else if (take_word("0")) {
         formula_.has_intercept = removes;
+      } else if (take_word("guard", "(")) {
+        formula_.written_guard = removes ? 0 : peek() == ')' ? usual_guard : number();
+        expect(")", "write + guard(), + guard(3) for a wider one, or - guard()");
       } else if (removes) {
-        set = set.without(crossing());
+        const TermSet removed = crossing();
+        set = set.without(removed);
+        for (const Term& term : removed.terms()) {
+          if (term.factors.size() == 1 && term.factors[0].kind == Factor::Kind::is_missing)
+            formula_.without_indicators.push_back(term.factors[0].variables[0]);
+        }
       } else {
         set.add(crossing());
       }

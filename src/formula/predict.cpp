@@ -17,15 +17,23 @@ const formula::Response* response_of(const Model& model) {
 }
 
 /// From the scale of a formula's terms to the target's. A quantile passes through the inverse
-/// transform as it is, and a mean takes the correction.
+/// transform as it is, and a mean takes the correction. Where the guard moves a prediction, the
+/// interval moves along, and it holds the ends as well.
 Intervals in_target_units(Intervals found, const formula::Response& response, bool of_mean) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  const formula::Response ends{response.transform, of_mean ? response.correction : 0, -infinity,
-                               infinity};
-  const VectorXd predictions = response(VectorXd(found.predictions));
+  formula::Response ends = response;
+  if (!of_mean) ends.correction = 0;
+  if (!response.is_guarded()) {
+    ends.highest = std::numeric_limits<double>::infinity();
+    ends.lowest = -ends.highest;
+  }
+  const VectorXd sums = found.predictions, predictions = response(sums);
+  const VectorXd held = sums.unaryExpr([&](double sum) { return response.held(sum); });
+  const auto end = [&](const VectorXd& reached) {
+    return ends(VectorXd((held.array() == sums.array()).select(reached, held + (reached - sums))));
+  };
   if (response.transform != formula::Transform::none) found.std_errors.resize(0, 0);
-  return {predictions, ends(VectorXd(found.lower)).cwiseMin(predictions),
-          ends(VectorXd(found.upper)).cwiseMax(predictions), found.std_errors};
+  return {predictions, end(found.lower).cwiseMin(predictions),
+          end(found.upper).cwiseMax(predictions), found.std_errors};
 }
 
 }  // namespace

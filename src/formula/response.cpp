@@ -37,10 +37,10 @@ class TransformedTargets final : public data::SameTerms {
 }  // namespace
 
 Response Response::learn(Transform transform, const Sample& rows, const VectorXd& sums,
-                         bool is_guarded) {
+                         double guard) {
   const double least = rows.targets.minCoeff(), most = rows.targets.maxCoeff();
   Response response{transform};
-  if (is_guarded) response.hold_near(least, most);
+  if (guard > 0) response.hold_near(least, most, guard);
   if (transform == Transform::none) return response;
   // A row that is fitted far too high is not to pull all the others down.
   const double fitted =
@@ -60,9 +60,9 @@ Response Response::learn(Transform transform, const Sample& rows, const VectorXd
   return response;
 }
 
-void Response::hold_near(double least, double most) {
+void Response::hold_near(double least, double most, double guard) {
   constexpr double largest = std::numeric_limits<double>::max();
-  const double margin = 0.75 * (most - least);
+  const double margin = guard * (most - least);
   lowest = std::max(least - margin, least >= 0 ? 0 : -largest);
   highest = std::min(most + margin, most <= 0 ? 0 : largest);
 }
@@ -75,6 +75,13 @@ double Response::operator()(double sum) const {
 
 VectorXd Response::operator()(const VectorXd& sums) const {
   return sums.unaryExpr([&](double sum) { return (*this)(sum); });
+}
+
+double Response::held(double sum) const {
+  const double value = (*this)(sum);
+  if (!is_guarded() || (value > lowest && value < highest)) return sum;
+  if (transform == Transform::sqrt) return std::sqrt(std::max(value - correction, 0.0));
+  return is_in_domain(transform, value) ? apply(transform, value) - correction : sum;
 }
 
 VectorXd apply(Transform transform, const VectorXd& values) {

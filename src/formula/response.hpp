@@ -19,13 +19,16 @@ struct Response {
   /// The one that makes the predictions from `sums` average what the rows' targets do. A guarded
   /// one is held near those targets.
   [[nodiscard]] static Response learn(Transform transform, const Sample& rows,
-                                      const Eigen::VectorXd& sums, bool is_guarded);
+                                      const Eigen::VectorXd& sums, double guard);
 
   /// Keeps predictions near this range of targets, and to their sign if they have one.
-  void hold_near(double least, double most);
+  void hold_near(double least, double most, double guard);
+  [[nodiscard]] bool is_guarded() const { return highest < std::numeric_limits<double>::max(); }
 
   [[nodiscard]] double operator()(double sum) const;
   [[nodiscard]] Eigen::VectorXd operator()(const Eigen::VectorXd& sums) const;
+  /// The sum, or the nearest one whose prediction is not held.
+  [[nodiscard]] double held(double sum) const;
 };
 
 [[nodiscard]] Eigen::VectorXd apply(Transform transform, const Eigen::VectorXd& values);

@@ -9,6 +9,7 @@
 
 #include "formula/catalogue.hpp"
 #include "linalg/threads.hpp"
+#include "report/text.hpp"
 
 namespace ridgeback::formula {
 namespace {
@@ -18,6 +19,9 @@ using Eigen::VectorXd;
 constexpr double band_price = 1.5;  // In log evidence, for each band after a term's first.
 constexpr Index most_rounds = 5, first_pairs = 4, pairs_a_round = 12;
 constexpr Index most_paired_columns = 30;
+/// A power law has held over orders of magnitude, so a few times the largest value is a short step
+/// for it. As it also extrapolates best, it is taken unless its error is a tenth higher.
+constexpr double power_law_guard = 6, power_law_favour = 0.9;
 
 class Search {
  public:
@@ -61,12 +65,13 @@ class Search {
     settle();
   }
 
-  /// By leave-one-out, in the target's own units.
+  /// By leave-one-out, in the target's own units. Squares would let the largest target decide.
   [[nodiscard]] double error() const {
     const Sample& rows = catalogue_->sample();
     const VectorXd predictions =
-        Response::learn(transform_, rows, fit_.fitted(), true)(fit_.left_out());
-    return rows.mean((predictions - rows.targets).cwiseAbs2());
+        Response::learn(transform_, rows, fit_.fitted(), guard())(fit_.left_out());
+    return (is_power_law() ? power_law_favour : 1) *
+           rows.mean((predictions - rows.targets).cwiseAbs());
   }
 
   [[nodiscard]] Transform transform() const { return transform_; }
@@ -86,10 +91,16 @@ class Search {
       found.formula +=
           (candidate == chosen[0] ? "" : " + ") + (term.factors.empty() ? "." : text_of(term));
     }
-    if (chosen.empty()) found.formula += "1";
+    // With the guard in its text, the formula gives the same model when it is run again.
+    if (chosen.empty()) {
+      found.formula += "1";
+    } else if (parse(found.formula).guard() != guard()) {
+      report::append(found.formula, " + guard(", is_power_law() ? report::general(guard()) : "",
+                     ")");
+    }
     if (new_cells.rows > 0) {
       const Response response =
-          Response::learn(transform_, catalogue_->sample(), fit_.fitted(), true);
+          Response::learn(transform_, catalogue_->sample(), fit_.fitted(), guard());
       found.predictions = response(fit_.predict(new_cells));
     }
     return found;
@@ -100,6 +111,16 @@ class Search {
     double misfit;  // The model's, then.
     bool was_close;
   };
+
+  [[nodiscard]] bool is_power_law() const {
+    const auto is_logarithm = [](const Candidate* owner) {
+      const std::vector<Factor>& factors = owner->term.factors;
+      return factors.size() == 1 && factors[0].variables[0].transform == Transform::log;
+    };
+    return transform_ == Transform::log && !owners_.empty() &&
+           std::ranges::all_of(owners_, is_logarithm);
+  }
+  [[nodiscard]] double guard() const { return is_power_law() ? power_law_guard : usual_guard; }
 
   [[nodiscard]] Index bands_of(const Candidate* candidate) const {
     return std::ranges::count(owners_, candidate);
@@ -317,7 +338,7 @@ Search best_beginning(Catalogue& catalogue, const std::vector<Transform>& transf
     Search search(catalogue, transform, most_width, execution);
     search.begin();
     const double error = transforms.size() > 1 ? search.error() : 0;
-    if (best && !(error < 0.99 * least)) continue;
+    if (best && !(error < 0.995 * least)) continue;
     best = std::move(search);
     least = error;
   }

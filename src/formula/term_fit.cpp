@@ -42,10 +42,14 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
   std::map<std::string, Index> groups;
   for (const Part& part : terms.parts()) {
     const auto [found, is_new] = groups.emplace(part.penalty, groups.size());
-    if (is_new) labels_.push_back(part.penalty);
+    if (is_new) {
+      labels_.push_back(part.penalty);
+      is_product_.push_back(part.columns.size() > 1);
+    }
     summary_.groups.insert(summary_.groups.end(), part.block->width(), found->second);
   }
   if (labels_.empty()) labels_.emplace_back();
+  is_product_.resize(labels_.size());
   summary_.groups.resize(rows.terms);
   VectorXd counts = sizes_.setZero(std::ssize(labels_));
   for (Index j = 0; j < rows.terms; ++j) {
@@ -57,8 +61,12 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
 
 TermFit TermProblem::tune(engine::GroupSearch search,
                           const std::map<std::string, double>& start) const {
-  if (!start.empty()) search.start = 3 * sizes_;
+  // The evidence has several tops. Products start all but off, so that single columns get to
+  // explain what they can first, as they do in the search; and so does what the search did not ask
+  // for.
+  search.start = sizes_ / std::sqrt(std::max(summary_.rows, 1.0));
   for (Index g = 0; g < search.start.size(); ++g) {
+    if (is_product_[g] || !start.empty()) search.start[g] = 3 * sizes_[g];
     if (start.contains(labels_[g])) search.start[g] = start.at(labels_[g]);
   }
   return solve(engine::tune_groups(summary_, search).alphas);

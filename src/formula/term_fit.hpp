@@ -38,6 +38,7 @@ class TermProblem {
 
   int threads_;
   std::vector<std::string> labels_;
+  std::vector<bool> is_product_;           // Each group: whether its term has several columns.
   engine::GroupedSummary summary_;         // Of the terms divided by their units.
   Eigen::VectorXd units_, means_, sizes_;  // The last is the mean of diag ΦᵀΦ in each group.
   double target_mean_ = 0;

@@ -91,7 +91,18 @@ HeldOutRows by_plain_ridge(const table::Schema& schema, const Sample& sample, co
       .execution = {.threads = execution.threads, .interrupted = execution.interrupted}};
   const VectorXd sums =
       fit_and_hold_out(data_of(terms, sample, sample.targets), options).predictions;
-  return {Response::learn(Transform::none, sample, {}, true)(sums), std::ssize(folds.splits)};
+  return {sums, std::ssize(folds.splits)};
+}
+
+/// The predictions as each fold's own guard would hold them.
+HeldOutRows guarded(HeldOutRows held_out, const Sample& sample, const Folds& folds) {
+  for (const auto& [train, test] : folds.splits) {
+    Response response;
+    response.hold_near(sample.targets(train).minCoeff(), sample.targets(train).maxCoeff(),
+                       usual_guard);
+    held_out.predictions(test) = response(VectorXd(held_out.predictions(test)));
+  }
+  return held_out;
 }
 
 HeldOutRows by_mean(const Sample& sample, const Folds& folds) {
@@ -169,9 +180,9 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
     if (count == 1) verdict.discovery = std::move(found);
   });
 
-  const HeldOutRows plain = by_plain_ridge(schema, sample, folds, execution),
-                    mean = by_mean(sample, folds);
-  verdict.plain_error = plain.errors(sample).mean;
+  const HeldOutRows unguarded = by_plain_ridge(schema, sample, folds, execution);
+  const HeldOutRows plain = guarded(unguarded, sample, folds), mean = by_mean(sample, folds);
+  verdict.plain_error = unguarded.errors(sample).mean;
   const auto beats_mean = [&](const HeldOutRows& rival, double standard_errors) {
     const auto [gain, doubt] =
         mean_of(squared_errors(mean, sample) - squared_errors(rival, sample), sample);
@@ -183,17 +194,24 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
   // win more clearly, as its penalty was chosen on these very folds.
   const bool has_terms = !verdict.discovery.is_empty;
   const bool is_plain = beats_mean(plain, has_terms ? 1.2 : 2.2);
-  const bool beats_plain = verdict.held_out.errors(sample).mean < 1.005 * verdict.plain_error;
+  // One extreme row can settle the squares. Where they leave it open, the errors' sizes decide.
+  const ArrayXd own = squared_errors(verdict.held_out, sample),
+                rival = squared_errors(plain, sample);
+  const auto [loss, loss_doubt] = mean_of(own - rival, sample);
+  const double size_gain = mean_of(rival.sqrt() - own.sqrt(), sample).first;
+  const bool beats_plain =
+      loss < 0.005 * plain.errors(sample).mean || (loss < 1.2 * loss_doubt && size_gain > 0);
   if (has_terms && beats_plain && (is_plain || beats_mean(verdict.held_out, 1.2))) return verdict;
   verdict.winner = is_plain ? Verdict::Winner::plain_ridge : Verdict::Winner::mean;
   verdict.held_out = is_plain ? plain : mean;
-  verdict.discovery = {text_of(Variable{target.name}) + (is_plain ? " ~ ." : " ~ 1"), !is_plain};
+  verdict.discovery = {text_of(Variable{target.name}) + (is_plain ? " ~ . + guard()" : " ~ 1"),
+                       !is_plain};
   return verdict;
 }
 
 HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms, Transform transform,
-                     bool is_guarded, const Sample& sample, const Folds& folds,
-                     const Options& options, int workers) {
+                     double guard, const Sample& sample, const Folds& folds, const Options& options,
+                     int workers) {
   HeldOutRows held_out = untested(sample, folds);
   run(held_out.folds, workers, options.execution, [&](Index fold, const Execution& own) {
     const auto& [train, test] = folds.splits[fold];
@@ -203,7 +221,7 @@ HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms, Transform
                             .tune({.tolerance = 0.03, .most_steps = 25, .execution = own});
     const VectorXd sums = fit.intercept + sum_terms(*terms, fit.coefficients, sample.cells).array();
     held_out.predictions(test) =
-        Response::learn(transform, rows, sums(train), is_guarded)(VectorXd(sums(test)));
+        Response::learn(transform, rows, sums(train), guard)(VectorXd(sums(test)));
   });
   return held_out;
 }

@@ -244,6 +244,7 @@ class HeaderFinder {
       const std::string& cell = row.cells[column];
       if (!outline_.holds_values[column] || look_of(cell) != Look::text) continue;
       if (cell.starts_with('(') || cell.starts_with('[')) return true;
+      if (cell == "%" || cell == "$" || cell == "€" || cell == "£") return true;
       texts.insert(cell);
     }
     return texts.size() >= 2 || (texts.size() == 1 && row.filled() == 1 && outline_.width > 1);

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "io/text.hpp"
+#include "table/meaning.hpp"
 
 namespace ridgeback::io {
 namespace {
@@ -44,6 +45,9 @@ bool is_value(std::string_view cell) {
 
 Look look_of(std::string_view cell) {
   if (cell.empty()) return Look::gap;
+  if (const std::size_t space = cell.rfind(' ');
+      space != cell.npos && space > 0 && table::are_flags(cell.substr(space + 1)))
+    cell = cell.substr(0, space);
   if (is_value(cell)) return Look::value;
   if (cell.find_first_not_of("-.:?*_=/\x1A") == std::string_view::npos) return Look::gap;
   constexpr std::array spellings{"na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "none", "\\n"};

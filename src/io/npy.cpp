@@ -33,10 +33,11 @@ T value_at(const char* bytes, bool is_swapped) {
   return std::bit_cast<T>(reversed);
 }
 
-double time_cell(std::int64_t count, const NpyType& type, Batch& batch) {
+double time_cell(std::int64_t count, const NpyType& type, bool as_text, Batch& batch) {
   using namespace std::chrono;
   if (count == std::numeric_limits<std::int64_t>::min()) return missing_cell;
   if (type.kind == 'm') return type.unit.seconds(static_cast<double>(count));
+  if (type.months == 0 && as_text) return type.unit.text(count, batch, table::date_text);
   if (type.months == 0) return type.unit.date(count, batch);
   // Beyond these bounds a date is infinite anyway.
   const std::int64_t bound = 240'000 / type.months;
@@ -168,7 +169,8 @@ class NpyReader final : public table::Reader {
         to[i * stride] = cell(value_at<T>(from + i * step, is_swapped));
     };
     const auto real = [&](double value) { return table::number_cell(value, batch); };
-    const auto whole = [&, as_text = wanted_[at].as_text](auto value) {
+    const bool as_text = wanted_[at].as_text;
+    const auto whole = [&, as_text](auto value) {
       return as_text ? batch.keep(std::to_string(value)) : static_cast<double>(value);
     };
     const auto integers = [&]<class T>(T zero) {
@@ -178,6 +180,8 @@ class NpyReader final : public table::Reader {
     switch (type.kind) {
       case 'f':
         if (type.bytes == 8) return each(double{}, real);
+        if (type.bytes == 4 && as_text)
+          return each(float{}, [&](float value) { return table::float_text_cell(value, batch); });
         if (type.bytes == 4) return each(float{}, real);
         return each(std::uint16_t{}, [&](auto bits) { return real(table::from_half(bits)); });
       case 'i':
@@ -190,7 +194,8 @@ class NpyReader final : public table::Reader {
         });
       case 'M':
       case 'm':
-        return each(std::int64_t{}, [&](auto value) { return time_cell(value, type, batch); });
+        return each(std::int64_t{},
+                    [&](auto value) { return time_cell(value, type, as_text, batch); });
       default:
         for (Index i = 0; i < count; ++i) {
           std::string text = text_at(from + i * step, type);

@@ -81,6 +81,8 @@ void read_sheet(Xml& xml, Workbook& workbook) {
       column = 0;
     } else if (xml.opens("table-cell") || xml.opens("covered-table-cell")) {
       const Index end = column + xml.count("number-columns-repeated").value_or(1);
+      if (xml.count("number-columns-spanned").value_or(1) == 1)
+        workbook.merge_down(row, column, row + xml.count("number-rows-spanned").value_or(1) - 1);
       const double value = read_cell(xml, workbook);
       if (is_empty(value)) column = end;
       if (end > Workbook::most_columns && column < end)
@@ -94,6 +96,7 @@ void read_sheet(Xml& xml, Workbook& workbook) {
       filled.clear();
     }
   }
+  workbook.end_sheet();
 }
 
 }  // namespace

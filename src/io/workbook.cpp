@@ -1,6 +1,7 @@
 #include "io/workbook.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "data/memory.hpp"
 #include "io/text.hpp"
@@ -67,6 +68,29 @@ void Workbook::put(Index row, Index column, double value) {
   }
   account(sizeof(Sheet::Cell));
   sheet.cells.push_back({static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
+}
+
+void Workbook::merge_down(Index row, Index column, Index last_row) {
+  if (!sheets_.back().is_kept || last_row <= row) return;
+  account(64);
+  merged_[{row, column}] = last_row;
+}
+
+void Workbook::end_sheet() {
+  const auto merged = std::exchange(merged_, {});
+  std::deque<Sheet::Cell>& cells = sheets_.back().cells;
+  if (merged.empty() || cells.empty()) return;
+  const Index bottom = cells.back().row;
+  for (std::size_t k = 0, written = cells.size(); k < written; ++k) {
+    Sheet::Cell copy = cells[k];
+    const auto found = merged.find({copy.row, copy.column});
+    while (found != merged.end() && ++copy.row <= std::min(found->second, bottom)) {
+      account(2 * sizeof copy);  // With the room to sort it.
+      cells.push_back(copy);
+    }
+  }
+  // A copy comes after any value that the merge hides, and so replaces it.
+  std::ranges::stable_sort(cells, {}, &Sheet::Cell::row);
 }
 
 const Sheet& Workbook::chosen(std::vector<std::string>& notes) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,9 @@ class Workbook {
   }
   /// Rows come in order. Throws InvalidInput if they do not, or past a limit.
   void put(Index row, Index column, double value);
+  /// The cell there is merged with those below it, down to `last_row`, and stands for each.
+  void merge_down(Index row, Index column, Index last_row);
+  void end_sheet();
 
   [[nodiscard]] Index bytes() const { return bytes_; }
 
@@ -67,6 +71,7 @@ class Workbook {
   std::string file_;
   std::string wanted_;
   std::deque<Sheet> sheets_;
+  std::map<std::pair<Index, Index>, Index> merged_;  // Last rows, by row and column.
   bool has_default_ = false;
   std::string texts_;
   std::vector<Index> text_starts_{0};

@@ -82,6 +82,13 @@ Index column_of(std::string_view reference) {
   return column - 1;
 }
 
+Index row_of(std::string_view reference) {
+  reference.remove_prefix(std::min(reference.find_first_of("123456789"), reference.size()));
+  std::int32_t row = 0;
+  std::from_chars(reference.data(), reference.data() + reference.size(), row);
+  return row - 1;
+}
+
 class XlsxReader {
  public:
   XlsxReader(Zip& zip, Workbook& workbook) : zip_(zip), workbook_(workbook) {}
@@ -173,8 +180,13 @@ class XlsxReader {
         const std::string reference = xml.attribute("r");
         column = reference.empty() ? column + 1 : column_of(reference);
         workbook_.put(row, column, read_cell(xml));
+      } else if (xml.opens("mergeCell")) {  // One across columns is a title.
+        const std::string range = xml.attribute("ref"), last = range.substr(range.find(':') + 1);
+        if (column_of(range) == column_of(last))
+          workbook_.merge_down(row_of(range), column_of(range), row_of(last));
       }
     }
+    workbook_.end_sheet();
   }
 
   double read_cell(Xml& xml) {

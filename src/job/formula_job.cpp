@@ -6,6 +6,7 @@
 
 #include "formula/catalogue.hpp"
 #include "formula/effects.hpp"
+#include "job/names.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
 #include "ridgeback/held_out.hpp"
@@ -22,6 +23,8 @@ using report::quote;
 
 /// With more terms, tuning a penalty for each would take minutes.
 constexpr Index most_terms_to_tune = 3000;
+/// Up to here a found formula is tuned just as it would be if it were given.
+constexpr Index most_terms_to_retune = 150;
 constexpr Index fewest_rows = 5, rows_for_effects = 5000;
 
 double bytes_to_tune(Index terms) { return 6 * 8 * double(terms) * double(terms); }
@@ -33,13 +36,6 @@ void for_each_variable(const formula::Formula& formula, Visit visit) {
       for (const Variable& variable : factor.variables) visit(variable, factor);
     }
   }
-}
-
-std::vector<std::string> column_names(const table::Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.columns.size());
-  for (const table::Column& column : schema.columns) names.push_back(column.name);
-  return names;
 }
 
 /// `column` is a place in the schema, after which comes the target.
@@ -178,9 +174,8 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
                                 !options.objective.standardize || table.targets().size() > 1)) {
     throw InvalidInput(
         automatic, " takes one target, fits an intercept, and chooses the penalties and scales ",
-        "itself, on the processor\nhint: drop the options that set those, or give them with the "
-        "formula ",
-        "that it finds");
+        "itself, on the processor\nhint: drop the options that set those, or give them with the ",
+        "formula that it finds");
   }
   const formula::SearchLimits limits(std::ssize(schema.columns), table.spare_bytes(),
                                      table.threads());
@@ -204,14 +199,10 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
         "drop the transform, or --lasso, --l1-ratio, --positive, --solver and --max-norm");
   }
 
-  is_guarded_ = options_.is_automatic;
-  for_each_variable(formula_, [&](const Variable&, const Factor& factor) {
-    is_guarded_ |= factor.kind == Factor::Kind::smooth;
-  });
   const bool is_plain = verdict_ && verdict_->winner == formula::Verdict::Winner::plain_ridge;
   const bool reads_all = !verdict_ && sample_.rows() < table.rows();
-  formula::MarginMaker maker(schema, sample_,
-                             {is_guarded_, reads_all ? table.cells() : nullptr, options.execution});
+  formula::MarginMaker maker(
+      schema, sample_, {formula_.guard(), reads_all ? table.cells() : nullptr, options.execution});
   formula::Coding coding{.by_reference =
                              wishes.inference || options.penalty.values == std::vector{0.0}};
   if (verdict_ && !is_plain) coding.most_levels = formula::most_searched_levels;
@@ -220,7 +211,7 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   std::set<std::string> penalties;
   for (const formula::Part& part : terms_->parts()) penalties.insert(part.penalty);
   const Index width = std::ssize(terms_->names());
-  has_own_penalties_ = verdict_ ? !is_plain
+  has_own_penalties_ = verdict_ ? penalties.size() != 1 && !is_plain
                                 : !wishes.one_penalty && !sets_penalty(options) &&
                                       penalties.size() != 1 && sample_.rows() >= fewest_rows &&
                                       width <= most_terms_to_tune &&
@@ -233,17 +224,19 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
   Options& options = job.options;
   const Index width = std::ssize(terms_->names());
   const formula::TermProblem problem(*terms_, job.data, options.objective, options.execution);
-  if (verdict_) {
-    // The search has left them near their best.
+  if (verdict_ && width > most_terms_to_retune) {
+    // The search has left them near their best, and a fresh start would take longer than it did.
     posterior = problem.tune(
         {.tolerance = 0.03, .most_steps = width > 400 ? 4 : 12, .execution = options.execution},
         verdict_->discovery.alphas);
   } else {
     posterior = problem.tune(
         {.tolerance = 1e-3, .most_steps = width > 1000 ? 30 : 100, .execution = options.execution});
+  }
+  if (!verdict_) {
     const double workers =
         std::min<double>(job.table->spare_bytes() / bytes_to_tune(width), job.table->threads());
-    held_out_ = hold_out(terms_, job.transform, is_guarded_, sample_,
+    held_out_ = hold_out(terms_, job.transform, formula_.guard(), sample_,
                          folds_of(sample_, options.tuning.folds, options_.seed), options,
                          static_cast<int>(workers));
   }
@@ -296,9 +289,9 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
       is_transformed
           ? VectorXd(model.intercepts[0] + sum_terms(*terms_, coefficients, sample_.cells).array())
           : VectorXd(),
-      is_guarded_);
-  if (is_guarded_)
-    record.response.hold_near(job.table->targets()[0].lowest, job.table->targets()[0].highest);
+      formula_.guard());
+  if (const table::Column& target = job.table->targets()[0]; formula_.guard() > 0)
+    record.response.hold_near(target.lowest, target.highest, formula_.guard());
   add_effects(record, *terms_, coefficients, posterior ? &*posterior : nullptr, job.table->schema(),
               sample_.subset(report::spread(sample_.rows(), rows_for_effects)));
 

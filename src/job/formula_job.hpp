@@ -51,7 +51,7 @@ class FormulaJob {
   std::optional<formula::Verdict> verdict_;
   std::shared_ptr<const formula::FormulaTerms> terms_;
   formula::HeldOutRows held_out_;
-  bool is_guarded_ = false, has_own_penalties_ = false;
+  bool has_own_penalties_ = false;
 };
 
 }  // namespace ridgeback::job

@@ -19,8 +19,9 @@ bool has_own_penalties(const Model& model) {
 }
 
 bool has_readable_coefficients(const Model& model) {
-  if (!model.encoding || !model.encoding->record) return true;
-  const auto& parts = dynamic_cast<const formula::FormulaTerms&>(*model.encoding->terms).parts();
+  const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get());
+  if (terms == nullptr) return true;
+  const std::vector<formula::Part>& parts = terms->parts();
   return !parts.empty() && std::ranges::none_of(parts, [](const formula::Part& part) {
     return std::ranges::any_of(part.block->margins(), [](const auto& margin) {
       return margin->kind == formula::Margin::Kind::waves;

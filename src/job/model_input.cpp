@@ -3,6 +3,8 @@
 #include <set>
 
 #include "formula/layout.hpp"
+#include "formula/record.hpp"
+#include "job/names.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"
 #include "table/entries.hpp"
@@ -28,16 +30,38 @@ table::Schema schema_of(const Model& model, const table::Source& source) {
   return schema;
 }
 
+const formula::Record* record_of(const Model& model) {
+  return model.encoding ? model.encoding->record.get() : nullptr;
+}
+
+template <class Visit>
+void for_each_margin(const Model& model, Visit visit) {
+  const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get());
+  if (terms == nullptr) return;
+  for (const formula::Part& part : terms->parts()) {
+    for (const auto& margin : part.block->margins()) visit(*margin);
+  }
+}
+
 /// A search keeps the whole schema, and its formula may use little of it.
 std::vector<bool> used_columns(const Model& model, std::size_t count) {
-  const bool has_formula = model.encoding && model.encoding->record;
-  std::vector<bool> is_used(count, !has_formula);
-  if (!has_formula) return is_used;
-  for (const formula::Part& part :
-       dynamic_cast<const formula::FormulaTerms&>(*model.encoding->terms).parts()) {
-    for (const auto& margin : part.block->margins()) is_used[margin->column] = true;
-  }
+  std::vector<bool> is_used(count, record_of(model) == nullptr);
+  for_each_margin(model, [&](const formula::Margin& margin) { is_used[margin.column] = true; });
   return is_used;
+}
+
+std::unordered_map<Index, table::Usage> usages_of(const Model& model, const table::Schema& schema) {
+  std::unordered_map<Index, table::Usage> usages;
+  for (Index j = 0; model.encoding && j < std::ssize(schema.columns); ++j) {
+    const auto unit = model.encoding->units.find(schema.columns[j].name);
+    if (unit != model.encoding->units.end()) usages[j].unit = unit->second;
+  }
+  for_each_margin(model, [&](const formula::Margin& margin) {
+    if (schema.columns[margin.column].is_category()) return;
+    if (margin.kind == formula::Margin::Kind::levels) usages[margin.column].codes = margin.knots;
+    if (margin.transform == formula::Transform::log) usages[margin.column].above = 0;
+  });
+  return usages;
 }
 
 /// Empty unless all the columns are entries of one vector.
@@ -87,10 +111,7 @@ class NumberedInput {
 };
 
 std::vector<std::string> column_names(const Model& model) {
-  if (!model.encoding) return model.feature_names;
-  std::vector<std::string> names;
-  for (const table::Column& column : model.encoding->schema.columns) names.push_back(column.name);
-  return names;
+  return model.encoding ? column_names(model.encoding->schema) : model.feature_names;
 }
 
 ModelInput::ModelInput(const Model& model, const table::Source& source, const CellOptions& options,
@@ -130,7 +151,8 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
     schema_.columns.emplace_back(extra.column).name = source.headings()[extra.position].name;
   }
   positions_ = columns;
-  decoder_.emplace(schema_, source, std::move(columns), options, request);
+  decoder_.emplace(schema_, source, std::move(columns), usages_of(model, schema_), options,
+                   request);
 }
 
 std::vector<Index> ModelInput::columns_by_position(const std::vector<Index>& passed_over,
@@ -168,9 +190,9 @@ ModelInput::Rows ModelInput::read(const table::Batch& batch, table::Batch& room)
   const MatrixView all(room.row(0), room.rows(), room.columns(), room.stride(), 1);
   rows.cells = all.middle_cols(0, features_);
   rows.extras = all.middle_cols(features_, all.cols - features_);
-  if (model_.encoding && model_.encoding->record) {
-    if (const auto refused =
-            dynamic_cast<const formula::FormulaTerms&>(*model_.encoding->terms).refusal(rows.cells))
+  // A user who did not ask for a transform is not to be refused for its domain.
+  if (const formula::Record* record = record_of(model_); record != nullptr && !record->was_found) {
+    if (const auto refused = formula::terms_of(model_.encoding.get())->refusal(rows.cells))
       throw InvalidInput(describe(source_, batch.place(refused->row), positions_[refused->column]),
                          ": ", refused->reason);
   }
@@ -189,9 +211,34 @@ void ModelInput::require_weights(const Rows& rows, const table::Batch& batch) co
   }
 }
 
+void ModelInput::review(Rows& rows, const MatrixView& predictions,
+                        const table::Batch& batch) const {
+  const formula::Record* record = record_of(model_);
+  if (record == nullptr) return;
+  const formula::Response& response = record->response;
+  const Eigen::VectorXd values = predictions.middle_cols(0, 1).to_eigen();
+  for (Index i = 0; i < values.size(); ++i) {
+    if (!response.is_guarded() && values[i] >= response.highest) {
+      throw InvalidInput(
+          source_.describe(batch.place(i)), ": the prediction is too large for a ",
+          "number\nhint: check the row's values, or fit with + guard() in the formula");
+    }
+    const bool is_held = (values[i] == response.lowest) != (values[i] == response.highest);
+    if (response.is_guarded() && is_held && rows.surprises.held.rows++ == 0)
+      rows.surprises.held.first = batch.place(i);
+  }
+}
+
 std::vector<std::string> ModelInput::notes(const table::Surprises& surprises) const {
   std::vector<std::string> all = notes_;
   for (std::string& note : surprises.notes(schema_, source_)) all.push_back(std::move(note));
+  if (const table::Surprises::Kind& held = surprises.held; held.rows > 0) {
+    const formula::Response& response = record_of(model_)->response;
+    all.push_back(report::join(
+        "the guard capped ", report::counted(held.rows, "prediction"), ", to stay between ",
+        report::general(response.lowest), " and ", report::general(response.highest),
+        " (first: ", source_.describe(held.first), "); - guard() in the formula lifts it"));
+  }
   return all;
 }
 

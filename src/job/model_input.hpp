@@ -34,6 +34,9 @@ class ModelInput {
   [[nodiscard]] Rows read(const table::Batch& batch, table::Batch& room) const;
   /// Throws InvalidInput, by line and column, unless the last extra column holds weights.
   void require_weights(const Rows& rows, const table::Batch& batch) const;
+  /// Adds to the rows' surprises those that a guard has held, given the first column of figures.
+  /// Throws InvalidInput, by line, for a prediction that has overflowed.
+  void review(Rows& rows, const MatrixView& predictions, const table::Batch& batch) const;
   /// What the user should know, given all batches' surprises.
   [[nodiscard]] std::vector<std::string> notes(const table::Surprises& surprises) const;
 

@@ -5,10 +5,18 @@
 #include "report/text.hpp"
 #include "ridgeback/features.hpp"
 #include "table/headings.hpp"
+#include "table/schema.hpp"
 
 namespace ridgeback::job {
 
 using report::join;
+
+std::vector<std::string> column_names(const table::Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.columns.size());
+  for (const table::Column& column : schema.columns) names.push_back(column.name);
+  return names;
+}
 
 std::vector<std::string> term_names(const Model& model) {
   std::vector<std::string> features = model.feature_names;

@@ -6,7 +6,13 @@
 
 #include "ridgeback/model.hpp"
 
+namespace ridgeback::table {
+struct Schema;
+}
+
 namespace ridgeback::job {
+
+[[nodiscard]] std::vector<std::string> column_names(const table::Schema& schema);
 
 /// One a coefficient: "area", "area^2". A model without names has "x1", "x2" and so on.
 [[nodiscard]] std::vector<std::string> term_names(const Model& model);

@@ -65,7 +65,9 @@ std::string row_facts(const Outcome& outcome) {
 
 /// What became of the columns that were not plain numbers.
 std::string column_facts(const Outcome& outcome, const table::Encoding& encoding) {
-  std::vector<std::string> left_out, filled, encoded, dates;
+  std::vector<std::string> left_out, filled, encoded, dates, units;
+  for (const auto& [name, unit] : encoding.units)
+    units.push_back(spelled(join(name, " in ", unit)));
   for (const auto& [name, reason] : outcome.account.left_out)
     left_out.push_back(join(spelled(name), " (", text_of(reason), ")"));
   const table::PlainTerms* plain = encoding.plain();
@@ -89,7 +91,7 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
   };
   return line("Left out", left_out, "") +
          line("Filled", filled, ", with the mean and an indicator") + line("Encoded", encoded, "") +
-         line("Dates", dates, ", as days since 1970");
+         line("Dates", dates, ", as days since 1970") + line("Units", units, "");
 }
 
 std::string feature_facts(const Outcome& outcome) {

@@ -34,7 +34,11 @@ const Fit& TableFit::fit() const { return state_->outcome.fit; }
 const Eigen::VectorXd& TableFit::held_out_errors() const { return state_->outcome.held_out_mse; }
 std::string TableFit::summary() const { return summary_of(state_->outcome, "coefficients"); }
 const std::vector<std::string>& TableFit::leaks() const { return state_->outcome.leaks; }
-std::vector<std::string> TableFit::warnings() const { return warnings_of(state_->outcome); }
+std::vector<std::string> TableFit::warnings() const {
+  std::vector<std::string> all = state_->outcome.account.notes;
+  std::ranges::move(warnings_of(state_->outcome), std::back_inserter(all));
+  return all;
+}
 
 Page TableFit::report() const {
   if (state_->job.path || state_->job.encoding->record) return state_->job.report(state_->outcome);
@@ -58,8 +62,9 @@ TablePredictions apply_to_table(const Model& model, ArrowArrayStream* table,
   Index count = 0;
   const auto apply = [&](table::Batch& batch, int worker, const table::InOrder& in_order) {
     if (batch.rows() == 0) return;
-    const job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
+    job::ModelInput::Rows rows = input.read(batch, rooms[worker]);
     Array values = figures(rows);
+    input.review(rows, values, batch);
     in_order([&] {
       count += values.rows;
       parts.push_back(std::move(values));

@@ -29,6 +29,21 @@ table::Coding plain_coding(const Options& options, bool for_inference) {
   return for_inference || is_unpenalised ? by_reference : symmetric;
 }
 
+double bytes_to_factor(const table::Table& table, double terms, int threads) {
+  const double order = std::min(terms, double(table.rows()));
+  const double sums = std::min(8 * order * order * threads, 256e6);
+  const double blocks = order > 256 ? 3 * 8 * 960 * order * threads : 0;
+  // Wide data is read by columns, so all of it has to be there, and cells get half of the room.
+  const bool has_to_load = terms >= double(table.rows()) && !table.is_in_memory();
+  return std::max(engine::spectrum_copies * 8 * order * order + sums + blocks,
+                  has_to_load ? 2 * table.cell_bytes() : 0);
+}
+
+double bytes_for_rows(const table::Table& table, Index targets) {
+  constexpr double numbers = 8;
+  return 8 * numbers * double(table.rows() * targets);
+}
+
 TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& columns,
                    table::Needs needs, const Options& given)
     : options(given), cells_(columns.cells) {
@@ -46,7 +61,7 @@ TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& co
 }
 
 void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
-  table::Encoding made{table->schema(), terms};
+  table::Encoding made{.schema = table->schema(), .terms = terms, .units = table->account().units};
   for (const table::Column& target : table->targets()) made.targets.push_back(target.name);
   encoding = std::make_shared<table::Encoding>(std::move(made));
   const bool is_as_read =
@@ -90,29 +105,20 @@ void TableJob::hold_targets() {
   data.weights = weights_ = table->weights();
 }
 
-double TableJob::bytes_to_factor() const {
-  const Objective& objective = options.objective;
-  const auto terms = double(features::count_terms(data.x.cols, objective.degree, objective.map));
-  const double order = std::min(terms, double(data.x.rows));
-  const double sums = std::min(8 * order * order * table->threads(), 256e6);
-  const double blocks = 3 * 8 * 960 * order * table->threads();
-  // Wide data is read by columns, so all of it has to be there.
-  const bool has_to_load = terms >= double(data.x.rows) && !table->is_in_memory();
-  return engine::spectrum_copies * 8 * order * order + sums + (order > 256 ? blocks : 0) +
-         (has_to_load ? 16 * order * double(table->schema().columns.size()) + table->spare_bytes()
-                      : 0);
+double TableJob::terms() const {
+  return double(
+      features::count_terms(data.x.cols, options.objective.degree, options.objective.map));
 }
 
 void TableJob::require_room_to_factor() const {
   table->require_memory(
-      bytes_to_factor(),
+      [&](int threads) { return bytes_to_factor(*table, terms(), threads); },
       join("factoring ", counted(data.x.rows, "row"), " of ", counted(data.x.cols, "feature")),
       "leave out columns");
 }
 
 void TableJob::require_room_for_rows(Index targets, const std::string& what) const {
-  constexpr double numbers = 8;
-  table->require_memory(8 * numbers * double(table->rows() * targets),
+  table->require_memory(bytes_for_rows(*table, targets),
                         join(what, " on ", counted(table->rows(), "row")));
 }
 
@@ -121,22 +127,26 @@ void TableJob::make_path() {
   path.emplace(data, options.objective, options.execution);
 }
 
-Outcome TableJob::fit_ridge(bool needs_path) {
+bool TableJob::prefers_gradients() const {
   const Tuning& tuning = options.tuning;
-  needs_path |=
-      tuning.criterion != Criterion::leave_one_out || tuning.score != Score::squared_error ||
-      options.objective.penalty_factors.size() > 0 || options.execution.device != Device::cpu;
   const bool is_sparse =
       data.x.sparse() || (data.x.source() && data.x.source()->shape().sparse_entries);
-  if (!needs_path && is_sparse) {
-    constexpr double few_seconds = 1e11;
-    const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
-    if (rows.sparse_entries && (bytes_to_factor() > table->spare_bytes() ||
-                                engine::tunes_by_gradients(rows, few_seconds))) {
-      Options closely = options;
-      closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
-      return fit_by_gradients(data, closely);
-    }
+  if (!is_sparse || tuning.criterion != Criterion::leave_one_out ||
+      tuning.score != Score::squared_error || options.objective.penalty_factors.size() > 0 ||
+      options.execution.device != Device::cpu)
+    return false;
+  constexpr double few_seconds = 1e11;
+  const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
+  return rows.sparse_entries &&
+         (bytes_to_factor(*table, terms(), table->threads()) > table->spare_bytes() ||
+          engine::tunes_by_gradients(rows, few_seconds));
+}
+
+Outcome TableJob::fit_ridge(bool needs_path) {
+  if (!needs_path && prefers_gradients()) {
+    Options closely = options;
+    closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
+    return fit_by_gradients(data, closely);
   }
   make_path();
   return fit_and_assess(*path, options, data.x.rows);

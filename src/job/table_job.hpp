@@ -10,6 +10,10 @@ namespace ridgeback::job {
 /// Which levels get an indicator; see TableJob::encode_plainly.
 [[nodiscard]] table::Coding plain_coding(const Options& options, bool for_inference);
 
+/// The memory to factor so many terms, and to keep a few numbers for each row and target.
+[[nodiscard]] double bytes_to_factor(const table::Table& table, double terms, int threads);
+[[nodiscard]] double bytes_for_rows(const table::Table& table, Index targets);
+
 /// A table on its way to a model, for the command line, Python and C++ alike.
 class TableJob {
  public:
@@ -32,6 +36,8 @@ class TableJob {
   /// Ridge by a factorisation, which `path` then holds. With thousands of levels, and unless
   /// `needs_path`, by conjugate gradients. Throws InvalidInput if neither fits in memory.
   [[nodiscard]] Outcome fit_ridge(bool needs_path = false);
+  /// Whether that would take conjugate gradients, but for `needs_path`.
+  [[nodiscard]] bool prefers_gradients() const;
   /// Throws InvalidInput unless a factorisation fits in memory.
   void require_room_to_factor() const;
   /// The same for work that keeps a few numbers for each row and target.
@@ -54,7 +60,7 @@ class TableJob {
   std::optional<Path> path;
 
  private:
-  [[nodiscard]] double bytes_to_factor() const;
+  [[nodiscard]] double terms() const;
 
   CellOptions cells_;
   Array targets_, weights_;

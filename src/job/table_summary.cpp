@@ -6,7 +6,7 @@
 #include "summary/checks.hpp"
 #include "summary/combine.hpp"
 #include "table/judge.hpp"
-#include "table/meaning.hpp"
+#include "table/measures.hpp"
 #include "table/no_rows.hpp"
 #include "table/table.hpp"
 
@@ -111,13 +111,10 @@ void merge_values(PartColumn& mine, const PartColumn& theirs) {
 }
 
 void merge_levels(PartColumn& mine, const PartColumn& theirs) {
-  // As a table orders them: numbers by value, then text, then the missing level.
   std::map<std::tuple<bool, double, std::string>, double> weights;
   for (const PartColumn* part : {&std::as_const(mine), &theirs}) {
     for (std::size_t k = 0; k < part->column.levels.size(); ++k) {
-      const std::string& level = part->column.levels[k];
-      weights[{level.empty(), table::plain_number(level).value_or(INFINITY), level}] +=
-          part->weight * part->column.shares[k];
+      weights[table::level_key(part->column.levels[k])] += part->weight * part->column.shares[k];
     }
   }
   mine.column.levels.clear();
@@ -166,6 +163,12 @@ std::vector<std::string> names_of(const std::vector<PartColumn>& columns) {
 }
 
 void require_same_reading(const TableSummary& mine, const TableSummary& theirs) {
+  for (const auto& [name, unit] : mine.account.units) {
+    const auto other = theirs.account.units.find(name);
+    if (other == theirs.account.units.end() || table::is_same_unit(unit, other->second)) continue;
+    refuse("column ", quote(name), " is in ", quote(unit), " in the first and ",
+           quote(other->second), " in the second\nhint: convert one of them");
+  }
   const char* flag = mine.weights != theirs.weights   ? "weights"
                      : mine.missing != theirs.missing ? "missing"
                      : !std::ranges::is_permutation(mine.missing_texts, theirs.missing_texts)
@@ -285,6 +288,7 @@ void TableSummary::merge(const TableSummary& other) {
   }
   both.account.rows_without_target += other.account.rows_without_target;
   both.account.incomplete_rows += other.account.incomplete_rows;
+  both.account.units.insert(other.account.units.begin(), other.account.units.end());
   both.account.had_totals |= other.account.had_totals;
 
   const table::Schema schema = both.summed();

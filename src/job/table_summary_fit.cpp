@@ -6,6 +6,7 @@
 #include "report/text.hpp"
 #include "summary/checks.hpp"
 #include "table/judge.hpp"
+#include "table/near_levels.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -98,6 +99,7 @@ Outcome TableSummary::fit(const Options& options) const {
     throw InvalidInput("the summary has no column left to predict from, as all are constant, ",
                        "empty or names\nhint: merge it with others, or add a column that varies");
   }
+  if (const auto note = note_on_near_levels(schema)) outcome.account.notes.push_back(*note);
   const auto terms = std::make_shared<table::PlainTerms>(schema, plain_coding(options, false));
   engine::Scatter scatter = restated(schema, *terms, engine::first_indices(sums.targets()));
   if (terms->first_unscaled() < scatter.terms()) scatter.first_unscaled = terms->first_unscaled();
@@ -105,7 +107,7 @@ Outcome TableSummary::fit(const Options& options) const {
   model.feature_names = terms->names();
   model.target_names = sums.target_names;
   model.encoding = std::make_shared<table::Encoding>(
-      table::Encoding{std::move(schema), terms, sums.target_names});
+      table::Encoding{std::move(schema), terms, sums.target_names, nullptr, account.units});
   return outcome;
 }
 

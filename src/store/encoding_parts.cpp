@@ -70,9 +70,23 @@ void add_schema(const table::Schema& schema, Archive& archive) try {
   throw Damaged("a name or a level is not UTF-8");
 }
 
+void add_units(const table::Units& units, Archive& archive) try {
+  if (!units.empty()) archive.metadata["table_units"] = Json(units).dump();
+} catch (const Json::type_error&) {
+  throw Damaged("a name or a unit is not UTF-8");
+}
+
+table::Units units_in(const Archive& archive) try {
+  if (!archive.metadata.contains("table_units")) return {};
+  return Json::parse(archive.metadata.at("table_units")).get<table::Units>();
+} catch (const Json::exception&) {
+  throw Damaged("the units of its table are not the JSON expected");
+}
+
 void add_encoding(const table::Encoding& encoding, Archive& archive) {
   add_schema(encoding.schema, archive);
   archive.metadata["table_targets"] = encode_names(encoding.targets);
+  add_units(encoding.units, archive);
   if (encoding.record) add_formula(encoding, archive);
   if (const table::PlainTerms* plain = encoding.plain())
     archive.metadata["coding"] = codings.at(static_cast<std::size_t>(plain->coding()));
@@ -89,8 +103,8 @@ table::Schema schema_in(const Archive& archive) try {
 
 std::shared_ptr<const table::Encoding> encoding_in(const Archive& archive) {
   if (!archive.metadata.contains("table")) return nullptr;
-  auto encoding = std::make_shared<table::Encoding>(
-      table::Encoding{schema_in(archive), nullptr, names_at(archive, "table_targets")});
+  auto encoding = std::make_shared<table::Encoding>(table::Encoding{
+      schema_in(archive), nullptr, names_at(archive, "table_targets"), nullptr, units_in(archive)});
   if (archive.metadata.contains("formula")) {
     read_formula(archive, *encoding);
     return encoding;

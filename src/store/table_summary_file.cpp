@@ -109,6 +109,7 @@ void TableSummary::save(const std::filesystem::path& file) const try {
   }
   for (const table::Account::LeftOut& column : account.left_out) row_names.push_back(column.name);
   store::add_schema(schema, archive);
+  store::add_units(account.units, archive);
   archive.metadata["table_part"] = Json{
       {"columns", std::move(parts)},
       {"rows", rows},
@@ -131,6 +132,7 @@ TableSummary TableSummary::load(const std::filesystem::path& file) try {
   if (archive.metadata.contains("table")) read_table(archive, summary);
   if (const auto found = archive.metadata.find("dropped_rows"); found != archive.metadata.end())
     read_dropped_rows(found->second, summary.account);
+  summary.account.units = store::units_in(archive);
   return summary;
 } catch (const Damaged& fault) {
   store::refuse_summary(file, fault);

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "table/schema.hpp"
 
 namespace ridgeback::table {
+
+/// By name, for the columns whose numbers were written with one, as in "12 kg".
+using Units = std::map<std::string, std::string>;
 
 /// What was done to a table on its way to a model, apart from what the schema shows.
 struct Account {
@@ -20,6 +24,7 @@ struct Account {
   bool had_totals = false;    ///< In its last row, which was dropped.
   std::vector<LeftOut> left_out;
   std::vector<std::string> notes;  ///< On how the file was read.
+  Units units;
 
   [[nodiscard]] Index dropped() const {
     return rows_without_target + incomplete_rows + Index{had_totals};

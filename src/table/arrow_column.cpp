@@ -4,7 +4,7 @@
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "table/dates.hpp"
+#include "table/pandas_types.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -87,9 +87,18 @@ double decimal_value(const void* integer, int bytes, int scale, double power) {
   return value;
 }
 
-/// A level is a number or a text.
-double as_level(double cell, Batch& batch) {
-  return is_date(cell) ? batch.keep(date_text(milliseconds_of(cell))) : cell;
+/// Every digit of a duration in seconds, without zeros at the end of the fraction.
+std::string seconds_text(std::int64_t count, TimeUnit unit) {
+  const int scale = unit.milliseconds > 1 ? 0 : unit.parts == 1 ? 3 : unit.parts == 1000 ? 6 : 9;
+  std::string text = decimal_text(&count, sizeof count, scale);
+  if (scale > 0) text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+/// Of a cell that was wanted as text, and may be a number all the same.
+std::string text_of(double cell, const Batch& batch) {
+  return is_text(cell) ? std::string(batch.text(cell)) : level_of(cell);
 }
 
 /// The intervals that pandas.cut makes.
@@ -104,13 +113,16 @@ bool is_range(const ArrowSchema& schema) {
 }  // namespace
 
 ArrowColumn::ArrowColumn(const ArrowSchema& schema, bool as_text)
-    : format_(schema.format), as_text_(as_text) {
+    : format_(schema.format), frequency_(frequency_of(schema)), as_text_(as_text) {
   read_format(format_);
   if (schema.dictionary != nullptr && kind_ == Kind::integer) {
     kind_ = Kind::dictionary;
     parts_.emplace_back(*schema.dictionary, true);
+  } else if (format_ == "l" && !frequency_.empty()) {
+    kind_ = Kind::period;
   } else if (is_range(schema)) {
     kind_ = Kind::range;
+    brackets_ = brackets_of(schema);
     for (const int end : {0, 1}) parts_.emplace_back(*schema.children[end], true);
   }
 }
@@ -151,7 +163,8 @@ void ArrowColumn::read_time_format(std::string_view format) {
   if (unit == 'u') unit_.parts = 1000;
   if (unit == 'n') unit_.parts = 1'000'000;
   if (family == 'd' || family == 's') kind_ = Kind::date;
-  if (family == 't' || family == 'D') kind_ = Kind::duration;
+  if (family == 't') kind_ = Kind::time_of_day;
+  if (family == 'D') kind_ = Kind::duration;
   if (format == "tin") kind_ = Kind::calendar_span;
   bytes_ = format == "tdD" || format == "tts" || format == "ttm" ? 4 : 8;
 }
@@ -161,6 +174,7 @@ Heading::Type ArrowColumn::type() const {
   switch (kind_) {
     case Kind::unsupported:
     case Kind::null:
+    case Kind::period:
       return Type::unknown;
     case Kind::boolean:
     case Kind::dictionary:
@@ -200,7 +214,17 @@ void ArrowColumn::prepare(const ArrowArray& array, Index rows, Batch& batch) {
   if (values.length == 0 || values.length > rows) return;
   levels_.resize(values.length);
   parts_[0].write(values, 0, values.length, {levels_.data(), 1, batch});
-  for (double& level : levels_) level = as_level(level, batch);
+}
+
+std::vector<std::string> ArrowColumn::dictionary(const ArrowArray& array) {
+  constexpr Index most = 10'000;
+  if (kind_ != Kind::dictionary) return {};
+  Batch batch;
+  prepare(array, most, batch);
+  std::vector<std::string> texts;
+  texts.reserve(levels_.size());
+  for (const double level : levels_) texts.push_back(text_of(level, batch));
+  return texts;
 }
 
 void ArrowColumn::write(const ArrowArray& array, Index first, Index count, const Output& output) {
@@ -214,6 +238,12 @@ void ArrowColumn::write(const ArrowArray& array, Index first, Index count, const
     case Kind::string:
     case Kind::string_view:
       return write_texts(array, first, count, output);
+    case Kind::date:
+    case Kind::period:
+    case Kind::time_of_day:
+    case Kind::duration:
+    case Kind::calendar_span:
+      return write_times(array, first, count, output);
     case Kind::dictionary:
       return write_levels(array, first, count, output);
     case Kind::range:
@@ -228,11 +258,10 @@ void ArrowColumn::write_numbers(const ArrowArray& array, Index first, Index coun
   Batch& batch = output.batch;
   const auto* values = static_cast<const char*>(array.buffers[1]);
   const auto each = [&](auto cell) { fill(array, first, count, output, cell); };
-  const auto whole = [=, bytes = bytes_](Index i) {
-    return bytes == 4 ? load<std::int32_t>(values, i) : load<std::int64_t>(values, i);
-  };
   if (kind_ == Kind::real && bytes_ == 8) {
     each([=, &batch](Index i) { return number_cell(load<double>(values, i), batch); });
+  } else if (kind_ == Kind::real && bytes_ == 4 && as_text_) {
+    each([&](Index i) { return float_text_cell(load<float>(values, i), batch); });
   } else if (kind_ == Kind::real && bytes_ == 4) {
     each([=, &batch](Index i) { return number_cell(load<float>(values, i), batch); });
   } else if (kind_ == Kind::real) {
@@ -243,14 +272,38 @@ void ArrowColumn::write_numbers(const ArrowArray& array, Index first, Index coun
   } else if (kind_ == Kind::integer) {
     fill_integers(bytes_, is_signed_, array, first, count, output,
                   [](auto value) { return static_cast<double>(value); });
-  } else if (kind_ == Kind::decimal && as_text_) {
+  } else if (as_text_) {
     each([&](Index i) { return batch.keep(decimal_text(values + i * bytes_, bytes_, scale_)); });
-  } else if (kind_ == Kind::decimal) {
+  } else {
     const double power = scale_ >= 0 && scale_ <= 22 ? std::pow(10.0, scale_) : 0;
     each([&](Index i) { return decimal_value(values + i * bytes_, bytes_, scale_, power); });
+  }
+}
+
+void ArrowColumn::write_times(const ArrowArray& array, Index first, Index count,
+                              const Output& output) const {
+  Batch& batch = output.batch;
+  const void* values = array.buffers[1];
+  const auto each = [&](auto cell) { fill(array, first, count, output, cell); };
+  const auto whole = [=, bytes = bytes_](Index i) {
+    return bytes == 4 ? load<std::int32_t>(values, i) : load<std::int64_t>(values, i);
+  };
+  if (kind_ == Kind::period) {
+    each([&](Index i) { return period_cell(frequency_, whole(i), batch); });
+  } else if (kind_ == Kind::date && as_text_) {
+    const bool has_zone = format_.size() > 4;  // As in tsu:Europe/Paris. The values are in UTC.
+    const auto write = [&](std::int64_t time, int more) {
+      return has_zone ? time_text(time, more) + "+00:00" : date_text(time, more);
+    };
+    each([&](Index i) { return unit_.text(whole(i), batch, write); });
   } else if (kind_ == Kind::date) {
     each([&](Index i) { return unit_.date(whole(i), batch); });
-  } else if (kind_ == Kind::duration) {
+  } else if (kind_ == Kind::time_of_day && as_text_) {
+    const auto write = [](std::int64_t time, int more) { return time_text(time, more).substr(11); };
+    each([&](Index i) { return unit_.text(whole(i), batch, write); });
+  } else if (kind_ == Kind::duration && as_text_) {
+    each([&](Index i) { return batch.keep(seconds_text(whole(i), unit_)); });
+  } else if (kind_ != Kind::calendar_span) {
     each([&](Index i) { return unit_.seconds(static_cast<double>(whole(i))); });
   } else {
     // Months, days and nanoseconds. A month has 30 days, as in SQL's comparisons.
@@ -297,7 +350,7 @@ void ArrowColumn::write_levels(const ArrowArray& array, Index first, Index count
     }
     double cell = 0;
     parts_[0].write(values, index, 1, {&cell, 1, output.batch});
-    return as_level(cell, output.batch);
+    return cell;
   };
   fill_integers(bytes_, is_signed_, array, first, count, output,
                 [&look_up, levels = levels_.data(), size = levels_.size()](std::size_t index) {
@@ -309,13 +362,12 @@ void ArrowColumn::write_ranges(const ArrowArray& array, Index first, Index count
                                const Output& output) {
   Batch& batch = output.batch;
   fill(array, first, count, output, [&](Index i) {
-    const auto text_of = [&](int end) {
+    const auto end_text = [&](int end) {
       double cell = 0;
       parts_[end].write(*array.children[end], i, 1, {&cell, 1, batch});
-      cell = as_level(cell, batch);
-      return is_text(cell) ? std::string(batch.text(cell)) : shortest_text(cell);
+      return text_of(cell, batch);
     };
-    return batch.keep(report::join(text_of(0), " to ", text_of(1)));
+    return batch.keep(brackets_[0] + end_text(0) + ", " + end_text(1) + brackets_[1]);
   });
 }
 

@@ -40,6 +40,8 @@ class ArrowColumn {
   void prepare(const ArrowArray& array, Index rows, Batch& batch);
   /// Throws InvalidInput for an index outside its dictionary.
   void write(const ArrowArray& array, Index first, Index count, const Output& output);
+  /// A dictionary's values in their order, unless there are very many; none for other types.
+  [[nodiscard]] std::vector<std::string> dictionary(const ArrowArray& array);
 
  private:
   enum class Kind {
@@ -52,6 +54,8 @@ class ArrowColumn {
     string,
     string_view,
     date,
+    period,
+    time_of_day,
     duration,
     calendar_span,
     dictionary,
@@ -61,11 +65,13 @@ class ArrowColumn {
   void read_format(std::string_view format);
   void read_time_format(std::string_view format);
   void write_numbers(const ArrowArray& array, Index first, Index count, const Output& output) const;
+  void write_times(const ArrowArray& array, Index first, Index count, const Output& output) const;
   void write_texts(const ArrowArray& array, Index first, Index count, const Output& output) const;
   void write_levels(const ArrowArray& array, Index first, Index count, const Output& output);
   void write_ranges(const ArrowArray& array, Index first, Index count, const Output& output);
 
   std::string format_;
+  std::string frequency_, brackets_;  // Of periods, and of ranges.
   bool as_text_;
   Kind kind_ = Kind::unsupported;
   int bytes_ = 0;  // Of a value, an offset or an index.

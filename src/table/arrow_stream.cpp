@@ -11,6 +11,7 @@
 #include "table/arrow_cursor.hpp"
 #include "table/arrow_vectors.hpp"
 #include "table/headings.hpp"
+#include "table/pandas_types.hpp"
 #include "table/vectors.hpp"
 
 namespace ridgeback::table {
@@ -57,6 +58,8 @@ class ArrowSource final : public Source {
   [[nodiscard]] bool can_reread() const override { return table_->can_reread(); }
   [[nodiscard]] Index bytes_needed() const override { return table_->bytes_needed(); }
   [[nodiscard]] double share_claimed() const override { return table_->share_read(rows_claimed_); }
+
+  std::map<Index, std::vector<std::string>> declared_levels;  ///< By column.
 
  private:
   friend class ArrowReader;
@@ -141,6 +144,7 @@ class ArrowReader final : public Reader {
   bool claim() override {
     take(*source_.first_pass_);
     source_.rows_claimed_ = source_.first_pass_->row();
+    if (first_row_ == 0 && !spans_.empty()) note_declared_levels(*spans_[0].batch);
     return !spans_.empty();
   }
 
@@ -217,6 +221,19 @@ class ArrowReader final : public Reader {
     }
     double* row = batch.row(to);
     for (const auto& [place, at] : vectors.moves) row[at] = vectors.cells[place];
+  }
+
+  /// Other writers' dictionaries are in the order that the values happened to come in.
+  void note_declared_levels(const ArrowArray& table) {
+    const bool has_factors =
+        metadata_of(source_.schema_, "pandas") || metadata_of(source_.schema_, "r");
+    for (Column& column : columns_) {
+      const ArrowSchema& field = *source_.first_pass_->schema().children[column.child];
+      if (source_.headings_[column.position].type == Heading::Type::category &&
+          (has_factors || (field.flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0))
+        source_.declared_levels[column.position] =
+            column.decoder.dictionary(*table.children[column.child]);
+    }
   }
 
   /// Transposes in tiles so low that the cache lines written for a column are still in the first
@@ -311,6 +328,12 @@ std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table, std::str
 std::unique_ptr<Source> arrow_source(ArrowArrayStream* stream, std::string name) {
   auto table = std::make_unique<OneStream>(stream, name);
   return arrow_source(std::move(table), std::move(name));
+}
+
+std::vector<std::string> declared_levels(const Source& source, Index column) {
+  const auto* arrow = dynamic_cast<const ArrowSource*>(&source);
+  if (arrow == nullptr || !arrow->declared_levels.contains(column)) return {};
+  return arrow->declared_levels.at(column);
 }
 
 }  // namespace ridgeback::table

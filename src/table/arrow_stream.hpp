@@ -41,4 +41,8 @@ class ArrowTable {
 [[nodiscard]] std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table,
                                                    std::string name);
 
+/// A category's levels in the order that the user gave them, as for a factor or a Categorical, once
+/// the source has been read. None if it has no such order.
+[[nodiscard]] std::vector<std::string> declared_levels(const Source& source, Index column);
+
 }  // namespace ridgeback::table

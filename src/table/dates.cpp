@@ -98,7 +98,9 @@ struct Scanner {
       one_of(":");
       *time += (sign == '+' ? -60.0 : 60.0) * (60 * hours + digits(2).value);
     }
-    return rest.empty() ? std::optional(std::llround(*time * 1000)) : std::nullopt;
+    if (!rest.empty()) return {};
+    constexpr double rounding = 1e-7;  // Below a nanosecond.
+    return static_cast<std::int64_t>(std::floor(*time * 1000 + rounding));
   }
 
   /// Two digits are 1969 to 2068, as in POSIX.
@@ -118,8 +120,20 @@ std::optional<std::int64_t> moment(std::optional<int> year, int month, int day,
   return Time(chrono::sys_days(date)).time_since_epoch().count() + *time;
 }
 
+/// ISO's first week is the one with the 4th of January.
+std::int64_t monday_of(int year, int week) {
+  const chrono::sys_days fourth = chrono::year(year) / 1 / 4;
+  const Time monday = fourth - (chrono::weekday(fourth) - chrono::Monday) + chrono::weeks(week - 1);
+  return monday.time_since_epoch().count();
+}
+
 std::optional<std::int64_t> after_year(int year, Scanner& text) {
   const char separator = text.one_of("-/. ");
+  if (text.one_of("W") != 0) {
+    const auto [week, count] = text.digits(2);
+    if (!text.rest.empty() || count != 2 || week < 1 || week > 53) return {};
+    return monday_of(year, week);
+  }
   if (text.one_of("Q") != 0) {
     const int quarter = text.digits(1).value;
     return text.rest.empty() && quarter > 0 ? moment(year, 3 * quarter - 2, 1, 0) : std::nullopt;
@@ -137,23 +151,30 @@ std::optional<std::int64_t> after_year(int year, Scanner& text) {
   return moment(year, month.value, day, text.time_and_zone(separator == 0));
 }
 
-/// "Jan 31, 2024" and "January 2024". "Jan-24" could be a day or a year.
-std::optional<std::int64_t> after_month(int month, Scanner& text) {
+DateReadings in_both(std::optional<std::int64_t> time) { return {time, time}; }
+
+/// "Jan 31, 2024", "January 2024", and "Jan-24" as spreadsheets show a month.
+DateReadings after_month(int month, Scanner& text) {
+  if (Scanner rest = text; (rest.word(" '") || rest.one_of("-/'") != 0) && rest.rest.size() == 2) {
+    const std::optional<std::int64_t> time = moment(rest.year(), month, 1, 0);
+    return {time, time, text.rest.find('\'') == std::string_view::npos};
+  }
   text.skip(". -");
   const Scanner::Digits first = text.digits(4);
-  if (first.count == 4) return moment(first.value, month, 1, text.time_and_zone(false));
+  if (first.count == 4) return in_both(moment(first.value, month, 1, text.time_and_zone(false)));
   text.skip(", -");
   const std::optional<int> year = text.year();
-  return moment(year, month, first.value, text.time_and_zone(false));
+  return in_both(moment(year, month, first.value, text.time_and_zone(false)));
 }
 
 }  // namespace
 
 DateReadings read_date(std::string_view whole) {
-  const auto in_both = [](std::optional<std::int64_t> time) { return DateReadings{time, time}; };
+  if (whole.size() == 21 && whole[10] == '/' && read_date(whole.substr(11)).day_first)
+    return read_date(whole.substr(0, 10));
   Scanner text{whole};
   if (text.name(weekdays) != 0) text.skip(", ");
-  if (const int month = text.name(months)) return in_both(after_month(month, text));
+  if (const int month = text.name(months)) return after_month(month, text);
   const Scanner::Digits first = text.digits(4);
   if (first.count == 4) return in_both(after_year(first.value, text));
   if (first.count == 0 || first.count == 3) return {};
@@ -162,6 +183,10 @@ DateReadings read_date(std::string_view whole) {
     text.skip("-/. ,");
     const std::optional<int> year = text.year();
     return in_both(moment(year, month, first.value, text.time_and_zone(false)));
+  }
+  if (Scanner rest = text; separator == '/' && first.count == 2 && rest.rest.size() == 4) {
+    if (const auto [year, count] = rest.digits(4); count == 4)
+      return in_both(moment(year, first.value, 1, 0));
   }
   const Scanner::Digits second = text.digits(2);
   if (separator == 0 || separator == ' ' || text.one_of({&separator, 1}) == 0) return {};
@@ -178,21 +203,35 @@ DateReadings read_date(std::string_view whole) {
 
 std::optional<double> read_time(std::string_view whole) {
   Scanner text{whole};
+  double days = 0;
+  if (whole.find(" day") != std::string_view::npos) {  // In -1 days +23:00, the time is positive.
+    const double sign = text.one_of("-") != 0 ? -1 : 1;
+    days = sign * text.digits(9).value;
+    if (!text.word(" day")) return {};
+    text.skip("s, +");
+  }
   const std::optional<double> seconds = text.seconds(false);
-  return text.rest.empty() ? seconds : std::nullopt;
+  return seconds && text.rest.empty() ? std::optional(86400 * days + *seconds) : std::nullopt;
 }
 
-std::string date_text(std::int64_t milliseconds) {
+std::string time_text(std::int64_t milliseconds, int more_nanoseconds) {
   const Time time{chrono::milliseconds(milliseconds)};
   const auto midnight = chrono::floor<chrono::days>(time);
   const chrono::year_month_day date(midnight);
   const auto rest = static_cast<int>((time - midnight).count());
   std::array<char, 64> text{};
-  std::snprintf(text.data(), text.size(), "%04d-%02u-%02u %02d:%02d:%02d.%03d", int(date.year()),
-                unsigned(date.month()), unsigned(date.day()), rest / 3'600'000, rest / 60'000 % 60,
-                rest / 1000 % 60, rest % 1000);
-  const std::string_view full = text.data();
-  return std::string(full.substr(0, full.size() - (rest == 0 ? 13 : rest % 1000 == 0 ? 4 : 0)));
+  std::snprintf(text.data(), text.size(), "%04d-%02u-%02u %02d:%02d:%02d.%03d%06d",
+                int(date.year()), unsigned(date.month()), unsigned(date.day()), rest / 3'600'000,
+                rest / 60'000 % 60, rest / 1000 % 60, rest % 1000, more_nanoseconds);
+  std::string_view needed = text.data();
+  while (needed.ends_with("000")) needed.remove_suffix(3);
+  return std::string(needed.substr(0, needed.size() - (needed.ends_with('.') ? 1 : 0)));
+}
+
+std::string date_text(std::int64_t milliseconds, int more_nanoseconds) {
+  std::string text = time_text(milliseconds, more_nanoseconds);
+  if (text.ends_with(" 00:00:00")) text.erase(text.find(' '));
+  return text;
 }
 
 }  // namespace ridgeback::table

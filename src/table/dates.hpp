@@ -17,16 +17,20 @@ constexpr double days_of(double cell) { return double(milliseconds_of(cell)) / 8
 struct DateReadings {
   std::optional<std::int64_t> day_first;
   std::optional<std::int64_t> month_first;
+  bool may_be_day = false;  ///< As Jan-20 may, which is read as a month.
 };
 
-/// Reads 2024-01-31, 2024/1/31, 31.01.2024, 1/31/24, 31-Jan-24, "Jan 31, 2024", 2024-01, 2024Q1 and
-/// their like, each with an optional time and zone, and 20240131T120000.
+/// Reads 2024-01-31, 2024/1/31, 31.01.2024, 1/31/24, 31-Jan-24, "Jan 31, 2024" and their like, each
+/// with an optional time and zone, and 20240131T120000. A period, such as 2024-01, Jan-24, 01/2024,
+/// 2024Q1, 2024-W05 or 2024-01-01/2024-01-07, is its start.
 [[nodiscard]] DateReadings read_date(std::string_view text);
 
-/// The seconds in a time of day or a duration, such as 13:45, 1:45:30.5 and 1:45 PM.
+/// The seconds in a time of day or a duration, such as 13:45, 1:45 PM and "2 days 01:45:30.5".
 [[nodiscard]] std::optional<double> read_time(std::string_view text);
 
-/// As in 2024-01-31, or 2024-01-31 13:45:30 if it is not midnight.
-[[nodiscard]] std::string date_text(std::int64_t milliseconds);
+/// As in 2024-01-31 13:45:30, with as many decimals as it needs of 0, 3, 6 and 9.
+[[nodiscard]] std::string time_text(std::int64_t milliseconds, int more_nanoseconds = 0);
+/// The same without a time at midnight.
+[[nodiscard]] std::string date_text(std::int64_t milliseconds, int more_nanoseconds = 0);
 
 }  // namespace ridgeback::table

@@ -1,11 +1,13 @@
 #include "table/decoder.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/dates.hpp"
 #include "table/judge.hpp"
+#include "table/measures.hpp"
 #include "table/text_map.hpp"
 
 namespace ridgeback::table {
@@ -14,8 +16,8 @@ using report::join;
 using report::quote;
 
 void Surprises::add(const Surprises& later) {
-  for (const auto kind :
-       {&Surprises::far, &Surprises::unseen, &Surprises::missing, &Surprises::unseen_class}) {
+  for (const auto kind : {&Surprises::far, &Surprises::unseen, &Surprises::missing,
+                          &Surprises::unseen_class, &Surprises::held}) {
     Kind& own = this->*kind;
     const Kind& more = later.*kind;
     if (own.rows == 0) {
@@ -60,9 +62,14 @@ struct Decoder::State {
   const Schema& schema;
   const Source& source;
   std::vector<Index> columns, positions;  // In the source, and in a batch.
+  std::unordered_map<Index, Usage> usages;
   CellOptions options;
   Vocabulary vocabulary;
-  std::vector<TextMap> levels;
+  struct Levels {
+    TextMap positions;
+    bool match_by_value = true;  // Unless that would confuse two, such as 4.1 and 4.10.
+  };
+  std::vector<Levels> levels;
 
   [[noreturn]] void refuse(Place place, Index j, const std::string& fault,
                            const std::string& advice) const {
@@ -85,7 +92,18 @@ struct Decoder::State {
   [[nodiscard]] double value_of(std::string_view text, Place place, Index j) const {
     const Column& column = schema.columns[j];
     Meaning meaning = vocabulary.meaning_of(text);
-    if (meaning.kind == Meaning::Kind::word) refuse_kind(text, place, j);
+    if (meaning.kind == Meaning::Kind::word) {
+      const std::optional<Measure> measure = measure_of(text, vocabulary);
+      const std::string_view unit = usages.contains(j) ? usages.at(j).unit : std::string_view();
+      if (!measure) refuse_kind(text, place, j);
+      if (!measure->suits(unit)) {
+        if (unit.empty()) refuse_kind(text, place, j);
+        refuse(place, j,
+               join(quote(text), " is not in ", quote(unit), ", as the training rows were"),
+               "convert the column to that unit");
+      }
+      meaning = measure->number;
+    }
     const std::optional<Custom> custom = custom_for(meaning, column);
     if (custom) meaning.follow(*custom);
     if (meaning.other) {
@@ -100,7 +118,9 @@ struct Decoder::State {
                   custom == Custom::day_first ? "day" : "month", " first"),
              "give " + option(options, "date-order", custom == Custom::day_first ? "mdy" : "dmy"));
     }
-    return meaning.cell;
+    // A float that is also wanted as text has come in its shortest digits.
+    const bool is_float = source.headings()[columns[j]].type == Heading::Type::single_precision;
+    return is_float ? static_cast<float>(meaning.cell) : meaning.cell;
   }
 
   [[noreturn]] void refuse_kind(std::string_view text, Place place, Index j) const {
@@ -113,19 +133,47 @@ struct Decoder::State {
                                       " if it means missing"));
   }
 
+  /// The level that the text's value would be, if it has one.
+  [[nodiscard]] std::optional<std::string> by_value(std::string_view text, Index j) const {
+    Meaning meaning = vocabulary.meaning_of(text);
+    if (const auto custom = custom_for(meaning, schema.columns[j])) meaning.follow(*custom);
+    const bool is_code =
+        meaning.is_plain && text.find('E') != text.npos && is_spelled_as_code(text);
+    if (is_blank(meaning.cell) || meaning.other || is_code) return {};
+    return level_of(meaning.cell);
+  }
+
+  /// Another program may have written 2134 for the level 02134, or 1 for true.
+  [[nodiscard]] Levels levels_of(Index j) const {
+    Levels found;
+    TextMap& known = found.positions;
+    TextMap values;
+    for (const std::string& level : schema.columns[j].levels) known.emplace(level, known.size());
+    for (const auto& [level, position] : known) {
+      const bool is_count = level[0] != '0' && level.find_first_not_of("0123456789") == level.npos;
+      const std::optional<std::string> value = is_count ? std::nullopt : by_value(level, j);
+      if (value && value != level)
+        found.match_by_value &= !known.contains(*value) && values.emplace(*value, position).second;
+    }
+    if (!found.match_by_value) values.clear();
+    if (known.contains("false") && known.contains("true"))
+      values.insert({{"0", known.at("false")}, {"1", known.at("true")}});
+    known.insert(values.begin(), values.end());
+    return found;
+  }
+
   /// NaN for one not seen in training. Empty text is the missing level.
   [[nodiscard]] double level_named(std::string_view text, Index j, bool& is_missing) const {
-    const TextMap& known = levels[j];
+    const TextMap& known = levels[j].positions;
     if (const auto found = known.find(text);
         found != known.end() && !text.empty() && options.na.empty())
       return found->second;
     const std::string level = vocabulary.level_named(text);
     is_missing = level.empty();
     if (const auto found = known.find(level); found != known.end()) return found->second;
-    Meaning meaning = vocabulary.meaning_of(text);
-    if (meaning.kind == Meaning::Kind::word || is_missing) return missing_cell;
-    if (const auto custom = custom_for(meaning, schema.columns[j])) meaning.follow(*custom);
-    const auto found = known.find(level_of(meaning.cell));
+    if (is_missing || !levels[j].match_by_value) return missing_cell;
+    const std::optional<std::string> value = by_value(level, j);
+    const auto found = value ? known.find(*value) : known.end();
     return found != known.end() ? found->second : missing_cell;
   }
 
@@ -134,10 +182,10 @@ struct Decoder::State {
     const Column& column = schema.columns[j];
     if (column.is_category()) {
       if (is_text(cell)) return level_named(batch.text(cell), j, is_missing);
-      return level_named(std::isnan(cell) && !is_date(cell) ? "" : level_of(cell), j, is_missing);
+      return level_named(is_blank(cell) ? "" : level_of(cell), j, is_missing);
     }
     if (is_text(cell)) cell = value_of(batch.text(cell), batch.place(row), j);
-    is_missing = (std::isnan(cell) && !is_date(cell)) || vocabulary.is_missing(cell);
+    is_missing = is_blank(cell) || vocabulary.is_missing(cell);
     if (is_missing) return missing_cell;
     if (is_date(cell) != (column.kind == Column::Kind::date))
       refuse_kind(level_of(cell), batch.place(row), j);
@@ -146,28 +194,26 @@ struct Decoder::State {
 };
 
 Decoder::Decoder(const Schema& schema, const Source& source, std::vector<Index> columns,
-                 const CellOptions& options, Request& request) {
+                 std::unordered_map<Index, Usage> usages, const CellOptions& options,
+                 Request& request) {
   std::vector<Index> positions(columns.size());
   std::vector<std::string> na = schema.missing_texts;
   na.insert(na.end(), options.na.begin(), options.na.end());
-  std::vector<TextMap> levels(schema.columns.size());
-  for (std::size_t j = 0; j < levels.size(); ++j) {
+  for (std::size_t j = 0; j < columns.size(); ++j) {
     positions[j] =
         columns[j] == unread ? unread : request.add(columns[j], schema.columns[j].is_category());
-    for (const std::string& level : schema.columns[j].levels)
-      levels[j].emplace(level, double(levels[j].size()));
-    if (levels[j].contains("false") && levels[j].contains("true")) {
-      for (const auto& [digit, word] : {std::pair("0", "false"), std::pair("1", "true")})
-        levels[j].emplace(digit, double{levels[j].at(word)});
-    }
   }
-  state_ = std::make_unique<State>(State{schema,
-                                         source,
-                                         std::move(columns),
-                                         std::move(positions),
-                                         options,
-                                         {std::move(na), source.decimal_mark(), options.day_first},
-                                         std::move(levels)});
+  auto state =
+      std::make_unique<State>(State{schema,
+                                    source,
+                                    std::move(columns),
+                                    std::move(positions),
+                                    std::move(usages),
+                                    options,
+                                    {std::move(na), source.decimal_mark(), options.day_first}});
+  for (Index j = 0; j < std::ssize(schema.columns); ++j)
+    state->levels.push_back(state->levels_of(j));
+  state_ = std::move(state);
 }
 
 Decoder::~Decoder() = default;
@@ -182,6 +228,11 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
     if (columns[j].kind != Column::Kind::number) continue;
     lowest[j] = columns[j].lowest - reach(columns[j]);
     highest[j] = columns[j].highest + reach(columns[j]);
+  }
+  std::vector<Usage> usages(width);
+  for (const auto& [j, usage] : state_->usages) {
+    usages[j] = usage;
+    lowest[j] = usage.codes.empty() ? std::max(lowest[j], columns[j].lowest) : INFINITY;
   }
 
   Surprises found;
@@ -220,7 +271,11 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
         if (std::isnan(cell)) note(found.unseen, unseen, j);
       } else if (is_missing) {
         if (column.missing == 0) note(found.missing, missing, j);
-      } else if (cell < column.lowest - reach(column) || cell > column.highest + reach(column)) {
+      } else if (const auto codes = usages[j].codes;
+                 !codes.empty() && !std::ranges::binary_search(codes, cell)) {
+        note(found.unseen, unseen, j);
+      } else if (cell <= usages[j].above || cell < column.lowest - reach(column) ||
+                 cell > column.highest + reach(column)) {
         note(found.far, far, j);
       }
     }

@@ -16,10 +16,18 @@ struct Surprises {
   Kind unseen;   ///< A level.
   Kind missing;  ///< A number, in a column that never lacked one.
   Kind unseen_class;
+  Kind held;  ///< A prediction, by a guard. It has no columns, and no part in notes().
 
   void add(const Surprises& later);
   /// A sentence for each kind that occurred.
   [[nodiscard]] std::vector<std::string> notes(const Schema& schema, const Source& source) const;
+};
+
+/// What a model expects of a column of numbers, beyond the schema.
+struct Usage {
+  std::span<const double> codes;  ///< Rising; none unless the numbers are used as such.
+  double above = -std::numeric_limits<double>::infinity();  ///< Others are far outside.
+  std::string unit;
 };
 
 /// The columns that several uses want of one source, each once.
@@ -41,9 +49,10 @@ class Decoder {
   static constexpr Index unread = -1;
 
   /// The schema's column j is the source's columns[j], which joins the request. Borrows the schema
-  /// and the source. A column whose mean is NaN may lack no value.
+  /// and the source, and the codes in `usages`, which go by j. A column whose mean is NaN may lack
+  /// no value.
   Decoder(const Schema& schema, const Source& source, std::vector<Index> columns,
-          const CellOptions& options, Request& request);
+          std::unordered_map<Index, Usage> usages, const CellOptions& options, Request& request);
   ~Decoder();
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;

@@ -1,12 +1,12 @@
 #include "table/judge.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <tuple>
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "table/measures.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -16,37 +16,7 @@ using Role = Slot::Role;
 using report::join;
 using report::quote;
 
-void keep_earlier(std::optional<Example>& first, Place place, const std::string& text) {
-  if (!first || place < first->place) first = {place, text};
-}
-
-bool is_whole(double value) { return value == std::floor(value); }
-
 }  // namespace
-
-bool counts_rows(std::string name, const Spread& numbers, Index rows) {
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  const double span = numbers.highest - numbers.lowest + 1;
-  if (numbers.count < rows || rows < 3 || !is_whole(numbers.lowest) || !is_whole(numbers.sum))
-    return false;
-  if (name == "id") return span >= double(rows);
-  constexpr std::array<std::string_view, 6> names{"index", "row", "no", "no.", "obs", "#"};
-  return std::ranges::count(names, name) > 0 && span == double(rows) &&
-         2 * numbers.sum == span * (numbers.lowest + numbers.highest);
-}
-
-bool is_nearly_unique(Index levels, Index filled) {
-  // In a paired design, each name comes twice.
-  return (levels >= 3 && levels == filled) || (levels >= 10 && 5 * levels > 3 * filled);
-}
-
-void describe_values(const Spread& values, Column& column) {
-  constexpr double largest = std::numeric_limits<double>::max();
-  column.lowest = values.lowest;
-  column.highest = values.highest;
-  column.mean = std::fmin(std::fmax(values.mean, values.lowest), values.highest);
-  column.deviation = std::fmin(std::sqrt(std::fmax(values.squares / values.weight, 0)), largest);
-}
 
 /// A column's cells by what they are. Those of two readings count as numbers or dates.
 struct Judge::Census {
@@ -54,6 +24,7 @@ struct Judge::Census {
   bool has_many_values = false;  // As a measurement has, and a code has not.
   std::optional<Example> first_number, first_date, first_word, first_open;
   Meaning open;  // Of the last.
+  bool has_values_in_entries = false;
 };
 
 Judge::Judge(const Source& source, const Roles& roles, const CellOptions& options,
@@ -66,21 +37,48 @@ void Judge::refuse(Place place, Index slot, const std::string& fault,
                      "\nhint: ", advice);
 }
 
+std::string Judge::other_uses(Index slot) const {
+  if (roles_.slots[slot].role != Role::feature) return {};
+  return join("; ", option(options_, "categorical", name(slot)),
+              " takes the column as levels, and ", option(options_, "ignore", name(slot)),
+              " leaves it out");
+}
+
+void Judge::read_suffixes(const Tally& tally, Index slot) {
+  if (roles_.slots[slot].as_levels || lexicon_.words(slot).is_abandoned) return;
+  const auto [kind, unit, firsts] = suffixes_of(lexicon_.words(slot), tally, lexicon_.vocabulary());
+  if (kind == Suffixes::Kind::none) return;
+  if (kind == Suffixes::Kind::mixed) {
+    const Example& odd = firsts[firsts.size() > 1 ? 1 : 0];
+    refuse(odd.place, slot,
+           join(quote(odd.text), firsts.size() > 1
+                                     ? join(" has another unit than ", quote(firsts[0].text),
+                                            " in ", source_.describe(firsts[0].place))
+                                     : " has a unit, and other numbers in the column have none"),
+           "write all of the column in one unit" + other_uses(slot));
+  }
+  if (kind == Suffixes::Kind::flags && notes_.empty()) {
+    notes_.push_back(join("letters after a number, as in ", quote(firsts[0].text), " in ",
+                          quote(name(slot)), ", are taken as flags and passed over"));
+  }
+  if (!unit.empty()) units_[name(slot)] = unit;
+  lexicon_.take_measures(slot, tally);
+}
+
 Judge::Census Judge::census(const Survey& survey, Index slot) const {
   const Tally& tally = survey.tallies[slot];
   const Words& words = lexicon_.words(slot);
   const Spread& numbers = tally.numbers;
   Census found{numbers.count, tally.dates.count};
-  found.has_many_values = numbers.highest - numbers.lowest > 20 ||
-                          tally.dates.highest > tally.dates.lowest || words.first(Custom::point) ||
-                          words.first(Custom::comma);
+  double lowest = numbers.lowest, highest = numbers.highest;
   if (found.numbers > 0) found.first_number = {numbers.first, level_of(numbers.first_cell)};
   if (found.dates > 0) found.first_date = {tally.dates.first, level_of(tally.dates.first_cell)};
   for (std::size_t k = 0; k < tally.entries.size(); ++k) {
     const Sightings& seen = tally.entries[k];
     if (seen.count == 0) continue;
-    const auto& [text, meaning] = words.entries[k];
-    if (!meaning.other) {
+    const std::string& text = words.entries[k].text;
+    const Meaning& meaning = words.entries[k].meaning;
+    if (meaning.kind == Meaning::Kind::word) {
       found.words += seen.count;
       ++found.distinct_words;
       keep_earlier(found.first_word, seen.first, text);
@@ -89,10 +87,16 @@ Judge::Census Judge::census(const Survey& survey, Index slot) const {
     const bool is_date = meaning.kind == Meaning::Kind::date;
     (is_date ? found.dates : found.numbers) += seen.count;
     keep_earlier(is_date ? found.first_date : found.first_number, seen.first, text);
+    found.has_values_in_entries = true;
+    lowest = is_date ? lowest : std::min(lowest, meaning.cell);
+    highest = is_date ? highest : std::max(highest, meaning.cell);
+    if (!meaning.other) continue;
     if (!found.first_open || seen.first < found.first_open->place) found.open = meaning;
     keep_earlier(found.first_open, seen.first, text);
-    found.has_many_values = true;
   }
+  found.has_many_values = highest - lowest > 20 || tally.dates.highest > tally.dates.lowest ||
+                          words.first(Custom::point) || words.first(Custom::comma) ||
+                          found.first_open;
   // Among plain numbers, 5% could be 5 or 0.05.
   if (const auto& first = words.first_with_unit; first && 2 * words.with_unit < numbers.count)
     keep_earlier(found.first_word, first->place, first->text);
@@ -167,6 +171,28 @@ void Judge::require_one_reading(const Census& census, Index slot) const {
   }
 }
 
+/// Read as years, the days of a month run from about 2001 to about 2031.
+void Judge::require_months(const Tally& tally, Index slot) const {
+  const auto start_of = [](int year) { return std::floor(365.25 * (year - 1970)); };
+  const std::optional<Example>& first = lexicon_.words(slot).first_possible_day;
+  const Spread& days = tally.dates;
+  if (!first || days.lowest < start_of(2001) || days.lowest >= start_of(2008) ||
+      days.highest < start_of(2028) || days.highest >= start_of(2032))
+    return;
+  refuse(first->place, slot,
+         join(quote(first->text), " could be a month and its year, or a month and a day"),
+         "write the year in full" + other_uses(slot));
+}
+
+bool Judge::has_lost_spelling(const Tally& tally, const Census& census, Index slot) const {
+  const Words& words = lexicon_.words(slot);
+  if (census.dates > 0 || census.first_open || words.with_unit > 0) return true;
+  if (tally.numbers.count == 0) return false;
+  if (heading(slot).type == Heading::Type::text) return !words.has_only_plain_integers;
+  // Single digits, as in rooms "1", "2" and "3+", are not worth a pass.
+  return census.has_many_values || tally.numbers.highest > 9;
+}
+
 std::string Judge::advice_on_stray(const Census& census, Index slot,
                                    const std::string& text) const {
   if (text == name(slot)) return "remove the repeated header";
@@ -176,12 +202,8 @@ std::string Judge::advice_on_stray(const Census& census, Index slot,
     return options_.names_flags ? "to predict classes, add --classify"
                                 : "to predict classes, use RidgeClassifierCV";
   }
-  std::string advice =
-      join("correct the cell, or give ", option(options_, "na", text), " if it means missing");
-  if (role != Role::feature) return advice;
-  return join(advice, "; ", option(options_, "categorical", name(slot)),
-              " takes the column as levels, and ", option(options_, "ignore", name(slot)),
-              " leaves it out");
+  return join("correct the cell, or give ", option(options_, "na", text), " if it means missing",
+              other_uses(slot));
 }
 
 bool Judge::settle(const Survey& survey) {
@@ -195,9 +217,13 @@ bool Judge::settle(const Survey& survey) {
     const bool is_plain = tally.entries.empty() && tally.dates.count == 0 && words.with_unit == 0 &&
                           !words.first(Custom::comma) && heading(slot).type != Heading::Type::text;
     if (!is_plain || roles_.slots[slot].as_levels) {
+      read_suffixes(tally, slot);
       const Census& found = mixed.emplace_back(slot, census(survey, slot)).second;
       const Kind kind = kinds_[slot] = kind_of(found, slot);
-      if (kind == Kind::category) continue;
+      if (kind == Kind::category) {
+        units_.erase(name(slot));
+        continue;
+      }
       for (const auto& other :
            {found.first_word, kind == Kind::date ? found.first_number : found.first_date}) {
         if (other && (!stray || other->place < std::get<0>(*stray).place))
@@ -217,87 +243,16 @@ bool Judge::settle(const Survey& survey) {
   for (const auto& [slot, found] : mixed) {
     const bool as_levels = kinds_[slot] == Kind::category;
     if (!as_levels) require_one_reading(found, slot);
+    if (kinds_[slot] == Kind::date) require_months(survey.tallies[slot], slot);
     if (lexicon_.words(slot).is_abandoned) continue;
-    if (!found.first_open && !(as_levels && found.numbers + found.dates > 0)) continue;
+    if (as_levels && has_lost_spelling(survey.tallies[slot], found, slot))
+      respelled_.push_back(slot);
+    if (!found.has_values_in_entries && !(as_levels && found.numbers + found.dates > 0)) continue;
     lexicon_.settle(slot, custom_of(slot, Custom::point), custom_of(slot, Custom::day_first),
                     as_levels);
     revises = true;
   }
   return revises;
-}
-
-std::optional<Account::Reason> Judge::reason_to_leave_out(const Survey& survey, Index slot) const {
-  using enum Account::Reason;
-  const Tally& tally = survey.tallies[slot];
-  const bool is_chosen = roles_.slots[slot].is_chosen;
-  const Index filled = survey.rows - tally.missing.count;
-  if (filled == 0) return empty;
-  const bool may_be_constant = filled == survey.rows && !needs_.keeps_constants;
-  if (kinds_[slot] != Kind::category) {
-    const Spread& values = kinds_[slot] == Kind::date ? tally.dates : tally.numbers;
-    if (may_be_constant && values.lowest == values.highest) return constant;
-    if (!is_chosen && counts_rows(name(slot), tally.numbers, survey.rows)) return row_names;
-    return {};
-  }
-  const Index levels = std::ranges::count_if(tally.entries, &Sightings::count);
-  if (lexicon_.words(slot).is_abandoned) return nearly_unique;
-  if (may_be_constant && levels == 1) return constant;
-  return is_nearly_unique(levels, filled) && !is_chosen ? std::optional(nearly_unique)
-                                                        : std::nullopt;
-}
-
-PartColumn Judge::part(const Survey& survey, Index slot) const {
-  using State = PartColumn::State;
-  const Tally& tally = survey.tallies[slot];
-  PartColumn part{.column = {.name = name(slot), .missing = tally.missing.count},
-                  .is_chosen = roles_.slots[slot].is_chosen,
-                  .numbers = tally.numbers};
-  if (tally.missing.count == survey.rows || lexicon_.words(slot).is_abandoned) {
-    part.state = tally.missing.count == survey.rows ? State::empty : State::abandoned;
-    return part;
-  }
-  std::vector<double> positions;
-  part.column = column(survey, slot, positions);
-  part.weight = tally.numbers.weight + tally.dates.weight;
-  for (const Sightings& entry : tally.entries) part.weight += entry.weight;
-  if (part.column.is_category()) part.weight += tally.missing.weight;
-  part.give_up_names(survey.rows);
-  return part;
-}
-
-Column Judge::column(const Survey& survey, Index slot, std::vector<double>& positions) const {
-  const Tally& tally = survey.tallies[slot];
-  Column column{.name = name(slot), .kind = kinds_[slot], .missing = tally.missing.count};
-  if (const auto order = custom_of(slot, Custom::day_first); order && column.kind != Kind::number)
-    column.day_first = order == Custom::day_first;
-  const std::optional<Custom> own = custom_of(slot, Custom::point);
-  if (const auto mark = own ? own : lexicon_.vocabulary().custom_for(Meaning::Kind::number))
-    column.decimal_mark = mark == Custom::point ? '.' : ',';
-  if (!column.is_category()) {
-    describe_values(column.kind == Kind::date ? tally.dates : tally.numbers, column);
-    return column;
-  }
-  std::vector<std::tuple<double, std::string_view, std::size_t>> sorted;
-  const Words& words = lexicon_.words(slot);
-  double total = tally.missing.weight;
-  for (std::size_t k = 0; k < tally.entries.size(); ++k) {
-    if (tally.entries[k].count == 0) continue;
-    const std::string& text = words.entries[k].text;
-    sorted.emplace_back(plain_number(text).value_or(INFINITY), text, k);
-  }
-  std::ranges::sort(sorted);
-  positions.assign(words.entries.size(), missing_cell);
-  for (const auto& [value, text, k] : sorted) {
-    positions[k] = double(column.levels.size());
-    column.levels.emplace_back(text);
-    total += column.shares.emplace_back(tally.entries[k].weight);
-  }
-  if (column.missing > 0) {
-    column.levels.emplace_back();
-    column.shares.push_back(tally.missing.weight);
-  }
-  for (double& share : column.shares) share /= total;
-  return column;
 }
 
 }  // namespace ridgeback::table

@@ -14,9 +14,14 @@ class Judge {
         Lexicon& lexicon);
 
   /// Tells the lexicon what it has to revise, and returns whether there is anything. Throws
-  /// InvalidInput for the first stray cell, and for dates or numbers that could be read in two
-  /// ways.
+  /// InvalidInput for the first stray cell, for mixed units, and for dates or numbers that could be
+  /// read in two ways.
   bool settle(const Survey& survey);
+  /// The categories in which values were read from text that may have said more, as 4.10 does.
+  [[nodiscard]] const std::vector<Index>& respelled() const { return respelled_; }
+  [[nodiscard]] const Units& units() const { return units_; }
+  /// What the user should know of how it settled, a sentence each.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
   /// The rest takes a survey of revised cells.
   [[nodiscard]] std::optional<Account::Reason> reason_to_leave_out(const Survey& survey,
@@ -33,9 +38,13 @@ class Judge {
 
  private:
   struct Census;
+  void read_suffixes(const Tally& tally, Index slot);
+  [[nodiscard]] bool has_lost_spelling(const Tally& tally, const Census& census, Index slot) const;
   [[nodiscard]] Census census(const Survey& survey, Index slot) const;
   [[nodiscard]] Column::Kind kind_of(const Census& census, Index slot) const;
   [[nodiscard]] std::optional<Custom> custom_of(Index slot, Custom either) const;
+  void require_months(const Tally& tally, Index slot) const;
+  [[nodiscard]] std::string other_uses(Index slot) const;
   void require_one_reading(const Census& census, Index slot) const;
   [[nodiscard]] std::string advice_on_stray(const Census& census, Index slot,
                                             const std::string& text) const;
@@ -49,6 +58,9 @@ class Judge {
   const Needs& needs_;
   Lexicon& lexicon_;
   std::vector<Column::Kind> kinds_;
+  std::vector<std::string> notes_;
+  Units units_;
+  std::vector<Index> respelled_;
   std::array<bool, 4> is_shown_{};  // Each Custom, in some column.
 };
 

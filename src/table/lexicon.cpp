@@ -4,10 +4,12 @@
 #include <mutex>
 #include <shared_mutex>
 #include <span>
+#include <utility>
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/batches.hpp"
+#include "table/measures.hpp"
 #include "table/text_map.hpp"
 
 namespace ridgeback::table {
@@ -22,6 +24,10 @@ struct Lexicon::Column {
   Index texts_seen = 0, distinct_words = 0, bytes = 0;
   std::optional<Custom> mark, order;
   bool as_levels = false;
+  // Of very many different words, numbers in one unit are not held but read.
+  static constexpr Index many_words = 10'000;
+  bool has_sought_unit = false;
+  std::optional<std::string> unit;
 
   [[nodiscard]] std::optional<Custom> shown(Custom either) const {
     if (words.first(either)) return either;
@@ -64,11 +70,37 @@ void Lexicon::absorb(Batch& batch) {
     std::unique_lock lock(columns_[slot].mutex, std::defer_lock);
     for (Index i = 0; i < cells.rows; ++i) {
       double& cell = cells.row(i)[slot];
-      if (std::isnan(cell) && !is_date(cell)) continue;
+      if (is_text(cell) || is_blank(cell)) continue;
       if (!lock) lock.lock();
       cell = enter(slot, level_of(cell), {});
     }
   }
+}
+
+std::optional<double> Lexicon::value_of(std::string_view text, Place place, Index slot,
+                                        Meaning& meaning, Words& found) const {
+  const Column& column = columns_[slot];
+  if (slots_[slot].as_levels) return {};
+  meaning = vocabulary_.meaning_of(text);
+  const std::optional<Measure> measure =
+      column.unit && meaning.kind == Kind::word ? measure_of(text, vocabulary_) : std::nullopt;
+  const bool is_measure = measure && measure->suits(column.unit.value_or(""));
+  if (is_measure) meaning = measure->number;
+  if (const auto custom = meaning.other ? column.shown(*meaning.custom) : std::nullopt)
+    meaning.follow(*custom);
+  if (meaning.kind == Kind::word || meaning.other) return {};
+
+  if (meaning.custom) keep_earlier(found.customs[static_cast<int>(*meaning.custom)], place, text);
+  if (meaning.may_be_day) keep_earlier(found.first_possible_day, place, text);
+  if (meaning.has_unit) keep_earlier(found.first_with_unit, place, text);
+  found.with_unit += meaning.has_unit ? 1 : 0;
+  found.measures += is_measure ? 1 : 0;
+  found.has_only_plain_integers &= meaning.is_plain && !meaning.custom;
+  constexpr std::size_t longest_code = 8;  // Longer ones are too many to hold on suspicion.
+  const bool may_be_code = meaning.is_plain && !is_measure && text.size() <= longest_code &&
+                           std::ssize(column.words.entries) < most_levels &&
+                           is_spelled_as_code(unpadded(text));
+  return may_be_code ? std::nullopt : std::optional(meaning.cell);
 }
 
 void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
@@ -76,47 +108,32 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
   const Cells cells = batch.cells();
   std::vector<std::pair<Index, Meaning>> new_rows;
   Words found;
-  const auto note = [&](Custom custom, Index row, const auto& text) {
-    auto& first = found.customs[static_cast<int>(custom)];
-    if (!first) first = {cells.place(row), std::string(text())};
-  };
   const Custom readers_mark = vocabulary_.custom_for(Kind::number).value_or(Custom::point);
+  std::optional<Example>& first_fraction = found.customs[static_cast<int>(readers_mark)];
   Index texts = 0;
 
   std::shared_lock reading(column.mutex);
   for (Index i = 0; i < cells.rows; ++i) {
     double& cell = cells.row(i)[slot];
     if (!is_text(cell)) {
-      if (std::abs(cell) < 0x1p52 && cell != double(Index(cell)))
-        note(readers_mark, i, [&] { return level_of(cell); });
+      if (!first_fraction && std::abs(cell) < 0x1p52 && cell != double(Index(cell)))
+        first_fraction = {cells.place(i), level_of(cell)};
       continue;
     }
     ++texts;
     double& result = known[text_number(cell)];
     if (column.words.is_abandoned) result = text_cell(0);
-    if (std::isinf(result)) {
-      const std::string_view text = batch.text(cell);
-      if (const double* entry = column.finder.find(column.cells, text)) {
-        result = *entry;
-      } else {
-        Meaning meaning = slots_[slot].as_levels ? Meaning() : vocabulary_.meaning_of(text);
-        if (const auto custom = meaning.other ? column.shown(*meaning.custom) : std::nullopt)
-          meaning.follow(*custom);
-        if (meaning.kind == Kind::word || meaning.other) {
-          new_rows.emplace_back(i, meaning);
-          continue;
-        }
-        if (meaning.custom) note(*meaning.custom, i, [&] { return text; });
-        found.has_only_plain_integers &= meaning.is_plain && !meaning.custom;
-        if (meaning.has_unit) {
-          if (found.with_unit++ == 0) found.first_with_unit = {cells.place(i), std::string(text)};
-          cell = meaning.cell;
-          continue;
-        }
-        result = meaning.cell;
-      }
+    if (!std::isinf(result)) {
+      cell = result;
+    } else if (const double* entry = column.finder.find(column.cells, batch.text(cell))) {
+      cell = result = *entry;
+    } else if (Meaning meaning; const auto value = value_of(batch.text(cell), cells.place(i), slot,
+                                                            meaning, found)) {
+      cell = *value;
+      if (!meaning.has_unit && !column.unit) result = cell;  // Those are counted cell by cell.
+    } else {
+      new_rows.emplace_back(i, meaning);
     }
-    cell = result;
   }
   reading.unlock();
 
@@ -125,16 +142,24 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
     double& cell = cells.row(i)[slot];
     cell = enter(slot, batch.text(cell), meaning);
   }
-  Words& words = column.words;
-  const auto keep_earlier = [](std::optional<Example>& first, std::optional<Example>& here) {
-    if (here && (!first || here->place < first->place)) first = std::move(here);
-  };
-  for (std::size_t k = 0; k < words.customs.size(); ++k)
-    keep_earlier(words.customs[k], found.customs[k]);
-  keep_earlier(words.first_with_unit, found.first_with_unit);
-  words.with_unit += found.with_unit;
-  words.has_only_plain_integers &= found.has_only_plain_integers;
   column.texts_seen += texts;
+  take_in(slot, found);
+}
+
+void Lexicon::take_in(Index slot, const Words& found) {
+  Column& column = columns_[slot];
+  Words& words = column.words;
+  const auto merge = [](std::optional<Example>& first, const std::optional<Example>& here) {
+    if (here) keep_earlier(first, here->place, here->text);
+  };
+  for (std::size_t k = 0; k < words.customs.size(); ++k) merge(words.customs[k], found.customs[k]);
+  merge(words.first_with_unit, found.first_with_unit);
+  merge(words.first_possible_day, found.first_possible_day);
+  words.with_unit += found.with_unit;
+  words.measures += found.measures;
+  words.has_only_plain_integers &= found.has_only_plain_integers;
+  if (column.distinct_words > Column::many_words && !std::exchange(column.has_sought_unit, true))
+    column.unit = prevailing_unit(words, vocabulary_);
   const Slot& role = slots_[slot];
   const bool has_to_stay = role.is_chosen || (role.as_levels && role.role != Slot::Role::feature);
   if (!has_to_stay && settled_.empty() && column.looks_unique()) words.is_abandoned = true;
@@ -152,9 +177,9 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
         column.cells.try_emplace(level, text_cell(std::ssize(column.words.entries)));
     cell = entry->second;
     if (is_new) {
-      column.distinct_words += meaning.other ? 0 : 1;
-      column.bytes += meaning.other ? 0 : std::ssize(level);
-      column.words.entries.push_back({std::move(level), meaning});
+      column.distinct_words += meaning.kind == Kind::word ? 1 : 0;
+      column.bytes += meaning.kind == Kind::word ? std::ssize(level) : 0;
+      column.words.entries.push_back({std::move(level), meaning, !meaning.other});
     }
   }
   if (is_respelled) column.cells.try_emplace(text, cell);
@@ -167,6 +192,20 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
   throw InvalidInput(source_.name(), ": column ", report::quote(name), " has more than ",
                      report::counted(most_levels, "level"), ", which is the limit\nhint: leave it ",
                      "out with ", option(options_, "ignore", name));
+}
+
+void Lexicon::take_measures(Index slot, const Tally& tally) {
+  Words& words = columns_[slot].words;
+  words.has_only_plain_integers = false;
+  for (std::size_t k = 0; k < tally.entries.size(); ++k) {
+    Words::Entry& entry = words.entries[k];
+    const std::optional<Measure> measure = measure_of(entry.text, vocabulary_);
+    if (!measure || tally.entries[k].count == 0) continue;
+    const Meaning& number = entry.meaning = measure->number;
+    if (number.custom && !number.other)
+      keep_earlier(words.customs[static_cast<int>(*number.custom)], tally.entries[k].first,
+                   entry.text);
+  }
 }
 
 void Lexicon::settle(Index slot, std::optional<Custom> mark, std::optional<Custom> order,
@@ -183,16 +222,17 @@ void Lexicon::revise(const Cells& cells) {
     const std::unique_lock lock(column.mutex);
     for (Index i = 0; i < cells.rows; ++i) {
       double& cell = cells.row(i)[slot];
-      if (is_text(cell) && column.words.entries[text_number(cell)].meaning.other) {
-        Meaning meaning = column.words.entries[text_number(cell)].meaning;
-        const std::optional<Custom> custom =
-            meaning.kind == Kind::date ? column.order : column.mark;
-        if (!custom) continue;
-        meaning.follow(*custom);
+      if (is_text(cell)) {
+        const Words::Entry& entry = column.words.entries[text_number(cell)];
+        if (entry.meaning.kind == Kind::word || (column.as_levels && entry.keeps_spelling))
+          continue;
+        Meaning meaning = entry.meaning;
+        if (const auto custom = meaning.kind == Kind::date ? column.order : column.mark)
+          meaning.follow(*custom);
+        if (meaning.other) continue;
         cell = meaning.cell;
       }
-      if (column.as_levels && (!std::isnan(cell) || is_date(cell)))
-        cell = enter(slot, level_of(cell), {});
+      if (column.as_levels && !is_blank(cell)) cell = enter(slot, level_of(cell), {});
     }
   }
 }

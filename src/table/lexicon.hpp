@@ -4,6 +4,7 @@
 
 #include "table/meaning.hpp"
 #include "table/roles.hpp"
+#include "table/survey.hpp"
 
 namespace ridgeback::table {
 
@@ -12,17 +13,26 @@ struct Example {
   std::string text;
 };
 
+/// Makes `first` this cell, unless it is an earlier one.
+inline void keep_earlier(std::optional<Example>& first, Place place, std::string_view text) {
+  if (!first || place < first->place) first = {place, std::string(text)};
+}
+
 /// What one column's text has shown.
 struct Words {
   struct Entry {
     std::string text;
-    Meaning meaning;  ///< A word, or a number or date that has two readings.
+    /// A word; or a number or date that has two readings, or whose spelling may matter.
+    Meaning meaning;
+    bool keeps_spelling = false;  ///< If it turns out to be a level.
   };
   std::vector<Entry> entries;
   /// For each Custom, the first cell that follows it.
   std::array<std::optional<Example>, 4> customs;
   Index with_unit = 0;  ///< Cells, and the first of them.
   std::optional<Example> first_with_unit;
+  std::optional<Example> first_possible_day;  ///< See DateReadings.
+  Index measures = 0;  ///< Cells that became numbers at once, for all their suffix.
   bool has_only_plain_integers = true;  ///< Among its numbers, and no missing value spelled out.
   /// It had too many different words to be a category, and further text is all entry 0.
   bool is_abandoned = false;
@@ -46,8 +56,10 @@ class Lexicon {
   /// entries.
   void absorb(Batch& batch);
 
-  /// From now on, revise() gives the column's entries of two readings one, and with `as_levels`
-  /// turns its numbers and dates into words.
+  /// Gives the column's entries that are numbers with a suffix the meaning of those numbers.
+  void take_measures(Index slot, const Tally& tally);
+  /// From now on, revise() gives the column's entries of numbers and dates their one value, and
+  /// with `as_levels` turns its numbers and dates into words.
   void settle(Index slot, std::optional<Custom> mark, std::optional<Custom> order, bool as_levels);
   void revise(const Cells& cells);
 
@@ -58,7 +70,11 @@ class Lexicon {
  private:
   struct Column;
   void absorb(Batch& batch, Index slot, std::vector<double>& known);
-  /// With the column locked.
+  /// Absent if the text has to have an entry. Adds to `found` what it shows.
+  std::optional<double> value_of(std::string_view text, Place place, Index slot, Meaning& meaning,
+                                 Words& found) const;
+  /// With the column locked, as is the next.
+  void take_in(Index slot, const Words& found);
   double enter(Index slot, std::string_view text, const Meaning& meaning);
 
   const Source& source_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
@@ -28,14 +29,6 @@ bool take_suffix(std::string_view& text, Texts options) {
   const auto* found = std::ranges::find_if(options, [&](auto o) { return text.ends_with(o); });
   if (found != options.end()) text.remove_suffix(found->size());
   return found != options.end();
-}
-
-std::string_view trimmed(std::string_view text) {
-  if (!text.empty() && text.front() > ' ' && text.back() > ' ') return text;
-  const Texts spaces{" ", "\t", "\r", "\n", {"\0", 1}, no_break_space, narrow_space};
-  while (take_prefix(text, spaces) || take_suffix(text, spaces)) {
-  }
-  return text;
 }
 
 /// A number without its sign and units, as digits with a point; empty unless it is well formed with
@@ -89,7 +82,7 @@ Meaning formatted_number(std::string_view text) {
   if (!is_percent) take_suffix(text, {"€", "$"});
   // Ledgers put the sign last, but 65- may be a range of ages.
   if (!is_negative && text.find_first_of(".,") != text.npos) is_negative = take_suffix(text, {"-"});
-  text = trimmed(text);
+  text = unpadded(text);
   if (text.empty() || (!is_digit(text[0]) && text[0] != '.' && text[0] != ',')) return {};
   const auto read = [&](char mark) {
     return plain_number((is_negative ? "-" : "") + without_groups(text, mark) +
@@ -101,6 +94,32 @@ Meaning formatted_number(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view unpadded(std::string_view text) {
+  if (!text.empty() && text.front() > ' ' && text.back() > ' ') return text;
+  const Texts spaces{" ", "\t", "\r", "\n", {"\0", 1}, no_break_space, narrow_space};
+  while (take_prefix(text, spaces) || take_suffix(text, spaces)) {
+  }
+  return text;
+}
+
+std::string narrowed(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const std::string_view three = text.substr(0, 3);
+    if (three.size() == 3 && three >= "\uFF01" && three <= "\uFF5E") {
+      narrow += static_cast<char>(' ' + ((three[1] & 1) << 6 | (three[2] & 0x3F)));
+      text.remove_prefix(3);
+    } else if (three == "\u3000" || text.starts_with("\u00A0")) {
+      narrow += ' ';
+      text.remove_prefix(three == "\u3000" ? 3 : 2);
+    } else {
+      narrow += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return narrow;
+}
 
 std::optional<double> plain_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -119,13 +138,31 @@ std::string level_of(double cell) {
                                 : std::to_chars(text.data(), last, cell).ptr};
 }
 
+bool is_spelled_as_code(std::string_view number) {
+  if (const std::size_t exponent = number.find_first_of("eE"); exponent != number.npos)
+    return is_digit(number[exponent + 1]);
+  if (number.size() > 1 && number[0] == '0' && is_digit(number[1])) return true;
+  const std::size_t point = number.find('.');
+  return point != number.npos && number.ends_with('0') && point + 2 < number.size();
+}
+
+std::tuple<bool, double, std::string> level_key(const std::string& level) {
+  return {level.empty(), plain_number(level).value_or(INFINITY), level};
+}
+
+bool are_flags(std::string_view letters) {
+  // Without "n", as "bn" is a billion.
+  return !letters.empty() && letters.find_first_not_of("bcdefprsuz") == letters.npos &&
+         std::ranges::adjacent_find(letters, std::greater_equal{}) == letters.end();
+}
+
 Vocabulary::Vocabulary(std::vector<std::string> na, std::optional<char> decimal_mark,
                        std::optional<bool> day_first)
     : texts_(std::move(na)) {
   if (decimal_mark) mark_ = decimal_mark == ',' ? Custom::comma : Custom::point;
   if (day_first) order_ = *day_first ? Custom::day_first : Custom::month_first;
   for (std::string& text : texts_) {
-    text = std::string(trimmed(text));
+    text = std::string(unpadded(text));
     const std::optional<double> plain = plain_number(text);
     const double value = plain ? *plain : formatted_number(text).cell;
     if (!std::isnan(value)) numbers_.push_back(value);
@@ -137,16 +174,20 @@ bool Vocabulary::is_missing(double number) const {
 }
 
 bool Vocabulary::is_missing(std::string_view text) const {
-  constexpr std::array<std::string_view, 15> usual{"NA",   "",     "NaN",  "?",   "null",
-                                                   "NULL", "#N/A", "N/A",  "n/a", "nan",
-                                                   "NAN",  "Null", "<NA>", "NaT", "\\N"};
+  constexpr std::array<std::string_view, 16> usual{"NA",   "",    "NaN", "?",   "null", "NULL",
+                                                   "#N/A", "N/A", "n/a", "nan", "NAN",  "Null",
+                                                   "<NA>", "NaT", "\\N", ":"};
   return (text.size() <= 4 && std::ranges::find(usual, text) != usual.end()) ||
+         (text.starts_with(": ") && are_flags(text.substr(2))) ||
          std::ranges::count(texts_, text) > 0;
 }
 
 Meaning Vocabulary::meaning_of(std::string_view text) const {
-  text = trimmed(text);
+  text = unpadded(text);
   if (is_missing(text)) return {Kind::missing};
+  if (text.size() <= 64 && text.starts_with('\xEF')) {
+    if (const std::string narrow = narrowed(text); narrow != text) return meaning_of(narrow);
+  }
   // Only a date starts with a letter, that of a month or a weekday.
   const bool is_word = text[0] >= 'A' && text[0] <= 'z' &&
                        std::string_view("adfjmnostw").find(char(text[0] | 0x20)) == text.npos;
@@ -158,6 +199,7 @@ Meaning Vocabulary::meaning_of(std::string_view text) const {
     };
     Meaning meaning =
         from_readings(Kind::date, Custom::day_first, cell(date.day_first), cell(date.month_first));
+    meaning.may_be_day = date.may_be_day;
     if (order_) meaning.follow(*order_);
     return meaning;
   }
@@ -172,18 +214,32 @@ Meaning Vocabulary::meaning_of(std::string_view text) const {
 }
 
 std::string Vocabulary::level_named(std::string_view text) const {
-  text = trimmed(text);
+  text = unpadded(text);
   if (is_missing(text)) return {};
+  if (text.find(no_break_space) != text.npos)
+    return level_named(boost::replace_all_copy(std::string(text), no_break_space, " "));
   if (text == "TRUE" || text == "True") return "true";
   if (text == "FALSE" || text == "False") return "false";
+  if (text.starts_with('(') || text.starts_with('[')) return interval_named(text);
+  std::string digits = mark_ == Custom::comma ? without_groups(text, ',') : std::string(text);
+  const std::optional<double> number = plain_number(digits);
   // A double cannot tell long identifiers apart.
-  const std::optional<double> number =
-      plain_number(mark_ == Custom::comma ? without_groups(text, ',') : text);
-  // Programs write an exponent with its sign, so 1E3 is a code.
-  const std::size_t exponent = text.find_first_of("eE");
-  const bool is_code = number && exponent != text.npos && is_digit(text[exponent + 1]);
-  if (!number || is_code || std::abs(*number) >= 0x1p53) return std::string(text);
-  return is_missing(*number) ? std::string() : level_of(*number);
+  if (!number || std::abs(*number) >= 0x1p53) return std::string(text);
+  if (is_missing(*number)) return {};
+  return is_spelled_as_code(digits) ? digits : level_of(*number);
+}
+
+/// pandas writes the ends of (0, 1] as 0.0 and 1.0 where the column has a gap.
+std::string Vocabulary::interval_named(std::string_view text) const {
+  const std::size_t comma = text.find(", ");
+  if (comma == text.npos || (!text.ends_with(')') && !text.ends_with(']')))
+    return std::string(text);
+  const auto end_named = [&](std::string_view end) {
+    const Meaning meaning = meaning_of(end);
+    return is_blank(meaning.cell) || meaning.other ? std::string(end) : level_of(meaning.cell);
+  };
+  return text.front() + end_named(text.substr(1, comma - 1)) + ", " +
+         end_named(text.substr(comma + 2, text.size() - comma - 3)) + text.back();
 }
 
 }  // namespace ridgeback::table

@@ -2,8 +2,10 @@
 
 // What the text in a cell stands for.
 
+#include <cmath>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "table/source.hpp"
@@ -21,7 +23,8 @@ struct Meaning {
   std::optional<Custom> custom;  ///< Under which the text is `cell`, unless it is so under both.
   std::optional<double> other;   ///< What it is under the opposite one, if it is anything.
   bool is_plain = false;         ///< A number as a program writes it.
-  bool has_unit = false;  ///< A time or a percentage, whose scale other numbers may not share.
+  bool has_unit = false;    ///< A time or a percentage, whose scale other numbers may not share.
+  bool may_be_day = false;  ///< See DateReadings.
 
   /// Chooses between two readings.
   void follow(Custom chosen) {
@@ -31,11 +34,30 @@ struct Meaning {
   }
 };
 
+/// Neither a number, a date nor text.
+inline bool is_blank(double cell) { return std::isnan(cell) && !is_text(cell) && !is_date(cell); }
+
+/// Without blanks at either end.
+[[nodiscard]] std::string_view unpadded(std::string_view text);
+
+/// With ASCII in place of the full-width forms U+FF01 to U+FF5E, and of wide and no-break spaces.
+[[nodiscard]] std::string narrowed(std::string_view text);
+
 /// The nearest double, if all of the text is one finite number with a decimal point or none.
 [[nodiscard]] std::optional<double> plain_number(std::string_view text);
 
 /// A number or a date as the name of a level: the shortest text that tells it from others.
 [[nodiscard]] std::string level_of(double cell);
+
+/// Whether a plain number has what sets a code apart from others of its value: 07, 4.10 and 1E3.
+/// Programs write 7 as 7.0 or 7e+00, so those do not.
+[[nodiscard]] bool is_spelled_as_code(std::string_view number);
+
+/// Levels are sorted by this: numbers by value, then text, then the missing level.
+[[nodiscard]] std::tuple<bool, double, std::string> level_key(const std::string& level);
+
+/// Whether these are Eurostat's marks on a value, such as "p" for provisional, in their order.
+[[nodiscard]] bool are_flags(std::string_view letters);
 
 class Vocabulary {
  public:
@@ -51,8 +73,8 @@ class Vocabulary {
 
   /// Numbers may have grouped digits, a currency sign or a percent sign, and a time is its seconds.
   [[nodiscard]] Meaning meaning_of(std::string_view text) const;
-  /// The level that text names; empty if it is missing. Padding, the case of true and false, and
-  /// the way a plain number is written make no difference.
+  /// The level that text names; empty if it is missing. Padding, no-break spaces, the case of true
+  /// and false, and the way a program writes a number or an interval make no difference.
   [[nodiscard]] std::string level_named(std::string_view text) const;
 
   [[nodiscard]] bool has_missing_numbers() const { return !numbers_.empty(); }
@@ -60,6 +82,7 @@ class Vocabulary {
 
  private:
   [[nodiscard]] bool is_missing(std::string_view trimmed) const;
+  [[nodiscard]] std::string interval_named(std::string_view text) const;
 
   std::vector<std::string> texts_;
   std::vector<double> numbers_;

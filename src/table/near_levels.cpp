@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "report/text.hpp"
+#include "table/meaning.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -16,8 +17,14 @@ constexpr std::size_t most_compared = 10'000;
 bool starts_accent(unsigned char c) { return c == 0xCC; }
 bool starts_accented_letter(unsigned char c) { return c >= 0xC3 && c <= 0xC5; }
 
-/// In lower case and without a final period. If asked, each accented letter is a "?".
-std::string plain_form(std::string_view level, bool hides_accents) {
+/// Narrow, in lower case and without a final period; or a number by its value. If asked, each
+/// accented letter is a "?".
+std::string plain_form(std::string_view written, bool hides_accents) {
+  constexpr std::size_t exact_digits = 15;
+  const std::string narrow = narrowed(written);
+  std::string_view level = unpadded(narrow);
+  if (const auto number = plain_number(level); number && level.size() <= exact_digits)
+    return level_of(*number);
   if (level.size() > 1 && level.ends_with('.')) level.remove_suffix(1);
   std::string form;
   for (std::size_t at = 0; at < level.size(); ++at) {

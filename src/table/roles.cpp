@@ -8,6 +8,10 @@
 
 namespace ridgeback::table {
 
+void refuse_empty(const Source& source) {
+  throw InvalidInput(source.name(), " has a header and no rows\nhint: add one observation a line");
+}
+
 void refuse_weight(const std::string& cell, double weight) {
   throw InvalidInput(cell,
                      weight < 0 ? ": found the negative weight " + report::general(weight)

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include "table/names.hpp"
 
 namespace ridgeback::table {
+
+class Table;
 
 /// What a job needs of a table beyond the user's choice of columns.
 struct Needs {
@@ -16,6 +20,8 @@ struct Needs {
   bool keeps_constants = false;     ///< As a model without an intercept has to.
   /// More rows will join these, so a feature is left out only if no sums of it can be kept.
   bool is_part = false;
+  /// The most memory that a step of the job will ask for, so that a refusal asks for enough.
+  std::function<double(const Table&, int threads)> peak_bytes;
 };
 
 /// A column that is read, and what for.
@@ -40,6 +46,9 @@ struct Roles {
   std::vector<Index> labels;     ///< One for each that is needed.
   std::vector<Index> row_names;  ///< The source's columns that were left out as such.
 };
+
+/// Throws InvalidInput.
+[[noreturn]] void refuse_empty(const Source& source);
 
 /// Throws InvalidInput for a weight that is negative or missing.
 [[noreturn]] void refuse_weight(const std::string& cell, double weight);

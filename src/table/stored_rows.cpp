@@ -98,7 +98,7 @@ class StoredRows final : public data::RowSource {
     const std::vector<Index>& firsts = table_->firsts_;
     const auto find = [&](Index row) {
       if (window.piece < 0 || row < firsts[window.piece] || row >= firsts[window.piece + 1]) {
-        const Index piece = std::ranges::upper_bound(firsts, row) - firsts.begin() - 1;
+        const Index piece = table_->piece_of(row);
         window.piece = -1;
         window.of_piece = table_->decoded(piece, window.cursor);
         window.piece = piece;

@@ -56,7 +56,12 @@ class Table : public std::enable_shared_from_this<Table> {
   /// What the fit may take beside the cells, and how many threads that leaves room for.
   [[nodiscard]] double spare_bytes() const;
   [[nodiscard]] int threads() const { return execution_.threads; }
-  /// Throws InvalidInput if `what` needs more than the spare bytes.
+  /// What the cells take if they are in memory.
+  [[nodiscard]] double cell_bytes() const;
+  /// Throws InvalidInput if `what` needs more than the spare bytes, and names a limit that will do.
+  using Demand = std::function<double(int threads)>;
+  void require_memory(const Demand& bytes, const std::string& what,
+                      const std::string& or_else) const;
   void require_memory(double bytes, const std::string& what, const std::string& or_else = {}) const;
 
   /// As in: houses.csv, line 1207, column 4 ("lot_area"). After the schema's columns come the
@@ -82,25 +87,33 @@ class Table : public std::enable_shared_from_this<Table> {
     double of_missing;
   };
 
-  Survey read(const Judge& judge);
+  /// Starts anew. If the source has been read before, it is read again piece by piece.
+  Survey read(std::optional<Judge>& judge, const Needs& needs);
+  void check_labels_and_weights(const Cells& cells, const Judge& judge) const;
   Survey survey_again();
-  [[nodiscard]] std::optional<double> place_of_totals(const Survey& survey) const;
+  void drop_totals(Survey& survey);
+  void take_notes(const Judge& judge);
   void choose_features(const Judge& judge, Survey& survey);
   void choose_features_of_part(const Judge& judge, Survey& survey);
   void describe_columns(const Judge& judge, const Survey& survey);
   /// Returns how many of the dropped rows had any cell at all.
   Index drop_rows_without_target(Cells& cells, Piece* piece) const;
+  void read_again(Index piece, Cursor& cursor) const;
+  [[nodiscard]] Index piece_of(Index row) const;
   /// A piece after the lexicon and the dropping of rows, and then also decoded.
   Cells revised(Index piece, Cursor& cursor, Piece* record = nullptr) const;
   Cells decoded(Index piece, Cursor& cursor) const;
   void decode(const Cells& cells) const;
   [[nodiscard]] Array held(Index slot, Index count) const;
   [[noreturn]] void fail_changed() const;
+  [[nodiscard]] double limit_for(const Demand& bytes) const;
 
   std::unique_ptr<Source> source_;
   TableOptions options_;
   Execution execution_;
+  int wanted_threads_;
   double budget_;
+  decltype(Needs::peak_bytes) peak_bytes_;
   Roles roles_;
   std::unique_ptr<Lexicon> lexicon_;
   std::unique_ptr<Store> store_;

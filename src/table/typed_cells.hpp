@@ -8,7 +8,8 @@
 #include <concepts>
 #include <cstring>
 
-#include "table/source.hpp"
+#include "table/dates.hpp"
+#include "table/meaning.hpp"
 
 namespace ridgeback::table {
 
@@ -40,11 +41,12 @@ inline double from_half(std::uint16_t bits) {
   return bits >> 15 != 0 ? -size : size;
 }
 
-/// The shortest text that reads back as the value.
-template <class Number>
-std::string shortest_text(Number value) {
+/// The cell of a float that is wanted as text: 0.1, and not the digits of its double.
+inline double float_text_cell(float value, Batch& batch) {
+  if (!std::isfinite(value)) return number_cell(value, batch);
   std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
+  const std::string_view shortest(text.data(), std::to_chars(text.begin(), text.end(), value).ptr);
+  return batch.keep(level_of(plain_number(shortest).value_or(value)));
 }
 
 /// A unit of time, as a fraction of milliseconds of which one part is 1.
@@ -61,6 +63,14 @@ struct TimeUnit {
     const std::int64_t most = date_bias / milliseconds;
     if (whole > -most && whole < most) return date_cell(whole * milliseconds);
     return batch.borrow(whole > 0 ? "inf" : "-inf");
+  }
+  /// The same as text, down to nanoseconds, as `write` has it.
+  template <class Write>
+  [[nodiscard]] double text(std::int64_t since_1970, Batch& batch, Write write) const {
+    const double cell = date(since_1970, batch);
+    if (!is_date(cell)) return cell;
+    const auto rest = static_cast<double>((since_1970 % parts + parts) % parts);
+    return batch.keep(write(milliseconds_of(cell), int(rest * 1e6 / static_cast<double>(parts))));
   }
 };
 

@@ -164,3 +164,23 @@ def test_grouped_folds_judge_the_search_and_other_solvers_take_a_formula(shell):
     assert [lasso[name] for name in ("person", "height", "person:height")] == [0, 0, 0]
     for other in ("--inference", "--lasso", "--classify"):
         assert "--auto" in shell.error("fit", *flags, other)
+
+
+@pytest.mark.parametrize("target", ["y", "log(y)", "sqrt(y)"])
+def test_intervals_stay_within_the_guard_and_keep_a_width(shell, target):
+    t = np.arange(100.0)
+    y = 105 - t + 3 * np.sin(t * t)
+    shell.fit(
+        shell.table({"t": t, "y": y}),
+        "--formula",
+        f"{target} ~ t + guard()",
+        "--intervals",
+        "-o",
+        "m",
+    )
+    result = shell.run("predict", "m", shell.write("t\n50\n-900\n900\n"), "--interval", "classical")
+    middle, lower, upper = pd.read_csv(io.StringIO(result.stdout)).to_numpy().T
+    cap = y.max() + 0.75 * np.ptp(y)
+    assert (lower >= 0).all() and (upper <= cap).all() and (upper - lower > 0.2).all()
+    assert middle[1] == upper[1] == pytest.approx(cap)
+    assert "the guard capped" in result.stderr and "line 3" in result.stderr

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -117,6 +118,20 @@ def test_fit_and_predict_stay_under_the_limit(shell, folder):
 )
 def test_too_little_memory_is_refused(shell, folder, flags, message):
     assert message in shell.error("fit", folder / "table.csv", "--target", "y", *flags.split())
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--target kind --classify --lambda 1 --features x0,x1 --threads 2",
+        "--target y --folds 20 --lambda 1 --features x0,x1,w --influence out.csv",
+        "--target y --kernel rbf --components 400 --gamma 1 --lambda 1 --folds 2 --ignore kind",
+    ],
+)
+def test_the_memory_that_an_error_asks_for_is_enough(shell, folder, flags):
+    arguments = ["fit", folder / "table.csv", *flags.split(), "--memory"]
+    (asked,) = re.findall(r"needs about (.*) of memory", shell.error(*arguments, "40MB"))
+    shell.output(*arguments, asked)
 
 
 def test_file_that_changes_between_passes(shell, folder):

@@ -130,6 +130,12 @@ SPELLINGS = {
     "percent": lambda frame: frame.assign(age=frame.age.map("{:.0f}00%".format)),
     "booleans": lambda frame: frame.assign(garden=frame.garden.map({True: "TRUE", False: "false"})),
     "padding": lambda frame: frame.assign(street=frame.street + ["", "\u00a0", " "] * 40),
+    "no-break space": lambda frame: frame.assign(
+        age=frame.age.map("{:.0f}\u00a0years".format),
+    ),
+    "full width": lambda frame: frame.assign(
+        area=frame.area.astype(str).str.translate({k: k + 0xFEE0 for k in range(46, 58)})
+    ),
     "names": lambda frame: frame.assign(owner=[f"owner {k}" for k in frame.index], id=frame.index),
     "no information": lambda frame: frame.assign(empty=None, one=1, word="same"),
 }
@@ -187,7 +193,7 @@ def test_stray_cell_in_the_last_row_is_an_error(shell, column, cell, message):
 
 
 def test_codes_with_some_text_are_levels(shell):
-    frame = houses().assign(rooms=["1", "2.0", "02", "3+"] * 30)
+    frame = houses().assign(rooms=["1", "2.0", "2", "3+"] * 30)
     result = shell.fit(
         save(shell, frame), "--target", "price", "--features", "rooms", "--lambda", 0
     )
@@ -417,3 +423,34 @@ def test_booleans_may_come_back_as_digits_and_new_classes_are_named(shell):
     )
     count = (frame.street == "s001").sum()
     assert f"{count} rows have a class not seen" in shell.run("score", "m", digits).stderr
+
+
+@pytest.mark.parametrize("leak", [np.add, np.multiply, lambda area, age: np.sqrt(area) + area])
+def test_leak_through_columns_with_gaps(shell, leak):
+    frame = houses().assign(age=lambda frame: frame.age + 1)
+    frame["price"] = leak(frame.area, frame.age)
+    frame.loc[::6, "area"] = frame.loc[::7, "age"] = np.nan
+    frame["rare"] = np.where(frame.index % 9 == 1, frame.index, np.nan)
+    (found,) = shell.fit(save(shell, frame), "--target", "price")["table"]["likely_leaks"]
+    assert "of area" in found and "rare" not in found
+    frame["price"] += houses().price
+    assert not shell.fit(save(shell, frame), "--target", "price")["table"]["likely_leaks"]
+
+
+def test_an_output_that_changes_the_solver_says_so(shell):
+    code = np.arange(12_000) % 4000
+    table = shell.table({"code": code, "y": np.sin(code) + np.cos(np.arange(12_000))})
+    flags = ["fit", table, "--target", "y", "--categorical", "code", "--memory", "200MB"]
+    # The note comes before the work, which is here refused.
+    assert "note: --held-out needs a factorisation" in shell.error(*flags, "--held-out", "out.csv")
+
+
+def test_the_seed_deals_the_folds_of_an_iteration(shell):
+    flags = [save(shell, houses()), "--target", "price", "--lasso", "--lambda", 1, "--seed", 3]
+    first, second = (shell.fit(*flags, *more)["targets"][0] for more in ([], ["--folds", 5]))
+    assert first["cv_mse"] == second["cv_mse"]
+
+
+def test_two_outputs_cannot_share_a_file(shell):
+    flags = ["--target", "price", "--influence", "out", "--report", "./out"]
+    assert "named twice" in shell.error("fit", save(shell, houses()), *flags)

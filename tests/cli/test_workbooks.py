@@ -162,3 +162,25 @@ def test_ods_cells_repeat_and_have_types(shell):
         </office:spreadsheet></office:body></office:document-content>"""
     values = ("0.5", "0.5", "3601.5", "2024-02-29", "a  bc")
     assert shell.cells(pack(shell, {"content.xml": content}), "ab") == {"a": values, "b": values}
+
+
+def test_a_cell_merged_down_stands_for_each_of_its_rows(shell):
+    book = openpyxl.Workbook()
+    for row in [["A title"], [], *ROWS]:
+        book.active.append(row)
+    for cells in ("A1:C2", "B4:B8", "B9:B15"):
+        book.active.merge_cells(cells)
+    book.save(shell.folder / "book.xlsx")
+    assert shell.cells("book.xlsx", ["kind"]) == {"kind": tuple("aaaaabbbbbbb")}
+
+    def row(number, cell):
+        first = f'<table:table-cell office:value-type="float" office:value="{number}"/>'
+        return f"<table:table-row>{first}{cell}</table:table-row>"
+
+    text = '<table:table-cell table:number-rows-spanned="{}"><text:p>{}</text:p></table:table-cell>'
+    rows = f"<table:table-row>{text.format(1, 'x')}{text.format(1, 'kind')}</table:table-row>"
+    rows += row(1, text.format(2, "a")) + row(2, "<table:covered-table-cell/>") + row(3, "")
+    content = f"""<office:document-content><office:body><office:spreadsheet>
+        <table:table table:name="S">{rows}</table:table>
+        </office:spreadsheet></office:body></office:document-content>"""
+    assert shell.cells(pack(shell, {"content.xml": content}), ["kind"]) == {"kind": ("a", "a", "")}

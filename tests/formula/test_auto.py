@@ -165,3 +165,38 @@ def test_heavy_tails_do_not_hide_a_plain_line():
         table["a"] = np.r_[random.lognormal(0, 1, 38), 900, 1500]
         table["y"] = table.a * random.lognormal(0, 0.1, 40)
         assert ridgeback.fit(table, "y", auto=True).formula != "y ~ 1"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_printed_formula_gives_the_same_model_also_far_from_the_data(seed):
+    random = np.random.default_rng(seed)
+    table = uniform(random, 70, 3)
+    table[:8] += 10
+    signal = [table.x0, np.sin(table.x0 * table.x1), table.sum(axis=1)][seed % 3]
+    table["y"] = signal + random.standard_t(3, 70) / 10
+    model = ridgeback.fit(table, "y", auto=True)
+    assert model.formula != "y ~ 1"
+    again = ridgeback.fit(table, formula=model.formula)
+    fresh = uniform(random, 50, 3) ** 4 * 200 - 20
+    fresh = fresh.abs() if "log(x" in model.formula else fresh
+    assert again.predict(fresh) == pytest.approx(model.predict(fresh), rel=1e-6)
+
+
+def test_a_power_law_is_followed_beyond_the_data():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.lognormal(0, 1.5, (200, 2)), columns=["a", "b"])
+    table["y"] = table.a**0.75 * random.lognormal(0, 0.2, 200)
+    model = ridgeback.fit(table, "y", auto=True)
+    far = 6 * table.a.max()
+    beyond, outside = model.predict(pd.DataFrame({"a": [far, 0], "b": 1}))
+    assert beyond == pytest.approx(far**0.75, rel=0.15)
+    assert 0 < outside < table.y.min()
+
+
+def test_a_code_that_the_search_did_not_see_is_pointed_out():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"zip": random.integers(50, 80, 600) * 2})
+    table["y"] = random.normal(size=200)[table.zip] + random.normal(0, 0.2, 600)
+    model = ridgeback.fit(table, "y", auto=True)
+    with pytest.warns(ridgeback.TableWarning, match="1 row has a level not seen"):
+        model.predict(pd.DataFrame({"zip": [130, 131]}))

@@ -201,3 +201,13 @@ def test_a_share_is_the_coefficient_times_the_distance_from_the_mean():
     shares = model.explain(table)
     np.testing.assert_allclose(shares["x"], model.coefficients["x"] * (table.x - table.x.mean()))
     np.testing.assert_allclose(shares["(baseline)"], table.y.mean())
+
+
+@pytest.mark.parametrize("side", ["x + z - is.na(x)", ". - is.na(x)"])
+def test_an_indicator_of_gaps_can_be_taken_out(side):
+    table = draw()[["x", "z", "y"]]
+    table.loc[::5, "x"] = table.loc[::7, "z"] = np.nan
+    filled = table.fillna(table.mean()).assign(gap=table.z.isna() * 1.0)
+    expected = smf.ols("y ~ x + z + gap", filled).fit().params.rename({"gap": "is.na(z)"})
+    found = ridgeback.fit(table, formula=f"y ~ {side}", alpha=0).coefficients
+    assert found == pytest.approx(dict(expected.drop("Intercept")))

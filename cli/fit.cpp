@@ -111,8 +111,38 @@ void fit_classes(const FitArguments& arguments, job::TableJob& job) {
   warn_about(outcome.regression);
 }
 
+void require_room_for_kernel(const FitArguments& arguments, const job::TableJob& job) {
+  if (!arguments.table.memory.empty()) {
+    job.table->require_memory(bytes_for_kernel(arguments, job.data.x.rows, job.data.x.cols),
+                              "the kernel", "approximate it with fewer --components");
+  }
+}
+
+/// The model alone, without its held-out error.
+job::Outcome fit_only(const FitArguments& arguments, job::TableJob& job) {
+  const IterativeArguments& iterative = arguments.iterative;
+  const Options options = iterative.added_to(job.options);
+  if (!arguments.terms.kernel.empty()) {
+    require_room_for_kernel(arguments, job);
+    const KernelOptions kernel = arguments.terms.kernel_options(arguments.seed);
+    return job::outcome_of_iteration(Fit(fit_kernel(job.data, kernel, options)), options,
+                                     job.data.x.rows);
+  }
+  if (iterative.makes_one_pass()) {
+    job.hold_targets();
+    return job::outcome_of_iteration(one_pass(job.data, options, arguments.seed), options,
+                                     job.data.x.rows);
+  }
+  const bool factors = iterative.iterates()
+                           ? iterative.descends() && !job.table->is_in_memory()
+                           : iterative.insists_on_factoring() || !job.prefers_gradients();
+  if (factors) job.require_room_to_factor();
+  return iterative.fit_only(job.data, job.options);
+}
+
 job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
   const IterativeArguments& iterative = arguments.iterative;
+  if (arguments.fit_only) return fit_only(arguments, job);
   if (const std::optional<double> max_norm = arguments.max_norm_for(job.options)) {
     job.make_path();
     job.options.penalty = equivalent_penalties(job.path.value(), *max_norm);
@@ -138,10 +168,7 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
     if (iterative.descends() && !job.table->is_in_memory()) job.require_room_to_factor();
     return iterative.fit_and_assess(job.data, job.options, arguments.seed);
   }
-  if (!arguments.table.memory.empty()) {
-    job.table->require_memory(bytes_for_kernel(arguments, job.data.x.rows, job.data.x.cols),
-                              "the kernel", "approximate it with fewer --components");
-  }
+  require_room_for_kernel(arguments, job);
   return job::fit_and_assess(job.data, arguments.terms.kernel_options(arguments.seed),
                              iterative.added_to(job.options));
 }

@@ -62,6 +62,26 @@ void check_validation(const FitArguments& arguments, const Options& options) {
   }
 }
 
+void check_fit_only(const FitArguments& arguments, const Options& options) {
+  for (const std::string& flag : arguments.given()) {
+    for (const char* other : {"--folds", "--fold-order", "--group", "--score", "--auto",
+                              "--formula", "--classify", "--max-norm"}) {
+      if (flag == other)
+        throw InvalidInput("--fit-only does not go with ", flag, "\nhint: drop one of them");
+    }
+  }
+  if (const char* flag = arguments.wanting_path())
+    throw InvalidInput("--fit-only does not go with ", flag, "\nhint: drop one of them");
+  const TermArguments& terms = arguments.terms;
+  if ((options.penalty.values.empty() && !arguments.iterative.makes_one_pass()) ||
+      (!terms.kernel.empty() && terms.kernel_options(0).tune_gamma) ||
+      arguments.iterative.has_ratios_to_tune()) {
+    throw InvalidInput(
+        "--fit-only tunes nothing\nhint: give one value of --lambda or --alpha, and ",
+        "one of --gamma or --l1-ratio where they apply");
+  }
+}
+
 /// Refuses flags that do not go together, before any file is read.
 void check(const FitArguments& arguments, const Options& options) {
   arguments.pictures.check(input_files(arguments.table, arguments.columns.targets),
@@ -85,6 +105,7 @@ void check(const FitArguments& arguments, const Options& options) {
   check_validation(arguments, options);
   const TermArguments& terms = arguments.terms;
   terms.check(options.objective);
+  if (arguments.fit_only) check_fit_only(arguments, options);
   const bool is_kernel = !terms.kernel.empty();
   arguments.formula.check({.make_terms = is_kernel || terms.has_map() || arguments.degree > 1 ||
                                          arguments.classify || !arguments.factors.empty(),
@@ -172,6 +193,8 @@ void FitArguments::declare(Command& command) {
   command.flag("--one-se", one_standard_error,
                "Take the largest penalty within one standard error of the best.");
   command.flag("--per-target", per_target, "Choose a penalty for each target.");
+  command.flag("--fit-only", fit_only,
+               "With a given penalty: save the time of finding the held-out error.");
   validation.declare(command);
   iterative.declare(command);
   pictures.declare(

@@ -23,6 +23,7 @@ struct FitArguments {
   std::string criterion;
   bool one_standard_error = false;
   bool per_target = false;
+  bool fit_only = false;
   bool no_standardize = false;
   bool no_intercept = false;
   int degree = 1;

@@ -111,6 +111,15 @@ Options IterativeArguments::added_to(Options options) const {
   return options;
 }
 
+job::Outcome IterativeArguments::fit_only(const Data& data, Options options) const {
+  options = added_to(std::move(options));
+  if (insists_on_factoring()) options.solver = Solver::direct;
+  Fit result = is_lasso()
+                   ? fit_lasso(data, lasso_options(options, lasso_ ? std::vector{1.0} : l1_ratios_))
+                   : fit(data, options);
+  return job::outcome_of_iteration(std::move(result), options, data.x.rows);
+}
+
 job::Outcome IterativeArguments::fit_and_assess(const Data& data, Options options, int seed) const {
   options = added_to(std::move(options));
   if (seed != 0 && data.x.rows > 1) options.tuning.folds = folds_for(options, data.x.rows, seed);

@@ -21,6 +21,9 @@ class IterativeArguments {
   [[nodiscard]] bool descends() const { return is_lasso() || positive_; }
   [[nodiscard]] bool makes_one_pass() const { return solver_ == "sgd"; }
   [[nodiscard]] bool iterates() const { return descends() || makes_one_pass() || solver_ == "cg"; }
+  [[nodiscard]] bool has_ratios_to_tune() const { return l1_ratios_.size() > 1; }
+  /// At the options' one penalty, by the iteration or else by the quickest route.
+  [[nodiscard]] job::Outcome fit_only(const Data& data, Options options) const;
   /// Fits or tunes, and finds the held-out error of the result on folds.
   [[nodiscard]] job::Outcome fit_and_assess(const Data& data, Options options, int seed) const;
   [[nodiscard]] bool insists_on_factoring() const { return solver_ == "direct"; }

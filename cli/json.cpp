@@ -189,7 +189,9 @@ Json course_of(const Outcome& outcome) {
           {"table", table_of(outcome)},
           {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
           {"converged", !fit.report.convergence || fit.report.convergence->converged},
-          {"cv_method", key_of(outcome.held_out_by)},
+          {"cv_method", outcome.held_out_by == Criterion::folds && outcome.folds == 0
+                            ? Json()
+                            : Json(key_of(outcome.held_out_by))},
           {"folds", outcome.folds > 0 ? Json(outcome.folds) : Json()},
           {"score", job::score_keys.at(static_cast<std::size_t>(outcome.options.tuning.score))},
           {"accuracy_warning", warning.empty() ? Json() : Json(warning)}};

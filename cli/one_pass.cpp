@@ -1,27 +1,20 @@
 #include "one_pass.hpp"
 
-#include <limits>
-
 #include "ridgeback/folds.hpp"
 #include "ridgeback/sgd.hpp"
 
 namespace ridgeback::cli {
 
+Fit one_pass(const Data& data, const Options& options, int seed) {
+  return fit_sgd(data, {.objective = options.objective,
+                        .seed = static_cast<std::uint64_t>(seed),
+                        .execution = options.execution});
+}
+
 job::Outcome fit_in_one_pass(const Data& data, const Options& options, int seed) {
   using Eigen::indexing::all;
-  const SgdOptions settings{.objective = options.objective,
-                            .seed = static_cast<std::uint64_t>(seed),
-                            .execution = options.execution};
   const Index rows = data.x.rows;
-  const Eigen::VectorXd unknown =
-      Eigen::VectorXd::Constant(data.y.cols, std::numeric_limits<double>::quiet_NaN());
-  job::Outcome outcome{.options = options,
-                       .fit = fit_sgd(data, settings),
-                       .rows_read = rows,
-                       .held_out_by = Criterion::folds,
-                       .held_out_mse = unknown,
-                       .held_out_mse_errors = unknown};
-  outcome.fit.degrees_of_freedom = unknown;
+  job::Outcome outcome = job::outcome_of_iteration(one_pass(data, options, seed), options, rows);
   if (rows < 2) return outcome;
 
   Eigen::VectorXd weights = Eigen::VectorXd::Ones(rows);
@@ -32,7 +25,7 @@ job::Outcome fit_in_one_pass(const Data& data, const Options& options, int seed)
     Eigen::VectorXd kept = weights;
     kept(split.test).setZero();
     if (kept.sum() == 0) return outcome;
-    const Model model = fit_sgd({data.x, data.y, kept}, settings).model;
+    const Model model = one_pass({data.x, data.y, kept}, options, seed).model;
     errors(split.test, all) -= model.predict(data.x, options.execution).to_eigen()(split.test, all);
   }
   const Eigen::ArrayXd shares = weights / weights.sum();

@@ -122,8 +122,14 @@ std::string rank_fact(const Outcome& outcome) {
                                                       : ""));
 }
 
+/// Not if it is judged on folds and none was run, though there are rows enough.
+bool was_assessed(const Outcome& outcome) {
+  return outcome.held_out_by != Criterion::folds || outcome.folds > 0 || outcome.fit.rows < 2;
+}
+
 std::string held_out_facts(const Outcome& outcome, Index target) {
   const double mse = outcome.held_out_mse[target];
+  if (!was_assessed(outcome)) return fact("Held-out error", "not measured");
   if (!std::isfinite(mse)) return fact("Held-out error", "cannot be computed from these rows");
   std::string text =
       fact("Held-out error",
@@ -198,8 +204,10 @@ std::string table_of_targets(const Outcome& outcome, std::string_view full_list)
   if (outcome.held_out_scores.size() > 0)
     rows[0].emplace_back(key_of(outcome.options.tuning.score));
   return fact("Penalty", how_chosen(outcome)) +
-         fact("Held-out error", "by " + name_of(outcome.held_out_by, outcome.folds)) + '\n' +
-         aligned(rows) + join("\n", full_list, " lists the coefficients.\n");
+         fact("Held-out error", was_assessed(outcome)
+                                    ? "by " + name_of(outcome.held_out_by, outcome.folds)
+                                    : "not measured") +
+         '\n' + aligned(rows) + join("\n", full_list, " lists the coefficients.\n");
 }
 
 }  // namespace
@@ -225,8 +233,8 @@ std::string data_facts(const Outcome& outcome) {
   if (fit.report.convergence) return text + iteration_facts(outcome);
   if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");
   // A penalised formula's terms overlap by design.
-  const bool has_rank =
-      kernel.empty() && (formula_of(fit.model).empty() || fit.model.alphas[0] == 0);
+  const bool has_rank = kernel.empty() && fit.rank != Fit::unknown_rank &&
+                        (formula_of(fit.model).empty() || fit.model.alphas[0] == 0);
   return has_rank ? text + rank_fact(outcome) : text;
 }
 

@@ -454,3 +454,39 @@ def test_the_seed_deals_the_folds_of_an_iteration(shell):
 def test_two_outputs_cannot_share_a_file(shell):
     flags = ["--target", "price", "--influence", "out", "--report", "./out"]
     assert "named twice" in shell.error("fit", save(shell, houses()), *flags)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--lambda 0",
+        "--alpha 3 --poly 2",
+        "--lambda 1 --solver cg --tolerance 1e-10",
+        "--lambda 9 --lasso --tolerance 1e-12",
+        "--lambda 0.1 --kernel rbf --gamma 0.2",
+        "--solver sgd",
+    ],
+)
+def test_fit_only_gives_the_same_model_without_its_error(shell, flags):
+    table = save(shell, with_gaps(houses()))
+    arguments = [table, "--target", "price", *flags.split()]
+    assert shell.fit(*arguments, "-o", "whole")["targets"][0]["cv_mse"] > 0
+    result = shell.fit(*arguments, "--fit-only", "-o", "only")
+    assert result["cv_method"] is result["targets"][0]["cv_mse"] is None
+    assert_allclose(shell.predict("only", table), shell.predict("whole", table), rtol=1e-5)
+    assert "not measured" in shell.output("fit", *arguments, "--fit-only")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "--lambda 1,2",
+        "--lambda 1 --kernel rbf",
+        "--lambda 1 --folds 3",
+        "--lambda 0 --inference",
+    ],
+)
+def test_fit_only_refuses_what_needs_more(shell, flags):
+    arguments = ["fit", "absent.csv", "--target", "price", "--fit-only", *flags.split()]
+    assert "error: --fit-only" in shell.error(*arguments)

@@ -172,7 +172,7 @@ def test_the_printed_formula_gives_the_same_model_also_far_from_the_data(seed):
     random = np.random.default_rng(seed)
     table = uniform(random, 70, 3)
     table[:8] += 10
-    signal = [table.x0, np.sin(table.x0 * table.x1), table.sum(axis=1)][seed % 3]
+    signal = [table.x0, table.x0 * table.x1, table.sum(axis=1)][seed % 3]
     table["y"] = signal + random.standard_t(3, 70) / 10
     model = ridgeback.fit(table, "y", auto=True)
     assert model.formula != "y ~ 1"

@@ -1,5 +1,6 @@
 #include "formula/term_fit.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "fit/input.hpp"
@@ -61,15 +62,25 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
 
 TermFit TermProblem::tune(engine::GroupSearch search,
                           const std::map<std::string, double>& start) const {
-  // The evidence has several tops. Products start all but off, so that single columns get to
-  // explain what they can first, as they do in the search; and so does what the search did not ask
-  // for.
-  search.start = sizes_ / std::sqrt(std::max(summary_.rows, 1.0));
+  constexpr double all_but_off = 3, clear_gain = 3;
+  constexpr Index most_terms_to_start_twice = 400;
+  if (!start.empty()) search.start = all_but_off * sizes_;
   for (Index g = 0; g < search.start.size(); ++g) {
-    if (is_product_[g] || !start.empty()) search.start[g] = 3 * sizes_[g];
     if (start.contains(labels_[g])) search.start[g] = start.at(labels_[g]);
   }
-  return solve(engine::tune_groups(summary_, search).alphas);
+  const engine::GroupPenalties first = engine::tune_groups(summary_, search);
+  if (!start.empty() || units_.size() > most_terms_to_start_twice ||
+      std::ranges::count(is_product_, true) == 0)
+    return solve(first.alphas);
+  // The evidence has several tops. The one at which single columns explain what they can before
+  // products do, as in the search, is preferred unless the other is clearly higher.
+  search.start = sizes_ / std::sqrt(std::max(summary_.rows, 1.0));
+  for (Index g = 0; g < sizes_.size(); ++g) {
+    if (is_product_[g]) search.start[g] = all_but_off * sizes_[g];
+  }
+  const engine::GroupPenalties second = engine::tune_groups(summary_, search);
+  return solve(first.log_evidence > second.log_evidence + clear_gain ? first.alphas
+                                                                     : second.alphas);
 }
 
 TermFit TermProblem::at(double alpha) const { return solve((1e-10 * sizes_).cwiseMax(alpha)); }

@@ -14,13 +14,17 @@ using linalg::product;
 /// The SVD of the covariates' columns, each of norm 1, cut at the input's rounding.
 linalg::blas::Svd span_of(const System& system, const MatrixXd& columns) {
   const auto& terms = system.covariate_terms;
-  const double magnification =
-      system.x.magnitude(terms).cwiseQuotient(system.x.spread(terms)).maxCoeff();
+  const VectorXd magnification = system.x.magnitude(terms).cwiseQuotient(system.x.spread(terms));
   bool graded = false;
   const auto svd = linalg::svd(columns, graded, system.backend().host_threads());
-  const Index rank =
-      (svd.values.array() > 4 * rank_threshold(system.rows.scalar) * magnification).count();
-  return {svd.left.leftCols(rank), svd.values.head(rank), svd.right.leftCols(rank)};
+  // Each direction has the rounding of the terms that make it up.
+  std::vector<Index> kept;
+  for (Index k = 0; k < svd.values.size(); ++k) {
+    const double rounding =
+        rank_threshold(system.rows.scalar) * magnification.cwiseProduct(svd.right.col(k)).norm();
+    if (svd.values[k] > 2 * rounding) kept.push_back(k);
+  }
+  return {svd.left(all, kept), svd.values(kept), svd.right(all, kept)};
 }
 
 /// Calls visit(terms, block) for panels of some rows' terms, packed in double.

@@ -1,6 +1,7 @@
 """A penalty factor for each column, and coefficients that are kept as a product."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -78,3 +79,14 @@ def test_wide_data_predicts_without_forming_the_coefficients(dtype):
     assert "coef_" not in vars(restored)
     np.testing.assert_allclose(model.coef_, expected.coef_, **close)
     assert model.fit(new[:, :2], y[:5]).coef_.shape == (200, 2)
+
+
+def test_one_unpenalised_term_far_from_0_does_not_hide_how_the_others_differ():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(9, 20)), rng.normal(size=9)
+    X[:, 0] += 1e9
+    X[:, 2] = X[:, 1] + 1e-5 * X[:, 2]
+    factors = np.r_[0, 0, 0, np.ones(17)]
+    with warnings.catch_warnings(action="ignore"):
+        model = ridge(1, penalty_factor=factors).fit(X, y)
+    assert Exact(X, y, penalty_factor=factors).coefficient_error(model.coef_, 1) < 1e-8

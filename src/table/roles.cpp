@@ -5,11 +5,12 @@
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "table/no_rows.hpp"
 
 namespace ridgeback::table {
 
 void refuse_empty(const Source& source) {
-  throw InvalidInput(source.name(), " has a header and no rows\nhint: add one observation a line");
+  throw NoRows({}, source.name(), " has a header and no rows\nhint: add one observation a line");
 }
 
 void refuse_weight(const std::string& cell, double weight) {

@@ -6,6 +6,7 @@
 #include "report/text.hpp"
 #include "table/judge.hpp"
 #include "table/near_levels.hpp"
+#include "table/no_rows.hpp"
 #include "table/store.hpp"
 #include "table/totals.hpp"
 
@@ -92,10 +93,9 @@ Survey Table::read(std::optional<Judge>& judge, const Needs& needs) {
   }
   if (survey.rows == 0) {
     if (account_.rows_without_target == 0) refuse_empty(*source_);
-    throw InvalidInput(
-        source_->name(), ": no row has a value in ",
-        roles_.targets > 1 ? "every target" : report::quote(judge->name(roles_.features)),
-        "\nhint: check the target's name, or fill it in");
+    throw NoRows({account_.rows_without_target}, source_->name(), ": no row has a value in ",
+                 roles_.targets > 1 ? "every target" : report::quote(judge->name(roles_.features)),
+                 "\nhint: check the target's name, or fill it in");
   }
   drop_totals(survey);
   return survey;
@@ -181,9 +181,10 @@ void Table::choose_features(const Judge& judge, Survey& survey) {
   survey = survey_again();
   account_.incomplete_rows = before - survey.rows;
   if (survey.rows == 0) {
-    throw InvalidInput(source_->name(), ": every row has a missing value, most often in ",
-                       report::quote(judge.name(worst)), "\nhint: leave that out with ",
-                       option(options, "ignore"), ", or give ", option(options, "missing", "fill"));
+    throw NoRows({account_.rows_without_target, account_.incomplete_rows}, source_->name(),
+                 ": every row has a missing value, most often in ",
+                 report::quote(judge.name(worst)), "\nhint: leave that out with ",
+                 option(options, "ignore"), ", or give ", option(options, "missing", "fill"));
   }
   leave_out();
 }

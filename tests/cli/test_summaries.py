@@ -201,3 +201,18 @@ def test_a_table_beside_a_summary_is_not_called_damaged(shell):
     shell.output("summarize", table, "--target", "y", "-o", "a.rbs")
     for command in (["fit", "a.rbs", table], ["merge", table, "a.rbs", "-o", "b.rbs"]):
         assert "table.csv is not a summary" in shell.error(*command)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags"),
+    [("", []), ("1,a,1,\n2,b,1,\n", []), (",a,1,3\n4,,1,5\n5,b,1,\n", ["--missing", "drop"])],
+)
+def test_a_part_without_a_usable_row_merges_as_nothing(shell, rows, flags):
+    header, good = "x,town,w,y\n", "1,a,1,2\n2,b,2,5\n4,a,1,6\n3,b,1,9\n7,a,3,8\n"
+    flags = ["--target", "y", "--weights", "w", *flags]
+    for name, content in {"none": rows, "good": good, "whole": rows + good}.items():
+        shell.output("summarize", shell.write(header + content), *flags, "-o", f"{name}.rbs")
+    assert "has no rows" in shell.error("fit", "none.rbs", "--target", "y")
+    for order in (["none.rbs", "good.rbs"], ["good.rbs", "none.rbs"]):
+        shell.output("merge", *order, "-o", "both.rbs")
+        assert_same_model(shell.fit("both.rbs"), shell.fit("whole.rbs"))

@@ -206,6 +206,10 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
                      folds_);
   const Index workers = rows_.backend->workers();
   const bool side_by_side = workers * rows_.terms * rows_.terms <= Index{1} << 23;
+  const Index order = std::min(rows_.rows, rows_.terms);
+  const bool refits_together = !of_terms && basis.empty() && order >= 24 && order <= 1000 &&
+                               rows_.rows <= 50 * order && !rows_.is_mapped &&
+                               rows_.terms * rows_.targets <= Index{1} << 20;
   std::vector<Averages> ready;
   Averages scores;
   for (Index fold = 0; fold < count; ++fold) {
@@ -219,7 +223,14 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
       const Index batch = side_by_side && 2 * left > workers ? std::min(left, workers) : 1;
       ready = borrowed_scores(*of_terms, whole, {fold, batch}, tuning.score, alphas);
     }
-    if (of_terms) {
+    if (refits_together && ready.empty()) {
+      ready.resize(std::min(count - fold, workers));
+      rows_.backend->for_each(std::ssize(ready), static_cast<int>(workers), [&](Index k, int) {
+        ready[k] = refit_scores(fold + k, fold_rows(rows_, folds_, fold + k, &Split::test),
+                                tuning.score, alphas);
+      });
+    }
+    if (!ready.empty()) {
       scores = std::move(ready.front());
       ready.erase(ready.begin());
     } else if (errors) {

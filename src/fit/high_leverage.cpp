@@ -65,8 +65,8 @@ MatrixXd outside_of(const System& base, const Rows& held, const System& whole, c
   const MatrixXd in_metric = to_metric(involved).asDiagonal() * null(involved, all);
   const VectorXd evening = in_metric.colwise().stableNorm().cwiseInverse();
   const auto lengths = linalg::svd(in_metric * evening.asDiagonal(), graded, threads);
-  const MatrixXd outside = product(seen, MatrixXd(evening.asDiagonal() * lengths.right), threads) *
-                           lengths.values.cwiseInverse().asDiagonal();
+  MatrixXd outside = product(seen, MatrixXd(evening.asDiagonal() * lengths.right), threads) *
+                     lengths.values.cwiseInverse().asDiagonal();
   if (outside.cols() <= lost) return outside;
   // Only as many directions are real as the base has lost.
   const MatrixXd real = linalg::svd(outside, graded, threads).right;

@@ -124,9 +124,9 @@ def test_values_of_arrow_types_arrive_exactly(shell, write):
         "day": (pa.array([dt.date(1, 1, 1), dt.date(1969, 12, 31)]), ("0001-01-01", "1969-12-31")),
         "moment": (
             pa.array([-1, 0], pa.timestamp("us", "Asia/Tokyo")),
-            ("1969-12-31 23:59:59.999", "1970-01-01"),
+            ("1969-12-31 23:59:59.999999+00:00", "1970-01-01 00:00:00+00:00"),
         ),
-        "time": (pa.array([dt.time(1, 0, 1, 500_000), None]), ("3601.5", "")),
+        "time": (pa.array([dt.time(1, 0, 1, 500_000), None]), ("01:00:01.500", "")),
         "span": (pa.array([dt.timedelta(days=-1), dt.timedelta()]), ("-86400", "0")),
         "nothing": (pa.nulls(2), ("", "")),
     }

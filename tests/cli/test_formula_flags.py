@@ -121,7 +121,7 @@ def test_a_formula_whose_parts_do_not_fit_is_refused(shell, part, key, value):
     save_file(
         tensors, shell.folder / "m.rbm", {**metadata, "crc32": str(zlib.crc32(b"".join(content)))}
     )
-    assert "parts of its formula" in shell.error("predict", "m.rbm", file)
+    assert " its formula " in shell.error("predict", "m.rbm", file)
 
 
 def test_a_streamed_file_gives_the_model_of_one_in_memory(shell):

@@ -169,7 +169,7 @@ def test_what_needs_the_rows_or_would_count_them_twice_is_refused(shell):
         (["fit", part, "--lasso"], "--lasso needs the rows"),
         (["fit", part, "--select", "loo"], "leave-one-out needs the rows"),
         (["fit", part, "--target", "z"], "the summary predicts y"),
-        (["fit", part, "part.csv"], "part.csv is damaged or is not a Ridgeback summary"),
+        (["fit", part, "part.csv"], "part.csv is not a summary"),
         (["merge", part, f"./{part}", "-o", "twice.rbs"], "given twice"),
         (["merge", part, "-o", part], part),
         (["summarize", part, "--target", "y", "-o", "again.rbs"], "use merge"),

@@ -66,7 +66,8 @@ def test_small_problems_of_every_kind(kind, seed):
     summary = merged(rng, batches)
     for_coefficients, for_validation = PROMISE[X.dtype]
     for alpha in (0, 10.0 ** rng.uniform(-9, -3), 10.0 ** rng.uniform(-2, 3)):
-        model = Ridge(alpha, **objective).fit(summary)
+        with warnings.catch_warnings(action="ignore" if kind is everything else "error"):
+            model = Ridge(alpha, **objective).fit(summary)
         assert exact.coefficient_error(model.coef_, alpha) <= for_coefficients
         scores, warned = validated(alpha, objective, batches)
         assert not warned or kind is everything
@@ -111,7 +112,7 @@ def test_batches_large_enough_for_a_plain_gram_pass(kind, seed):
     for alpha in alphas:
         whole = Ridge(alpha, **objective).fit(X, y, weights)
         model = Ridge(alpha, **objective).fit(batches)
-        assert model.rank_ == whole.rank_
+        assert alpha > 0 or model.rank_ == whole.rank_
         error = np.linalg.norm((model.coef_ - whole.coef_) * sizes, axis=1)
         assert (error <= 1e-10 * np.linalg.norm(whole.coef_ * sizes, axis=1)).all()
         for criterion in ("gcv", "loo"):

@@ -139,8 +139,8 @@ double error_on_rows_side(const Decomposition& train, const Rows& test, const Ve
       train.system.rows.total_weight;
   Eigen::ArrayXd least = train.system.y.spread.cwiseAbs2();
   if (loss != linalg::Loss::products) {
-    least = sums(Eigen::seqN(0, sums.rows() / 3, 3), Eigen::indexing::all).colwise().minCoeff() /
-            test.total_weight;
+    const MatrixXd losses = sums(Eigen::seqN(0, sums.rows() / 3, 3), Eigen::indexing::all);
+    least = losses.colwise().minCoeff() / test.total_weight;
     if (loss == linalg::Loss::absolute) least = least.square();
   }
   return std::sqrt((noise > 0).select(noise / least, 0).maxCoeff());

@@ -6,7 +6,6 @@
 #include "bindings.hpp"
 #include "diagnosis/fit_charts.hpp"
 #include "fit/input.hpp"
-#include "fit/reduction.hpp"
 #include "fit/tuning.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "solve/iterate.hpp"
@@ -49,8 +48,7 @@ std::pair<Fit, std::optional<Risks>> tune(const Data& data, const Options& optio
   const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
   if (auto iterated = engine::fit_by_iteration(rows, options))
     return {*std::move(iterated), std::nullopt};
-  if (options.execution.device == Device::cpu &&
-      engine::Reduction::pays(rows, options.objective, options.tuning)) {
+  if (engine::tunes_without_path(rows, options.objective, options.tuning)) {
     Fit tuned = engine::tune(rows, options.objective, options.tuning);
     std::optional<Risks> risks;
     if (tuned.rank + Index{options.objective.fit_intercept} == tuned.rows)

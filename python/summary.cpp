@@ -100,7 +100,7 @@ void bind_leave_one_out(nb::module_& module) {
         new (self) HeldOutSums(std::make_from_tuple<HeldOutSums>(state));
       });
 
-  using Spectrum = std::tuple<VectorXd, MatrixXd, std::string, Eigen::Vector3d>;
+  using Spectrum = std::tuple<VectorXd, MatrixXd, std::string, Eigen::Vector4d>;
   nb::class_<LeaveOneOut>(module, "LeaveOneOut")
       .def(
           "__init__",

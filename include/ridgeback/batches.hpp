@@ -40,7 +40,7 @@ class LeaveOneOut {
     Eigen::VectorXd values;
     Eigen::MatrixXd basis;
     std::string method;
-    Eigen::Vector3d details;
+    Eigen::Vector4d details;
   };
 
   LeaveOneOut(const Summary& summary, const Objective& objective, const Execution& execution = {},

@@ -4,15 +4,38 @@
 #include <random>
 
 namespace ridgeback::engine {
+namespace {
+
+/// The diagonal of AᵀA for an A that held nothing but the input's rounding.
+Eigen::ArrayXd squared_rounding(const System& system) {
+  const Eigen::ArrayXd noise = rank_threshold(system.rows.scalar) * system.x.magnitude;
+  if (!system.wide()) return noise.square() * system.rows.total_weight;
+  Eigen::ArrayXd squares =
+      Eigen::ArrayXd::Constant(system.order(), (noise * system.term_metric.array()).square().sum());
+  if (!system.rows.weighted) return squares;
+  const VectorXd roots = system.backend().download(system.root_weights).topRows(system.order());
+  return squares * roots.array().square();
+}
+
+/// Covers an estimate of an eigenvalue, or the even scales on which the rows' side has its rank.
+constexpr double safe_margin = 64;
+
+/// target ← S·G·S for the diagonal matrix S of `scales`.
+void scale_gram(const System& system, const MatrixView& scales, const linalg::Output& target) {
+  system.backend().transform(
+      system.gram, {.column_scale = doubles(scales), .row_scale = doubles(scales)}, target);
+}
+
+}  // namespace
 
 double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar,
-                          const std::function<void(const MatrixView&)>& apply) {
-  // Power iteration from a fixed start without structure. Three steps are within a small factor.
+                          const std::function<void(const MatrixView&)>& apply, int steps) {
+  // Power iteration from a fixed start without structure.
   std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
   VectorXd vector(order);
   for (double& entry : vector) entry = std::sin(static_cast<double>(bits() % 65536));
   const Array there = backend.matrix(order, 1, scalar);
-  for (int step = 0; step < 3; ++step) {
+  for (int step = 0; step < steps; ++step) {
     vector.normalize();
     backend.copy(vector, there);
     apply(there);
@@ -23,17 +46,25 @@ double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar,
 }
 
 bool clear_of_rounding(const System& system, const VectorXd& lower_bounds) {
-  constexpr double margin = 8;
-  const Eigen::ArrayXd noise = margin * rank_threshold(system.rows.scalar) * system.x.magnitude;
-  if (!system.wide()) {
-    return (system.metric.array() == 0 ||
-            lower_bounds.array() > noise.square() * system.rows.total_weight)
-        .all();
-  }
-  const double row_noise = (noise * system.term_metric.array()).square().sum();
-  if (!system.rows.weighted) return lower_bounds.minCoeff() > row_noise;
-  const VectorXd roots = system.backend().download(system.root_weights).topRows(system.order());
-  return (lower_bounds.array() > row_noise * roots.array().square()).all();
+  return (system.metric.array() == 0 ||
+          lower_bounds.array() > safe_margin * squared_rounding(system))
+      .all();
+}
+
+bool has_full_rank(const System& system) {
+  const Backend& backend = system.backend();
+  const auto varies = system.metric.array() > 0;
+  const Eigen::ArrayXd diagonal = system.gram_diagonal;
+  if (!(!varies || diagonal > 0).all()) return false;
+  const Array scaled = backend.matrix(system.order(), system.order(), system.plan.gram);
+  scale_gram(system, backend.clone(VectorXd(varies.select(diagonal.rsqrt(), 0))), scaled);
+  // The Frobenius norm bounds the largest eigenvalue. The constant is for long sums of like terms.
+  const double own = gram_noise(system.plan.gram) *
+                     (200 + std::sqrt(2 * column_sums(backend, scaled).col(1).sum()));
+  const double margin = system.wide() ? safe_margin : 1.5;
+  backend.copy(VectorXd(varies.select(1 - own - margin * squared_rounding(system) / diagonal, 1)),
+               linalg::diagonal(scaled));
+  return backend.cholesky(scaled);
 }
 
 Cholesky::Cholesky(const System& system, double alpha, bool in_place)
@@ -49,9 +80,7 @@ Cholesky::Cholesky(const System& system, double alpha, bool in_place)
       backend.clone(VectorXd((metric > 0 && diagonal > 0).select(diagonal.rsqrt(), 0)));
   factor_ =
       in_place ? system.gram : backend.matrix(system.order(), system.order(), system.plan.gram);
-  backend.transform(
-      system.gram,
-      {.column_scale = doubles(inverse_scales_), .row_scale = doubles(inverse_scales_)}, factor_);
+  scale_gram(system, inverse_scales_, factor_);
   backend.copy(VectorXd::Ones(system.order()).eval(), linalg::diagonal(factor_));
   exists_ = (metric == 0 || diagonal > 0).all() && backend.cholesky(factor_);
 }

@@ -35,9 +35,13 @@ class Cholesky {
 /// diag(`lower_bounds`).
 bool clear_of_rounding(const System& system, const VectorXd& lower_bounds);
 
+/// Whether the Gram matrix stays positive definite once the input's rounding and its own are taken
+/// off its diagonal, which proves that the rank drops nothing. False decides nothing.
+bool has_full_rank(const System& system);
+
 /// Estimates the largest eigenvalue of a positive definite map, which works in place on a vector
-/// in the back end's memory.
+/// in the back end's memory. Three steps are within a small factor, and 24 within 2.
 double largest_eigenvalue(const Backend& backend, Index order, Scalar scalar,
-                          const std::function<void(const MatrixView&)>& apply);
+                          const std::function<void(const MatrixView&)>& apply, int steps = 3);
 
 }  // namespace ridgeback::engine

@@ -93,12 +93,12 @@ std::vector<const System*> CrossValidation::parts_of(const std::vector<Index>& r
   return parts;
 }
 
-Decomposition CrossValidation::whole() const {
-  if (parts_.empty()) return {rows_, objective_};
+System CrossValidation::whole() const {
+  if (parts_.empty()) return system_for_path(rows_, objective_);
   std::vector<const System*> parts;
   parts.reserve(parts_.size());
   for (const System& part : parts_) parts.push_back(&part);
-  return Decomposition(System(rows_, objective_, parts));
+  return {rows_, objective_, parts};
 }
 
 Rows fold_rows(const Rows& rows, const Folds& folds, Index fold,
@@ -109,11 +109,12 @@ Rows fold_rows(const Rows& rows, const Folds& folds, Index fold,
                      fold + 1, " of ", folds.splits.size(), ", ", fault.what());
 }
 
-Decomposition CrossValidation::trained(Index fold) const {
+Decomposition CrossValidation::trained(Index fold, double least_alpha) const {
   const std::vector<Index>& train = folds_.splits[fold].train;
   const Rows rows = fold_rows(rows_, folds_, fold, &Split::train);
-  if (parts_.empty()) return {rows, objective_};
-  return Decomposition(System(rows, objective_, parts_of(train)));
+  return Decomposition::for_penalties(parts_.empty() ? system_for_path(rows, objective_)
+                                                     : System(rows, objective_, parts_of(train)),
+                                      least_alpha);
 }
 
 bool CrossValidation::leaving_out_pays(const Decomposition& whole, Index penalties) const {
@@ -151,7 +152,7 @@ std::vector<Averages> CrossValidation::borrowed_scores(const CrossValidation& of
         !SquaresForm::pays(tests[k], whole.spectrum.rank, alphas.size())) {
       return;
     }
-    const Decomposition train = of_terms.trained(fold);
+    const Decomposition train = of_terms.trained(fold, 0);
     if (train.spectrum.rank > 0) forms[k].emplace(train, tests[k], alphas, whole);
   });
   std::vector<Averages> scores;
@@ -166,7 +167,7 @@ std::vector<Averages> CrossValidation::borrowed_scores(const CrossValidation& of
 
 Averages CrossValidation::refit_scores(Index fold, const Rows& test, Score score,
                                        const VectorXd& user_alphas) const {
-  const Decomposition train = trained(fold);
+  const Decomposition train = trained(fold, user_alphas.minCoeff());
   const VectorXd alphas = train.system.internal_alphas(user_alphas);
   const Judged judged{test, train.system.y};
   if (score == Score::accuracy) {
@@ -261,7 +262,7 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
 }
 
 MatrixXd CrossValidation::predictions(Index fold, const VectorXd& alphas, bool paired) const {
-  const Decomposition train = trained(fold);
+  const Decomposition train = trained(fold, alphas.minCoeff());
   // Their weights may all be zero, and do not bear on predictions, so they go unchecked.
   Rows test = rows_;
   test.source = rows_.source->subset(folds_.splits[fold].test);

@@ -18,8 +18,8 @@ class CrossValidation {
   /// The folds stay borrowed. Throws InvalidInput if one is empty or names a row out of range.
   CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds);
 
-  /// The decomposition of all rows.
-  [[nodiscard]] Decomposition whole() const;
+  /// The system of all rows.
+  [[nodiscard]] System whole() const;
   /// The mean of the folds' scores at the user's alphas, and its standard error over the folds.
   [[nodiscard]] Curve validate(const Decomposition& whole, const Tuning& tuning,
                                const VectorXd& alphas) const;
@@ -33,7 +33,8 @@ class CrossValidation {
  private:
   /// The parts that make up some rows.
   [[nodiscard]] std::vector<const System*> parts_of(const std::vector<Index>& rows) const;
-  [[nodiscard]] Decomposition trained(Index fold) const;
+  /// For the user's alphas from `least_alpha` up.
+  [[nodiscard]] Decomposition trained(Index fold, double least_alpha) const;
 
   /// Whether the scores need only each fold's Σ we².
   [[nodiscard]] bool squares_suffice(Score score) const;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "fit/hidden_rank.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/precision.hpp"
 #include "fit/projection.hpp"
@@ -29,6 +30,15 @@ double unseen_error(const Decomposition& decomposition, double alpha) {
   return projects ? error * offset : offset > 1e3 ? error : 0;
 }
 
+/// Whether the rotated terms would give better coefficients than refinement did. On the rows' side
+/// they only nearly span the solution, but a small error in z can spoil every fitted value.
+bool refinement_failed(const Decomposition& decomposition, double error, double alpha) {
+  const System& system = decomposition.system;
+  return error > promise(system.rows.scalar).coefficients && !decomposition.is_rotated &&
+         system.covariates.span.empty() &&
+         (!system.wide() || error * std::sqrt(decomposition.spectrum.condition(alpha)) > 1);
+}
+
 }  // namespace
 
 double metric_unit(const System& system) {
@@ -41,11 +51,27 @@ double singular_value_unit(const System& system) {
   return metric_unit(system) * std::sqrt(system.rows.weight_unit);
 }
 
+System system_for_path(const Rows& rows, const Objective& objective) {
+  return {rows, objective, plan(rows, objective.fit_intercept, Purpose::path)};
+}
+
 Decomposition::Decomposition(const Rows& rows, const Objective& objective)
-    : Decomposition(System(rows, objective, plan(rows, objective.fit_intercept, Purpose::path))) {}
+    : Decomposition(system_for_path(rows, objective)) {}
 
 Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor)
-    : system(std::move(summarised)), spectrum(system, std::move(factor), settle_precision()) {
+    : Decomposition(std::move(summarised), std::move(factor), 0) {}
+
+Decomposition Decomposition::for_penalties(System&& system, double least_alpha) {
+  const double alpha = system.internal_alphas(VectorXd::Constant(1, least_alpha))[0];
+  Decomposition result(std::move(system), std::nullopt, alpha);
+  if (result.spectrum.hidden_rank && result.is_close(alpha))
+    return Decomposition(std::move(result.system));
+  return result;
+}
+
+Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha)
+    : system(std::move(summarised)),
+      spectrum(system, std::move(factor), settle_precision(), least_alpha) {
   project();
   if (working == float32 && !system.wide() &&
       residual_is_lost(float32, system.rows.scalar, unexplained_share_)) {
@@ -121,7 +147,14 @@ Estimate Decomposition::estimate(const VectorXd& alphas) const {
 
 Fit Decomposition::fit(const VectorXd& user_alphas) const {
   const VectorXd alphas = system.internal_alphas(user_alphas);
-  Fit result = finish(system, estimate(alphas), spectrum.rank);
+  Estimate first = estimate(alphas);
+  const Index rank = spectrum.hidden_rank.value_or(spectrum.rank);
+  if (rank == Fit::unknown_rank && !rank_is_moot_on_rows(system, alphas, first.z))
+    return Decomposition(System(system)).fit(user_alphas);
+  double error_left = 0;
+  Fit result = finish(system, std::move(first), rank, &error_left);
+  if (refinement_failed(*this, error_left, alphas.minCoeff()))
+    refit_rotated(*this, user_alphas, result);
   if (result.report.accuracy_warning.empty()) {
     result.report.accuracy_warning =
         accuracy_warning("the coefficients", std::min(unseen_error(*this, alphas.minCoeff()), 1.0),

@@ -18,6 +18,9 @@ double metric_unit(const System& system);
 /// The same for singular values, which have the weights' unit as well.
 double singular_value_unit(const System& system);
 
+/// The system on the side and in the precision that suit a spectrum.
+System system_for_path(const Rows& rows, const Objective& objective);
+
 /// A system, its spectrum and the targets' projections on it: all that any penalty needs.
 class Decomposition {
  public:
@@ -26,6 +29,10 @@ class Decomposition {
   Decomposition(System&& system, const Spectrum::Saved& spectrum);
   /// On the rows' side, with projections that were found elsewhere.
   Decomposition(System&& system, const Spectrum::Saved& spectrum, Array projections);
+
+  /// For the user's alphas from `least_alpha` up, and so with a coarse spectrum if that will do.
+  /// Such a one validates, and on the rows' side fits; it serves nothing else.
+  static Decomposition for_penalties(System&& system, double least_alpha);
 
   [[nodiscard]] const Backend& backend() const { return system.backend(); }
   /// The model with target k at the user's alpha alphas[k].
@@ -56,8 +63,11 @@ class Decomposition {
   Array projections;
   /// Made when it is first needed; see rotation.hpp.
   mutable std::shared_ptr<Rotation> rotation;
+  bool is_rotated = false;
 
  private:
+  Decomposition(System&& system, std::optional<Factor> factor, double least_alpha);
+
   /// Keeps a float Gram matrix only if it will do, and sets `working`. Returns the scaled
   /// condition number, if that had to be estimated.
   double settle_precision();

@@ -5,6 +5,7 @@
 
 #include "fit/cholesky.hpp"
 #include "fit/gram_sum.hpp"
+#include "fit/null_basis.hpp"
 #include "fit/split.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
@@ -48,15 +49,34 @@ class Elimination {
   [[nodiscard]] const VectorXd& norms() const { return norms_; }
   [[nodiscard]] Index first_round() const { return first_round_; }
 
+  /// The largest residual of a dependent column, relative to its norm.
+  [[nodiscard]] double largest_residual() const {
+    return residuals_.empty() ? 0 : std::ranges::max(residuals_);
+  }
+
+  /// K with R·K = I, which is 0 but for the kept columns.
+  [[nodiscard]] MatrixXd right_inverse() const {
+    const MatrixXd inverse = MatrixXd::Identity(std::ssize(kept_), std::ssize(kept_));
+    solve(true, inverse);
+    MatrixXd result = MatrixXd::Zero(norms_.size(), inverse.cols());
+    result(kept_, all) = norms_(kept_).cwiseInverse().asDiagonal() * inverse;
+    return result;
+  }
+
+  /// ZᵀZ for Z = A·recipe, from the rows.
+  [[nodiscard]] MatrixXd measure(const MatrixXd& recipe) const {
+    return residual_products(recipe).bottomRows(recipe.cols());
+  }
+
   /// The smallest eigenvalue of the Gram matrix of the first kept columns, each of norm `sizes`.
-  [[nodiscard]] double smallest_eigenvalue(const VectorXd& sizes) const {
+  [[nodiscard]] double smallest_eigenvalue(const VectorXd& sizes, int steps = 3) const {
     const Index count = sizes.size();
     if (count == 0) return 1;
     const MatrixXd triangle = sizes.asDiagonal() * lower_(kept_, all).topLeftCorner(count, count);
     const Backend& host = linalg::plain_backend(Device::cpu);
-    return 1 / largest_eigenvalue(host, count, float64, [&](const MatrixView& vector) {
-             host.cholesky_solve(triangle, vector);
-           });
+    return 1 / largest_eigenvalue(
+                   host, count, float64,
+                   [&](const MatrixView& vector) { host.cholesky_solve(triangle, vector); }, steps);
   }
 
  private:
@@ -127,6 +147,7 @@ class Elimination {
     // A residual within the rounding of the input, or of its own sum, belongs to a dependent
     // column.
     Indices unresolved, still_open;
+    double least_pivot = 0;
     for (Index k = 0; k < count; ++k) {
       const double rounding =
           std::pow(4 * epsilon(float64), 2) * (1 + explained.col(k).squaredNorm());
@@ -138,12 +159,14 @@ class Elimination {
         residuals_.push_back(std::sqrt(left));
         continue;
       }
+      // A pivot within the rounding would blow up the next round's coupling.
+      least_pivot = std::max({least_pivot, rounding, trusted_pivot * squares[k]});
       unresolved.push_back(k);
       still_open.push_back(open_[k]);
     }
     open_ = still_open;
     if (open_.empty()) return;
-    keep_pivots(gram(unresolved, unresolved), trusted_pivot * squares(unresolved).maxCoeff());
+    keep_pivots(gram(unresolved, unresolved), least_pivot);
   }
 
   /// [A Z]ᵀZ for Z = A·recipe.
@@ -210,9 +233,28 @@ Factor describe(const Elimination& elimination, MatrixXd r) {
   };
   Factor factor{.rank = r.rows(), .r = std::move(r), .dependencies = elimination.dependencies()};
   factor.condition = std::max(1.0, condition(factor.rank));
-  const double first_round = condition(std::min(factor.rank, elimination.first_round()));
-  factor.error = gram_noise(float64) * std::max(first_round, 10 * std::sqrt(factor.condition));
+  if (factor.rank == std::ssize(elimination.kept())) factor.pivots = elimination.kept();
+  factor.pivot_error =
+      gram_noise(float64) * condition(std::min(factor.rank, elimination.first_round()));
+  factor.error = std::max(factor.pivot_error, error_of_rows(factor.condition));
   return factor;
+}
+
+/// What was dropped is not 0, and it counts beside kept directions that are hardly stronger. So R
+/// is measured again on the coefficients that the fit may use, which are orthogonal to the
+/// dependencies. `inverse` is any K with R·K = I.
+void measure_beside_dependencies(const System& system, const Elimination& elimination,
+                                 MatrixXd inverse, Factor& factor) {
+  const int threads = system.backend().host_threads();
+  const MatrixXd null = null_basis(system, factor.dependencies);
+  const VectorXd to_metric = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
+  const MatrixXd shares =
+      linalg::product(MatrixXd(null.transpose() * to_metric.asDiagonal()), inverse, threads);
+  inverse -= system.metric.asDiagonal() * linalg::product(null, shares, threads);
+  const MatrixXd lower = elimination.measure(inverse);
+  if (!linalg::plain_backend(Device::cpu).cholesky(lower)) return;
+  factor.r = linalg::product(MatrixXd(lower.triangularView<Eigen::Lower>().transpose()), factor.r,
+                             threads);
 }
 
 /// Drops the directions that lie within the rounding of columns with the given uncentred norms.
@@ -223,14 +265,31 @@ Factor cut_at_rank(const System& system, const MatrixView& gram, const Packing* 
   magnitudes = magnitudes.cwiseMax(elimination.norms()).cwiseMax(0x1p-1000);
   MatrixXd r = elimination.transposed_factor().transpose();
   const VectorXd sizes = elimination.norms().cwiseQuotient(magnitudes)(elimination.kept());
-  if (elimination.smallest_eigenvalue(sizes) <= std::pow(8 * threshold, 2)) {
+  if (elimination.smallest_eigenvalue(sizes) <= std::pow(8 * threshold, 2) &&
+      elimination.smallest_eigenvalue(sizes, 24) <= std::pow(1.5 * threshold, 2)) {
     const int threads = system.backend().host_threads();
     bool graded = false;
     const auto even = linalg::svd(r * magnitudes.cwiseInverse().asDiagonal(), graded, threads);
-    const Index rank = (even.values.array() > threshold).count();
-    if (rank < r.rows()) r = linalg::product(even.left.leftCols(rank).transpose(), r, threads);
+    const Index rank = (even.values.array() > threshold).count(), cut = r.rows() - rank;
+    if (cut > 0) {
+      Factor factor =
+          describe(elimination, linalg::product(even.left.leftCols(rank).transpose(), r, threads));
+      if (system.wide() || rank == 0) return factor;
+      const VectorXd to_units =
+          (r.colwise().norm().array() > 0).transpose().select(magnitudes.cwiseInverse(), 0);
+      const MatrixXd directions = to_units.asDiagonal() * even.right;
+      factor.dependencies.conservativeResize(Eigen::NoChange, factor.dependencies.cols() + cut);
+      factor.dependencies.rightCols(cut) = directions.rightCols(cut);
+      measure_beside_dependencies(
+          system, elimination,
+          directions.leftCols(rank) * even.values.head(rank).cwiseInverse().asDiagonal(), factor);
+      return factor;
+    }
   }
-  return describe(elimination, std::move(r));
+  Factor factor = describe(elimination, std::move(r));
+  if (!system.wide() && elimination.largest_residual() * std::sqrt(factor.condition) > 1e-4)
+    measure_beside_dependencies(system, elimination, elimination.right_inverse(), factor);
+  return factor;
 }
 
 }  // namespace

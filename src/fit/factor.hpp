@@ -9,13 +9,23 @@ struct Factor {
   Index rank = 0;
   /// rank × order. On the rows' side it is absent until `metric_factor` is called.
   MatrixXd r;
-  /// Combinations of A's columns that vanish, each exactly 0 on the columns that take no part.
+  /// The columns of `r` that make an upper triangle, in order; none if it was rotated.
+  std::vector<Index> pivots;
+  /// Combinations of A's columns that vanish within their rounding, each exactly 0 on the columns
+  /// that take no part.
   MatrixXd dependencies;
   /// The condition number of AᵀA at that rank, after scaling.
   double condition = 1;
   /// The relative error left in the small eigenvalues of RᵀR.
   double error = 0;
+  /// The part of it that came with the pivots, and so does not fall as a penalty grows.
+  double pivot_error = 0;
 };
+
+/// The relative error that rounding the rows leaves in a system of this condition number.
+inline double error_of_rows(double condition) {
+  return 10 * gram_noise(float64) * std::sqrt(condition);
+}
 
 /// Decides the rank, for a system whose Gram matrix is in double. Directions that the Gram matrix
 /// cannot resolve are measured again on the rows.

@@ -6,6 +6,7 @@
 #include "fit/baseline.hpp"
 #include "fit/gram_sum.hpp"
 #include "fit/kernel_side.hpp"
+#include "fit/precision.hpp"
 #include "fit/rotation.hpp"
 #include "linalg/products.hpp"
 

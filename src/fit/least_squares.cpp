@@ -11,6 +11,13 @@ namespace {
 
 using namespace engine;
 
+/// Each to nearly every digit, however the triangle's columns are scaled.
+VectorXd singular_values_of(const MatrixXd& triangle) {
+  const auto host = linalg::make_backend({}, std::pow(double(triangle.cols()), 3));
+  bool graded = true;
+  return linalg::svd(triangle, graded, host->workers()).values;
+}
+
 /// For a Gram matrix that is well conditioned after scaling.
 VectorXd singular_values_from(const MatrixView& gram, const VectorXd& metric) {
   std::vector<Index> varying;
@@ -25,9 +32,15 @@ VectorXd singular_values_from(const MatrixView& gram, const VectorXd& metric) {
   if (host->eigensystem(vectors, values) && 1e5 * values[0] > values.maxCoeff())
     return values.reverse().cwiseSqrt();
   if (!host->cholesky(lower)) throw Error("a positive definite matrix lost its Cholesky factor");
-  bool graded = true;
-  return linalg::svd(lower.transpose() * metric(varying).asDiagonal(), graded, host->workers())
-      .values;
+  return singular_values_of(lower.transpose() * metric(varying).asDiagonal());
+}
+
+LeastSquaresFit at_full_rank(const System& system, Fit fit, std::function<VectorXd()> values) {
+  fit.degrees_of_freedom.setConstant(system.rows.targets,
+                                     double(fit.rank + Index{system.objective.fit_intercept}));
+  return {std::move(fit), [values = std::move(values), unit = singular_value_unit(system)] {
+            return VectorXd(unit * values());
+          }};
 }
 
 std::optional<LeastSquaresFit> fit_without_spectrum(const System& system) {
@@ -36,24 +49,29 @@ std::optional<LeastSquaresFit> fit_without_spectrum(const System& system) {
       gram_noise(system.plan.gram) * factor.condition() > promise(system.rows.scalar).validation) {
     return {};
   }
-  Fit fit = fit_at_full_rank(system, factor);
-  fit.degrees_of_freedom.setConstant(system.rows.targets,
-                                     double(fit.rank + Index{system.objective.fit_intercept}));
-  return {{std::move(fit),
-           [gram = system.gram, metric = system.metric, unit = singular_value_unit(system)] {
-             return VectorXd(unit * singular_values_from(gram, metric));
-           }}};
+  return at_full_rank(
+      system, fit_at_full_rank(system, factor),
+      [gram = system.gram, metric = system.metric] { return singular_values_from(gram, metric); });
 }
 
 LeastSquaresFit solve(System system) {
+  std::optional<Factor> decision;
   if (!system.is_kernel() && system.covariate_terms.empty()) {
     if (auto result = fit_without_spectrum(system)) return *std::move(result);
     if (system.plan.gram == float32) {
       system.raise_precision();
       return solve(std::move(system));
     }
+    decision = decide_rank(system);
+    if (const auto factor = full_triangle(system, *decision)) {
+      const MatrixXd scaled =
+          (factor->r * system.metric.asDiagonal()).eval()(Eigen::indexing::all, factor->pivots);
+      if (Fit fit = fit_from_triangle(system, *factor); fit.report.accuracy_warning.empty())
+        return at_full_rank(system, std::move(fit),
+                            [scaled] { return singular_values_of(scaled); });
+    }
   }
-  const Decomposition decomposition(std::move(system));
+  const Decomposition decomposition(std::move(system), std::move(decision));
   const VectorXd values = decomposition.singular_values();
   return {decomposition.fit(VectorXd::Zero(decomposition.system.rows.targets)),
           [values] { return VectorXd(values); }};

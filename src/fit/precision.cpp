@@ -44,4 +44,12 @@ double settle_gram(System& system) {
   return condition;
 }
 
+bool endangers_validation(const System& system, double error) {
+  const Rows& rows = system.rows;
+  // Estimates are typical values. Few rows average little out, and make the remedies cheap.
+  const auto n = double(rows.positive_rows), d = double(rows.terms);
+  const double margin = n * d * (std::min(n, d) + double(rows.targets)) <= 2e5 ? 300 : 1;
+  return error * margin > promise(rows.scalar).validation;
+}
+
 }  // namespace ridgeback::engine

@@ -14,4 +14,7 @@ VectorXd total_squares(const System& system);
 /// The least ratio of part to whole, over the entries whose whole is positive.
 double least_share(const VectorXd& part, const VectorXd& whole);
 
+/// Whether an estimate of the relative error in validation errors calls for a remedy.
+bool endangers_validation(const System& system, double error);
+
 }  // namespace ridgeback::engine

@@ -45,4 +45,8 @@ Array project_targets(const System& system, const MatrixView& basis, Scalar scal
   return projections;
 }
 
+Array right_sides(const System& system) {
+  return system.plan.few_targets ? system.right : project_targets(system, {}, float64);
+}
+
 }  // namespace ridgeback::engine

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "fit/cholesky.hpp"
+#include "fit/decomposition.hpp"
+#include "fit/hidden_rank.hpp"
 #include "fit/places.hpp"
 #include "fit/scores.hpp"
 #include "fit/unreflect.hpp"
@@ -34,26 +35,27 @@ bool Reduction::pays(const Rows& rows, const Objective& objective, const Tuning&
   return rows.rows >= 150 && (penalties + 2) * each < 7 * (rows.rows - 30);
 }
 
-Reduction::Reduction(const System& system, double scaled_condition)
+Reduction::Reduction(const System& system, double scaled_condition, double least_alpha)
     : system_(system),
       backend_(system.backend()),
       scaled_condition_(scaled_condition),
       form_(backend_, system.gram) {
-  const auto inverse = ShiftedInverse::of(form_, 0, 1);
-  if (!inverse) return;
   const auto largest_of = [&](const auto& map) {
     return largest_eigenvalue(backend_, system.order(), float64, [&](const MatrixView& vector) {
       backend_.copy(map.times(backend_.download(vector)), vector);
     });
   };
   largest_ = largest_of(form_);
-  smallest_ = 1 / largest_of(*inverse);
-}
-
-bool Reduction::is_sound() const {
+  if (const auto inverse = ShiftedInverse::of(form_, 0, 1)) smallest_ = 1 / largest_of(*inverse);
   constexpr double margin = 4;  // Both estimates err on the inside.
-  return smallest_ * widest_for_eigensolver(system_.rows) > margin * largest_ &&
-         clear_of_rounding(system_, VectorXd::Constant(system_.order(), smallest_ / margin));
+  if (smallest_ * widest_for_eigensolver(system.rows) > margin * largest_ &&
+      clear_of_rounding(system, VectorXd::Constant(system.order(), smallest_ / margin))) {
+    rank_ = system.order();
+    return;
+  }
+  smallest_ = 0;
+  rank_ = rank_under_penalty(system, margin / 2 * largest_,
+                             system.internal_alphas(VectorXd::Constant(1, least_alpha))[0]);
 }
 
 ShiftedInverse Reduction::inverse_at(double alpha) const {
@@ -134,9 +136,11 @@ Fit Reduction::fit(const VectorXd& user_alphas) const {
   const auto correct = [&](const MatrixView& right, Range targets) {
     return solve(right, alphas.segment(targets.first, targets.size));
   };
-  Fit result = finish(
-      system_, {solve(system_.right, alphas), alphas, error, condition, correct, "tridiagonal"},
-      system_.order());
+  const Array z = solve(system_.right, alphas);
+  const Index rank = rank_.value_or(Fit::unknown_rank);
+  if (rank == Fit::unknown_rank && !rank_is_moot_on_rows(system_, alphas, z))
+    return Decomposition(System(system_)).fit(user_alphas);
+  Fit result = finish(system_, {z, alphas, error, condition, correct, "tridiagonal"}, rank);
   result.degrees_of_freedom.resize(alphas.size());
   for (const auto& [alpha, targets] : places_of(alphas)) {
     const double lost = inverse_at(alpha).trace() * (alpha / (alpha + smallest_));

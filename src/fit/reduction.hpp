@@ -9,18 +9,18 @@ namespace ridgeback::engine {
 ///
 /// With G = (AᵀA + αI)⁻¹ taken back to the rows, row i's held-out error is (G·y)ᵢ/Gᵢᵢ. A block
 /// tridiagonal form of AᵀA gives both in O(order²) a penalty. It cannot drop a direction, so it
-/// serves only at full rank.
+/// serves only at full rank, or where the penalties hide the rank.
 class Reduction {
  public:
   /// Whether this tuning is quicker so than on a spectrum.
   static bool pays(const Rows& rows, const Objective& objective, const Tuning& tuning);
 
-  /// The system stays borrowed. `scaled_condition` is infinity if unknown.
-  Reduction(const System& system, double scaled_condition);
+  /// The system stays borrowed. `scaled_condition` is infinity if unknown. The user's alphas will
+  /// be `least_alpha` or more.
+  Reduction(const System& system, double scaled_condition, double least_alpha);
 
-  /// Whether the rank is full and every penalty gets the promised accuracy. Nothing below may be
-  /// called otherwise.
-  [[nodiscard]] bool is_sound() const;
+  /// Whether each such penalty gets the promised accuracy. Nothing below may be called otherwise.
+  [[nodiscard]] bool is_sound() const { return rank_.has_value(); }
 
   /// Estimates of the extreme eigenvalues, as the user's alphas.
   [[nodiscard]] double smallest() const { return smallest_ * system_.alpha_unit; }
@@ -48,6 +48,7 @@ class Reduction {
   double scaled_condition_;
   linalg::BlockTridiagonal form_;
   double smallest_ = 0, largest_ = 0;
+  std::optional<Index> rank_;
   mutable Array basis_;
 };
 

@@ -5,6 +5,7 @@
 #include "fit/baseline.hpp"
 #include "fit/fold_errors.hpp"
 #include "fit/gram_sum.hpp"
+#include "fit/precision.hpp"
 #include "fit/rotated_rows.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
@@ -105,7 +106,9 @@ Decomposition decompose_rotated(const Decomposition& given, const OwnedPair& bas
                                        .basis = svd.right * svd.values.cwiseInverse().asDiagonal(),
                                        .method = graded ? "jacobi" : "svd",
                                        .scaled_condition = factor.condition,
-                                       .factor_error = factor.error});
+                                       .factor_error = factor.error,
+                                       .pivot_error = factor.pivot_error});
+  result.is_rotated = true;
   static_cast<void>(result.exact_fit());  // Found now, for the copies that read other rows.
   return result;
 }
@@ -147,6 +150,11 @@ Decomposition on_rows_side(const System& system, const Decomposition& columns) {
 }
 
 Rotation& rotation_of(const Decomposition& decomposition) {
+  if (!decomposition.rotation && decomposition.spectrum.hidden_rank) {
+    const Decomposition sharp{System(decomposition.system)};
+    rotation_of(sharp);
+    decomposition.rotation = sharp.rotation;
+  }
   if (!decomposition.rotation) {
     const Backend& backend = decomposition.backend();
     const Array high = backend.clone(unit_directions(decomposition));
@@ -180,14 +188,6 @@ double leak_into_residual(const Decomposition& decomposition, double alpha) {
 
 }  // namespace
 
-bool endangers_validation(const System& system, double error) {
-  const Rows& rows = system.rows;
-  // Estimates are typical values. Few rows average little out, and make the remedies cheap.
-  const auto n = double(rows.positive_rows), d = double(rows.terms);
-  const double margin = n * d * (std::min(n, d) + double(rows.targets)) <= 2e5 ? 300 : 1;
-  return error * margin > promise(rows.scalar).validation;
-}
-
 bool needs_rotation(const Decomposition& decomposition, double alpha) {
   const System& system = decomposition.system;
   const Spectrum& spectrum = decomposition.spectrum;
@@ -219,6 +219,25 @@ std::optional<Decomposition> sharpened(const Decomposition& decomposition, doubl
   Rotation& rotation = rotation_of(decomposition);
   if (!rotation.rows) rotation.rows.emplace(on_rows_side(decomposition.system, rotation.columns));
   return rotation.rows;
+}
+
+void refit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas, Fit& fit) {
+  const System& system = decomposition.system;
+  const Backend& backend = system.backend();
+  const Rotation& rotation = rotation_of(decomposition);
+  const Fit turned = rotation.columns.fit(user_alphas);
+  const MatrixXd components =
+      turned.model.coefficients.to_eigen() * system.y.unit.cwiseInverse().asDiagonal();
+  fit.model.intercepts = {};
+  convert(system, backend.product(rotation.basis.high, backend.clone(components)), fit.model);
+  fit.report.refinement_steps += turned.report.refinement_steps;
+  const bool spans_all = decomposition.spectrum.rank == (system.term_metric.array() > 0).count();
+  const double missed =
+      decomposition.spectrum.error(system.internal_alphas(user_alphas).minCoeff());
+  fit.report.accuracy_warning = spans_all
+                                    ? turned.report.accuracy_warning
+                                    : accuracy_warning("the coefficients", std::min(missed, 1.0),
+                                                       promise(system.rows.scalar).coefficients);
 }
 
 void prepare_for_other_rows(Decomposition& decomposition, double alpha) {

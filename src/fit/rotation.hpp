@@ -9,9 +9,6 @@
 
 namespace ridgeback::engine {
 
-/// Whether an estimate of the relative error in validation errors calls for a remedy.
-bool endangers_validation(const System& system, double error);
-
 /// Whether validation at α and above is done on the rotated terms.
 bool needs_rotation(const Decomposition& decomposition, double alpha);
 
@@ -22,6 +19,10 @@ Decomposition rotated(const Decomposition& decomposition, const Rows& rows);
 /// If rotation is needed at α, a decomposition to validate on in place of this one. It has the same
 /// side, rows and units, but not the same terms.
 std::optional<Decomposition> sharpened(const Decomposition& decomposition, double alpha);
+
+/// Replaces the coefficients and intercepts of a fit at the user's alphas with those that the
+/// rotated terms give. These are well conditioned where refinement on the given ones diverges.
+void refit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas, Fit& fit);
 
 /// Does now all that validation at α and above needs of the fitted rows. Afterwards the
 /// decomposition reads real rows, even if it was fitted on rows that stand for a summary.

@@ -147,7 +147,7 @@ Fit outline(const System& system, std::string method, Index rank) {
   return fit;
 }
 
-Fit finish(const System& system, Estimate estimate, Index rank) {
+Fit finish(const System& system, Estimate estimate, Index rank, double* error_left) {
   const Rows& rows = system.rows;
   Fit fit = outline(system, std::move(estimate.method), rank);
   if (system.is_kernel()) {
@@ -176,6 +176,7 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   if (system.covariates.span.empty()) fit.model.intercepts = exact_intercepts(system, refined);
   convert(system, system.backend().clone(refined.high), fit.model);
   fit.report.refinement_steps = refined.steps;
+  if (error_left != nullptr) *error_left = refined.error;
   fit.report.accuracy_warning =
       accuracy_warning("the coefficients", refined.error, promise(rows.scalar).coefficients);
   return fit;

@@ -15,7 +15,8 @@ struct Estimate {
 };
 
 /// Refines the estimate as far as the accuracy promise needs, and states it in the user's units.
-Fit finish(const System& system, Estimate estimate, Index rank);
+/// `error_left`, if given, receives the relative error that refinement left.
+Fit finish(const System& system, Estimate estimate, Index rank, double* error_left = nullptr);
 
 /// All of a fit but its coefficients, intercepts and penalties.
 Fit outline(const System& system, std::string method, Index rank);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "fit/cholesky.hpp"
+#include "fit/hidden_rank.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/null_basis.hpp"
 #include "linalg/products.hpp"
@@ -10,7 +10,8 @@
 
 namespace ridgeback::engine {
 
-Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition)
+Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition,
+                   double least_alpha)
     : backend_(system.backend()),
       gram_scalar_(system.plan.gram),
       scaled_condition_(scaled_condition),
@@ -22,10 +23,10 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     basis = backend_.clone(vectors);
     rank = factor->rank;
     method = "svd";
-    factor_error_ =
+    factor_error_ = pivot_error_ =
         std::max(factor->error,
                  gram_noise(float64) * std::min(spread(0), widest_for_eigensolver(system.rows)));
-  } else if (!diagonalise_gram(system, factor)) {
+  } else if (!diagonalise_gram(system, factor, least_alpha)) {
     decompose_factor(system, system.wide() ? metric_factor(system) : *factor);
   }
   if (!system.covariates.span.empty()) {
@@ -61,15 +62,18 @@ Spectrum::Spectrum(const System& system, const Saved& saved)
       gram_scalar_(system.plan.gram),
       scaled_condition_(saved.scaled_condition),
       factor_error_(saved.factor_error),
+      pivot_error_(saved.pivot_error),
       kernel_noise_(0),
       values_there_(backend_.clone(values)),
       numerators_(values_there_) {}
 
 Spectrum::Saved Spectrum::saved() const {
-  return {unpenalised, values, backend_.download(basis), method, scaled_condition_, factor_error_};
+  return {unpenalised,   values,      backend_.download(basis), method, scaled_condition_,
+          factor_error_, pivot_error_};
 }
 
-bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& factor) {
+bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& factor,
+                                double least_alpha) {
   const double widest = widest_for_eigensolver(system.rows);
   const Index order = system.order();
   const Index varying = (system.metric.array() > 0).count() - system.covariates.span.cols;
@@ -102,7 +106,15 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
                   (resolves(varying) &&
                    clear_of_rounding(system, values[std::max<Index>(varying - 1, 0)] *
                                                  system.metric.cwiseAbs2().cwiseInverse())));
-  if (!factor && !(full && resolves(varying))) factor = decide_rank(system);
+  if (!factor && !(full && resolves(varying))) {
+    if (solved) hidden_rank = rank_under_penalty(system, values[0], least_alpha);
+    if (hidden_rank) {
+      values = values.cwiseMax(epsilon(float64) * values[0]).eval();
+      rank = order;
+      return true;
+    }
+    factor = decide_rank(system);
+  }
   rank = factor ? factor->rank : varying;
   return resolves(rank);
 }
@@ -129,6 +141,7 @@ void Spectrum::decompose_factor(const System& system, const Factor& factor) {
   rank = std::min<Index>(rank, (values.array() > 0x1p-900).count());
   basis = backend_.clone(result.right.size() > 0 ? result.right : MatrixXd(system.order(), 0));
   factor_error_ = factor.error;
+  pivot_error_ = factor.pivot_error;
 }
 
 void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) const {
@@ -157,7 +170,9 @@ double Spectrum::error(double alpha) const {
   const double noise = gram_noise(float64);
   const double of_gram = gram_noise(gram_scalar_) * condition(alpha);
   if (method == "eigen") return std::max(of_gram, noise * spread(alpha));
-  return std::max(std::min(of_gram, factor_error_),
+  const double of_factor =
+      std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));
+  return std::max(std::min(of_gram, of_factor),
                   method == "svd" ? noise * std::sqrt(spread(alpha)) : 0);
 }
 

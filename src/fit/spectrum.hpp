@@ -8,8 +8,9 @@ namespace ridgeback::engine {
 class Spectrum {
  public:
   /// `factor` is the rank decision, if one was already needed. `scaled_condition` is that of the
-  /// Gram matrix, or infinity if unknown.
-  Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition);
+  /// Gram matrix, or infinity if unknown. With a positive `least_alpha` the spectrum may be coarse.
+  Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition,
+           double least_alpha);
 
   /// A spectrum of the columns' side on the host, to be sent to whoever has the same system.
   struct Saved {
@@ -19,6 +20,7 @@ class Spectrum {
     std::string method;
     double scaled_condition = 1;
     double factor_error = 0;
+    double pivot_error = 0;
   };
   Spectrum(const System& system, const Saved& saved);
   [[nodiscard]] Saved saved() const;
@@ -44,9 +46,12 @@ class Spectrum {
   /// Either way c = Bᵀ·right.
   Array basis;
   std::string method;
+  /// Set if the spectrum is coarse: it keeps every direction, lifts the weak ones to the Gram
+  /// matrix's rounding, and serves only the penalties that it was made for. See hidden_rank.hpp.
+  std::optional<Index> hidden_rank;
 
  private:
-  bool diagonalise_gram(const System& system, std::optional<Factor>& factor);
+  bool diagonalise_gram(const System& system, std::optional<Factor>& factor, double least_alpha);
   void decompose_factor(const System& system, const Factor& factor);
   /// Removes from the eigenvectors what rounding has left of the null directions. Refinement
   /// cannot, as these do not show in the residuals.
@@ -56,7 +61,7 @@ class Spectrum {
   const Backend& backend_;
   Scalar gram_scalar_;
   double scaled_condition_;
-  double factor_error_ = 0;
+  double factor_error_ = 0, pivot_error_ = 0;
   double kernel_noise_;  // 0 without a kernel.
   Array values_there_, numerators_;
 };

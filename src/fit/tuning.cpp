@@ -126,24 +126,46 @@ MatrixXd predictions_from(const System& system, const MatrixXd& errors) {
          errors * system.y.unit.asDiagonal();
 }
 
+/// 0 for a search, whose range comes from the weakest direction.
+double least_alpha(const Rows& rows, const Tuning& tuning) {
+  return tuning.grid.values.empty() ? 0 : user_alphas(rows, tuning.grid).minCoeff();
+}
+
+/// The columns' side states its rank, which tells users of dependent terms.
+Decomposition decompose_for(System&& system, const Tuning& tuning) {
+  const double least = system.wide() ? least_alpha(system.rows, tuning) : 0;
+  return Decomposition::for_penalties(std::move(system), least);
+}
+
 }  // namespace
 
-Fit tune_by_reduction(const Rows& rows, const Objective& objective, const Tuning& tuning,
-                      MatrixXd* held_out) {
-  System system(rows, objective, plan(rows, objective.fit_intercept, Purpose::path));
-  const double condition =
-      system.plan.gram == float32 ? settle_gram(system) : std::numeric_limits<double>::infinity();
-  if (const Reduction reduction(system, condition); reduction.is_sound()) {
-    Fit fit = choose(
-        rows, tuning,
-        [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
-        [&] { return SearchSpace{reduction.smallest(), reduction.largest()}; },
-        [&](const VectorXd& alphas) { return reduction.fit(alphas); });
-    if (held_out != nullptr)
-      *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
-    return fit;
+bool tunes_without_path(const Rows& rows, const Objective& objective, const Tuning& tuning) {
+  return Reduction::pays(rows, objective, tuning) ||
+         (rows.backend->device() == Device::cpu && !rows.is_kernel && !is_small(rows) &&
+          rows.positive_rows == rows.rows && rows.rows <= rows.terms &&
+          !(objective.penalty_factors.array() == 0).any() && tuning.folds.splits.empty() &&
+          least_alpha(rows, tuning) > 0);
+}
+
+Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tuning& tuning,
+                       MatrixXd* held_out) {
+  System system = system_for_path(rows, objective);
+  if (Reduction::pays(rows, objective, tuning)) {
+    const double condition =
+        system.plan.gram == float32 ? settle_gram(system) : std::numeric_limits<double>::infinity();
+    const Reduction reduction(system, condition, least_alpha(rows, tuning));
+    if (reduction.is_sound()) {
+      Fit fit = choose(
+          rows, tuning,
+          [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
+          [&] { return SearchSpace{reduction.smallest(), reduction.largest()}; },
+          [&](const VectorXd& alphas) { return reduction.fit(alphas); });
+      if (held_out != nullptr)
+        *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
+      return fit;
+    }
   }
-  const Decomposition decomposition(std::move(system));
+  const Decomposition decomposition = decompose_for(std::move(system), tuning);
   Fit fit = tune(decomposition, tuning, nullptr);
   if (held_out == nullptr) return fit;
   std::vector<Index> every(rows.rows);
@@ -159,11 +181,9 @@ Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at) {
 }
 
 Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning) {
-  if (Reduction::pays(rows, objective, tuning))
-    return tune_by_reduction(rows, objective, tuning, nullptr);
-  if (tuning.folds.splits.empty()) return tune(Decomposition(rows, objective), tuning, nullptr);
+  if (tuning.folds.splits.empty()) return tune_without_folds(rows, objective, tuning, nullptr);
   const CrossValidation folds(rows, objective, tuning.folds);
-  return tune(folds.whole(), tuning, &folds);
+  return tune(decompose_for(folds.whole(), tuning), tuning, &folds);
 }
 
 Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds,

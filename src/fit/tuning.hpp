@@ -13,10 +13,12 @@ Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at);
 
 /// Chooses the penalty and fits the model at it.
 Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning);
-/// The same where Reduction::pays, on a spectrum after all if the reduction is not sound.
-/// `held_out`, if given, receives each row's leave-one-out prediction at the chosen penalty.
-Fit tune_by_reduction(const Rows& rows, const Objective& objective, const Tuning& tuning,
-                      MatrixXd* held_out);
+/// Whether that may be much quicker than tuning a `Path`, which needs the whole spectrum.
+bool tunes_without_path(const Rows& rows, const Objective& objective, const Tuning& tuning);
+/// `tune` for a tuning without folds. `held_out` may be given if every row has weight, and receives
+/// each row's leave-one-out prediction at the chosen penalty.
+Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tuning& tuning,
+                       MatrixXd* held_out);
 /// The same on a decomposition at hand; `folds` are the tuning's, or null if it has none.
 /// `elsewhere`, if given, evaluates the criterion on rows that the decomposition does not have.
 Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossValidation* folds,

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "fit/input.hpp"
-#include "fit/reduction.hpp"
 #include "fit/tuning.hpp"
 #include "ridgeback/path.hpp"
 #include "solve/route.hpp"
@@ -66,10 +65,10 @@ HeldOutFit fit_and_hold_out(const Data& data, Options options) {
   if (folds.splits.empty() && !iterates(data, options)) {
     if (options.penalty.values.empty() && options.execution.device == Device::cpu) {
       const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
-      if (engine::Reduction::pays(rows, options.objective, options.tuning)) {
+      if (engine::tunes_without_path(rows, options.objective, options.tuning)) {
         HeldOutFit result;
-        result.fit =
-            engine::tune_by_reduction(rows, options.objective, options.tuning, &result.predictions);
+        result.fit = engine::tune_without_folds(rows, options.objective, options.tuning,
+                                                &result.predictions);
         return result;
       }
     }

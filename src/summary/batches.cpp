@@ -63,8 +63,8 @@ Decomposition decompose(const StandIn& stand_in,
       !(details[0] >= 0 && details[0] <= double(values.size()))) {
     throw InvalidInput("the spectrum is not that of this summary; factor the summary again");
   }
-  return {stand_in.system(),
-          Spectrum::Saved{Index(details[0]), values, basis, method, details[1], details[2]}};
+  return {stand_in.system(), Spectrum::Saved{Index(details[0]), values, basis, method, details[1],
+                                             details[2], details[3]}};
 }
 
 }  // namespace
@@ -205,7 +205,8 @@ LeaveOneOut::LeaveOneOut(const Summary& summary, const Objective& objective,
 LeaveOneOut::Spectrum LeaveOneOut::spectrum() const {
   engine::Spectrum::Saved saved = state_->whole.spectrum.saved();
   return {std::move(saved.values), std::move(saved.basis), std::move(saved.method),
-          Eigen::Vector3d(double(saved.unpenalised), saved.scaled_condition, saved.factor_error)};
+          Eigen::Vector4d(double(saved.unpenalised), saved.scaled_condition, saved.factor_error,
+                          saved.pivot_error)};
 }
 
 HeldOutSums LeaveOneOut::score(const Data& given, const VectorXd& alphas, bool set_aside,

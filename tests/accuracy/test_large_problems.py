@@ -12,9 +12,11 @@ class Reference:
         self.w = np.ones(len(X)) if weights is None else weights
         X, y, root = X.astype(float), y.astype(float), np.sqrt(self.w)[:, None]
         self.X, self.y = ((a - np.average(a, 0, self.w)) * root for a in (X, y))
-        u, s, vt = svd(self.X)
-        rank = min(len(X) - 1, X.shape[1])
-        self.u, self.s, self.vt = u[:, :rank], s[:rank], vt[:rank]
+        # The centring's null direction is reflected away, lest it mix with weak ones.
+        mirror = root + np.linalg.norm(root) * np.eye(len(X), 1)
+        mirror *= np.sqrt(2) / np.linalg.norm(mirror)
+        u, self.s, self.vt = svd((self.X - mirror @ (mirror.T @ self.X))[1:])
+        self.u = np.pad(u, [(1, 0), (0, 0)]) - mirror @ (mirror[1:].T @ u)
         self.c = self.u.T @ self.y
 
     def coefficient_error(self, model, alpha):

@@ -115,7 +115,8 @@ def test_a_wide_classifiers_held_out_scores_equal_refits(repeats, fit_intercept)
     labels = (y - y.mean(axis=0)).argmax(axis=1)
     settings = {"fit_intercept": fit_intercept, "store_held_out": True}
     model = RidgeClassifierCV([0.01, 30, 1e6], **settings).fit(X, labels)
-    assert (model.report_.method == "tridiagonal") != repeats
+    assert model.report_.method == "tridiagonal"
+    assert hasattr(model, "rank_") != repeats
     for row in (8, 719):
         rows, coded = np.delete(X, row, 0), 2 * np.eye(3)[np.delete(labels, row)] - 1
         centre, mean = rows.mean(axis=0) * fit_intercept, coded.mean(axis=0) * fit_intercept

@@ -27,7 +27,7 @@ double unseen_error(const Decomposition& decomposition, double alpha) {
   const double offset = varies.select(x.spread.array() / x.deviation.array(), 1).maxCoeff();
   const double error = epsilon(float64) * std::sqrt(spectrum.condition(alpha));
   // A dependency among a few columns is found exactly, unless offsets tie it to all the others.
-  return projects ? error * offset : offset > 1e3 ? error : 0;
+  return std::max(spectrum.doubt(alpha), projects ? error * offset : offset > 1e3 ? error : 0);
 }
 
 /// Whether the rotated terms would give better coefficients than refinement did. On the rows' side

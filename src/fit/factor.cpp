@@ -252,6 +252,7 @@ void measure_beside_dependencies(const System& system, const Elimination& elimin
       linalg::product(MatrixXd(null.transpose() * to_metric.asDiagonal()), inverse, threads);
   inverse -= system.metric.asDiagonal() * linalg::product(null, shares, threads);
   const MatrixXd lower = elimination.measure(inverse);
+  factor.leak = (lower.diagonal().array() - 1).abs().maxCoeff();
   if (!linalg::plain_backend(Device::cpu).cholesky(lower)) return;
   factor.r = linalg::product(MatrixXd(lower.triangularView<Eigen::Lower>().transpose()), factor.r,
                              threads);

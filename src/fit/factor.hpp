@@ -20,6 +20,8 @@ struct Factor {
   double error = 0;
   /// The part of it that came with the pivots, and so does not fall as a penalty grows.
   double pivot_error = 0;
+  /// How far what was dropped reaches into the weakest kept directions, relative to them.
+  double leak = 0;
 };
 
 /// The relative error that rounding the rows leaves in a system of this condition number.

@@ -36,6 +36,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     rank += unpenalised;
   }
   if (factor && !system.wide()) scaled_condition_ = std::min(scaled_condition_, factor->condition);
+  if (factor) leak_ = factor->leak;
   values.tail(values.size() - rank).setZero();
   VectorXd numerators = VectorXd::Ones(rank);
   if (!system.wide()) {
@@ -179,6 +180,10 @@ double Spectrum::error(double alpha) const {
 double Spectrum::coefficient_error(double alpha) const {
   // The right-hand side has the Gram matrix's rounding, however well that was factored.
   return std::max(error(alpha), gram_noise(gram_scalar_) * condition(alpha));
+}
+
+double Spectrum::doubt(double alpha) const {
+  return leak_ > 0 && rank > 0 ? leak_ * values[rank - 1] / (values[rank - 1] + alpha) : 0;
 }
 
 void Spectrum::solve(const MatrixView& vectors, const MatrixView& projections, const double* alphas,

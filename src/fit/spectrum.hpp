@@ -29,6 +29,8 @@ class Spectrum {
   [[nodiscard]] double error(double alpha) const;
   /// The same for coefficients, before any refinement.
   [[nodiscard]] double coefficient_error(double alpha) const;
+  /// How far the coefficients at α hang on where exactly the dropped directions lie.
+  [[nodiscard]] double doubt(double alpha) const;
   /// The condition number of the system at α, after scaling.
   [[nodiscard]] double condition(double alpha) const;
   /// The solution z for projections c = uᵀy, with column k at the penalty alphas[k], which lie in
@@ -61,7 +63,7 @@ class Spectrum {
   const Backend& backend_;
   Scalar gram_scalar_;
   double scaled_condition_;
-  double factor_error_ = 0, pivot_error_ = 0;
+  double factor_error_ = 0, pivot_error_ = 0, leak_ = 0;
   double kernel_noise_;  // 0 without a kernel.
   Array values_there_, numerators_;
 };

@@ -164,6 +164,12 @@ void lead_with_covariates(const System& system, Index rank, VectorXd& values, Ar
     const MatrixXd left = linalg::svd(backend.download(null), graded, backend.host_threads()).left;
     backend.copy(left.leftCols(nulls), sorted.middle_cols(order - nulls, nulls));
   }
+  if (rank > 0 && values[rank - 1] < gram_noise(float64) * values[0]) {
+    // In directions this weak it was more than a trace.
+    MatrixXd on_host = backend.download(sorted);
+    linalg::orthonormalise(on_host, VectorXd::Ones(order), backend.host_threads());
+    backend.copy(on_host, sorted);
+  }
   VectorXd all_values(order);
   all_values << VectorXd::Constant(leading, covariate_metric * covariate_metric), values.head(rank),
       VectorXd::Zero(nulls);

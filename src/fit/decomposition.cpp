@@ -35,7 +35,6 @@ double unseen_error(const Decomposition& decomposition, double alpha) {
 bool refinement_failed(const Decomposition& decomposition, double error, double alpha) {
   const System& system = decomposition.system;
   return error > promise(system.rows.scalar).coefficients && !decomposition.is_rotated &&
-         system.covariates.span.empty() &&
          (!system.wide() || error * std::sqrt(decomposition.spectrum.condition(alpha)) > 1);
 }
 

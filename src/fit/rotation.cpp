@@ -8,7 +8,6 @@
 #include "fit/precision.hpp"
 #include "fit/rotated_rows.hpp"
 #include "linalg/products.hpp"
-#include "linalg/threads.hpp"
 
 namespace ridgeback::engine {
 
@@ -35,15 +34,7 @@ MatrixXd unit_directions(const Decomposition& decomposition) {
   const VectorXd inverse =
       (system.term_metric.array() > 0).select(system.term_metric.cwiseInverse(), 0);
   auto penalised = basis.rightCols(rank - decomposition.spectrum.unpenalised);
-  for (int round = 0; round < 2; ++round) {
-    MatrixXd transposed = penalised.transpose() * inverse.asDiagonal();
-    const MatrixXd products = linalg::product(transposed, transposed.transpose(), threads);
-    if (!linalg::plain_backend(Device::cpu).cholesky(products)) break;
-    transposed = penalised.transpose();
-    const linalg::LapackThreads scope(products.rows(), threads);
-    linalg::blas::solve_lower(products, false, transposed);
-    penalised = transposed.transpose();
-  }
+  for (int round = 0; round < 2; ++round) linalg::orthonormalise(penalised, inverse, threads);
   return basis;
 }
 

@@ -12,6 +12,17 @@ Eigen::MatrixXd product(const MatrixView& a, const MatrixView& b, int threads) {
   return result;
 }
 
+void orthonormalise(Eigen::Ref<Eigen::MatrixXd> columns, const Eigen::VectorXd& row_scales,
+                    int threads) {
+  Eigen::MatrixXd transposed = columns.transpose() * row_scales.asDiagonal();
+  const Eigen::MatrixXd products = product(transposed, transposed.transpose(), threads);
+  if (!make_cpu_backend(threads, {})->cholesky(products)) return;
+  transposed = columns.transpose();
+  const LapackThreads scope(products.rows(), threads);
+  blas::solve_lower(products, false, transposed);
+  columns = transposed.transpose();
+}
+
 blas::Svd svd(const Eigen::MatrixXd& matrix, bool& graded, int threads) {
   if (matrix.rows() < matrix.cols()) {
     blas::Svd result = svd(matrix.transpose(), graded, threads);

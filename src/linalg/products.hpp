@@ -14,4 +14,9 @@ Eigen::MatrixXd product(const MatrixView& a, const MatrixView& b, int threads = 
 /// other runs, and `graded` says which did. Throws Error if both fail.
 blas::Svd svd(const Eigen::MatrixXd& matrix, bool& graded, int threads = 1);
 
+/// A round of Cholesky QR: makes each column of diag(`row_scales`)·columns orthonormal to those
+/// before it. It changes nothing if they are dependent.
+void orthonormalise(Eigen::Ref<Eigen::MatrixXd> columns, const Eigen::VectorXd& row_scales,
+                    int threads);
+
 }  // namespace ridgeback::linalg

@@ -119,3 +119,18 @@ def test_least_squares_fits_every_clear_direction(case):
         # Rounding the coefficients to their type moves the fit by this much.
         sizes = np.linalg.norm(model.coef_ * np.linalg.norm(reference.X, axis=0), axis=1)
         assert np.all(errors <= 1.02 * least + 4 * np.finfo(case.X.dtype).eps * sizes + 1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::ridgeback.AccuracyWarning")
+def test_unpenalised_terms(case):
+    """Against QR on the rows with the penalty's roots appended."""
+    reference, (n, d) = case.whole, case.X.shape
+    factors = np.where(np.isin(np.arange(d), [0, d // 2, d - 1]), 0, 1.0)
+    q = np.linalg.qr(np.vstack([reference.X, np.diag(np.sqrt(3 * factors))]))[0][:n]
+    rooms = 1 - reference.w / reference.w.sum() - (q**2).sum(axis=1)
+    errors = (reference.y - q @ (q.T @ reference.y)) / rooms[:, None]
+    model = ridge_cv(alphas=[3], penalty_factor=factors).fit(*case.data)
+    expected = (errors**2).sum(axis=0) / reference.w.sum()
+    np.testing.assert_allclose(
+        model.validation_curve_.scores[0], expected, PROMISE[case.X.dtype][1]
+    )

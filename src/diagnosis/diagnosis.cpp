@@ -252,9 +252,9 @@ class Diagnosis {
 
 void check_match(const Path& path, const Data& data, const Fit& fit, const Labels& labels) {
   const Model& model = fit.model;
-  if (fit.rows != path.rows() || fit.rank != path.rank() || data.y.rows != data.x.rows ||
-      data.x.rows < fit.rows || data.y.cols != model.targets() || data.x.cols != model.features() ||
-      fit.degrees_of_freedom.size() != model.targets()) {
+  if (fit.rows != path.rows() || (fit.rank != Fit::unknown_rank && fit.rank != path.rank()) ||
+      data.y.rows != data.x.rows || data.x.rows < fit.rows || data.y.cols != model.targets() ||
+      data.x.cols != model.features() || fit.degrees_of_freedom.size() != model.targets()) {
     throw InvalidInput(
         "the fit, the path and the data disagree in shape; give the data that the "
         "path was made from, and a fit by that path");
@@ -299,12 +299,17 @@ std::string dominant_error(double noise, double bias, double variance, Index spa
 
 Page diagnose(const Path& path, const Data& data, const Fit& fit, const Labels& labels,
               const Execution& execution) {
+  if (fit.factors && fit.model.coefficients.empty()) {
+    Fit formed = fit;
+    formed.model.coefficients = fit.factors->coefficients();
+    return diagnose(path, data, formed, labels, execution);
+  }
   check_match(path, data, fit, labels);
   const Diagnosis diagnosis(path, data, fit, execution);
   const Objective& objective = path.objective();
   Page page{.title = labels.title.empty() ? "Ridge regression" : printable(labels.title, 200),
             .subtitle = join(counted(fit.rows, "row"), " and ",
-                             counted(fit.model.coefficients.rows, "term"), " of rank ", fit.rank,
+                             counted(fit.model.coefficients.rows, "term"), " of rank ", path.rank(),
                              objective.standardize ? ", standardised" : ", not standardised",
                              objective.fit_intercept ? "" : ", no intercept",
                              ". Point at a chart or drag the slider to try another λ.")};

@@ -10,11 +10,8 @@ namespace {
 Eigen::ArrayXd squared_rounding(const System& system) {
   const Eigen::ArrayXd noise = rank_threshold(system.rows.scalar) * system.x.magnitude;
   if (!system.wide()) return noise.square() * system.rows.total_weight;
-  Eigen::ArrayXd squares =
-      Eigen::ArrayXd::Constant(system.order(), (noise * system.term_metric.array()).square().sum());
-  if (!system.rows.weighted) return squares;
-  const VectorXd roots = system.backend().download(system.root_weights).topRows(system.order());
-  return squares * roots.array().square();
+  return (noise * system.term_metric.array()).square().sum() *
+         system.host_roots().head(system.order()).array().square();
 }
 
 /// Covers an estimate of an eigenvalue, or the even scales on which the rows' side has its rank.

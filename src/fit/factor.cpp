@@ -1,12 +1,10 @@
 #include "fit/factor.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "fit/cholesky.hpp"
-#include "fit/gram_sum.hpp"
 #include "fit/null_basis.hpp"
-#include "fit/split.hpp"
+#include "fit/residual_products.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 
@@ -61,11 +59,6 @@ class Elimination {
     MatrixXd result = MatrixXd::Zero(norms_.size(), inverse.cols());
     result(kept_, all) = norms_(kept_).cwiseInverse().asDiagonal() * inverse;
     return result;
-  }
-
-  /// ZᵀZ for Z = A·recipe, from the rows.
-  [[nodiscard]] MatrixXd measure(const MatrixXd& recipe) const {
-    return residual_products(recipe).bottomRows(recipe.cols());
   }
 
   /// The smallest eigenvalue of the Gram matrix of the first kept columns, each of norm `sizes`.
@@ -136,7 +129,7 @@ class Elimination {
     const Index count = std::ssize(open_);
     const MatrixXd explained = explain(open_);
     const MatrixXd residuals = recipe(open_, explained);
-    const MatrixXd products = residual_products(residuals);
+    const MatrixXd products = residual_products(system_, residuals, terms_);
     const MatrixXd coupling = norms_(kept_).cwiseInverse().asDiagonal() * products(kept_, all);
     solve(false, coupling);
     lower_(open_, all) += coupling.transpose();
@@ -169,53 +162,6 @@ class Elimination {
     keep_pivots(gram(unresolved, unresolved), least_pivot);
   }
 
-  /// [A Z]ᵀZ for Z = A·recipe.
-  [[nodiscard]] MatrixXd residual_products(const MatrixXd& recipe) const {
-    const Index order = recipe.rows(), count = recipe.cols();
-    const Array there = backend_.clone(recipe);
-    const Pass pass = system_.pass((order + count) * count * 8);
-    const std::vector<Array> sums = zeros_for(pass, backend_, order + count, count);
-    std::vector<Reader> readers(pass.workers(), Reader(system_.rows));
-    std::vector<Scratch> blocks(pass.workers()), residuals(pass.workers());
-    const std::vector<Array> moments = zeros_for(pass, backend_, count, 3);
-    // The rounding of the columns' means leaves Z a mean, which would pass for a direction.
-    const auto recentred = [&](MatrixXd products) {
-      if (system_.wide() || !system_.objective.fit_intercept) return products;
-      const VectorXd totals = backend_.download(add_up(backend_, moments)).col(0);
-      for (Index k = 0; k < count; ++k)
-        products.col(k).tail(count) -= totals * (totals[k] / system_.rows.total_weight);
-      return products;
-    };
-    if (can_split(system_)) {
-      const SplitFactor factor(system_, there, float64);
-      std::vector<SplitRows> rows(pass.workers(), SplitRows(system_));
-      pass.run([&](Range block, int worker) {
-        rows[worker].load(readers[worker], block);
-        const MatrixView z = rows[worker].times(factor, {0, block.size}, residuals[worker]);
-        const MatrixView weighted =
-            blocks[worker].get(backend_, z.rows, count, float64, linalg::Order::row_major);
-        backend_.transform(z, {.row_scale = readers[worker].weights(block)}, weighted);
-        rows[worker].add_transposed(weighted);
-        backend_.add_moments(weighted, moments_into(moments[worker], nullptr));
-        backend_.multiply(z.transposed(), weighted, sums[worker].middle_rows(order, count), true);
-      });
-      MatrixXd products = backend_.download(add_up(backend_, sums));
-      for (SplitRows& own : rows) products.topRows(order) += own.take_sums(count);
-      return recentred(std::move(products));
-    }
-    pass.run([&](Range block, int worker) {
-      const MatrixView a = system_.room_for(blocks[worker], block.size, float64);
-      const MatrixView z = residuals[worker].get(backend_, block.size, count);
-      system_.read(readers[worker], block, a, terms_);
-      backend_.multiply(a, there, z, false);
-      backend_.multiply(a.transposed(), z, sums[worker].middle_rows(0, order), true);
-      backend_.multiply(z.transposed(), z, sums[worker].middle_rows(order, count), true);
-      if (!system_.wide())
-        backend_.add_moments(z, moments_into(moments[worker], readers[worker].root_weights(block)));
-    });
-    return recentred(backend_.download(add_up(backend_, sums)));
-  }
-
   const System& system_;
   const Backend& backend_;
   const Packing* terms_;
@@ -243,15 +189,14 @@ Factor describe(const Elimination& elimination, MatrixXd r) {
 /// What was dropped is not 0, and it counts beside kept directions that are hardly stronger. So R
 /// is measured again on the coefficients that the fit may use, which are orthogonal to the
 /// dependencies. `inverse` is any K with R·K = I.
-void measure_beside_dependencies(const System& system, const Elimination& elimination,
-                                 MatrixXd inverse, Factor& factor) {
+void measure_beside_dependencies(const System& system, MatrixXd inverse, Factor& factor) {
   const int threads = system.backend().host_threads();
   const MatrixXd null = null_basis(system, factor.dependencies);
   const VectorXd to_metric = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
   const MatrixXd shares =
       linalg::product(MatrixXd(null.transpose() * to_metric.asDiagonal()), inverse, threads);
   inverse -= system.metric.asDiagonal() * linalg::product(null, shares, threads);
-  const MatrixXd lower = elimination.measure(inverse);
+  const MatrixXd lower = residual_products(system, inverse).bottomRows(inverse.cols());
   factor.leak = (lower.diagonal().array() - 1).abs().maxCoeff();
   if (!linalg::plain_backend(Device::cpu).cholesky(lower)) return;
   factor.r = linalg::product(MatrixXd(lower.triangularView<Eigen::Lower>().transpose()), factor.r,
@@ -282,14 +227,14 @@ Factor cut_at_rank(const System& system, const MatrixView& gram, const Packing* 
       factor.dependencies.conservativeResize(Eigen::NoChange, factor.dependencies.cols() + cut);
       factor.dependencies.rightCols(cut) = directions.rightCols(cut);
       measure_beside_dependencies(
-          system, elimination,
-          directions.leftCols(rank) * even.values.head(rank).cwiseInverse().asDiagonal(), factor);
+          system, directions.leftCols(rank) * even.values.head(rank).cwiseInverse().asDiagonal(),
+          factor);
       return factor;
     }
   }
   Factor factor = describe(elimination, std::move(r));
   if (!system.wide() && elimination.largest_residual() * std::sqrt(factor.condition) > 1e-4)
-    measure_beside_dependencies(system, elimination, elimination.right_inverse(), factor);
+    measure_beside_dependencies(system, elimination.right_inverse(), factor);
   return factor;
 }
 
@@ -303,11 +248,8 @@ Factor decide_rank(const System& system) {
   const auto varies = system.term_metric.array() > 0;
   const Packing even =
       system.reflected(Part::terms, varies.select(system.x.magnitude.cwiseInverse(), 0));
-  VectorXd magnitudes = VectorXd::Constant(system.order(), std::sqrt(double(varies.count())));
-  if (system.rows.weighted) {
-    magnitudes.array() *=
-        system.backend().download(system.root_weights).col(0).head(system.order()).array();
-  }
+  const VectorXd magnitudes =
+      std::sqrt(double(varies.count())) * system.host_roots().head(system.order());
   Factor factor = cut_at_rank(system, system.gram_of_rows(float64, &even), &even, magnitudes);
   factor.r.resize(0, 0);
   return factor;

@@ -237,9 +237,7 @@ std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const Ma
   const Array u = backend.matrix(size, basis.cols);
   backend.gather(basis, test.data(), u);
   // The basis is orthonormal under the weights, so the block's solution is w·e.
-  VectorXd weights = VectorXd::Ones(size);
-  if (all.system.rows.weighted)
-    weights = VectorXd(backend.download(all.system.root_weights))(test).cwiseAbs2();
+  const VectorXd weights = all.system.host_roots()(test).cwiseAbs2();
   MatrixXd errors(size, alphas.size() * targets);
   const Pass pass(backend, alphas.size(), 1);
   std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers()), solutions(pass.workers());

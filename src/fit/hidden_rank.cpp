@@ -20,9 +20,7 @@ double largest_dropped(const System& system) {
   const double entry =
       rank_threshold(rows.scalar) * system.x.magnitude.cwiseProduct(system.term_metric).maxCoeff();
   if (!system.wide()) return entry * std::sqrt(rows.total_weight);
-  const double heaviest =
-      rows.weighted ? system.backend().download(system.root_weights).maxCoeff() : 1;
-  return entry * heaviest * std::sqrt(double(rows.terms));
+  return entry * system.host_roots().maxCoeff() * std::sqrt(double(rows.terms));
 }
 
 /// zᵀ·right for each target.

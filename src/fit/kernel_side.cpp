@@ -8,11 +8,6 @@
 namespace ridgeback::engine {
 namespace {
 
-VectorXd root_weights(const System& system) {
-  if (!system.rows.weighted) return VectorXd::Ones(system.rows.rows);
-  return system.backend().download(system.root_weights);
-}
-
 std::vector<Index> own_terms(const System& system) {
   std::vector<Index> terms(system.rows.rows);
   for (Index i = 0; i < system.rows.rows; ++i) terms[i] = system.rows.source->original_row(i);
@@ -79,7 +74,7 @@ void require_symmetric(const System& system, const MatrixView& gram) {
 
 VectorXd centre_shares(const System& system) {
   if (!system.objective.fit_intercept) return VectorXd::Zero(system.rows.rows);
-  const VectorXd q = root_weights(system) / std::sqrt(system.rows.total_weight);
+  const VectorXd q = system.host_roots() / std::sqrt(system.rows.total_weight);
   const double last = q[system.order()];
   VectorXd shares = q.cwiseAbs2() / (1 + last);
   shares[system.order()] += last / (1 + last);
@@ -121,7 +116,7 @@ Array dual_coefficients(const System& system, const MatrixView& z) {
 
 double kernel_rounding(const System& system) {
   // Independent errors in entries of about 1, which the kernel's unit makes them at most.
-  const VectorXd roots = root_weights(system);
+  const VectorXd roots = system.host_roots();
   return epsilon(system.rows.scalar) * roots.norm() * roots.maxCoeff();
 }
 

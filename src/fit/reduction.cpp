@@ -97,8 +97,7 @@ MatrixXd Reduction::errors(const VectorXd& alphas) const {
   for (Index l = whole; l < alphas.size(); ++l) evaluate(l, 0);
   form_.q().apply(result.topRows(order));
   unreflect(system_, result);
-  if (system_.rows.weighted)
-    diagonals.array().colwise() *= backend_.download(system_.root_weights).col(0).array();
+  diagonals.array().colwise() *= system_.host_roots().array();
   for (Index l = 0; l < alphas.size(); ++l)
     result.middleCols(l * targets, targets).array().colwise() /= diagonals.col(l).array();
   return result;

@@ -11,11 +11,6 @@ namespace {
 
 using linalg::product;
 
-VectorXd root_weights(const System& system) {
-  if (!system.rows.weighted) return VectorXd::Ones(system.rows.rows);
-  return system.backend().download(system.root_weights);
-}
-
 /// Orthonormal vectors of the system's order, continued to all rows.
 Array on_all_rows(const System& system, const MatrixView& vectors) {
   Array result = system.backend().zeros(system.rows.rows, vectors.cols);
@@ -48,7 +43,7 @@ Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, doubl
   }
   if (const Index first = spectrum.unpenalised; first > 0)
     clear_rows(backend, basis.middle_cols(first, order - first), 1e-12, basis);
-  const Array inverse_roots = backend.clone(root_weights(system).cwiseInverse().eval());
+  const Array inverse_roots = backend.clone(system.host_roots().cwiseInverse().eval());
   const Array result = scalar == float64 ? basis : backend.matrix(basis.rows, order, float32);
   backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);
   return result;
@@ -57,8 +52,7 @@ Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, doubl
 double error_from_basis(const Decomposition& decomposition, double alpha) {
   const Backend& backend = decomposition.backend();
   const Spectrum& spectrum = decomposition.spectrum;
-  const Eigen::ArrayXd e = spectrum.values,
-                       weights = root_weights(decomposition.system).cwiseAbs2();
+  const Eigen::ArrayXd e = spectrum.values, weights = decomposition.system.host_roots().cwiseAbs2();
   const double lifted = std::max(alpha, 1e-20 * e[spectrum.rank - 1]);
   const VectorXd g = (e[e.size() - 1] + lifted) / (e + lifted);
   const MatrixXd u = backend.download(unreflected_basis(decomposition, float64, alpha));
@@ -86,7 +80,7 @@ CovariateRows::CovariateRows(const Decomposition& whole, const std::vector<Index
   const MatrixXd q =
       backend.download(on_all_rows(system, covariates.span))(rows, Eigen::indexing::all);
   const VectorXd lengths =
-      (q.cwiseAbs2() * inverse_squares).cwiseProduct(root_weights(system)(rows));
+      (q.cwiseAbs2() * inverse_squares).cwiseProduct(system.host_roots()(rows));
   of_own_ = lengths.cwiseInverse().asDiagonal() * q * inverse_squares.asDiagonal();
   of_others_.resize(q.rows(), rank - own);
   if (rank == own) return;

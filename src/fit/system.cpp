@@ -41,6 +41,11 @@ void System::raise_precision() {
   summarise();
 }
 
+VectorXd System::host_roots() const {
+  if (!rows.weighted) return VectorXd::Ones(rows.rows);
+  return backend().download(root_weights);
+}
+
 Pass System::pass(Index bytes) const {
   // With large sums or few blocks, the threads share each operation and one sum.
   constexpr Index most_bytes = Index{256} << 20;

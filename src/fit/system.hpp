@@ -40,6 +40,8 @@ class System {
   [[nodiscard]] VectorXd internal_alphas(const VectorXd& user_alphas) const {
     return (user_alphas.array() == 0).select(0, (user_alphas / alpha_unit).cwiseMin(1e200));
   }
+  /// `root_weights` on the host, or ones without weights.
+  [[nodiscard]] VectorXd host_roots() const;
   /// A pass over the rows of A, on which each worker keeps `bytes` of sums.
   [[nodiscard]] Pass pass(Index bytes = 0) const;
   /// Memory for a block of A, with `extra` more columns.

@@ -8,8 +8,7 @@ void unreflect(const System& system, const linalg::Output& vectors) {
   if (!system.objective.fit_intercept) return;
   const Backend& backend = system.backend();
   const Index order = system.order();
-  VectorXd q = VectorXd::Constant(vectors.rows, 1 / std::sqrt(system.rows.total_weight));
-  if (system.rows.weighted) q = q.cwiseProduct(backend.download(system.root_weights));
+  const VectorXd q = system.host_roots() / std::sqrt(system.rows.total_weight);
   VectorXd mirror = -q / (1 + q[order]);
   mirror[order] = -1;
   const Array along = backend.product(vectors.middle_rows(0, order).transposed(),

@@ -135,6 +135,8 @@ ClassifierFit fit_classifier(const Data& data, const Classes& classes, const Opt
   ClassifierFit result{.coded = code_classes(data.y, classes, data.weights, class_weights)};
   const auto& [targets, weights] = result.coded;
   result.regression = fit_and_hold_out({data.x, targets, weights}, options);
+  if (Fit& fit = result.regression.fit; fit.factors)
+    fit.model.coefficients = fit.factors->coefficients();
   result.classifier = {
       result.regression.fit.model, classes,
       calibrate(result.regression.predictions, targets, weights, classes.multilabel)};

@@ -18,6 +18,7 @@ Regression::Regression(const Path& path, const Penalties& penalty, WeightKind we
   if (system.rows.is_kernel) {
     throw InvalidInput("a kernel's coefficients have no standard errors; fit on a feature map");
   }
+  if (fit.factors) fit.model.coefficients = fit.factors->coefficients();
   if (counts) {
     for_each_weight([&](Index row, double weight) {
       if (weight == std::round(weight)) return;

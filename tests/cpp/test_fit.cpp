@@ -138,3 +138,46 @@ TEST_CASE("the one-standard-error rule takes the largest penalty within reach of
   CHECK(cautious.model.lambdas[0] == curve.lambdas[first_within]);
   CHECK(cautious.selection->best_lambdas[0] == curve.lambdas[best]);
 }
+
+TEST_CASE("factored coefficients serve inference, reports and classifiers like formed ones") {
+  const MatrixXd x = normal(80, 900, 10), y = normal(80, 300, 11);
+  const Penalties penalty = Penalties::alpha({5});
+  const Path formed({x, y}), factored({x, y}, {.may_factor_coefficients = true});
+  REQUIRE(factored.fit(penalty).factors.has_value());
+  CHECK(infer(factored, penalty)[7].coefficients.isApprox(infer(formed, penalty)[7].coefficients,
+                                                          1e-10));
+  CHECK(diagnose(factored, {x, y}, factored.fit(penalty)).subtitle ==
+        diagnose(formed, {x, y}, formed.fit(penalty)).subtitle);
+
+  const MatrixXd labels = (y.array() > 0).cast<double>();
+  const auto scores = [&](bool may_factor) {
+    const Options options{.objective = {.may_factor_coefficients = may_factor}, .penalty = penalty};
+    const Classes classes{.names = std::vector<std::string>(300, "label"), .multilabel = true};
+    return fit_classifier({x, labels}, classes, options).classifier.model.predict(x).to_eigen();
+  };
+  CHECK(scores(true).isApprox(scores(false), 1e-10));
+}
+
+TEST_CASE("spectra that fall through the rank's threshold give ridge and least squares") {
+  for (const auto& [rows, cols] : {std::pair(300, 90), std::pair(70, 400), std::pair(200, 400)}) {
+    const MatrixXd bumps = MatrixXd::NullaryExpr(
+        cols, cols, [&, size = std::min(rows, cols), count = cols](Index i, Index j) {
+          return std::exp(-std::pow(double(i - j) * size / count / 6, 2));
+        });
+    const MatrixXd x = normal(rows, cols, 12).lazyProduct(bumps),
+                   y = x.col(0) + normal(rows, 1, 13);
+    const Fit tuned = fit({x, y}, {.tuning = {.grid = Penalties::alpha({1, 100})}});
+    const MatrixXd centred = x.rowwise() - x.colwise().mean();
+    const VectorXd theta = tuned.model.coefficients.to_eigen();
+    const VectorXd slope =
+        centred.transpose() * (y - centred * theta) - tuned.model.alphas[0] * theta;
+    CHECK(slope.norm() < 1e-9 * theta.norm() * centred.norm());
+    CHECK(!diagnose(Path({x, y}), {x, y}, tuned).sections.empty());
+
+    // Least squares may drop the weakest directions, but fits no worse than ridge.
+    const auto misfit = [&](const Fit& fitted) {
+      return (fitted.model.predict(x).to_eigen() - y).norm();
+    };
+    CHECK(misfit(fit({x, y}, {.penalty = Penalties::alpha({0})})) < misfit(tuned));
+  }
+}

@@ -26,14 +26,31 @@ double volume(Index a, Index b, Index c = 1) { return double(a) * double(b) * do
 /// A multiple of the products' tiles.
 Index first_half(Index size) { return (size / 2 + 12) / 24 * 24; }
 
-/// rows ← rows·L⁻ᵀ. BLAS's own routine is slow but for a small L.
-void divide(const Output& rows, const MatrixView& lower) {
+/// The same columns from the last to the first, with the rows so too if `both`.
+Strided backwards(const MatrixView& m, bool both) {
+  Strided result = strided(m);
+  result.data = strided(m.block(both ? m.rows - 1 : 0, m.cols - 1, 1, 1)).data;
+  result.col_stride = -m.col_stride;
+  if (both) result.row_stride = -m.row_stride;
+  return result;
+}
+
+/// rows ← rows·L⁻ᵀ, or rows·L⁻¹ if `back`. By halves it is nearly all products, which are two to
+/// four times as fast as BLAS's own routine.
+void divide(const Output& rows, const MatrixView& lower, bool back) {
   const Index order = lower.rows, half = first_half(order), rest = order - half;
-  if (order <= 36) return blas::solve_lower(lower, false, rows.transposed());
-  divide(rows.middle_cols(0, half), lower.block(0, 0, half, half));
-  blas::gemm(rows.middle_cols(0, half), lower.block(half, 0, rest, half).transposed(),
-             rows.middle_cols(half, rest), -1, true);
-  divide(rows.middle_cols(half, rest), lower.block(half, half, rest, rest));
+  if (order <= 36) {
+    // Lᵀ is a lower triangle when read backwards.
+    return back ? kernels().substitute(backwards(rows, false), backwards(lower.transposed(), true))
+                : kernels().substitute(strided(rows), strided(lower));
+  }
+  const MatrixView left = rows.middle_cols(0, half), right = rows.middle_cols(half, rest);
+  const MatrixView top = lower.block(0, 0, half, half), side = lower.block(half, 0, rest, half);
+  const MatrixView bottom = lower.block(half, half, rest, rest);
+  divide(back ? right : left, back ? bottom : top, back);
+  back ? blas::gemm(right, side, left, -1, true)
+       : blas::gemm(left, side.transposed(), right, -1, true);
+  divide(back ? left : right, back ? top : bottom, back);
 }
 
 class CpuBackend final : public Backend {
@@ -231,7 +248,7 @@ class CpuBackend final : public Backend {
     const MatrixView bottom = matrix.block(half, half, rest, rest);
     if (!cholesky(top)) return false;
     share(rest, 2 * volume(half, half, rest),
-          [&](Range rows) { divide(side.middle_rows(rows.first, rows.size), top); });
+          [&](Range rows) { divide(side.middle_rows(rows.first, rows.size), top, false); });
     if (!is_worker()) poll(interrupted_);
     add_gram(side.transposed(), -1, bottom, {});
     return cholesky(bottom);
@@ -240,8 +257,21 @@ class CpuBackend final : public Backend {
   void cholesky_solve(const MatrixView& factor, const Output& right) const override {
     const LapackThreads scope(right.cols == 1 ? 1 : std::max(factor.rows, right.cols), 1);
     share(right.cols, volume(factor.rows, factor.rows, right.cols), [&](Range cols) {
-      blas::solve_lower(factor, false, right.middle_cols(cols.first, cols.size));
-      blas::solve_lower(factor, true, right.middle_cols(cols.first, cols.size));
+      if (cols.size < 16 || factor.empty()) {
+        for (const bool transpose : {false, true})
+          blas::solve_lower(factor, transpose, right.middle_cols(cols.first, cols.size));
+        return;
+      }
+      constexpr Index panel = 384;
+      Scratch scratch;
+      for (Index done = 0; done < cols.size; done += panel) {
+        const MatrixView some =
+            right.middle_cols(cols.first + done, std::min(panel, cols.size - done));
+        const MatrixView rows = scratch.get(*this, some.cols, some.rows, some.scalar);
+        copy(some.transposed(), rows);
+        for (const bool back : {false, true}) divide(rows, factor, back);
+        copy(rows.transposed(), some);
+      }
     });
   }
 

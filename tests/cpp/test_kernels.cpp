@@ -183,7 +183,8 @@ TEST_SUITE("kernels") {
     for (const Index order : {1, 7, 64, 401, 533}) {
       CAPTURE(order);
       Trial trial(static_cast<unsigned>(order));
-      const MatrixXd root = trial.values(order + 9, order), right = trial.values(order, 2);
+      const MatrixXd root = trial.values(order + 9, order),
+                     right = trial.values(order, order % 2 == 0 ? 2 : 1311 - 2 * order);
       const MatrixXd matrix = root.transpose() * root;
       const MatrixXd lower = matrix.triangularView<Eigen::Lower>();
       const Array vectors = trial.place(lower), factor = trial.place(lower),
@@ -197,6 +198,9 @@ TEST_SUITE("kernels") {
       CHECK(trial->download(factor).isLowerTriangular(0));
       trial->cholesky_solve(factor, solution);
       CHECK(MatrixXd(matrix * trial->download(solution)).isApprox(right, 1e-9));
+      const Array rough = trial.place(right, Scalar::float32);
+      trial->cholesky_solve(trial.place(trial->download(factor), Scalar::float32), rough);
+      CHECK(trial->download(rough).isApprox(trial->download(solution), 1e-3));
       CHECK_FALSE(trial->cholesky(trial.place(-lower)));
     }
   }

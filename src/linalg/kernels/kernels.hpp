@@ -20,6 +20,9 @@ struct Kernels {
   void (*inner_products)(const Strided& a, const Strided& b, const Strided& c);
   /// c += sign·aᵀa on and below the diagonal, while `upcoming` is fetched into the cache.
   void (*gram)(const Strided& a, double sign, const Strided& c, const Strided& upcoming);
+  /// rows ← rows·L⁻ᵀ for a small lower triangle L. `rows` is column-major; strides between its
+  /// columns and within L may be negative.
+  void (*substitute)(const Strided& rows, const Strided& lower);
   void (*transform)(const Strided& source, const Transform& how, const Strided& target);
   void (*moments)(const Strided& source, const Moments& how);
   /// Returns whether any entry was under the floor.

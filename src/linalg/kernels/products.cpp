@@ -234,6 +234,34 @@ void gram_of(const Strided& a, T sign, const Strided& c, const Strided& upcoming
   }
 }
 
+/// Substitution from row `first` on, in strips of Vectors × N rows and then in narrower ones.
+template <int Vectors, int N, class T>
+void substitute_from(Index first, const Strided rows, const Strided lower) {
+  for (; first + Vectors * N <= rows.rows; first += Vectors * N) {
+    T* strip = static_cast<T*>(rows.data) + first;
+    for (Index j = 0; j < lower.rows; ++j) {
+      const T* line = static_cast<const T*>(lower.data) + j * lower.row_stride;
+      Vector<T, N> left[Vectors];
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v) left[v] = load<T, N>(strip + j * rows.col_stride + v * N);
+      for (Index k = 0; k < j; ++k) {
+#pragma GCC unroll 8
+        for (int v = 0; v < Vectors; ++v)
+          left[v] -= load<T, N>(strip + k * rows.col_stride + v * N) * line[k * lower.col_stride];
+      }
+      const T inverse = 1 / line[j * lower.col_stride];
+#pragma GCC unroll 8
+      for (int v = 0; v < Vectors; ++v)
+        store(strip + j * rows.col_stride + v * N, left[v] * inverse);
+    }
+  }
+  if constexpr (Vectors > 1) {
+    substitute_from<Vectors / 2, N, T>(first, rows, lower);
+  } else if constexpr (N > 1) {
+    substitute_from<1, N / 2, T>(first, rows, lower);
+  }
+}
+
 }  // namespace
 
 void add_products(Kernels& table) {
@@ -242,6 +270,9 @@ void add_products(Kernels& table) {
   };
   table.inner_products = [](const Strided& a, const Strided& b, const Strided& c) {
     with_data(c, [&]<class T>(T*) { inner_products_of<T>(a, b, c); });
+  };
+  table.substitute = [](const Strided& rows, const Strided& lower) {
+    with_data(rows, [&]<class T>(T*) { substitute_from<8, lanes<T>, T>(0, rows, lower); });
   };
   table.gram = [](const Strided& a, double sign, const Strided& c, const Strided& upcoming) {
     with_data(c, [&]<class T>(T*) { gram_of<T>(a, sign, c, upcoming); });

@@ -8,10 +8,10 @@ namespace {
 
 /// The diagonal of AᵀA for an A that held nothing but the input's rounding.
 Eigen::ArrayXd squared_rounding(const System& system) {
-  const Eigen::ArrayXd noise = rank_threshold(system.rows.scalar) * system.x.magnitude;
-  if (!system.wide()) return noise.square() * system.rows.total_weight;
-  return (noise * system.term_metric.array()).square().sum() *
-         system.host_roots().head(system.order()).array().square();
+  const VectorXd magnitudes = system.wide()
+                                  ? system.row_magnitudes(system.term_metric)
+                                  : system.x.magnitude * std::sqrt(system.rows.total_weight);
+  return (rank_threshold(system.rows.scalar) * magnitudes).cwiseAbs2();
 }
 
 /// Covers an estimate of an eigenvalue, or the even scales on which the rows' side has its rank.

@@ -14,17 +14,18 @@ using linalg::product;
 /// The SVD of the covariates' columns, each of norm 1, cut at the input's rounding.
 linalg::blas::Svd span_of(const System& system, const MatrixXd& columns) {
   const auto& terms = system.covariate_terms;
-  const VectorXd magnification = system.x.magnitude(terms).cwiseQuotient(system.x.spread(terms));
+  const VectorXd shrinking = system.x.spread(terms).cwiseQuotient(system.x.magnitude(terms));
+  const int threads = system.backend().host_threads();
   bool graded = false;
-  const auto svd = linalg::svd(columns, graded, system.backend().host_threads());
-  // Each direction has the rounding of the terms that make it up.
-  std::vector<Index> kept;
-  for (Index k = 0; k < svd.values.size(); ++k) {
-    const double rounding =
-        rank_threshold(system.rows.scalar) * magnification.cwiseProduct(svd.right.col(k)).norm();
-    if (svd.values[k] > 2 * rounding) kept.push_back(k);
-  }
-  return {svd.left(all, kept), svd.values(kept), svd.right(all, kept)};
+  // As for the rank, the cut is made on columns whose uncentred norm is 1.
+  const auto even = linalg::svd(columns * shrinking.asDiagonal(), graded, threads);
+  const Index rank = (even.values.array() > rank_threshold(system.rows.scalar)).count();
+  if (rank == even.values.size()) return linalg::svd(columns, graded, threads);
+  if (rank == 0) return {MatrixXd(columns.rows(), 0), {}, MatrixXd(columns.cols(), 0)};
+  const auto span = even.left.leftCols(rank);
+  auto within = linalg::svd(product(span.transpose(), columns, threads), graded, threads);
+  within.left = product(span, within.left, threads);
+  return within;
 }
 
 /// Calls visit(terms, block) for panels of some rows' terms, packed in double.
@@ -59,6 +60,7 @@ Covariates::Covariates(const System& system, const std::vector<Index>& terms) {
   }
   const auto svd = span_of(system, backend.download(columns) * inverse_norms.asDiagonal());
   span = backend.clone(svd.left);
+  if (span.cols > 0) condition = svd.values[0] / svd.values[span.cols - 1];
   MatrixXd recipe = MatrixXd::Zero(system.rows.terms, span.cols);
   recipe(terms, all) =
       inverse_norms.asDiagonal() * svd.right * svd.values.cwiseInverse().asDiagonal();

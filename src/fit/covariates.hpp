@@ -28,6 +28,8 @@ struct Covariates {
   Array solver;    ///< The coefficients that give each column of Q: terms × dimension.
   Array overlaps;  ///< XᵀQ
   Array targets;   ///< QᵀY
+  /// Of their columns, each of norm 1, or 0 without any. Rounding is this much larger in Q.
+  double condition = 0;
 };
 
 /// The eigensystem of RᵀR in the terms' metric, on the columns' side. Returns how many directions

@@ -245,12 +245,11 @@ Factor decide_rank(const System& system) {
     return cut_at_rank(system, system.gram, nullptr,
                        system.x.magnitude * std::sqrt(system.rows.total_weight));
   }
-  const auto varies = system.term_metric.array() > 0;
-  const Packing even =
-      system.reflected(Part::terms, varies.select(system.x.magnitude.cwiseInverse(), 0));
-  const VectorXd magnitudes =
-      std::sqrt(double(varies.count())) * system.host_roots().head(system.order());
-  Factor factor = cut_at_rank(system, system.gram_of_rows(float64, &even), &even, magnitudes);
+  const VectorXd evening =
+      (system.term_metric.array() > 0).select(system.x.magnitude.cwiseInverse(), 0);
+  const Packing even = system.reflected(Part::terms, evening);
+  Factor factor = cut_at_rank(system, system.gram_of_rows(float64, &even), &even,
+                              system.row_magnitudes(evening));
   factor.r.resize(0, 0);
   return factor;
 }

@@ -1,5 +1,6 @@
 #include "fit/high_leverage.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -73,6 +74,24 @@ MatrixXd outside_of(const System& base, const Rows& held, const System& whole, c
   return product(outside, real.leftCols(std::min(lost, real.cols())), threads);
 }
 
+/// The same, with the directions that only covariates make up kept apart. They are far longer than
+/// the others, which their rounding would swamp.
+MatrixXd outside_by_kind(const System& base, const Rows& held, const System& whole,
+                         const MatrixXd& null, Index lost) {
+  MatrixXd penalised = null;
+  penalised(whole.covariate_terms, all).setZero();
+  std::array<std::vector<Index>, 2> kinds;
+  for (Index k = 0; k < null.cols(); ++k) kinds[penalised.col(k).isZero(0) ? 0 : 1].push_back(k);
+  MatrixXd result(held.rows, 0);
+  for (const std::vector<Index>& kind : kinds) {
+    if (kind.empty()) continue;
+    const MatrixXd part = outside_of(base, held, whole, null(all, kind), lost);
+    result.conservativeResize(Eigen::NoChange, result.cols() + part.cols());
+    result.rightCols(part.cols()) = part;
+  }
+  return result;
+}
+
 }  // namespace
 
 VectorXd HighLeverage::kept_scales(const System& whole) {
@@ -114,7 +133,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
 
   outside_.resize(held.rows, 0);
   if (const Index lost = whole.spectrum.rank - base.spectrum.rank; lost > 0 && null.size() > 0)
-    outside_ = outside_of(base.system, held, system, null, lost);
+    outside_ = outside_by_kind(base.system, held, system, null, lost);
   if (system.objective.fit_intercept)
     intercept_variance_ = weight_ratio / base.system.rows.total_weight;
 

@@ -41,8 +41,11 @@ Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, doubl
     const MatrixView null = basis.middle_cols(spectrum.rank, order - spectrum.rank);
     clear_rows(backend, null, std::min(100 * spectrum.error(0), 1e-7), null);
   }
-  if (const Index first = spectrum.unpenalised; first > 0)
-    clear_rows(backend, basis.middle_cols(first, order - first), 1e-12, basis);
+  if (const Index first = spectrum.unpenalised; first > 0) {
+    clear_rows(backend, basis.middle_cols(first, order - first),
+               std::clamp(10 * gram_noise(float64) * system.covariates.condition, 1e-12, 1e-4),
+               basis);
+  }
   const Array inverse_roots = backend.clone(system.host_roots().cwiseInverse().eval());
   const Array result = scalar == float64 ? basis : backend.matrix(basis.rows, order, float32);
   backend.transform(basis, {.row_scale = doubles(inverse_roots)}, result);

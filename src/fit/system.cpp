@@ -98,6 +98,13 @@ Packing System::reflected(Part part, const VectorXd& extra_scales) const {
   return {backend(), columns.shift, offset, extra_scales.cwiseQuotient(columns.unit)};
 }
 
+VectorXd System::row_magnitudes(const VectorXd& term_scales) const {
+  const double leak = covariates.condition * gram_noise(float64) / rank_threshold(rows.scalar) *
+                      x.spread.cwiseProduct(term_scales).norm() *
+                      std::sqrt(rows.total_weight / double(rows.rows));
+  return x.magnitude.cwiseProduct(term_scales).norm() * host_roots().head(order()).array() + leak;
+}
+
 Array System::gram_of_rows(Scalar scalar, const Packing* terms) const {
   const Pass blocks = pass(order() * order() * size_of(scalar));
   GramSum sum(backend(), order(), scalar, blocks.workers());

@@ -53,6 +53,9 @@ class System {
   void read_targets(Reader& reader, Range block, Range targets, const linalg::Output& target) const;
   /// For the rows' side: the terms' packing, with the given scales on top of the units.
   [[nodiscard]] Packing reflected(Part part, const VectorXd& scales) const;
+  /// For the rows' side: the norm that each column of A has for the rank, with the given scales on
+  /// the terms. It is that of the uncentred row, plus what projecting out the covariates magnifies.
+  [[nodiscard]] VectorXd row_magnitudes(const VectorXd& term_scales) const;
   /// The lower triangle of AᵀA.
   [[nodiscard]] Array gram_of_rows(Scalar scalar, const Packing* terms = nullptr) const;
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sweep
 from exact import Exact, assert_keeps_promise, path, ridge_cv
-from problems import KINDS, LAYOUTS, pick
+from problems import KINDS, LAYOUTS, Problem, pick
 
 import ridgeback
 
@@ -110,3 +110,10 @@ def test_a_least_norm_solution_that_hangs_on_the_last_bits_says_so(seed):
     found = [f for f in sweep.findings(seed) if f.what == "coefficients" and f.error > f.promised]
     assert found
     assert all(f.warned for f in found)
+
+
+@pytest.mark.parametrize("seed", [3871, 4826, 5119, 5735, 5897])
+def test_leave_one_out_where_unpenalised_terms_fit_rows_exactly(seed):
+    found = [f for f in sweep.criteria(Problem.draw(seed)) if f.what == "loo"]
+    assert len(found) == 3
+    assert all(f.error <= f.promised for f in found)

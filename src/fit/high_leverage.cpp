@@ -132,8 +132,9 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
   prepare_for_other_rows(base, alpha);
 
   outside_.resize(held.rows, 0);
-  if (const Index lost = whole.spectrum.rank - base.spectrum.rank; lost > 0 && null.size() > 0)
-    outside_ = outside_by_kind(base.system, held, system, null, lost);
+  lost_ = whole.spectrum.rank - base.spectrum.rank;
+  if (lost_ > 0 && null.size() > 0)
+    outside_ = outside_by_kind(base.system, held, system, null, lost_);
   if (system.objective.fit_intercept)
     intercept_variance_ = weight_ratio / base.system.rows.total_weight;
 
@@ -151,6 +152,11 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
       backend.download(baseline.projections()) * (to_units / std::sqrt(weight_ratio)).asDiagonal();
   inside_ = backend.download(basis_on_rows(fit, rows)) * std::sqrt(weight_ratio);
   eigenvalues_ = fit.spectrum.values / alpha_ratio;
+}
+
+bool HighLeverage::is_tangled(double alpha) const {
+  return outside_.cols() > 0 && alpha < 1e14 * vanishing_alpha_ &&
+         (outside_.array() != 0).rowwise().any().count() > lost_;
 }
 
 std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) const {

@@ -26,11 +26,15 @@ class HighLeverage {
 
   /// The errors (rows × targets) and leverages. All is in the units of the whole fit's engine.
   [[nodiscard]] std::pair<MatrixXd, VectorXd> at(double alpha, Range targets) const;
+  /// Whether more rows reach outside the others' span than there are directions there, at a penalty
+  /// so small that rounding among them would count. Fewer rows should then be held out at once.
+  [[nodiscard]] bool is_tangled(double alpha) const;
   [[nodiscard]] const VectorXd& weights() const { return weights_; }
 
  private:
   int threads_;
   double vanishing_alpha_;
+  Index lost_ = 0;
   VectorXd weights_, eigenvalues_;
   MatrixXd inside_, outside_, projections_, start_;
   bool starts_from_residuals_ = false;

@@ -51,17 +51,17 @@ void add_refits(const Decomposition& decomposition, const VectorXd& alphas, bool
                 const Flags& flags, const std::vector<Index>* chosen, ErrorSums& sums,
                 RowErrors* by_row) {
   if (flags.empty()) return;
-  if (std::ssize(flags) == decomposition.system.rows.positive_rows) {
-    // Some rows have to stay as the base.
-    const auto middle = std::next(flags.begin(), std::ssize(flags) / 2);
-    for (const Flags& half : {Flags(flags.begin(), middle), Flags(middle, flags.end())}) {
-      add_refits(decomposition, alphas, paired, half, chosen, sums, by_row);
-    }
-    return;
+  const Rows& all = decomposition.system.rows;
+  // Some rows have to stay as the base.
+  if (std::ssize(flags) < all.positive_rows) {
+    const std::vector<Index> rows = flagged_rows(flags, chosen);
+    const HighLeverage refits(decomposition, rows, alphas.minCoeff());
+    if (!refits.is_tangled(alphas.minCoeff()))
+      return add_flagged(refits, all, rows, alphas, paired, flags, sums, by_row);
   }
-  const std::vector<Index> rows = flagged_rows(flags, chosen);
-  add_flagged(HighLeverage(decomposition, rows, alphas.minCoeff()), decomposition.system.rows, rows,
-              alphas, paired, flags, sums, by_row);
+  const auto middle = std::next(flags.begin(), std::ssize(flags) / 2);
+  for (const Flags& half : {Flags(flags.begin(), middle), Flags(middle, flags.end())})
+    add_refits(decomposition, alphas, paired, half, chosen, sums, by_row);
 }
 
 /// Evaluates the given rows, or all, in double, and refits around those of extreme leverage or,

@@ -117,3 +117,10 @@ def test_leave_one_out_where_unpenalised_terms_fit_rows_exactly(seed):
     found = [f for f in sweep.criteria(Problem.draw(seed)) if f.what == "loo"]
     assert len(found) == 3
     assert all(f.error <= f.promised for f in found)
+
+
+@pytest.mark.parametrize("seed", [3001, 5052, 5243, 5624, 5973, 6141])
+def test_leave_one_out_without_a_penalty_where_extreme_rows_share_directions(seed):
+    found = next(f for f in sweep.criteria(Problem.draw(seed)) if f.what == "loo")
+    assert found.alpha == 0
+    assert found.error <= found.promised

@@ -44,20 +44,19 @@ def measure_here(
     call, read_answer = JOBS[workload.job][contender](workload, folder)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak, VmHWM.
     before, children_before = resident_kb("VmRSS"), children_peak_kb()
-    times: list[float] = []
-    spent = 0.0
-    while spent < SHORTEST_SECONDS or (len(times) < RUNS and spent < LONGEST_SECONDS):
+    runs, best, spent = 0, float("inf"), 0.0
+    while spent < SHORTEST_SECONDS or (runs < RUNS and spent < LONGEST_SECONDS):
         result = None  # Frees the last result outside the timing.
         start = time.perf_counter()
         result = call()
-        times.append(time.perf_counter() - start)
-        spent += times[-1]
-        if len(times) == 1:
+        seconds = time.perf_counter() - start
+        runs, best, spent = runs + 1, min(best, seconds), spent + seconds
+        if runs == 1:
             ran_a_command = children_peak_kb() > children_before
             peak = children_peak_kb() if ran_a_command else resident_kb("VmHWM") - before
-        if min(times) > max(enough, SHORTEST_SECONDS):
+        if best > max(enough, SHORTEST_SECONDS):
             break
-    measurement = Measurement(min(times), len(times), peak * 1024 / 1e6, read_answer(result))
+    measurement = Measurement(best, runs, peak * 1024 / 1e6, read_answer(result))
     result_file(folder, contender).write_bytes(pickle.dumps(measurement))
 
 

@@ -1,4 +1,4 @@
-"""Ridge regression in 250-digit arithmetic: the oracle of the accuracy tests."""
+"""Ridge regression in 350-digit arithmetic: the oracle of the accuracy tests."""
 
 import decimal
 import functools
@@ -10,10 +10,10 @@ from threadpoolctl import ThreadpoolController
 
 import ridgeback
 
-DIGITS = decimal.Context(prec=250)
+DIGITS = decimal.Context(prec=350)
 FEW_DIGITS = decimal.Context(prec=50)  # For logarithms and exponentials, which are slow.
 # Least squares of least norm is ridge in the limit.
-VANISHING = Decimal("1e-60")
+VANISHING = Decimal("1e-100")
 PROMISE = {np.dtype(np.float64): (1e-10, 1e-8), np.dtype(np.float32): (1e-5, 1e-4)}
 # The same tests run on every back end.
 ON_DEVICE = {"device": device} if (device := os.environ.get("RIDGEBACK_TEST_DEVICE")) else {}
@@ -162,9 +162,10 @@ class Exact:
     @exactly
     def rank(self):
         X = (self.X - next(self._centres(self.w)))[self.w > 0]
+        X = X / decimals(np.where(self.spreads > 1e-45, self.spreads, 1))
         gram = X.T @ X if X.shape[1] <= len(X) else X @ X.T
         pivots = eliminate(gram + np.diag([VANISHING] * len(gram)), gram[:, :0])[1]
-        return int((pivots > VANISHING * 10**22).sum())
+        return int((pivots > VANISHING * 10**40).sum())
 
     def is_near_rank_threshold(self, dtype):
         """Whether a column or a direction is so near the input's rounding that it may be dropped.

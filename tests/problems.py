@@ -61,6 +61,28 @@ def lone_indicators(rng, X):
     return X, None
 
 
+def far_units(rng, X):
+    """Up to 1e18 apart, as a share is from a timestamp in nanoseconds."""
+    return X * 2.0 ** rng.choice([-30, -15, 0, 0, 15, 30], X.shape[1]), None
+
+
+def dead_column(rng, X):
+    column = X[:, rng.integers(X.shape[1])]
+    column *= 2.0 ** (-80 - np.frexp(np.abs(column).max())[1])
+    return X, None
+
+
+def full_indicators(rng, X):
+    """With an intercept, they depend on each other exactly."""
+    levels = min(X.shape[1], 3)
+    X[:, -levels:] = np.eye(levels)[rng.integers(levels, size=len(X))]
+    return X, None
+
+
+def resampled_rows(rng, X):
+    return X[rng.integers(len(X), size=len(X))], None
+
+
 def mild_weights(rng, X):
     return X, rng.uniform(0.1, 30, len(X))
 
@@ -102,6 +124,10 @@ TRAITS = [
     lone_indicators,
     wild_units,
 ]
+# Those of real tables and embeddings, which are drawn on top of the others. Tests name many seeds
+# under the first, whose problems have to stay as they are.
+REAL_TRAITS = [exactly_dependent, full_indicators, resampled_rows, far_units, dead_column]
+FIRST_REAL_SEED = 10_000
 WEIGHTS = [plain, plain, mild_weights, wild_weights, zero_weights]
 LAYOUTS = {
     "rows": np.ascontiguousarray,
@@ -151,7 +177,11 @@ class Problem:
         X = rng.normal(size=(n, d)).astype(dtype)
         if layout in ("csr", "csc"):
             X *= rng.random((n, d)) < 0.6
-        traits = [trait for trait in TRAITS if rng.random() < 0.2] + [pick(rng, WEIGHTS)]
+        traits = [trait for trait in TRAITS if rng.random() < 0.2]
+        if seed >= FIRST_REAL_SEED and rng.random() < 0.7:
+            traits = [trait for trait in traits if trait is not wild_units]
+            traits += [trait for trait in REAL_TRAITS if rng.random() < 0.4]
+        traits.append(pick(rng, WEIGHTS))
         for trait in traits:
             X, weights = trait(rng, X)
             X = X.astype(dtype)
@@ -169,7 +199,8 @@ class Problem:
         copies = np.ones(n, int)
         if rng.random() < 0.25:
             copies[2:] = rng.integers(1, pick(rng, [6000, 6000, 60_000]) // n, max(n - 2, 0))
-        extreme = rng.random() < 0.2
+        fills_range = dtype == np.float32 and {far_units, dead_column} & set(traits)
+        extreme = rng.random() < 0.2 and not fills_range
         x_unit, y_unit, weight_unit = 2.0 ** (extreme * rng.integers(-1, 2, 3) * digits(X, 250, 25))
         targets = pick(rng, [1, 2, 2, 2, 70 if copies.sum() < 6000 else 3])
         return cls(
@@ -213,8 +244,30 @@ class Problem:
         weights = np.ones(len(self.X)) if self.weights is None else self.weights
         return decimals(weights * rows) * self.copies.astype(object)
 
+    def live_columns(self, rows=True, penalty_factor=1):
+        """X with zeros for its dead columns, by the rule in docs/accuracy.md."""
+        X, weights = self.X.astype(float) * self.x_unit, floats(self.total_weights(rows))
+        used = X[weights > 0]
+        centred = X - used[0]
+        centred -= np.average(centred, 0, weights)
+        sizes = np.sqrt(np.average(centred**2, 0, weights))
+        spreads = sizes if self.objective["fit_intercept"] else np.average(X**2, 0, weights) ** 0.5
+        entries = np.flatnonzero((sizes > 0) & ~np.isin(used, [0, 1]).all(axis=0))
+        is_rounded = self.objective["standardize"] or self.X.dtype == np.float32
+        share = 1e-6 if is_rounded and len(entries) >= 17 else 1e-20
+        live = np.ones(len(sizes), bool)
+        for place, j in enumerate(entries if len(entries) >= 5 else []):
+            first = max(min(place - 8, len(entries) - 17), 0)
+            around = np.sort(sizes[entries[first : first + 17]])
+            limit = share * min(around[len(around) // 2], 1)
+            others = around[around >= limit]
+            alike = others[-1 - len(others) // 4] <= 4 * others[len(others) // 4]
+            live[j] = not (alike and sizes[j] < limit and spreads[j] < share)
+        return self.X * (live | (penalty_factor == 0))
+
     def exact(self, rows=True):
-        return Exact(self.X, self.y, self.total_weights(rows), **self.objective)
+        X = self.live_columns(rows, self.objective.get("penalty_factor", 1))
+        return Exact(X, self.y, self.total_weights(rows), **self.objective)
 
     def refitted_rows(self):
         """The sets of rows that leave-one-out fits, where they differ in more than a weight."""

@@ -156,7 +156,7 @@ def batches(problem):
 def lasso(problem, rng):
     """The objective's excess, at penalties below the least that leaves no coefficient."""
     objective = {name: problem.objective[name] for name in ("fit_intercept", "standardize")}
-    exact = Exact(problem.X, problem.y[:, 0], problem.total_weights(), **objective)
+    exact = Exact(problem.live_columns(), problem.y[:, 0], problem.total_weights(), **objective)
     X, y, weights = problem.given()
     shares, target = floats(exact.w / exact.w.sum()), problem.y[:, 0].astype(float)
     target -= objective["fit_intercept"] * (shares @ target)

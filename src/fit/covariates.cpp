@@ -110,7 +110,7 @@ Array Covariates::continued(const System& system, const Rows& rows) const {
   return result;
 }
 
-Index split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, MatrixXd& vectors) {
+std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, MatrixXd& vectors) {
   const Backend& backend = system.backend();
   const int threads = backend.host_threads();
   const auto& terms = system.covariate_terms;
@@ -124,20 +124,16 @@ Index split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, 
   const MatrixXd explained = product(covariates.left.transpose(), rest, threads);
   rest -= product(covariates.left, explained, threads);
 
+  // The rounding of a large term that the covariates explain could pass for a direction.
+  const double largest = explained.size() > 0 ? explained.cwiseAbs2().maxCoeff() : 0;
   const Array gram = backend.zeros(r.cols(), r.cols());
   backend.add_gram(backend.clone(rest), -1, gram, {});
   VectorXd others;
-  MatrixXd directions;
-  if (backend.eigensystem(gram, others) &&
-      (following == 0 || others[following - 1] * widest_for_eigensolver(system.rows) < others[0])) {
-    others = -others;
-    directions = backend.download(gram.middle_cols(0, following));
-  } else {
-    bool graded = true;
-    const auto svd = linalg::svd(rest, graded, threads);
-    others = svd.values.cwiseAbs2();
-    directions = svd.right.leftCols(following);
-  }
+  if (following < 0 || !backend.eigensystem(gram, others) ||
+      (following > 0 && !(others[following - 1] * widest_for_eigensolver(system.rows) < std::min(others[0], -largest))))
+    return {};
+  others = -others;
+  MatrixXd directions = backend.download(gram.middle_cols(0, following));
   // Each of these takes in just enough of the covariates to be orthogonal to them.
   directions(terms, all) =
       product(MatrixXd(covariates.right * (-norm * covariates.values).cwiseInverse().asDiagonal()),

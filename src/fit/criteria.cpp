@@ -115,7 +115,7 @@ double error_after_rotation(const Decomposition& decomposition, Criterion criter
   if (decomposition.spectrum.rank == rows.terms && !decomposition.system.wide()) return 0;
   // What the rotation missed of the terms' span counts in the second order for the fitted rows, and
   // in the first for rows outside it.
-  const double missed = decomposition.spectrum.error(alpha);
+  const double missed = error_of_span(decomposition, alpha);
   if (criterion == Criterion::folds && rows.positive_rows < 2 * rows.terms) return missed;
   if (criterion != Criterion::leave_one_out || !decomposition.system.wide()) return missed * missed;
   return std::max(missed * missed, error_from_basis(*sharpened(decomposition, alpha), alpha));

@@ -8,34 +8,33 @@
 #include "fit/precision.hpp"
 #include "fit/projection.hpp"
 #include "fit/rotation.hpp"
+#include "linalg/products.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
+
+double span_error(const System& system, const Spectrum& spectrum, double alpha) {
+  if (system.is_kernel()) return 0;
+  if (!system.wide() || spectrum.is_careful) return spectrum.doubt(alpha);
+  // The rows' side makes its directions from rounded products of the rows.
+  const bool spans_all = spectrum.rank == (metric_of_terms(system).array() > 0).count();
+  return spans_all ? 0 : spectrum.error(alpha);
+}
+
 namespace {
 
-/// The error that no residual shows, and so refinement cannot mend: that of the directions which
-/// the rank drops, or that the rows' side projects out.
-double unseen_error(const Decomposition& decomposition, double alpha) {
-  const System& system = decomposition.system;
-  const Spectrum& spectrum = decomposition.spectrum;
+/// On the rows' side, the error of the directions that the rank drops or that are projected out,
+/// which refinement there cannot see.
+double unseen_error(const System& system, const Spectrum& spectrum, double alpha) {
+  if (!system.wide()) return spectrum.doubt(alpha);
   const bool projects = !system.covariates.span.empty();
-  if (system.is_kernel() || (!projects && spectrum.rank == (system.metric.array() > 0).count()))
-    return 0;
+  if (system.is_kernel() || (!projects && spectrum.rank == system.order())) return 0;
   const Columns& x = system.x;
   const auto varies =
       x.deviation.array() > rank_threshold(system.rows.scalar) * x.magnitude.array();
   const double offset = varies.select(x.spread.array() / x.deviation.array(), 1).maxCoeff();
   const double error = epsilon(float64) * std::sqrt(spectrum.condition(alpha));
-  // A dependency among a few columns is found exactly, unless offsets tie it to all the others.
-  return std::max(spectrum.doubt(alpha), projects ? error * offset : offset > 1e3 ? error : 0);
-}
-
-/// Whether the rotated terms would give better coefficients than refinement did. On the rows' side
-/// they only nearly span the solution, but a small error in z can spoil every fitted value.
-bool refinement_failed(const Decomposition& decomposition, double error, double alpha) {
-  const System& system = decomposition.system;
-  return error > promise(system.rows.scalar).coefficients && !decomposition.is_rotated &&
-         (!system.wide() || error * std::sqrt(decomposition.spectrum.condition(alpha)) > 1);
+  return projects ? error * offset : error;
 }
 
 }  // namespace
@@ -68,9 +67,9 @@ Decomposition Decomposition::for_penalties(System&& system, double least_alpha) 
   return result;
 }
 
-Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha)
+Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha, bool careful)
     : system(std::move(summarised)),
-      spectrum(system, std::move(factor), settle_precision(), least_alpha) {
+      spectrum(system, std::move(factor), settle_precision(), least_alpha, careful) {
   project();
   if (working == float32 && !system.wide() &&
       residual_is_lost(float32, system.rows.scalar, unexplained_share_)) {
@@ -91,6 +90,16 @@ Decomposition::Decomposition(System&& summarised, const Spectrum::Saved& saved, 
       projections(std::move(found)) {
   const MatrixView null = projections.middle_rows(spectrum.rank, projections.rows - spectrum.rank);
   residual_squares_ = column_sums(backend(), null).col(1);
+}
+
+const Decomposition& Decomposition::careful() const {
+  if (spectrum.is_careful || is_rotated) return *this;
+  if (!careful_) {
+    System in_double = system;
+    if (in_double.plan.gram == float32) in_double.raise_precision();
+    careful_ = std::make_shared<Decomposition>(Decomposition(std::move(in_double), {}, 0, true));
+  }
+  return *careful_;
 }
 
 double Decomposition::settle_precision() {
@@ -144,21 +153,29 @@ Estimate Decomposition::estimate(const VectorXd& alphas) const {
           solve, spectrum.method};
 }
 
-Fit Decomposition::fit(const VectorXd& user_alphas) const {
+Fit Decomposition::solve(const VectorXd& user_alphas) const {
   const VectorXd alphas = system.internal_alphas(user_alphas);
+  // On the rows' side, large terms' coefficients are lost in the product with z.
+  if (spectrum.directions && spectrum.rank > 0) return fit_rotated(*this, user_alphas);
   Estimate first = estimate(alphas);
   const Index rank = spectrum.hidden_rank.value_or(spectrum.rank);
   if (rank == Fit::unknown_rank && !rank_is_moot_on_rows(system, alphas, first.z))
-    return Decomposition(System(system)).fit(user_alphas);
-  double error_left = 0;
-  Fit result = finish(system, std::move(first), rank, &error_left);
-  if (refinement_failed(*this, error_left, alphas.minCoeff()))
-    refit_rotated(*this, user_alphas, result);
-  if (result.report.accuracy_warning.empty()) {
-    result.report.accuracy_warning =
-        accuracy_warning("the coefficients", std::min(unseen_error(*this, alphas.minCoeff()), 1.0),
-                         promise(system.rows.scalar).coefficients);
+    return Decomposition(System(system)).solve(user_alphas);
+  Fit result = finish(system, std::move(first), rank);
+  std::string& warning = result.report.accuracy_warning;
+  const bool is_wrong = !warning.empty();
+  if (!is_wrong) {
+    warning = accuracy_warning("the coefficients", unseen_error(system, spectrum, alphas.minCoeff()),
+                               promise(system.rows.scalar).coefficients);
   }
+  if (warning.empty() || is_rotated || system.is_kernel()) return result;
+  if (!spectrum.is_careful && careful().spectrum.is_careful) return careful().solve(user_alphas);
+  return is_wrong && spectrum.rank > 0 ? fit_rotated(*this, user_alphas) : result;
+}
+
+Fit Decomposition::fit(const VectorXd& user_alphas) const {
+  const VectorXd alphas = system.internal_alphas(user_alphas);
+  Fit result = solve(user_alphas);
   const auto values = spectrum.values.head(spectrum.rank).array();
   std::unordered_map<double, double> known;
   result.degrees_of_freedom = alphas.unaryExpr([&](double alpha) {
@@ -219,6 +236,7 @@ MatrixXd Decomposition::directions() const {
         "with more terms than rows, this needs every term penalised; give the factors of 0 a small "
         "positive value");
   }
+  if (spectrum.directions) return *spectrum.directions;
   if (system.wide()) {
     return backend().download(terms_from_rows(system, spectrum.kept(), false)) *
            roots.cwiseInverse().asDiagonal();
@@ -236,8 +254,11 @@ MatrixXd Decomposition::coefficients_of(const MatrixXd& components) const {
   const VectorXd divisors =
       system.wide() ? system.scales : system.scales.cwiseProduct(system.metric).eval();
   const VectorXd factors = (divisors.array() > 0).select(divisors.cwiseInverse(), 0);
-  MatrixXd result = factors.asDiagonal() *
-                    backend().download(system.wide() ? terms_from_rows(system, z, false) : z);
+  MatrixXd result =
+      factors.asDiagonal() *
+      (spectrum.directions
+           ? linalg::product(*spectrum.directions, components, backend().host_threads())
+           : backend().download(system.wide() ? terms_from_rows(system, z, false) : z));
   if (!system.covariates.span.empty()) {
     // The covariates take up their own components, less what the other terms put in their span.
     const Covariates& covariates = system.covariates;

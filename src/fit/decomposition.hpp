@@ -18,6 +18,10 @@ double metric_unit(const System& system);
 /// The same for singular values, which have the weights' unit as well.
 double singular_value_unit(const System& system);
 
+/// The relative error of the span in which a spectrum seeks the coefficients at α. No residual shows
+/// it, and neither refinement nor rotation mends it.
+double span_error(const System& system, const Spectrum& spectrum, double alpha);
+
 /// The system on the side and in the precision that suit a spectrum.
 System system_for_path(const Rows& rows, const Objective& objective);
 
@@ -33,6 +37,9 @@ class Decomposition {
   /// For the user's alphas from `least_alpha` up, and so with a coarse spectrum if that will do.
   /// Such a one validates, and on the rows' side fits; it serves nothing else.
   static Decomposition for_penalties(System&& system, double least_alpha);
+
+  /// The same problem with a careful spectrum, which is made when it is first needed.
+  [[nodiscard]] const Decomposition& careful() const;
 
   [[nodiscard]] const Backend& backend() const { return system.backend(); }
   /// The model with target k at the user's alpha alphas[k].
@@ -66,17 +73,20 @@ class Decomposition {
   bool is_rotated = false;
 
  private:
-  Decomposition(System&& system, std::optional<Factor> factor, double least_alpha);
+  Decomposition(System&& system, std::optional<Factor> factor, double least_alpha, bool careful = false);
 
   /// Keeps a float Gram matrix only if it will do, and sets `working`. Returns the scaled
   /// condition number, if that had to be estimated.
   double settle_precision();
   void project();
   [[nodiscard]] Estimate estimate(const VectorXd& alphas) const;
+  /// `fit` without the degrees of freedom.
+  [[nodiscard]] Fit solve(const VectorXd& user_alphas) const;
 
   VectorXd residual_squares_;
   double unexplained_share_ = 1;
   mutable std::optional<ExactFit> exact_;
+  mutable std::shared_ptr<const Decomposition> careful_;
 };
 
 }  // namespace ridgeback::engine

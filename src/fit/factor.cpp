@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "fit/cholesky.hpp"
-#include "fit/null_basis.hpp"
 #include "fit/residual_products.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
@@ -37,28 +36,18 @@ class Elimination {
     keep_pivots(std::move(scaled), trusted_pivot);
     first_round_ = std::ssize(kept_);
     for (int round = 0; round < 12 && !open_.empty(); ++round) resolve_open_columns();
-    clean_dependencies();
   }
 
   /// Rᵀ in A's own scale: order × kept.
   [[nodiscard]] MatrixXd transposed_factor() const { return norms_.asDiagonal() * lower_; }
-  [[nodiscard]] const MatrixXd& dependencies() const { return dependencies_; }
+  [[nodiscard]] const Indices& dependent() const { return dependent_; }
   [[nodiscard]] const Indices& kept() const { return kept_; }
   [[nodiscard]] const VectorXd& norms() const { return norms_; }
   [[nodiscard]] Index first_round() const { return first_round_; }
 
-  /// The largest residual of a dependent column, relative to its norm.
-  [[nodiscard]] double largest_residual() const {
-    return residuals_.empty() ? 0 : std::ranges::max(residuals_);
-  }
-
-  /// K with R·K = I, which is 0 but for the kept columns.
-  [[nodiscard]] MatrixXd right_inverse() const {
-    const MatrixXd inverse = MatrixXd::Identity(std::ssize(kept_), std::ssize(kept_));
-    solve(true, inverse);
-    MatrixXd result = MatrixXd::Zero(norms_.size(), inverse.cols());
-    result(kept_, all) = norms_(kept_).cwiseInverse().asDiagonal() * inverse;
-    return result;
+  /// Of the dependent columns, relative to their norms.
+  [[nodiscard]] VectorXd residuals() const {
+    return VectorXd::Map(residuals_.data(), std::ssize(residuals_));
   }
 
   /// The smallest eigenvalue of the Gram matrix of the first kept columns, each of norm `sizes`.
@@ -111,20 +100,6 @@ class Elimination {
     return result;
   }
 
-  /// A column's rounding-sized share in a dependency would let a small column's large coefficient
-  /// into the least-norm solution of the others.
-  void clean_dependencies() {
-    MatrixXd shares = explain(dependent_);
-    for (Index k = 0; k < shares.cols(); ++k) {
-      const double rounding =
-          std::max(residuals_[k], 8 * epsilon(float64) * (1 + shares.col(k).norm()));
-      shares.col(k) = (shares.col(k).array().abs() > 4 * rounding).select(shares.col(k), 0);
-    }
-    lower_(dependent_, all) =
-        linalg::product(shares.transpose(), MatrixXd(lower_(kept_, all)), backend_.host_threads());
-    dependencies_ = recipe(dependent_, shares);
-  }
-
   void resolve_open_columns() {
     const Index count = std::ssize(open_);
     const MatrixXd explained = explain(open_);
@@ -169,29 +144,62 @@ class Elimination {
   MatrixXd lower_;  // Rᵀ for columns of norm 1; its rows `kept_` form a lower triangle.
   Indices kept_, open_, dependent_;
   std::vector<double> residuals_;  // Of the dependent columns.
-  MatrixXd dependencies_;
   Index first_round_ = 0;
 };
 
-Factor describe(const Elimination& elimination, MatrixXd r) {
+Factor describe(const Elimination& elimination, Index rank) {
   const auto condition = [&](Index count) {
     return std::sqrt(double(count)) / elimination.smallest_eigenvalue(VectorXd::Ones(count));
   };
-  Factor factor{.rank = r.rows(), .r = std::move(r), .dependencies = elimination.dependencies()};
-  factor.condition = std::max(1.0, condition(factor.rank));
-  if (factor.rank == std::ssize(elimination.kept())) factor.pivots = elimination.kept();
-  factor.pivot_error =
-      gram_noise(float64) * condition(std::min(factor.rank, elimination.first_round()));
+  Factor factor{
+      .rank = rank, .r = elimination.transposed_factor().transpose(), .pivots = elimination.kept()};
+  factor.condition = std::max(1.0, condition(rank));
+  factor.pivot_error = gram_noise(float64) * condition(std::min(rank, elimination.first_round()));
   factor.error = std::max(factor.pivot_error, error_of_rows(factor.condition));
   return factor;
 }
 
+/// Replaces `factor.r` by the first `factor.rank` rows of its QR factorisation, in which the terms
+/// that stand highest above their rounding come first, and finds how the others depend on those.
+void keep_strongest(const System& system, Factor& factor) {
+  Indices terms, order, dependent;
+  const VectorXd norms = factor.r.colwise().norm(), metric = metric_of_terms(system);
+  for (Index j = 0; j < norms.size(); ++j) {
+    if (metric[j] > 0 && norms[j] > 0) terms.push_back(j);
+  }
+  MatrixXd even = factor.r(all, terms) * system.x.magnitude(terms).cwiseInverse().asDiagonal();
+  if (even.size() > 0) {
+    const linalg::LapackThreads scope(even.rows(),
+                                      even.rows() >= 600 ? system.backend().host_threads() : 1);
+    blas::geqp3(even, order);
+  }
+  const Index rank = factor.rank = std::min(factor.rank, (even.diagonal().array() != 0).count());
+  even.triangularView<Eigen::StrictlyLower>().setZero();
+  for (Index& j : order) j = terms[j];
+  even *= system.x.magnitude(order).asDiagonal();
+  factor.r.setZero(rank, norms.size());
+  factor.r(all, order) = even.topRows(rank);
+  factor.pivots.assign(order.begin(), order.begin() + rank);
+  dependent.assign(order.begin() + rank, order.end());
+  const VectorXd left = even.bottomRightCorner(even.rows() - rank, even.cols() - rank).colwise().norm();
+  factor.dependencies = {system, factor.r, factor.pivots, dependent,
+                         left.cwiseQuotient(norms(dependent))};
+}
+
 /// What was dropped is not 0, and it counts beside kept directions that are hardly stronger. So R
 /// is measured again on the coefficients that the fit may use, which are orthogonal to the
-/// dependencies. `inverse` is any K with R·K = I.
-void measure_beside_dependencies(const System& system, MatrixXd inverse, Factor& factor) {
+/// dependencies.
+void measure_beside_dependencies(const System& system, Factor& factor) {
   const int threads = system.backend().host_threads();
-  const MatrixXd null = null_basis(system, factor.dependencies);
+  // K with R·K = I, which is 0 but for the pivots.
+  MatrixXd inverse = MatrixXd::Zero(system.order(), factor.rank);
+  {
+    const MatrixXd triangle = MatrixXd::Identity(factor.rank, factor.rank);
+    const linalg::LapackThreads scope(factor.rank, 1);
+    blas::solve_lower(MatrixXd(factor.r(all, factor.pivots).transpose()), true, triangle);
+    inverse(factor.pivots, all) = triangle;
+  }
+  const MatrixXd null = factor.dependencies.null_basis();
   const VectorXd to_metric = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
   const MatrixXd shares =
       linalg::product(MatrixXd(null.transpose() * to_metric.asDiagonal()), inverse, threads);
@@ -209,32 +217,25 @@ Factor cut_at_rank(const System& system, const MatrixView& gram, const Packing* 
   const double threshold = rank_threshold(system.rows.scalar);
   const Elimination elimination(system, gram, terms, threshold * magnitudes);
   magnitudes = magnitudes.cwiseMax(elimination.norms()).cwiseMax(0x1p-1000);
-  MatrixXd r = elimination.transposed_factor().transpose();
+  const Index kept = std::ssize(elimination.kept());
+  Factor factor = describe(elimination, kept);
   const VectorXd sizes = elimination.norms().cwiseQuotient(magnitudes)(elimination.kept());
   if (elimination.smallest_eigenvalue(sizes) <= std::pow(8 * threshold, 2) &&
       elimination.smallest_eigenvalue(sizes, 24) <= std::pow(1.5 * threshold, 2)) {
-    const int threads = system.backend().host_threads();
     bool graded = false;
-    const auto even = linalg::svd(r * magnitudes.cwiseInverse().asDiagonal(), graded, threads);
-    const Index rank = (even.values.array() > threshold).count(), cut = r.rows() - rank;
-    if (cut > 0) {
-      Factor factor =
-          describe(elimination, linalg::product(even.left.leftCols(rank).transpose(), r, threads));
-      if (system.wide() || rank == 0) return factor;
-      const VectorXd to_units =
-          (r.colwise().norm().array() > 0).transpose().select(magnitudes.cwiseInverse(), 0);
-      const MatrixXd directions = to_units.asDiagonal() * even.right;
-      factor.dependencies.conservativeResize(Eigen::NoChange, factor.dependencies.cols() + cut);
-      factor.dependencies.rightCols(cut) = directions.rightCols(cut);
-      measure_beside_dependencies(
-          system, directions.leftCols(rank) * even.values.head(rank).cwiseInverse().asDiagonal(),
-          factor);
-      return factor;
-    }
+    const auto even = linalg::svd(factor.r * magnitudes.cwiseInverse().asDiagonal(), graded,
+                                  system.backend().host_threads());
+    factor = describe(elimination, (even.values.array() > threshold).count());
   }
-  Factor factor = describe(elimination, std::move(r));
-  if (!system.wide() && elimination.largest_residual() * std::sqrt(factor.condition) > 1e-4)
-    measure_beside_dependencies(system, elimination.right_inverse(), factor);
+  if (system.wide()) return factor;
+  if (factor.rank < kept) {
+    keep_strongest(system, factor);
+  } else {
+    factor.dependencies = {system, factor.r, factor.pivots, elimination.dependent(),
+                           elimination.residuals()};
+  }
+  const bool leaks = factor.dependencies.largest_residual * std::sqrt(factor.condition) > 1e-4;
+  if (factor.rank > 0 && (factor.rank < kept || leaks)) measure_beside_dependencies(system, factor);
   return factor;
 }
 
@@ -256,7 +257,21 @@ Factor decide_rank(const System& system) {
 
 Factor metric_factor(const System& system) {
   const Elimination elimination(system, system.gram, nullptr, VectorXd::Zero(system.order()));
-  return describe(elimination, elimination.transposed_factor().transpose());
+  return describe(elimination, std::ssize(elimination.kept()));
+}
+
+Factor factor_of_terms(const System& system, Index rank) {
+  const Backend& backend = system.backend();
+  const Index terms = system.rows.terms;
+  const Array design = backend.matrix(system.order(), terms);
+  const Packing packing = system.reflected(Part::terms, VectorXd::Ones(terms));
+  backend.transform(Reader(system.rows).read(Part::terms, {0, system.order()}, {0, terms}),
+                    packing.transform(0, doubles(system.root_weights)), design);
+  Factor factor{.rank = rank, .r = backend.download(design)};
+  keep_strongest(system, factor);
+  factor.r = backend.download(design);
+  factor.pivots.clear();
+  return factor;
 }
 
 }  // namespace ridgeback::engine

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fit/system.hpp"
+#include "fit/dependencies.hpp"
 
 namespace ridgeback::engine {
 
@@ -9,11 +9,10 @@ struct Factor {
   Index rank = 0;
   /// rank × order. On the rows' side it is absent until `metric_factor` is called.
   MatrixXd r;
-  /// The columns of `r` that make an upper triangle, in order; none if it was rotated.
+  /// The columns of `r` that make an upper triangle, in order.
   std::vector<Index> pivots;
-  /// Combinations of A's columns that vanish within their rounding, each exactly 0 on the columns
-  /// that take no part.
-  MatrixXd dependencies;
+  /// Of the terms, and so absent from a factor of the rows' side.
+  Dependencies dependencies;
   /// The condition number of AᵀA at that rank, after scaling.
   double condition = 1;
   /// The relative error left in the small eigenvalues of RᵀR.
@@ -36,5 +35,9 @@ Factor decide_rank(const System& system);
 /// On the rows' side the rank is decided on evenly scaled terms. This gives the factor of the
 /// system's own A, which may have more rows than the rank.
 Factor metric_factor(const System& system);
+
+/// On the rows' side, the terms themselves in place of R: `r` is the centred and weighted design, in
+/// the engine's units. Unlike the Gram matrix of the rows, it keeps small terms beside large ones.
+Factor factor_of_terms(const System& system, Index rank);
 
 }  // namespace ridgeback::engine

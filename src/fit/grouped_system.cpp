@@ -203,8 +203,8 @@ Fit GroupedSystem::fit(const std::vector<Index>& targets, const VectorXd& varian
   };
   const Array z = solve(part.right, {0, alphas.size()});
   if (condition * gram_noise(float64) < 1e-2) {
-    return finish(part, {z, alphas, gram_noise(float64) * condition, condition, solve, "cholesky"},
-                  rank);
+    const Estimate first{z, alphas, gram_noise(float64) * condition, condition, solve, "cholesky"};
+    if (std::optional<Fit> fit = if_sound(finish(part, first, rank))) return *std::move(fit);
   }
   // The penalties are too small to hide dependent terms, so the rank has to be decided.
   if (part.wide()) {

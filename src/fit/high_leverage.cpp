@@ -28,14 +28,15 @@ System without(const System& system, std::vector<Index> rows) {
 /// Combinations of terms that vanish on the base's rows, in its units, over the terms that vary in
 /// the whole.
 MatrixXd null_directions(const System& whole, const Factor& base) {
+  const MatrixXd combinations = base.dependencies.combinations();
   std::vector<Index> constant;
   for (Index j = 0; j < whole.order(); ++j) {
-    if (whole.metric[j] > 0 && base.r.col(j).isZero(0) && base.dependencies.row(j).isZero(0))
+    if (whole.metric[j] > 0 && base.r.col(j).isZero(0) && combinations.row(j).isZero(0))
       constant.push_back(j);
   }
-  MatrixXd null = MatrixXd::Zero(whole.order(), std::ssize(constant) + base.dependencies.cols());
+  MatrixXd null = MatrixXd::Zero(whole.order(), std::ssize(constant) + combinations.cols());
   for (Index k = 0; const Index j : constant) null(j, k++) = 1;
-  null.rightCols(base.dependencies.cols()) = base.dependencies;
+  null.rightCols(combinations.cols()) = combinations;
   return null;
 }
 

@@ -49,8 +49,10 @@ std::optional<LeastSquaresFit> fit_without_spectrum(const System& system) {
       gram_noise(system.plan.gram) * factor.condition() > promise(system.rows.scalar).validation) {
     return {};
   }
+  std::optional<Fit> fit = fit_at_full_rank(system, factor);
+  if (!fit) return {};
   return at_full_rank(
-      system, fit_at_full_rank(system, factor),
+      system, *std::move(fit),
       [gram = system.gram, metric = system.metric] { return singular_values_from(gram, metric); });
 }
 
@@ -66,8 +68,8 @@ LeastSquaresFit solve(System system) {
     if (const auto factor = full_triangle(system, *decision)) {
       const MatrixXd scaled =
           (factor->r * system.metric.asDiagonal()).eval()(Eigen::indexing::all, factor->pivots);
-      if (Fit fit = fit_from_triangle(system, *factor); fit.report.accuracy_warning.empty())
-        return at_full_rank(system, std::move(fit),
+      if (std::optional<Fit> fit = fit_from_triangle(system, *factor))
+        return at_full_rank(system, *std::move(fit),
                             [scaled] { return singular_values_of(scaled); });
     }
   }

@@ -129,16 +129,20 @@ ErrorSums leave_one_out(const Decomposition& decomposition, const VectorXd& alph
 RowErrors leave_one_out_rows(const Decomposition& decomposition, const VectorXd& alphas,
                              bool paired, std::vector<Index> rows) {
   RowErrors result;
+  // Rounding can take a leverage just past either end of its range.
+  const auto bound = [&] { result.leverages = result.leverages.cwiseMax(0.0).cwiseMin(1.0); };
   if (!decomposition.system.wide()) {
     // A refit leaves out each row once, however often it is asked for.
     std::vector<Index> distinct = rows;
     std::ranges::sort(distinct);
     distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
     evaluate_carefully(decomposition, alphas, paired, &distinct, &result);
+    bound();
     if (distinct == rows) return result;
     for (Index& row : rows) row = std::ranges::lower_bound(distinct, row) - distinct.begin();
   } else {
     evaluate_wide(decomposition, alphas, paired, &result);
+    bound();
   }
   return {result.errors(rows, Eigen::indexing::all), result.leverages(rows, Eigen::indexing::all)};
 }

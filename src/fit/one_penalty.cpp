@@ -3,7 +3,6 @@
 #include "fit/decomposition.hpp"
 #include "fit/hidden_rank.hpp"
 #include "fit/kernel_side.hpp"
-#include "fit/null_basis.hpp"
 #include "fit/projection.hpp"
 
 namespace ridgeback::engine {
@@ -48,8 +47,7 @@ std::optional<Fit> fit_from_gram(const System& system, const Cholesky& factor) {
   if (!is_small(system.rows) && system.covariate_terms.empty()) {
     const Array right = right_sides(system), z = factor.solve(right);
     if (rank_is_moot(system, factor, right, z)) {
-      Fit fit = finish_from(system, factor, z, Fit::unknown_rank);
-      if (fit.report.accuracy_warning.empty()) return fit;
+      if (auto fit = if_sound(finish_from(system, factor, z, Fit::unknown_rank))) return fit;
     }
   }
   if (!proof_is_cheap && has_full_rank(system)) return fit_at_full_rank(system, factor);
@@ -60,7 +58,7 @@ std::optional<Fit> fit_from_gram(const System& system, const Cholesky& factor) {
 /// rank.
 Fit fit_beside_dependencies(const System& system, const Cholesky& factor, const Factor& decision) {
   const Backend& backend = system.backend();
-  const MatrixXd null = null_basis(system, decision.dependencies);
+  const MatrixXd null = decision.dependencies.null_basis();
   const VectorXd inverse = (system.metric.array() > 0).select(system.metric.cwiseInverse(), 0);
   const Array of_solutions = backend.clone(MatrixXd(-(system.metric.asDiagonal() * null)));
   const Array of_rights = backend.clone(MatrixXd(inverse.asDiagonal() * null));
@@ -97,8 +95,8 @@ Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
 
 }  // namespace
 
-Fit fit_at_full_rank(const System& system, const Cholesky& factor) {
-  return finish_from(system, factor, solution(system, factor), (system.metric.array() > 0).count());
+std::optional<Fit> fit_at_full_rank(const System& system, const Cholesky& factor) {
+  return if_sound(finish_from(system, factor, solution(system, factor), (system.metric.array() > 0).count()));
 }
 
 std::optional<Factor> full_triangle(const System& system, const Factor& decision) {
@@ -110,7 +108,7 @@ std::optional<Factor> full_triangle(const System& system, const Factor& decision
   return factor;
 }
 
-Fit fit_from_triangle(const System& system, const Factor& factor) {
+std::optional<Fit> fit_from_triangle(const System& system, const Factor& factor) {
   using Eigen::indexing::all;
   const Backend& backend = system.backend();
   const Array lower = backend.clone(MatrixXd(factor.r(all, factor.pivots).transpose()));
@@ -121,10 +119,10 @@ Fit fit_from_triangle(const System& system, const Factor& factor) {
     z(factor.pivots, all) = backend.download(pivoted);
     return backend.clone(z);
   };
-  return finish(system,
+  return if_sound(finish(system,
                 {solve(right_sides(system), {}), VectorXd::Zero(system.rows.targets),
                  gram_noise(float64) * factor.condition, factor.condition, solve, "cholesky"},
-                factor.rank);
+                factor.rank));
 }
 
 Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
@@ -144,18 +142,18 @@ Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
     const Scalar input = system.rows.scalar;
     const bool hidden = ridge.condition() * rank_threshold(input) <= promise(input).coefficients;
     const Index lost = (system.metric.array() > 0).count() - decision.rank;
-    if (alpha > 0 && (hidden || (lost == 0 && ridge.can_be_refined())))
-      return finish_from(system, ridge, solution(system, ridge), decision.rank);
-    if (alpha > 0 && !system.wide() && !is_small(system.rows) && system.covariate_terms.empty() &&
-        lost == decision.dependencies.cols() && 4 * lost < system.order() &&
-        ridge.can_be_refined()) {
-      Fit fit = fit_beside_dependencies(system, ridge, decision);
-      if (fit.report.accuracy_warning.empty()) return fit;
+    std::optional<Fit> fit;
+    if (alpha > 0 && (hidden || (lost == 0 && ridge.can_be_refined()))) {
+      fit = if_sound(finish_from(system, ridge, solution(system, ridge), decision.rank));
+    } else if (alpha > 0 && !system.wide() && !is_small(system.rows) &&
+               system.covariate_terms.empty() && lost == decision.dependencies.count() &&
+               4 * lost < system.order() && ridge.can_be_refined()) {
+      fit = if_sound(fit_beside_dependencies(system, ridge, decision));
     }
+    if (fit) return *std::move(fit);
   }
   if (const auto triangle = alpha == 0 ? full_triangle(system, decision) : std::nullopt) {
-    Fit fit = fit_from_triangle(system, *triangle);
-    if (fit.report.accuracy_warning.empty()) return fit;
+    if (std::optional<Fit> fit = fit_from_triangle(system, *triangle)) return *std::move(fit);
   }
   return Decomposition(std::move(system), std::move(decision)).fit(user_alphas);
 }

@@ -140,6 +140,8 @@ Fit Reduction::fit(const VectorXd& user_alphas) const {
   if (rank == Fit::unknown_rank && !rank_is_moot_on_rows(system_, alphas, z))
     return Decomposition(System(system_)).fit(user_alphas);
   Fit result = finish(system_, {z, alphas, error, condition, correct, "tridiagonal"}, rank);
+  if (!result.report.accuracy_warning.empty())
+    return Decomposition(System(system_)).fit(user_alphas);
   result.degrees_of_freedom.resize(alphas.size());
   for (const auto& [alpha, targets] : places_of(alphas)) {
     const double lost = inverse_at(alpha).trace() * (alpha / (alpha + smallest_));

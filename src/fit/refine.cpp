@@ -282,13 +282,6 @@ class Refiner {
   MatrixXd right_;
 };
 
-/// The largest over the targets of ‖change‖/‖value‖, on rows of the given sizes.
-double relative_size(const MatrixXd& change, const MatrixXd& value, const VectorXd& sizes) {
-  const Eigen::ArrayXd changes = (sizes.asDiagonal() * change).colwise().norm();
-  const Eigen::ArrayXd values = (sizes.asDiagonal() * value).colwise().norm();
-  return (changes == 0).select(0, changes / values.max(changes)).maxCoeff<Eigen::PropagateNaN>();
-}
-
 /// The relative error that the rounding of residuals in double typically leaves in some targets'
 /// coefficients, where a solution from the Gram matrix has `first_error`.
 double rounding_floor(const System& system, const MatrixXd& z, const Refined& refined,
@@ -312,6 +305,12 @@ double rounding_floor(const System& system, const MatrixXd& z, const Refined& re
 }
 
 }  // namespace
+
+double relative_size(const MatrixXd& change, const MatrixXd& value, const VectorXd& sizes) {
+  const Eigen::ArrayXd changes = (sizes.asDiagonal() * change).colwise().norm();
+  const Eigen::ArrayXd values = (sizes.asDiagonal() * value).colwise().norm();
+  return (changes == 0).select(0, changes / values.max(changes)).maxCoeff<Eigen::PropagateNaN>();
+}
 
 Pair ExactResiduals::load(Reader& reader, Range block) {
   const Index terms = system_->order();

@@ -28,6 +28,9 @@ using Preconditioner = std::function<Array(const MatrixView& right, Range target
 Refined refine(const System& system, const MatrixView& start, const VectorXd& alphas,
                const Preconditioner& solve, Refinement arithmetic, double error);
 
+/// The largest over the targets of ‖change‖/‖value‖, on rows of the given sizes.
+double relative_size(const MatrixXd& change, const MatrixXd& value, const VectorXd& sizes);
+
 /// Computes Y − X·θ in double-double for blocks of rows, on the columns' side. X and Y are centred
 /// and in the engine's units, but not weighted.
 class ExactResiduals {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fit/baseline.hpp"
+#include "fit/check.hpp"
 #include "fit/fold_errors.hpp"
 #include "fit/gram_sum.hpp"
 #include "fit/precision.hpp"
@@ -24,6 +25,8 @@ namespace {
 MatrixXd unit_directions(const Decomposition& decomposition) {
   const System& system = decomposition.system;
   const Index rank = decomposition.spectrum.rank;
+  if (const auto& directions = decomposition.spectrum.directions)
+    return metric_of_terms(system).asDiagonal() * *directions;
   MatrixXd basis =
       system.x.unit.asDiagonal() *
       decomposition.coefficients_of(MatrixXd::Identity(rank, rank) / metric_unit(system));
@@ -140,6 +143,14 @@ Decomposition on_rows_side(const System& system, const Decomposition& columns) {
   return {std::move(in_double), spectrum, backend.clone(projections)};
 }
 
+/// The decomposition whose directions are good enough to rotate to.
+const Decomposition& source_of_directions(const Decomposition& decomposition) {
+  const double missed = span_error(decomposition.system, decomposition.spectrum, 0);
+  const bool suffices = !decomposition.system.wide() || decomposition.spectrum.hidden_rank ||
+                        missed <= promise(decomposition.system.rows.scalar).validation;
+  return suffices ? decomposition : decomposition.careful();
+}
+
 Rotation& rotation_of(const Decomposition& decomposition) {
   if (!decomposition.rotation && decomposition.spectrum.hidden_rank) {
     const Decomposition sharp{System(decomposition.system)};
@@ -148,10 +159,11 @@ Rotation& rotation_of(const Decomposition& decomposition) {
   }
   if (!decomposition.rotation) {
     const Backend& backend = decomposition.backend();
-    const Array high = backend.clone(unit_directions(decomposition));
+    const Decomposition& source = source_of_directions(decomposition);
+    const Array high = backend.clone(unit_directions(source));
     const OwnedPair basis{high, backend.zeros(high.rows, high.cols)};
     decomposition.rotation = std::make_shared<Rotation>(Rotation{
-        basis, decomposition.system.rows.source, decompose_rotated(decomposition, basis), {}});
+        basis, decomposition.system.rows.source, decompose_rotated(source, basis), {}});
   }
   return *decomposition.rotation;
 }
@@ -212,23 +224,28 @@ std::optional<Decomposition> sharpened(const Decomposition& decomposition, doubl
   return rotation.rows;
 }
 
-void refit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas, Fit& fit) {
+double error_of_span(const Decomposition& decomposition, double alpha) {
+  const Decomposition& source = source_of_directions(decomposition);
+  return span_error(source.system, source.spectrum, alpha);
+}
+
+Fit fit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas) {
   const System& system = decomposition.system;
   const Backend& backend = system.backend();
   const Rotation& rotation = rotation_of(decomposition);
   const Fit turned = rotation.columns.fit(user_alphas);
   const MatrixXd components =
       turned.model.coefficients.to_eigen() * system.y.unit.cwiseInverse().asDiagonal();
-  fit.model.intercepts = {};
+  Fit fit = outline(system, decomposition.spectrum.method, decomposition.spectrum.rank);
   convert(system, backend.product(rotation.basis.high, backend.clone(components)), fit.model);
-  fit.report.refinement_steps += turned.report.refinement_steps;
-  const bool spans_all = decomposition.spectrum.rank == (system.term_metric.array() > 0).count();
-  const double missed =
-      decomposition.spectrum.error(system.internal_alphas(user_alphas).minCoeff());
-  fit.report.accuracy_warning = spans_all
-                                    ? turned.report.accuracy_warning
-                                    : accuracy_warning("the coefficients", std::min(missed, 1.0),
-                                                       promise(system.rows.scalar).coefficients);
+  fit.report.refinement_steps = turned.report.refinement_steps;
+  const VectorXd alphas = system.internal_alphas(user_alphas);
+  fit.report.accuracy_warning = accuracy_warning(
+      "the coefficients",
+      std::max(error_of_span(decomposition, alphas.minCoeff()), proven_error(system, fit.model, alphas)),
+      promise(system.rows.scalar).coefficients);
+  if (fit.report.accuracy_warning.empty()) fit.report.accuracy_warning = turned.report.accuracy_warning;
+  return fit;
 }
 
 void prepare_for_other_rows(Decomposition& decomposition, double alpha) {

@@ -20,9 +20,12 @@ Decomposition rotated(const Decomposition& decomposition, const Rows& rows);
 /// side, rows and units, but not the same terms.
 std::optional<Decomposition> sharpened(const Decomposition& decomposition, double alpha);
 
-/// Replaces the coefficients and intercepts of a fit at the user's alphas with those that the
-/// rotated terms give. These are well conditioned where refinement on the given ones diverges.
-void refit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas, Fit& fit);
+/// The fit at the user's alphas from the rotated terms, which are well conditioned where refinement
+/// on the given ones diverges.
+Fit fit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas);
+
+/// The relative error that the rotated terms' span leaves at α.
+double error_of_span(const Decomposition& decomposition, double alpha);
 
 /// Does now all that validation at α and above needs of the fitted rows. Afterwards the
 /// decomposition reads real rows, even if it was fitted on rows that stand for a summary.

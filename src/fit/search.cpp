@@ -77,7 +77,7 @@ void require_range(double low, double high) {
 
 class Lattice {
  public:
-  Lattice(const SearchSpace& space, bool per_target) : per_target_(per_target) {
+  Lattice(const SearchSpace& space, bool per_target) : space_(space), per_target_(per_target) {
     // Far below the spectrum a fit is least squares, and far above it the mean.
     constexpr Index decades_above = 6, first_look = 3;
     const double smallest =
@@ -93,7 +93,7 @@ class Lattice {
     wanted_.resize(top + decades_above * per_decade + 1);
     require_range(alpha(0), alpha(double(last())));
     want((decades_below - first_look) * per_decade, top + first_look * per_decade,
-         space.exhaustive ? 1 : coarse_step);
+         space.exhaustive ? 1 + Index{space.is_sparse} : coarse_step);
     if (space.exhaustive) want(0, last(), per_decade);
     for (const double guess : space.guesses) {
       const Index point = std::lround(std::log10(guess / lowest_alpha_) * per_decade);
@@ -115,22 +115,11 @@ class Lattice {
     points_.insert(points_.end(), fresh.begin(), fresh.end());
     std::ranges::sort(points_);
     objectives_ = per_target_ ? curve_.scores : MatrixXd(curve_.joint_scores());
-    for (const auto& values : objectives_.colwise())
-      visit_minima(values, [&](Index l) { surround(values, l); });
+    for (const auto& values : objectives_.colwise()) {
+      visit_minima(values, 0, [&](Index l) { surround(values, l); });
+      if (first_plain() > 0) visit_minima(values, first_plain(), [&](Index l) { surround(values, l); });
+    }
     return true;
-  }
-
-  /// Of equal scores, the simpler model's.
-  Optimum highest_best_point() {
-    const auto reverse = [](Curve& curve) {
-      curve.alphas.reverseInPlace();
-      curve.scores.colwise().reverseInPlace();
-      curve.standard_errors.colwise().reverseInPlace();
-    };
-    reverse(curve_);
-    Optimum best = best_point(std::move(curve_), per_target_);
-    reverse(best.curve);
-    return best;
   }
 
   Optimum optimum() {
@@ -139,14 +128,7 @@ class Lattice {
                  .scores = VectorXd(targets),
                  .standard_errors = VectorXd(targets)};
     for (Index k = 0; k < objectives_.cols(); ++k) {
-      const auto values = objectives_.col(k);
-      Index place = 0;
-      double offset = 0, lowest = std::numeric_limits<double>::infinity();
-      visit_minima(values, [&](Index l) {
-        const double shift = has_window(l) ? lowest_offset(values.segment<window>(l - reach)) : 0;
-        const double value = interpolate(values, l, shift)(0);
-        if (value < lowest) std::tie(place, offset, lowest) = std::tuple(l, shift, value);
-      });
+      const auto [place, offset, lowest] = choose(k);
       const Index count = per_target_ ? 1 : targets;
       best.alphas.segment(k, count).setConstant(alpha(double(points_[place]) + offset));
       best.scores.segment(k, count) =
@@ -167,6 +149,66 @@ class Lattice {
 
  private:
   using Values = Eigen::Ref<const VectorXd>;
+
+  /// A place between the evaluated points, and the objective there.
+  struct Choice {
+    Index place = 0;
+    double offset = 0;
+    double value = std::numeric_limits<double>::infinity();
+  };
+
+  /// The position of the first point that is no tiny penalty.
+  [[nodiscard]] Index first_plain() const {
+    return std::min((curve_.alphas.array() < space_.least_plain_alpha).count(),
+                    curve_.alphas.size() - 1);
+  }
+
+  /// The minimum from the point at position `first` up.
+  [[nodiscard]] Choice lowest(const Values& values, Index first) const {
+    Choice best{first};
+    if (!space_.smooth) {
+      for (Index l = first; l < values.size(); ++l) {
+        if (values[l] <= best.value) best = {l, 0, values[l]};
+      }
+      return best;
+    }
+    visit_minima(values, first, [&](Index l) {
+      Choice choice{l, has_window(l) ? lowest_offset(values.segment<window>(l - reach)) : 0};
+      choice.value = interpolate(values, l, choice.offset)(0);
+      // A polynomial through scores that are many powers of ten apart can dip without bound.
+      const bool overshoots = choice.value < values[l] - possible_dip(values, l) / 4 ||
+                              (choice.value < 0 && values.minCoeff() >= 0);
+      if (overshoots) choice = {l, 0, values[l]};
+      if (choice.value < best.value) best = choice;
+    });
+    return best;
+  }
+
+  /// The best penalty for objective k, where a tiny one has to earn its place.
+  [[nodiscard]] Choice choose(Index k) const {
+    const auto values = objectives_.col(k);
+    const auto standard_error = [&](const Choice& at) {
+      const auto errors = curve_.standard_errors.row(at.place);
+      return per_target_ ? errors[k] : errors.mean();
+    };
+    Choice best = lowest(values, 0);
+    if (best.place < first_plain()) {
+      // A direction of pure noise lowers a squared error by (χ² − 2)/n of itself, and so by 8/n
+      // about once in 600 times. That is 6/√n standard errors. Other scores move by whole ones.
+      const double error = standard_error(best);
+      const double chance = space_.smooth ? error * std::min(6 / std::sqrt(space_.rows), 1.0)
+                                          : std::max(error, 8 * std::abs(best.value) / space_.rows);
+      const Choice plain = lowest(values, first_plain());
+      if (plain.value <= best.value + chance) best = plain;
+    }
+    // So far under the spectrum every penalty gives least squares, and they differ only in name.
+    if (curve_.alphas[best.place] < 1e-8 * space_.smallest_eigenvalue) {
+      const double tie = best.value + 1e-3 * standard_error(best);
+      for (Index l = best.place + 1; l < values.size() && values[l] <= tie; ++l)
+        best = {l, 0, values[l]};
+    }
+    return best;
+  }
 
   [[nodiscard]] Index last() const { return std::ssize(wanted_) - 1; }
   [[nodiscard]] double alpha(double point) const {
@@ -197,12 +239,12 @@ class Lattice {
     return std::max(values[std::max<Index>(l - 1, 0)], values[std::min(l + 1, end)]) - values[l];
   }
 
-  /// Visits the local minima that might hide the lowest value.
+  /// Visits the local minima that might hide the lowest value, from position `first` up.
   template <class Visit>
-  static void visit_minima(const Values& values, Visit visit) {
-    const double lowest = values.minCoeff();
-    for (Index l = 0; l < values.size(); ++l) {
-      const bool falls = l == 0 || values[l] < values[l - 1];
+  static void visit_minima(const Values& values, Index first, Visit visit) {
+    const double lowest = values.tail(values.size() - first).minCoeff();
+    for (Index l = first; l < values.size(); ++l) {
+      const bool falls = l == first || values[l] < values[l - 1];
       const bool rises = l + 1 == values.size() || values[l] <= values[l + 1];
       if (falls && rises && values[l] - possible_dip(values, l) <= lowest) visit(l);
     }
@@ -221,6 +263,7 @@ class Lattice {
     }
   }
 
+  const SearchSpace& space_;
   bool per_target_;
   double lowest_alpha_;
   std::vector<bool> wanted_;
@@ -235,7 +278,6 @@ Optimum search(const Evaluator& evaluate, const SearchSpace& space, bool per_tar
   Lattice lattice(space, per_target);
   while (lattice.extend(evaluate) && space.smooth) {
   }
-  if (!space.smooth) return lattice.highest_best_point();
   return lattice.optimum();
 }
 

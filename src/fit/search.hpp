@@ -20,12 +20,19 @@ struct SearchSpace {
   double largest_eigenvalue = 1;
   /// The search ends about here, if the criterion means nothing further down.
   double least_alpha = 0;
+  /// Penalties below this fit directions far weaker than the typical one, which new rows are the
+  /// least likely to keep. The search goes there only for a gain that chance does not explain.
+  double least_plain_alpha = 0;
+  /// How many rows the scores average.
+  double rows = 1;
   /// Alphas near which the optimum is likely.
   Eigen::VectorXd guesses;
   /// Penalties cost so little that all may be evaluated at once.
   bool exhaustive = false;
   /// If not, the best of the points evaluated is taken as it is.
   bool smooth = true;
+  /// Each penalty costs so much that only every second point of the lattice is evaluated.
+  bool is_sparse = false;
 };
 
 /// Finds the minimum over all α > 0.
@@ -33,6 +40,7 @@ struct SearchSpace {
 /// Each criterion is analytic in log α within π of the real line, since its poles lie at α ≤ 0.
 /// So 15 points of a lattice with 8 to a decade interpolate it to about 1e-9. The lattice is
 /// evaluated coarsely across the spectrum, and fully around each minimum that might be the lowest.
+/// Of penalties that tie, it takes the largest.
 Optimum search(const Evaluator& evaluate, const SearchSpace& space, bool per_target);
 
 /// The best of the curve's own points.

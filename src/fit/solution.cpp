@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fit/check.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/sparse_side.hpp"
 #include "linalg/extended.hpp"
@@ -79,7 +80,7 @@ std::string accuracy_warning(const char* what, double error, double promised) {
   if (error <= promised) return {};
   return std::string("the terms are so nearly dependent that ") + what +
          " may have a relative error of 1e" +
-         std::to_string(std::lround(std::ceil(std::log10(error)))) +
+         std::to_string(std::lround(std::ceil(std::log10(error < 1 ? error : 1)))) +
          "; raise the penalty or drop a term";
 }
 
@@ -106,7 +107,6 @@ Array terms_from_rows(const System& system, const MatrixView& z, bool in_units) 
 
 void convert(const System& system, const Array& theta, Model& model) {
   const Backend& backend = system.backend();
-  system.covariates.complete(backend, theta);
   const Array centres =
       backend.clone((system.x.shift + system.x.offset).cwiseQuotient(system.x.unit).eval());
   const MatrixXd sums = column_sums(backend, theta, doubles(centres));
@@ -147,7 +147,7 @@ Fit outline(const System& system, std::string method, Index rank) {
   return fit;
 }
 
-Fit finish(const System& system, Estimate estimate, Index rank, double* error_left) {
+Fit finish(const System& system, Estimate estimate, Index rank) {
   const Rows& rows = system.rows;
   Fit fit = outline(system, std::move(estimate.method), rank);
   if (system.is_kernel()) {
@@ -155,15 +155,22 @@ Fit finish(const System& system, Estimate estimate, Index rank, double* error_le
     fit.report.accuracy_warning = kernel_warning(system, estimate.z);
     return fit;
   }
-  const Refinement refinement =
-      refinement_for(rows, estimate.error, estimate.condition, estimate.alphas.isZero(0));
+  const auto refinement_at = [&](double error) {
+    return refinement_for(rows, error, estimate.condition, estimate.alphas.isZero(0));
+  };
+  if (rank != 0 && refinement_at(estimate.error) == Refinement::none)
+    estimate.error = std::max(estimate.error, measured_error(system, estimate));
+  const Refinement refinement = refinement_at(estimate.error);
   if (refinement == Refinement::none && factors_pay(system)) {
     state_factors(system, estimate.z, fit);
     return fit;
   }
+  const auto state = [&](const Array& theta) {
+    system.covariates.complete(system.backend(), theta);
+    convert(system, theta, fit.model);
+  };
   if (refinement == Refinement::none || rank == 0) {
-    convert(system, system.wide() ? terms_from_rows(system, estimate.z, true) : estimate.z,
-            fit.model);
+    state(system.wide() ? terms_from_rows(system, estimate.z, true) : estimate.z);
     return fit;
   }
   const auto refine_in = [&](Refinement arithmetic) {
@@ -174,11 +181,14 @@ Fit finish(const System& system, Estimate estimate, Index rank, double* error_le
       !(refined.error <= promise(rows.scalar).coefficients / 2))
     refined = refine_in(Refinement::extended);
   if (system.covariates.span.empty()) fit.model.intercepts = exact_intercepts(system, refined);
-  convert(system, system.backend().clone(refined.high), fit.model);
+  state(system.backend().clone(refined.high));
   fit.report.refinement_steps = refined.steps;
-  if (error_left != nullptr) *error_left = refined.error;
-  fit.report.accuracy_warning =
-      accuracy_warning("the coefficients", refined.error, promise(rows.scalar).coefficients);
+  // Refinement cannot see what the route's own solver misses. A float Gram matrix is only used
+  // where Cholesky's method has shown that there is nothing to miss.
+  const double proven =
+      system.plan.gram == float64 ? proven_error(system, fit.model, estimate.alphas) : 0;
+  fit.report.accuracy_warning = accuracy_warning(
+      "the coefficients", std::max(refined.error, proven), promise(rows.scalar).coefficients);
   return fit;
 }
 

@@ -14,9 +14,15 @@ struct Estimate {
   std::string method;
 };
 
-/// Refines the estimate as far as the accuracy promise needs, and states it in the user's units.
-/// `error_left`, if given, receives the relative error that refinement left.
-Fit finish(const System& system, Estimate estimate, Index rank, double* error_left = nullptr);
+/// Checks the estimate, refines it as far as the accuracy promise needs, states it in the user's
+/// units and checks the result. The report has a warning if that falls short, and the caller may
+/// then try a more careful route.
+Fit finish(const System& system, Estimate estimate, Index rank);
+
+/// The fit, unless it falls short of the promise.
+inline std::optional<Fit> if_sound(Fit fit) {
+  return fit.report.accuracy_warning.empty() ? std::optional(std::move(fit)) : std::nullopt;
+}
 
 /// All of a fit but its coefficients, intercepts and penalties.
 Fit outline(const System& system, std::string method, Index rank);

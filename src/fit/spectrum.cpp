@@ -2,32 +2,78 @@
 
 #include <cmath>
 
+#include "data/memory.hpp"
 #include "fit/hidden_rank.hpp"
 #include "fit/kernel_side.hpp"
-#include "fit/null_basis.hpp"
 #include "linalg/products.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 
+namespace {
+
+/// The ratio of the largest to the least of the positive sizes.
+double grading(const Eigen::ArrayXd& sizes) {
+  return sizes.maxCoeff() / (sizes > 0).select(sizes, 1e300).minCoeff();
+}
+
+/// Jacobi's method gains only what the columns' scales cost the plain one, so it runs only where
+/// those are far apart. `decompose` takes the choice, as linalg::svd does.
+template <class Decompose>
+linalg::blas::Svd cheapest_svd(const Rows& rows, double grading, Index rank, std::string& method,
+                               Decompose decompose) {
+  const double widest = promise(rows.scalar).coefficients / gram_noise(float64);
+  bool graded = grading > widest;
+  linalg::blas::Svd result = decompose(graded);
+  if (!graded && rank > 0 && result.values[rank - 1] * widest < result.values[0] &&
+      (grading > 10 || is_small(rows))) {
+    graded = true;
+    result = decompose(graded);
+  }
+  method = graded ? "jacobi" : "svd";
+  return result;
+}
+
+/// Whether the rows' side has terms so far above the others that their rounding, in any product of
+/// two rows, would swamp what the others add. The rank's worth of largest terms tells.
+bool has_towering_terms(const System& system, Index rank) {
+  VectorXd sizes = system.x.spread.cwiseProduct(system.term_metric);
+  const Index place = std::min(rank, (sizes.array() > 0).count()) - 1;
+  if (place < 0) return false;
+  std::ranges::nth_element(sizes, sizes.begin() + place, std::greater());
+  return sizes.maxCoeff() > 1e3 * sizes[place];
+}
+
+/// A factor of wide terms takes some ten dense copies of them.
+bool terms_fit_in_memory(const System& system) {
+  return 80 * double(system.order()) * double(system.length()) <= data::memory_limit();
+}
+
+}  // namespace
+
 Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition,
-                   double least_alpha)
+                   double least_alpha, bool careful)
     : backend_(system.backend()),
       gram_scalar_(system.plan.gram),
       scaled_condition_(scaled_condition),
       kernel_noise_(system.kernel_noise) {
-  if (!system.wide() && !system.covariate_terms.empty()) {
-    if (!factor) factor = decide_rank(system);
-    MatrixXd vectors;
-    unpenalised = split_spectrum(system, factor->r, values, vectors);
-    basis = backend_.clone(vectors);
+  const bool splits = !system.wide() && !system.covariate_terms.empty();
+  if (!factor && (splits || careful)) factor = decide_rank(system);
+  if (factor) {
     rank = factor->rank;
-    method = "svd";
-    factor_error_ = pivot_error_ =
-        std::max(factor->error,
-                 gram_noise(float64) * std::min(spread(0), widest_for_eigensolver(system.rows)));
-  } else if (!diagonalise_gram(system, factor, least_alpha)) {
-    decompose_factor(system, system.wide() ? metric_factor(system) : *factor);
+    if (!system.wide()) scaled_condition_ = std::min(scaled_condition_, factor->condition);
+  }
+  if (careful || !(splits ? split_factor(system, *factor) : diagonalise_gram(system, factor, least_alpha))) {
+    if (!factor) factor = decide_rank(system);
+    if (!system.wide()) {
+      basis = backend_.clone(decompose_terms(system, *factor).right);
+    } else if ((careful || is_small(system.rows) || has_towering_terms(system, rank)) &&
+               terms_fit_in_memory(system)) {
+      decompose_wide_terms(system);
+    }
+    if (!is_careful) decompose_rows(system);
+  } else if (factor && !system.wide()) {
+    scaled_condition_ = std::min(scaled_condition_, factor->condition);
   }
   if (!system.covariates.span.empty()) {
     unpenalised = system.covariates.span.cols;
@@ -35,8 +81,10 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     lead_with_covariates(system, rank, values, basis);
     rank += unpenalised;
   }
-  if (factor && !system.wide()) scaled_condition_ = std::min(scaled_condition_, factor->condition);
-  if (factor) leak_ = factor->leak;
+  if (factor && !system.wide()) {
+    leak_ = factor->leak;
+    dependency_error_ = factor->dependencies.error;
+  }
   values.tail(values.size() - rank).setZero();
   VectorXd numerators = VectorXd::Ones(rank);
   if (!system.wide()) {
@@ -45,7 +93,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     const Array metric = backend_.clone(system.metric);
     const Array inverse_roots = backend_.clone(values.cwiseSqrt().cwiseInverse().eval());
     basis = {kept(), basis.owner};
-    if (factor && unpenalised == 0) keep_out(system, factor->dependencies);
+    if (factor && unpenalised == 0 && !is_careful) keep_out(factor->dependencies);
     backend_.transform(
         basis, {.column_scale = doubles(inverse_roots), .row_scale = doubles(metric)}, basis);
   }
@@ -120,34 +168,83 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
   return resolves(rank);
 }
 
-void Spectrum::decompose_factor(const System& system, const Factor& factor) {
-  const int threads = backend_.host_threads();
-  // Zero rows complete the basis of the rows' side, where leave-one-out needs all of it.
-  MatrixXd r = MatrixXd::Zero(system.wide() ? system.order() : factor.r.rows(), system.order());
-  r.topRows(factor.r.rows()) = factor.r * system.metric.asDiagonal();
-  rank = std::min(rank, factor.r.rows());
-  // Jacobi's method gains only what the columns' scales cost the plain one.
-  const Eigen::ArrayXd norms = r.colwise().norm();
-  const double grading = norms.maxCoeff() / (norms > 0).select(norms, 1e300).minCoeff();
-  const double widest = promise(system.rows.scalar).coefficients / gram_noise(float64);
-  bool graded = grading > widest;
-  auto result = linalg::svd(r, graded, threads);
-  if (!graded && rank > 0 && result.values[rank - 1] * widest < result.values[0] &&
-      (grading > 10 || is_small(system.rows))) {
-    graded = true;
-    result = linalg::svd(r, graded, threads);
+bool Spectrum::split_factor(const System& system, const Factor& factor) {
+  MatrixXd vectors;
+  const std::optional<Index> leading = split_spectrum(system, factor.r, values, vectors);
+  if (!leading) return false;
+  unpenalised = *leading;
+  basis = backend_.clone(vectors);
+  method = "svd";
+  factor_error_ = pivot_error_ = std::max(factor.error, gram_noise(float64) * spread(0));
+  return true;
+}
+
+linalg::blas::Svd Spectrum::decompose_terms(const System& system, const Factor& factor) {
+  const Dependencies& dependencies = factor.dependencies;
+  const Eigen::ArrayXd sizes =
+      factor.r.colwise().norm().transpose().cwiseProduct(metric_of_terms(system));
+  linalg::blas::Svd result =
+      cheapest_svd(system.rows, grading(sizes), factor.rank, method,
+                   [&](bool& graded) { return dependencies.svd(factor.r, graded); });
+  values = result.values.cwiseAbs2();
+  rank = (values.array() > 0x1p-900).count();
+  unpenalised = std::ranges::count_if(dependencies.kept(), [&](Index j) {
+    return std::ranges::binary_search(system.covariate_terms, j);
+  });
+  is_careful = true;
+  // The coefficients of least norm may cancel far more than those of the kept terms alone.
+  const VectorXd lengths =
+      (sizes.matrix().asDiagonal() * result.right.leftCols(rank)).colwise().norm();
+  const double measured =
+      rank > 0 ? lengths.cwiseQuotient(result.values.head(rank)).cwiseAbs2().maxCoeff() : 1;
+  if (!system.wide())
+    scaled_condition_ = std::max(std::min(scaled_condition_, factor.condition), measured);
+  factor_error_ = std::max(factor.error, error_of_rows(measured));
+  pivot_error_ = factor.pivot_error;
+  dependency_error_ = dependencies.error;
+  return result;
+}
+
+void Spectrum::decompose_wide_terms(const System& system) {
+  const Index order = system.order(), own = system.covariates.span.cols;
+  const Index wanted = std::min(rank + own, order);
+  linalg::blas::Svd result = decompose_terms(system, factor_of_terms(system, wanted));
+  is_careful = unpenalised == own && rank >= own;
+  if (!is_careful) return;
+  directions = std::make_shared<MatrixXd>(result.right.leftCols(rank));
+  // Leave-one-out needs the null directions too. The covariates' go among them for now.
+  rank -= own;
+  MatrixXd vectors = MatrixXd::Zero(order, order);
+  vectors.leftCols(rank) = result.left.middleCols(own, rank);
+  if (rank < order) {
+    bool graded = false;
+    vectors.rightCols(order - rank) =
+        linalg::svd(vectors, graded, backend_.host_threads()).left.rightCols(order - rank);
   }
-  method = graded ? "jacobi" : "svd";
+  basis = backend_.clone(vectors);
+  values = values.segment(own, rank).eval();
+  values.conservativeResizeLike(VectorXd::Zero(order));
+}
+
+void Spectrum::decompose_rows(const System& system) {
+  const Factor factor = metric_factor(system);
+  // Zero rows complete the basis, as leave-one-out needs all of it.
+  MatrixXd r = MatrixXd::Zero(system.order(), system.order());
+  r.topRows(factor.rank) = factor.r;
+  rank = std::min(rank, factor.rank);
+  const linalg::blas::Svd result =
+      cheapest_svd(system.rows, grading(r.colwise().norm()), rank, method,
+                   [&](bool& graded) { return linalg::svd(r, graded, backend_.host_threads()); });
   values = result.values.cwiseAbs2();
   rank = std::min<Index>(rank, (values.array() > 0x1p-900).count());
-  basis = backend_.clone(result.right.size() > 0 ? result.right : MatrixXd(system.order(), 0));
+  basis = backend_.clone(result.right);
   factor_error_ = factor.error;
   pivot_error_ = factor.pivot_error;
 }
 
-void Spectrum::keep_out(const System& system, const MatrixXd& dependencies) const {
-  if (dependencies.size() == 0) return;
-  const MatrixXd null = null_basis(system, dependencies);
+void Spectrum::keep_out(const Dependencies& dependencies) const {
+  if (dependencies.count() == 0) return;
+  const MatrixXd null = dependencies.null_basis();
   const Array shares = backend_.product(backend_.clone(null).transposed(), basis);
   backend_.multiply(backend_.clone((-null).eval()), shares, basis, true);
 }
@@ -183,7 +280,9 @@ double Spectrum::coefficient_error(double alpha) const {
 }
 
 double Spectrum::doubt(double alpha) const {
-  return leak_ > 0 && rank > 0 ? leak_ * values[rank - 1] / (values[rank - 1] + alpha) : 0;
+  // A penalty shrinks the weak directions, in which the dependencies are least well known.
+  const double kept = rank > 0 ? values[rank - 1] / (values[rank - 1] + alpha) : 0;
+  return std::max(leak_ * kept, dependency_error_ * std::sqrt(kept));
 }
 
 void Spectrum::solve(const MatrixView& vectors, const MatrixView& projections, const double* alphas,

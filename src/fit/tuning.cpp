@@ -8,21 +8,39 @@
 #include "fit/precision.hpp"
 #include "fit/reduction.hpp"
 #include "fit/search.hpp"
+#include "fit/standardise.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 namespace {
 
+/// The least of the user's alphas that holds the faint terms down. It leaves each a millionth of the
+/// coefficient that would fit it.
+double least_alpha_for_faint_terms(const System& system) {
+  double largest = 0;
+  for (const Index j :
+       dead_terms(system.x, system.objective, faint_share, system.rows.first_unscaled)) {
+    if (std::ranges::binary_search(system.covariate_terms, j)) continue;
+    largest = std::max(largest, system.x.deviation[j] * system.term_metric[j]);
+  }
+  return 1e6 * largest * largest * system.rows.total_weight * system.alpha_unit;
+}
+
 /// The space for a criterion that costs little at any number of penalties.
 SearchSpace cheap_space(const Decomposition& decomposition) {
   const Spectrum& spectrum = decomposition.spectrum;
-  const VectorXd eigenvalues =
+  const Eigen::ArrayXd eigenvalues =
       decomposition.user_eigenvalues().tail(spectrum.rank - spectrum.unpenalised);
   if (eigenvalues.size() == 0) return {.exhaustive = true};
   const System& system = decomposition.system;
+  // A direction is weak if its deviation is under a thousandth of the median one's.
+  const double weak = 1e-6 * eigenvalues[eigenvalues.size() / 2];
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),
           .largest_eigenvalue = eigenvalues.maxCoeff(),
-          .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition) : 0,
+          .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition)
+                                            : least_alpha_for_faint_terms(system),
+          .least_plain_alpha = 100 * (eigenvalues < weak).select(eigenvalues, 0).maxCoeff(),
+          .rows = double(system.rows.positive_rows),
           .exhaustive = true};
 }
 
@@ -174,6 +192,14 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
   *held_out = predictions_from(decomposition.system,
                                leave_one_out_rows(decomposition, alphas, true, every).errors);
   return fit;
+}
+
+VectorXd search_by_scorer(const Decomposition& decomposition, const Evaluator& evaluate,
+                          bool per_target) {
+  SearchSpace space = cheap_space(decomposition);
+  space.smooth = false;
+  space.is_sparse = true;
+  return search(evaluate, space, per_target).alphas;
 }
 
 Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at) {

@@ -11,6 +11,10 @@ using FitAt = std::function<Fit(const VectorXd& alphas)>;
 /// Chooses among the points of a curve, which has its lambdas and alphas, and fits the model there.
 Fit fit_at_best(Curve curve, const Tuning& tuning, const FitAt& fit_at);
 
+/// The user's alphas that the search takes for a score of the caller's own, which it asks for once.
+VectorXd search_by_scorer(const Decomposition& decomposition, const Evaluator& evaluate,
+                          bool per_target);
+
 /// Chooses the penalty and fits the model at it.
 Fit tune(const Rows& rows, const Objective& objective, const Tuning& tuning);
 /// Whether that may be much quicker than tuning a `Path`, which needs the whole spectrum.

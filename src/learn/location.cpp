@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fit/columns.hpp"
+#include "fit/dead_terms.hpp"
 #include "fit/input.hpp"
 #include "fit/planner.hpp"
 #include "ridgeback/error.hpp"
@@ -25,6 +25,7 @@ Location::Location(const Rows& rows) {
       columns.deviation.array() > rank_threshold(rows.scalar) * columns.magnitude.array();
   means = columns.shift + columns.offset;
   deviations = varies.select(columns.deviation.cwiseProduct(columns.unit), 0);
+  deviations(dead_terms(columns, faint_share, rows.first_unscaled.value_or(rows.terms))).setZero();
 }
 
 VectorXd Location::inverse_deviations() const {

@@ -28,6 +28,7 @@ Scaling::Scaling(Columns terms, Columns targets, const Objective& objective, Sca
         "instead");
   }
   penalty_scales *= standardising_scales(x.columns, objective, input, first_unscaled).array();
+  x.inverse_spreads = (penalty_scales > 0).select(x.inverse_spreads, 0);
 }
 
 VectorXd Scaling::to_user(const VectorXd& u, Index target) const {

@@ -1,0 +1,51 @@
+#include "fit/dead_terms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ridgeback::engine {
+namespace {
+
+/// The neighbours that judge a term, and the fewest that may judge one that has vanished.
+constexpr Index neighbours = 16, fewest_neighbours = 4;
+/// The largest ratio of the quartiles of a vector's deviations.
+constexpr double alike = 4;
+
+/// Only for values of 0 and 1 is the mean the mean square.
+bool is_indicator(const Columns& x, Index j) {
+  const double square = std::pow(x.magnitude[j], 2);
+  const double mean = std::sqrt(std::max(square - std::pow(x.deviation[j], 2), 0.0));
+  return std::abs(square * x.unit[j] - mean) <= 1e-6 * mean;
+}
+
+}  // namespace
+
+std::vector<Index> dead_terms(const Columns& x, double share, Index count, Index stride) {
+  const auto size = [&](Index j) { return x.deviation[j] * x.unit[j]; };
+  const auto sizes = (x.deviation.array() * x.unit.array()).head(count);
+  if (!(sizes > 0 && sizes < share).any()) return {};
+  std::vector<Index> entries, dead;
+  for (Index j = 0; j < count; j += stride) {
+    if (x.deviation[j] > 0 && !is_indicator(x, j)) entries.push_back(j);
+  }
+  const Index window = std::min(neighbours + 1, std::ssize(entries));
+  if (window <= fewest_neighbours) return {};
+  if (window <= neighbours) share = std::min(share, vanished_share);
+  std::vector<double> around(window);
+  for (Index k = 0; k < std::ssize(entries); ++k) {
+    if (size(entries[k]) >= share) continue;
+    const auto first =
+        entries.begin() + std::clamp<Index>(k - window / 2, 0, std::ssize(entries) - window);
+    std::transform(first, first + window, around.begin(), size);
+    std::ranges::sort(around);
+    const double limit = share * std::min(around[window / 2], 1.0);
+    if (size(entries[k]) >= limit) continue;
+    const auto live = std::ranges::lower_bound(around, limit);
+    const Index quarter = (around.end() - live) / 4;
+    if (around.end()[-1 - quarter] > alike * live[quarter]) continue;
+    for (Index power = 0; power < stride; ++power) dead.push_back(entries[k] + power);
+  }
+  return dead;
+}
+
+}  // namespace ridgeback::engine

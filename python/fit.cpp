@@ -2,11 +2,14 @@
 
 #include "ridgeback/fit.hpp"
 
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "fit/tuning.hpp"
 #include "ridgeback/features.hpp"
 #include "ridgeback/least_squares.hpp"
 #include "ridgeback/path.hpp"
@@ -124,6 +127,17 @@ void bind_results(nb::module_& module) {
       .def_rw("leverages", &HeldOut::leverages);
 }
 
+/// From some alphas to their scores and standard errors, each penalties × targets.
+using Scorer = std::function<std::pair<Eigen::MatrixXd, Eigen::MatrixXd>(const Eigen::VectorXd&)>;
+
+Eigen::VectorXd search(const Path& path, const Scorer& scorer, bool per_target) {
+  const auto evaluate = [&](const Eigen::VectorXd& alphas) {
+    auto [scores, errors] = scorer(alphas);
+    return Curve{.alphas = alphas, .scores = std::move(scores), .standard_errors = std::move(errors)};
+  };
+  return engine::search_by_scorer(path.decomposition(), evaluate, per_target);
+}
+
 void bind_path(nb::module_& module) {
   nb::class_<Path>(module, "Path")
       .def(
@@ -138,9 +152,9 @@ void bind_path(nb::module_& module) {
       .def("validate", released(&Path::validate))
       .def("held_out", released(&Path::held_out))
       .def("held_out_per_target", released(&Path::held_out_per_target))
+      .def("search", search)
       .def("rank", released(&Path::rank))
-      .def("total_weight", released(&Path::total_weight))
-      .def("eigenvalues", released(&Path::eigenvalues));
+      .def("total_weight", released(&Path::total_weight));
 }
 
 /// The singular values are computed when first read, and pickle as numbers.

@@ -14,7 +14,6 @@ from ridgeback._inputs import Problem
 from ridgeback._results import HeldOut, ValidationCurve, warn
 
 _BATCH_CELLS = 1 << 24  # Held-out predictions in memory at once: 128 MB.
-_POINTS_A_DECADE = 5
 
 REGRESSION_SCORES = {
     "r2": _core.Score.r2,
@@ -74,14 +73,20 @@ class Judge(NamedTuple):
         return verdict
 
 
-def spanning_alphas(path: _core.Path) -> list[float]:
-    """A grid that runs from no shrinkage of any direction to nearly all shrinkage of every one."""
-    squares = path.eigenvalues() * path.total_weight()
-    if not len(squares):
-        return [1.0]
-    first = math.floor(_POINTS_A_DECADE * (math.log10(squares[-1]) - 5))
-    last = math.ceil(_POINTS_A_DECADE * (math.log10(squares[0]) + 3))
-    return [10 ** (step / _POINTS_A_DECADE) for step in range(first, last + 1)]
+def search(
+    path: _core.Path, curve_at: Callable[[list[float]], ValidationCurve], *, apart: bool
+) -> tuple[ValidationCurve, np.ndarray]:
+    """The curve over the engine's own range of penalties, and the points that the engine takes."""
+    curves = []
+
+    def evaluate(alphas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        curves.append(curve := curve_at(alphas.tolist()))
+        scores = _defined_scores(curve)
+        errors = np.zeros_like(scores) if curve.standard_errors is None else curve.standard_errors
+        return scores, np.nan_to_num(errors).reshape(scores.shape)
+
+    alphas = path.search(evaluate, apart)
+    return curves[0], np.abs(curves[0].alphas[:, np.newaxis] - alphas).argmin(axis=0)
 
 
 def held_out_predictions(path: _core.Path, alphas: list[float], y: np.ndarray) -> np.ndarray:
@@ -116,15 +121,20 @@ def curve_of_scorer(
     return ValidationCurve(name, grid, grid / path.total_weight(), np.mean(scores, axis=0), errors)
 
 
-def best_points(curve: ValidationCurve) -> np.ndarray:
-    """The first of the least scores, in each column."""
+def _defined_scores(curve: ValidationCurve) -> np.ndarray:
+    """A column for each choice to be made, in which a NaN is the worst score."""
     scores = curve.scores.reshape(len(curve.alphas), -1)
     if np.isnan(scores).all(axis=0).any():
         raise ValueError(
             "The score is NaN at every alpha; check the scorer, and that each fold holds out "
             "enough rows for it"
         )
-    return np.nanargmin(scores, axis=0)
+    return np.where(np.isnan(scores), np.inf, scores)
+
+
+def best_points(curve: ValidationCurve) -> np.ndarray:
+    """The first of the least scores, in each column."""
+    return _defined_scores(curve).argmin(axis=0)
 
 
 def within_one_standard_error(curve: ValidationCurve, best: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """How the ridge regressor and the ridge classifier choose their penalty."""
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -114,15 +115,20 @@ class TunedRidge(LinearEstimator):
         objective = self._objective(problem)
         path = _core.Path(problem.data, objective)
         if score is None:
-            curve = _scoring.curve_of_scorer(
+            curve_at = partial(
+                _scoring.curve_of_scorer,
                 path,
                 problem,
                 objective,
                 None if self.cv is None else folds,
-                grid or _scoring.spanning_alphas(path),
-                judge.using(self._scorer(), to_scorer),
+                verdict=judge.using(self._scorer(), to_scorer),
             )
-            alphas, best_score = self._choose(curve, grid, apart)
+            if grid:
+                curve = curve_at(grid)
+                points = _scoring.best_points(curve)
+            else:
+                curve, points = _scoring.search(path, curve_at, apart=apart)
+            alphas, best_score = self._choose(curve, points, grid, apart)
             fit = path.fit(_core.Penalties.alphas(alphas))
             found = {"validation_curve_": curve, "best_score_": best_score}
         else:
@@ -213,10 +219,9 @@ class TunedRidge(LinearEstimator):
         return {"validation_curve_": curve, "best_score_": -score}
 
     def _choose(
-        self, curve: ValidationCurve, grid: list[float], apart: bool
+        self, curve: ValidationCurve, points: np.ndarray, grid: list[float], apart: bool
     ) -> tuple[list[float], Any]:
         """The alphas to fit with, and their score."""
-        points = _scoring.best_points(curve)
         if len(set(grid)) > 1:
             best = curve.alphas[points]
             at_lowest = np.sum((best == min(grid)) & (best > 0))

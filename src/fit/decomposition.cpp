@@ -27,14 +27,9 @@ namespace {
 /// which refinement there cannot see.
 double unseen_error(const System& system, const Spectrum& spectrum, double alpha) {
   if (!system.wide()) return spectrum.doubt(alpha);
-  const bool projects = !system.covariates.span.empty();
-  if (system.is_kernel() || (!projects && spectrum.rank == system.order())) return 0;
-  const Columns& x = system.x;
-  const auto varies =
-      x.deviation.array() > rank_threshold(system.rows.scalar) * x.magnitude.array();
-  const double offset = varies.select(x.spread.array() / x.deviation.array(), 1).maxCoeff();
-  const double error = epsilon(float64) * std::sqrt(spectrum.condition(alpha));
-  return projects ? error * offset : error;
+  if (!system.covariates.span.empty()) return spectrum.error(alpha);
+  if (system.is_kernel() || spectrum.rank == system.order()) return 0;
+  return epsilon(float64) * std::sqrt(spectrum.condition(alpha));
 }
 
 }  // namespace

@@ -268,6 +268,17 @@ Factor factor_of_terms(const System& system, Index rank) {
   backend.transform(Reader(system.rows).read(Part::terms, {0, system.order()}, {0, terms}),
                     packing.transform(0, doubles(system.root_weights)), design);
   Factor factor{.rank = rank, .r = backend.download(design)};
+  if (!system.covariate_terms.empty() && rank < system.order()) {
+    // Projecting the covariates out of the rows has blurred their weak directions, so the rank is
+    // counted again. The rounding of many terms adds up.
+    const VectorXd evening = (metric_of_terms(system).array() > 0)
+                                 .select(system.x.magnitude.cwiseInverse(), 0);
+    const double rounding = rank_threshold(system.rows.scalar) *
+                            std::sqrt(system.rows.total_weight * double(terms) / double(system.order()));
+    bool graded = false;
+    const auto even = linalg::svd(factor.r * evening.asDiagonal(), graded, backend.host_threads());
+    factor.rank = std::max(rank, (even.values.array() > rounding).count());
+  }
   keep_strongest(system, factor);
   factor.r = backend.download(design);
   factor.pivots.clear();

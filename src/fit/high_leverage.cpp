@@ -16,13 +16,16 @@ namespace {
 using Eigen::indexing::all;
 using linalg::product;
 
-System without(const System& system, std::vector<Index> rows) {
+Rows without(const Rows& all_rows, std::vector<Index> rows) {
   std::ranges::sort(rows);
   std::vector<Index> others;
-  std::ranges::set_difference(system.rows.positive_indices(), rows, std::back_inserter(others));
-  const Rows rest(system.rows.backend, system.rows.source->subset(std::move(others)));
-  return {rest, system.objective, Plan{.few_targets = system.plan.few_targets},
-          HighLeverage::kept_scales(system)};
+  std::ranges::set_difference(all_rows.positive_indices(), rows, std::back_inserter(others));
+  return {all_rows.backend, all_rows.source->subset(std::move(others))};
+}
+
+/// The whole fit's α, in a refit's units.
+double alpha_ratio(const System& whole, const System& refit) {
+  return std::pow(singular_value_unit(whole) / singular_value_unit(refit), 2);
 }
 
 /// Combinations of terms that vanish on the base's rows, in its units, over the terms that vary in
@@ -108,7 +111,7 @@ void add_losses(const Eigen::RowVectorXd& errors, double weight, Eigen::Ref<Matr
 
 HighLeverage::HighLeverage(const Decomposition& whole, const std::vector<Index>& rows,
                            double least_alpha)
-    : HighLeverage(whole, without(whole.system, rows), whole.system.rows.source->subset(rows),
+    : HighLeverage(whole, System(without(whole.system.rows, rows), whole.system.objective, Plan{.few_targets = whole.system.plan.few_targets}, kept_scales(whole.system)), whole.system.rows.source->subset(rows),
                    least_alpha) {}
 
 HighLeverage::HighLeverage(const Decomposition& whole, System others,
@@ -127,9 +130,8 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
   const MatrixXd null = null_directions(system, factor);
   Decomposition base(std::move(others), std::move(factor));
   const double weight_ratio = system.rows.weight_unit / base.system.rows.weight_unit;
-  const double alpha_ratio =
-      std::pow(singular_value_unit(system) / singular_value_unit(base.system), 2);
-  const double alpha = least_alpha > 0 ? least_alpha * alpha_ratio : 0;
+  const double ratio = alpha_ratio(system, base.system);
+  const double alpha = least_alpha > 0 ? least_alpha * ratio : 0;
   prepare_for_other_rows(base, alpha);
 
   outside_.resize(held.rows, 0);
@@ -152,7 +154,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
   projections_ =
       backend.download(baseline.projections()) * (to_units / std::sqrt(weight_ratio)).asDiagonal();
   inside_ = backend.download(basis_on_rows(fit, rows)) * std::sqrt(weight_ratio);
-  eigenvalues_ = fit.spectrum.values / alpha_ratio;
+  eigenvalues_ = fit.spectrum.values / ratio;
 }
 
 bool HighLeverage::is_tangled(double alpha) const {
@@ -191,6 +193,30 @@ std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) cons
   return {precisions.cwiseInverse().asDiagonal() *
               product(whitener.transpose(), product(whitener, residuals, threads_), threads_),
           1 - precisions.array() / weights_.array()};
+}
+
+RowRefits::RowRefits(const Decomposition& whole, const std::vector<Index>& rows)
+    : whole_(whole.system) {
+  fits_.reserve(rows.size());
+  for (const Index row : rows) {
+    const Rows rest = without(whole_.rows, {row});
+    fits_.emplace_back(System(rest, whole_.objective,
+                              plan(rest, whole_.objective.fit_intercept, Purpose::path),
+                              HighLeverage::kept_scales(whole_)));
+    held_.emplace_back(whole_.rows.backend, whole_.rows.source->subset({row}));
+  }
+}
+
+std::pair<MatrixXd, VectorXd> RowRefits::at(double alpha, Range targets) const {
+  MatrixXd errors(fits_.size(), targets.size), of_row;
+  for (Index i = 0; i < errors.rows(); ++i) {
+    const System& refit = fits_[i].system;
+    const VectorXd alphas = VectorXd::Constant(1, alpha > 0 ? alpha * alpha_ratio(whole_, refit) : 0);
+    errors_on_rows(fits_[i], held_[i], alphas, linalg::Loss::squared, false, &of_row);
+    errors.row(i) = (of_row * refit.y.unit.cwiseQuotient(whole_.y.unit).asDiagonal())
+                        .middleCols(targets.first, targets.size);
+  }
+  return {errors, VectorXd::Ones(errors.rows())};
 }
 
 }  // namespace ridgeback::engine

@@ -41,4 +41,18 @@ class HighLeverage {
   double intercept_variance_ = 0;
 };
 
+/// Leave-one-out for a few rows by its definition: a fit without each.
+class RowRefits {
+ public:
+  RowRefits(const Decomposition& whole, const std::vector<Index>& rows);
+
+  /// As HighLeverage::at. The leverages are taken to be 1.
+  [[nodiscard]] std::pair<MatrixXd, VectorXd> at(double alpha, Range targets) const;
+
+ private:
+  const System& whole_;
+  std::vector<Decomposition> fits_;
+  std::vector<Rows> held_;
+};
+
 }  // namespace ridgeback::engine

@@ -10,7 +10,7 @@
 namespace ridgeback::engine {
 namespace {
 
-/// Adds the flagged entries to the results. `Remedy` is HighLeverage or CovariateRows, made for the
+/// Adds the flagged entries to the results. `Remedy` is HighLeverage or one of its kin, made for the
 /// flagged `rows` in their order.
 template <class Remedy>
 void add_flagged(const Remedy& remedy, const Rows& all, const std::vector<Index>& rows,
@@ -91,16 +91,20 @@ ErrorSums evaluate_wide(const Decomposition& decomposition, const VectorXd& alph
                         RowErrors* by_row) {
   const std::optional<Decomposition> sharp = sharpened(decomposition, alphas.minCoeff());
   const Decomposition& used = sharp ? *sharp : decomposition;
-  // Only the rows that the covariates fit exactly have no room at all.
+  const std::vector<Index> unsure = rows_to_refit(used, alphas.minCoeff());
+  // Only these, and the rows that the covariates fit exactly, have no room at all.
   const double least = used.working == float32 ? std::numeric_limits<float>::min()
                                                : std::numeric_limits<double>::min();
-  const LeveragePlan plan{used.working, used.working, used.spectrum.unpenalised > 0 ? least : 0};
-  auto [sums, flags] =
-      leverage_pass(used, *used.system.rows.source, alphas, paired, plan, false, by_row);
-  if (const std::vector<Index> rows = flagged_rows(flags, nullptr); !rows.empty()) {
-    add_flagged(CovariateRows(decomposition, rows), used.system.rows, rows, alphas, paired, flags,
-                sums, by_row);
-  }
+  const bool skips = used.spectrum.unpenalised > 0 || !unsure.empty();
+  const Rows& all = used.system.rows;
+  auto [sums, flags] = leverage_pass(used, *all.source, alphas, paired,
+                                     {used.working, used.working, skips ? least : 0}, false, by_row, unsure);
+  Flags refitted;
+  for (const Index row : unsure) refitted.insert(flags.extract(row));
+  if (!unsure.empty())
+    add_flagged(RowRefits(decomposition, unsure), all, unsure, alphas, paired, refitted, sums, by_row);
+  if (const std::vector<Index> rows = flagged_rows(flags, nullptr); !rows.empty())
+    add_flagged(CovariateRows(decomposition, rows), all, rows, alphas, paired, flags, sums, by_row);
   return std::move(sums);
 }
 

@@ -42,7 +42,7 @@ MatrixXd factor_out(MatrixXd& shares, Index rows) {
 class Evaluation final : public Scorer::Feed {
  public:
   Evaluation(const Decomposition& decomposition, const data::RowSource& source,
-             const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows)
+             const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows, const std::vector<Index>& skipped)
       : system_(decomposition.system),
         backend_(system_.backend()),
         leverages_(leverages),
@@ -84,6 +84,7 @@ class Evaluation final : public Scorer::Feed {
     const bool few = Scorer::folds_basis(paired ? 1 : alphas.size(), targets, size);
     if (system_.wide()) {
       stored_ = unreflected_basis(decomposition, scorer_.scalar, alphas.minCoeff());
+      for (const Index row : skipped) backend_.set_zero(stored_.middle_rows(row, 1));
     } else {
       if (few) scorer_.basis = spectrum.basis;
       rotation_ = few ? leverages.rotation : scorer_.scalar;
@@ -242,8 +243,8 @@ class Evaluation final : public Scorer::Feed {
 
 Passed leverage_pass(const Decomposition& decomposition, const data::RowSource& source,
                      const VectorXd& alphas, bool paired, const LeveragePlan& plan, bool whole_rows,
-                     RowErrors* by_row) {
-  Evaluation evaluation(decomposition, source, alphas, paired, plan, whole_rows);
+                     RowErrors* by_row, const std::vector<Index>& skipped) {
+  Evaluation evaluation(decomposition, source, alphas, paired, plan, whole_rows, skipped);
   ErrorSums sums = evaluation.run(by_row);
   return {std::move(sums), evaluation.flags()};
 }

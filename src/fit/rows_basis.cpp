@@ -1,8 +1,10 @@
 #include "fit/rows_basis.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "fit/kernel_side.hpp"
+#include "fit/precision.hpp"
 #include "fit/unreflect.hpp"
 #include "linalg/products.hpp"
 
@@ -25,6 +27,13 @@ void clear_rows(const Backend& backend, const MatrixView& directions, double rou
   const VectorXd shares = column_sums(backend, directions.transposed()).col(1);
   const Array keep = backend.clone(VectorXd((shares.array() > rounding * rounding).cast<double>()));
   backend.transform(cleared, {.row_scale = doubles(keep)}, cleared);
+}
+
+/// g = α/(e + α), scaled so that its largest entry is 1. Least squares is the limit of a small α.
+VectorXd residual_shares(const Spectrum& spectrum, double alpha) {
+  const Eigen::ArrayXd e = spectrum.values;
+  const double lifted = std::max(alpha, 1e-20 * e[spectrum.rank - 1]);
+  return (e[e.size() - 1] + lifted) / (e + lifted);
 }
 
 }  // namespace
@@ -52,16 +61,51 @@ Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, doubl
   return result;
 }
 
+std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alpha) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Index order = system.order(), rank = spectrum.rank, rows = system.rows.rows;
+  if (system.is_kernel() || rank == 0 || spectrum.hidden_rank) return {};
+  // An entry of the basis is off by ε, and so a row's error by ε·g/(1 − h), relative to a typical one.
+  const auto is_unsure = [&](double room) {
+    return endangers_validation(system, gram_noise(float64) / room);
+  };
+  const VectorXd g = residual_shares(spectrum, alpha);
+  const Eigen::ArrayXd weights = system.host_roots().cwiseAbs2();
+  const double least_room = 1 - double(system.objective.fit_intercept) * weights.maxCoeff() /
+                                    system.rows.total_weight;
+  if (!is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)])) return {};
+
+  const MatrixXd squares =
+      system.backend().download(unreflected_basis(decomposition, float64, alpha)).cwiseAbs2();
+  // A row that takes no part in the null directions has no rounding there either.
+  const Eigen::ArrayXd largest = (squares.rightCols(order - rank).rowwise().sum().array() > 0)
+                                     .select(1, Eigen::ArrayXd::Constant(rows, g[rank - 1]));
+  const Eigen::ArrayXd rooms = weights * (squares * g).array() / largest;
+  std::vector<Index> unsure;
+  for (Index i = 0; i < rows; ++i) {
+    // A row that the covariates fit exactly has no room at all, and a formula of its own.
+    const bool has_formula = rooms[i] == 0 && spectrum.unpenalised > 0 && !is_small(system.rows);
+    if (is_unsure(rooms[i]) && !has_formula) unsure.push_back(i);
+  }
+  const double work = double(rows) * double(rows) * double(system.rows.terms);
+  const auto affordable = static_cast<Index>(std::max(2e7 / work, 4.0));
+  std::ranges::stable_sort(unsure, {}, [&](Index i) { return rooms[i]; });
+  unsure.resize(std::min(std::ssize(unsure), affordable));
+  std::ranges::sort(unsure);
+  return unsure;
+}
+
 double error_from_basis(const Decomposition& decomposition, double alpha) {
   const Backend& backend = decomposition.backend();
   const Spectrum& spectrum = decomposition.spectrum;
-  const Eigen::ArrayXd e = spectrum.values, weights = decomposition.system.host_roots().cwiseAbs2();
-  const double lifted = std::max(alpha, 1e-20 * e[spectrum.rank - 1]);
-  const VectorXd g = (e[e.size() - 1] + lifted) / (e + lifted);
+  const Eigen::ArrayXd weights = decomposition.system.host_roots().cwiseAbs2();
+  const VectorXd g = residual_shares(spectrum, alpha);
   const MatrixXd u = backend.download(unreflected_basis(decomposition, float64, alpha));
   const MatrixXd z = g.asDiagonal() * backend.download(decomposition.projections);
   const Eigen::ArrayXd rooms = weights * (u.cwiseAbs2() * g).array();
-  const Eigen::ArrayXd inflation = (rooms > 0).select(rooms.square().inverse(), 0);
+  Eigen::ArrayXd inflation = (rooms > 0).select(rooms.square().inverse(), 0);
+  inflation(rows_to_refit(decomposition, alpha)).setZero();
   const Eigen::ArrayXd losses = product(u, z, backend.host_threads()).cwiseAbs2().transpose() *
                                 (weights * inflation).matrix();
   // Rounding in the null directions is cleared where it would matter.

@@ -10,9 +10,12 @@ namespace ridgeback::engine {
 /// `least_alpha` up. It is 0 in a row that the covariates alone fit exactly.
 Array unreflected_basis(const Decomposition& decomposition, Scalar scalar, double least_alpha);
 
-/// The relative error that rounding in that basis leaves in leave-one-out's scores at α. It is
-/// large where some rows have next to no part in the weakest directions, as 1/α magnifies what they
-/// have.
+/// Rows that have next to no part in the weakest directions. A small α magnifies what rounding has
+/// left there, so their leave-one-out errors have to come from refits. These are the worst, rising,
+/// as far as that is affordable.
+std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alpha);
+
+/// The relative error that rounding in that basis leaves in the other rows' scores at α.
 double error_from_basis(const Decomposition& decomposition, double alpha);
 
 /// Leave-one-out for rows that the covariates alone fit exactly, such as a level's only row.

@@ -58,6 +58,8 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
       scaled_condition_(scaled_condition),
       kernel_noise_(system.kernel_noise) {
   const bool splits = !system.wide() && !system.covariate_terms.empty();
+  // A small problem can afford not to project its covariates out of the rows.
+  careful |= !system.covariates.span.empty() && is_small(system.rows);
   if (!factor && (splits || careful)) factor = decide_rank(system);
   if (factor) {
     rank = factor->rank;
@@ -77,6 +79,10 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
   }
   if (!system.covariates.span.empty()) {
     unpenalised = system.covariates.span.cols;
+    // What is projected out of the terms leaves its rounding in the rest.
+    projection_noise_ = gram_noise(float64) * system.covariates.condition *
+                        std::sqrt(system.rows.total_weight) *
+                        system.x.spread.cwiseProduct(system.term_metric).maxCoeff();
     rank = std::min(rank, system.order() - unpenalised);
     lead_with_covariates(system, rank, values, basis);
     rank += unpenalised;
@@ -267,11 +273,13 @@ double Spectrum::error(double alpha) const {
   }
   const double noise = gram_noise(float64);
   const double of_gram = gram_noise(gram_scalar_) * condition(alpha);
-  if (method == "eigen") return std::max(of_gram, noise * spread(alpha));
+  const double of_projection =
+      rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0;
+  if (method == "eigen") return std::max({of_gram, noise * spread(alpha), of_projection});
   const double of_factor =
       std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));
-  return std::max(std::min(of_gram, of_factor),
-                  method == "svd" ? noise * std::sqrt(spread(alpha)) : 0);
+  return std::max({std::min(of_gram, of_factor), of_projection,
+                   method == "svd" ? noise * std::sqrt(spread(alpha)) : 0});
 }
 
 double Spectrum::coefficient_error(double alpha) const {

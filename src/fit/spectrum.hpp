@@ -74,6 +74,7 @@ class Spectrum {
   Scalar gram_scalar_;
   double scaled_condition_;
   double factor_error_ = 0, pivot_error_ = 0, leak_ = 0, dependency_error_ = 0;
+  double projection_noise_ = 0;  // In A, on the rows' side with covariates.
   double kernel_noise_;  // 0 without a kernel.
   Array values_there_, numerators_;
 };

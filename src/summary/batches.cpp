@@ -1,5 +1,6 @@
 #include "ridgeback/batches.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "fit/criteria.hpp"
@@ -177,6 +178,16 @@ struct LeaveOneOut::State {
     const Decomposition all = reading(*batch_rows(as_data(rows, terms), execution));
     const HighLeverage refits(all, base.system(HighLeverage::kept_scales(all.system)),
                               all.system.rows.source, alphas.minCoeff());
+    if (rows.rows > 1 && refits.is_tangled(alphas.minCoeff())) {
+      const Index half = rows.rows / 2;
+      const std::array halves{rows.middle_rows(0, half), rows.middle_rows(half, rows.rows - half)};
+      for (const int k : {0, 1}) {
+        Summary more = others;
+        more.update(as_data(halves[1 - k], terms), execution);
+        add_refits(halves[k], more, alphas, sums);
+      }
+      return;
+    }
     for (Index l = 0; l < alphas.size(); ++l) {
       const MatrixXd errors = refits.at(alphas[l], {0, sums.cols()}).first;
       for (Index i = 0; i < rows.rows; ++i)

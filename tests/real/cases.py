@@ -73,7 +73,7 @@ def from_table(table, rng):
     table = pd.DataFrame({"y": columns[target]} | {f"x{k}": columns[k] for k in sorted(kept)})
     table = table.dropna()
     table = table.iloc[np.sort(rng.permutation(len(table))[: cells // max(width, 8)])]
-    if not kept or len(table) < 6 or table["y"].nunique() < 2:
+    if not kept or len(table) < 5 or table["y"].nunique() < 2:
         return None
     return encoded(table.drop(columns="y"), table["y"])
 

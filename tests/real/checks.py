@@ -1,4 +1,4 @@
-"""A check for each estimator and criterion. Each takes a judge and a generator of random numbers."""
+"""A check for each estimator and criterion. Each takes a judge and a random generator."""
 
 from dataclasses import replace
 
@@ -186,7 +186,7 @@ def groups(judge, rng):
 
 
 def lasso(judge, rng):
-    """The duality gap over y's variance. It is only a bound, so exact arithmetic has the last word."""
+    """The duality gap over y's variance. It is only a bound, so exact arithmetic settles misses."""
     oracle, tol = judge.oracle, judge.for_scores
     X, y = (a[oracle.used].astype(np.longdouble) for a in (oracle.X * ~oracle.dead, oracle.Y))
     X, y = ((a - a[0]) - judge.shares @ (a - a[0]) if oracle.fit_intercept else a for a in (X, y))
@@ -235,13 +235,14 @@ def kernel(judge, rng):
 def table(judge, rng):
     """The fit names the terms that it kept. It standardises numbers, and not indicators."""
     case = judge.case
-    cells = pd.DataFrame(case.X, dtype=float).add_prefix("x") if case.table is None else case.table
+    if (cells := case.table) is None:
+        cells = pd.DataFrame(case.X[:, ~judge.oracle.dead], dtype=float).add_prefix("x")
     given = cells.assign(y=case.y.astype(float), w=judge.oracle.weights)
     if np.ptp(case.y[judge.oracle.used]) == 0 or not (judge.oracle.spreads > 0).any():
         return
     intercept = judge.oracle.fit_intercept
     settings = {"weights": "w", "alpha": pick(rng, [None, None, 0]), "fit_intercept": intercept}
-    answer = call(ridgeback.fit, given, "y", **settings)
+    answer = call(ridgeback.fit, given, "y", features=list(cells), **settings)
     model, terms = answer.value, pd.get_dummies(cells, prefix_sep="=")
     X = terms[list(model.coefficients)].to_numpy(float)
     case = Case(X, given["y"].to_numpy(), weights=case.weights)

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import ridgeback
 
-CAP = 1e-3  # A warning excuses no larger error, except in coefficients.
+CAP = 1e-3  # Neither a warning nor rounding excuses a larger error, except in coefficients.
 
 
 class Finding(NamedTuple):
@@ -28,11 +28,11 @@ class Finding(NamedTuple):
             return "exception"
         if self.error <= self.promised:
             return "right"
-        if self.error <= self.promised + self.leeway:
+        is_capped = self.error <= max(CAP, self.promised) or self.quantity == "coefficients"
+        if self.error <= self.promised + self.leeway and is_capped:
             return "undetermined"
         if not self.warning:
             return "silent miss"
-        is_capped = self.error <= max(CAP, self.promised) or self.quantity == "coefficients"
         return "warned" if is_capped else "over the cap"
 
     @property

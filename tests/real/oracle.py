@@ -187,10 +187,11 @@ class Oracle:
         products = floats(Y.transpose() * residuals).diagonal()
         residuals = floats(residuals)
         held_out = residuals / free[:, None]
-        if alpha == 0:  # Without such a row, a direction may be within rounding.
-            doubtful = min(4 * self.threshold / self.least, 1e-3) ** 2
-            for k in np.flatnonzero((free > 100 * VANISHING) & (free < doubtful)):
-                held_out[k] = np.sqrt(self.w[k]) * self.refit_error(np.flatnonzero(self.used)[k])
+        # Real refits serve where a row's absence may leave a direction within rounding, and where
+        # the projection blurs a leverage of 1.
+        doubtful = (free > 100 * VANISHING) & (free < (4 * self.threshold / self.least) ** 2)
+        for k in np.flatnonzero((free < 1e-6) & (doubtful & (alpha == 0) | self.is_truncated)):
+            held_out[k] = np.sqrt(self.w[k]) * self.refit_error(alpha, np.flatnonzero(self.used)[k])
         scores = {
             "loo": (held_out**2).sum(axis=0) / total,
             "gcv": ((residuals / free.mean()) ** 2).sum(axis=0) / total,
@@ -201,7 +202,7 @@ class Oracle:
             scores["evidence"] = products / total * inflation
         return scores
 
-    def refit_error(self, row):
+    def refit_error(self, alpha, row):
         weights = self.weights * (np.arange(len(self.X)) != row)
         objective = self.fit_intercept, False, self.penalties
-        return Oracle(self.X, self.Y, weights, self.threshold, *objective).errors(0, [row])[0]
+        return Oracle(self.X, self.Y, weights, self.threshold, *objective).errors(alpha, [row])[0]

@@ -57,12 +57,17 @@ def describe(label, found):
 
 
 def notable(results):
-    """The worst finding of each check and verdict, unless it is right and came without a warning."""
+    """The worst finding of each verdict in each check. If all are right, one with a warning."""
     worst = {}
     for label, found in sorted(results, key=lambda result: result[1].error):
         if found.verdict != "right" or found.warning:
-            worst[label, found.verdict] = label, found
-    return [worst[key] for key in sorted(worst)]
+            worst.setdefault(label, {})[found.verdict] = found
+    return [
+        (label, found)
+        for label, verdicts in worst.items()
+        for verdict, found in verdicts.items()
+        if verdict != "right" or len(verdicts) == 1
+    ]
 
 
 def print_table(rows):
@@ -113,12 +118,13 @@ def main():
             failed = any(found.fails for _, found in results)
             totals.update(usable=bool(results), warned=warned, failed=failed, seconds=seconds)
     print_table(rows)
+    usable, failed, warned, seconds = (totals[k] for k in ("usable", "failed", "warned", "seconds"))
     print(
-        f"\n{totals['usable']:,} of {len(chosen):,} sources were usable. {totals['failed']:,} failed "
-        f"a check, and {totals['warned'] / max(totals['usable'], 1):.1%} drew an accuracy warning. "
-        f"It took {totals['seconds']:.0f} processor seconds."
+        f"\n{usable:,} of {len(chosen):,} sources were usable. {failed:,} failed a check, and "
+        f"{warned / max(usable, 1):.1%} drew an accuracy warning. "
+        f"It took {seconds:.0f} processor seconds."
     )
-    return int(totals["failed"] > 0)
+    return int(failed > 0)
 
 
 if __name__ == "__main__":

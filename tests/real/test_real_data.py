@@ -63,6 +63,14 @@ def test_the_oracle_takes_a_rounded_total_as_dependent(misprint):
     assert oracle.criteria(0)["loo"] == pytest.approx(exact.leave_one_out(0), rel=1e-12)
 
 
+def test_the_oracle_holds_out_a_lone_level_beside_a_rounded_total():
+    rng = np.random.default_rng(0)
+    cents, y = rng.integers(1000, size=(12, 2)) @ [[1, 0, 1], [0, 1, 1]], rng.normal(size=12)
+    X = np.c_[cents, np.eye(12, 1)]
+    score = Oracle(X / 100, y, None, THRESHOLD).criteria(0)["loo"]
+    assert score == pytest.approx(Exact(X, y).leave_one_out(0), rel=1e-12)
+
+
 def test_small_faults_are_misses_even_beside_a_rounded_total():
     rng = np.random.default_rng(1)
     X = np.c_[rng.integers(1000, size=(30, 2)) @ [[1, 0, 1], [0, 1, 1]] / 100, np.zeros(30)]

@@ -201,6 +201,10 @@ def lasso(judge, rng):
     squares = residuals @ residuals + l2 * theta @ theta
     shrink = l1 / max(np.abs(residuals @ X - l2 * theta).max(), l1)
     gap = squares * (1 + shrink**2) / 2 + l1 * np.abs(theta).sum() - shrink * residuals @ y
+    if l2:  # The residuals are then a dual point as they are.
+        excess = np.maximum(np.abs(residuals @ X) - l1, 0)
+        dual = residuals @ (y - residuals / 2) - excess @ excess / (2 * l2)
+        gap = min(gap, squares / 2 + l1 * np.abs(theta).sum() - dual)
     if (error := gap / (y @ y)) > tol:
         exact = Exact(oracle.X * ~oracle.dead, oracle.Y, oracle.weights, **judge.objective)
         error = exact.net_excess(answer.value.coef_, alpha, l1_ratio)

@@ -14,7 +14,7 @@ import ridgeback
 
 THRESHOLD = rank_threshold(float)
 TABLES = [name for name in names() if not name.startswith("embeddings/")]
-SAMPLE = [*seeded("sample").permutation(TABLES)[:30].tolist(), "business/0", "embeddings/square-32"]
+SAMPLE = [*seeded("sample").permutation(TABLES)[:40].tolist(), "business/0", "embeddings/square-32"]
 
 
 @pytest.fixture(autouse=True, scope="module")

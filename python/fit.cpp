@@ -154,7 +154,8 @@ void bind_path(nb::module_& module) {
       .def("held_out_per_target", released(&Path::held_out_per_target))
       .def("search", search)
       .def("rank", released(&Path::rank))
-      .def("total_weight", released(&Path::total_weight));
+      .def("total_weight", released(&Path::total_weight))
+      .def("eigenvalues", released(&Path::eigenvalues));
 }
 
 /// The singular values are computed when first read, and pickle as numbers.

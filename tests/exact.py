@@ -217,6 +217,27 @@ class Exact:
         )
 
 
+def dead_columns(X, weights, fit_intercept, standardize):
+    """Those that a fit leaves out, by the rule in docs/accuracy.md."""
+    is_rounded = standardize or X.dtype == np.float32
+    X, weights = X[weights > 0].astype(float), weights[weights > 0]
+    centred = X - X[0]
+    centred -= np.average(centred, 0, weights)
+    sizes = np.sqrt(np.average(centred**2, 0, weights))
+    spreads = sizes if fit_intercept else np.sqrt(np.average(X**2, 0, weights))
+    entries = np.flatnonzero((sizes > 0) & ~np.isin(X, [0, 1]).all(axis=0))
+    share = 1e-6 if is_rounded and len(entries) >= 17 else 1e-20
+    dead = np.zeros(len(sizes), bool)
+    for place, j in enumerate(entries if len(entries) >= 5 else []):
+        if spreads[j] < share:
+            first = max(min(place - 8, len(entries) - 17), 0)
+            around = np.sort(sizes[entries[first : first + 17]])
+            limit = share * min(around[len(around) // 2], 1)
+            live = around[around >= limit]
+            dead[j] = sizes[j] < limit and live[-1 - len(live) // 4] <= 4 * live[len(live) // 4]
+    return dead
+
+
 def relative_error(ours, exact):
     """In norm, of the worst row."""
     errors, sizes = (np.linalg.norm(a, axis=1) for a in (ours - exact, exact))

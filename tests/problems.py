@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from exact import Exact, decimals, floats
+from exact import Exact, dead_columns, decimals, floats
 from scipy import sparse
 
 
@@ -245,25 +245,10 @@ class Problem:
         return decimals(weights * rows) * self.copies.astype(object)
 
     def live_columns(self, rows=True, penalty_factor=1):
-        """X with zeros for its dead columns, by the rule in docs/accuracy.md."""
-        X, weights = self.X.astype(float) * self.x_unit, floats(self.total_weights(rows))
-        used = X[weights > 0]
-        centred = X - used[0]
-        centred -= np.average(centred, 0, weights)
-        sizes = np.sqrt(np.average(centred**2, 0, weights))
-        spreads = sizes if self.objective["fit_intercept"] else np.average(X**2, 0, weights) ** 0.5
-        entries = np.flatnonzero((sizes > 0) & ~np.isin(used, [0, 1]).all(axis=0))
-        is_rounded = self.objective["standardize"] or self.X.dtype == np.float32
-        share = 1e-6 if is_rounded and len(entries) >= 17 else 1e-20
-        live = np.ones(len(sizes), bool)
-        for place, j in enumerate(entries if len(entries) >= 5 else []):
-            first = max(min(place - 8, len(entries) - 17), 0)
-            around = np.sort(sizes[entries[first : first + 17]])
-            limit = share * min(around[len(around) // 2], 1)
-            others = around[around >= limit]
-            alike = others[-1 - len(others) // 4] <= 4 * others[len(others) // 4]
-            live[j] = not (alike and sizes[j] < limit and spreads[j] < share)
-        return self.X * (live | (penalty_factor == 0))
+        """X with zeros for its dead columns."""
+        switches = self.objective["fit_intercept"], self.objective["standardize"]
+        dead = dead_columns(self.X * self.x_unit, floats(self.total_weights(rows)), *switches)
+        return self.X * ~(dead & (penalty_factor > 0))
 
     def exact(self, rows=True):
         X = self.live_columns(rows, self.objective.get("penalty_factor", 1))

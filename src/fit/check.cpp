@@ -78,8 +78,7 @@ double backward_error(const System& system, const ArrayXd& gradient, const Array
       size * root *
       (30 * rank_threshold(system.rows.scalar) * system.x.magnitude + 30 * noise * system.x.spread);
   const ArrayXd excess = ((gradient - penalty * theta).abs() - allowed).max(0.0) / diagonal;
-  Eigen::ArrayX<bool> is_fitted = system.term_metric.array() > 0 && penalty < 1e300;
-  is_fitted(system.covariate_terms).setConstant(true);
+  const auto is_fitted = system.full_metric.array() > 0 && penalty < 1e300;
   const double error = is_fitted.select(excess, 0).maxCoeff<Eigen::PropagateNaN>();
   return error == 0 ? 0 : error < size ? error / size : 1;
 }

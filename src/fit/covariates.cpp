@@ -11,10 +11,11 @@ namespace {
 using Eigen::indexing::all;
 using linalg::product;
 
-/// The SVD of the covariates' columns, each of norm 1, cut at the input's rounding.
-linalg::blas::Svd span_of(const System& system, const MatrixXd& columns) {
-  const auto& terms = system.covariate_terms;
-  const VectorXd shrinking = system.x.spread(terms).cwiseQuotient(system.x.magnitude(terms));
+/// The SVD of the covariates' columns, cut at the input's rounding. Each has the given scale on top of
+/// the engine's units, which leaves it a norm of about 1.
+linalg::blas::Svd span_of(const System& system, const MatrixXd& columns, const VectorXd& scales) {
+  const VectorXd shrinking =
+      (system.x.magnitude(system.covariate_terms).cwiseProduct(scales) * std::sqrt(system.rows.total_weight)).cwiseInverse();
   const int threads = system.backend().host_threads();
   bool graded = false;
   // As for the rank, the cut is made on columns whose uncentred norm is 1.
@@ -43,14 +44,18 @@ void for_each_panel(const Rows& rows, Index count, const Packing& packing, const
   });
 }
 
+/// What turns the covariates' metric into such scales.
+double covariate_norm(const System& system) {
+  return covariate_metric * std::sqrt(system.rows.total_weight);
+}
+
 }  // namespace
 
 Covariates::Covariates(const System& system, const std::vector<Index>& terms) {
   const Backend& backend = system.backend();
   const Index order = system.order();
   const Packing in_units = system.reflected(Part::terms, VectorXd::Ones(system.rows.terms));
-  const VectorXd inverse_norms =
-      (system.x.spread(terms) * std::sqrt(system.rows.total_weight)).cwiseInverse();
+  const VectorXd inverse_norms = system.full_metric(terms) / covariate_norm(system);
   const Array columns = backend.matrix(order, std::ssize(terms));
   Reader reader(system.rows);
   for (Index k = 0; k < columns.cols; ++k) {
@@ -58,7 +63,7 @@ Covariates::Covariates(const System& system, const std::vector<Index>& terms) {
                       in_units.transform(terms[k], doubles(system.root_weights)),
                       columns.middle_cols(k, 1));
   }
-  const auto svd = span_of(system, backend.download(columns) * inverse_norms.asDiagonal());
+  const auto svd = span_of(system, backend.download(columns) * inverse_norms.asDiagonal(), inverse_norms);
   span = backend.clone(svd.left);
   if (span.cols > 0) condition = svd.values[0] / svd.values[span.cols - 1];
   MatrixXd recipe = MatrixXd::Zero(system.rows.terms, span.cols);
@@ -114,11 +119,9 @@ std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, Vec
   const Backend& backend = system.backend();
   const int threads = backend.host_threads();
   const auto& terms = system.covariate_terms;
-  // All covariates have the same norm in the metric.
-  const double norm =
-      system.metric[terms[0]] * system.x.spread[terms[0]] * std::sqrt(system.rows.total_weight);
+  const double norm = covariate_norm(system);
   MatrixXd rest = r * system.metric.asDiagonal();
-  const auto covariates = span_of(system, rest(all, terms) / norm);
+  const auto covariates = span_of(system, rest(all, terms) / norm, system.metric(terms) / norm);
   const Index leading = covariates.values.size(), following = r.rows() - leading;
   rest(all, terms).setZero();
   const MatrixXd explained = product(covariates.left.transpose(), rest, threads);

@@ -17,7 +17,7 @@ double span_error(const System& system, const Spectrum& spectrum, double alpha) 
   if (system.is_kernel()) return 0;
   if (!system.wide() || spectrum.is_careful) return spectrum.doubt(alpha);
   // The rows' side makes its directions from rounded products of the rows.
-  const bool spans_all = spectrum.rank == (metric_of_terms(system).array() > 0).count();
+  const bool spans_all = spectrum.rank == (system.full_metric.array() > 0).count();
   return spans_all ? 0 : spectrum.error(alpha);
 }
 
@@ -65,6 +65,7 @@ Decomposition Decomposition::for_penalties(System&& system, double least_alpha) 
 Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha, bool careful)
     : system(std::move(summarised)),
       spectrum(system, std::move(factor), settle_precision(), least_alpha, careful) {
+  if (spectrum.directions) working = float64;  // Its values may span more than float can.
   project();
   if (working == float32 && !system.wide() &&
       residual_is_lost(float32, system.rows.scalar, unexplained_share_)) {

@@ -41,7 +41,7 @@ class Shares {
         lower_(r(all, kept).transpose()) {
     values = ExtendedMatrix::exactly(r(all, dependent));
     solve(true, values.high);
-    const ArrayXd norms = r.colwise().norm(), sizes = norms * metric_of_terms(system).array();
+    const ArrayXd norms = r.colwise().norm(), sizes = norms * system.full_metric.array();
     scaling_ = norms(kept).matrix() * norms(dependent).inverse().matrix().transpose();
     gains_ = (sizes(kept).inverse().matrix() * sizes(dependent).matrix().transpose()).cwiseMax(1.0);
     dependent_norms_ = norms(dependent);
@@ -79,7 +79,7 @@ class Shares {
   [[nodiscard]] Eigen::ArrayXX<bool> are_noise() const {
     const ArrayXXd inflated =
         gains_.min(inflations_.replicate(1, gains_.cols())).rowwise() * residuals.transpose();
-    return scaled() <= 4 * inflated.max(8 * rounding_.replicate(gains_.rows(), 1));
+    return scaled() <= 4 * inflated.max((is_refined_ ? 0.5 : 8) * rounding_.replicate(gains_.rows(), 1));
   }
 
   /// What changes of these sizes, among terms of norm 1, do to the solution of least norm.
@@ -111,6 +111,7 @@ class Shares {
         means.add(0, j, {mean[j]});
         for (Index i = 0; i < rank; ++i) values.add(i, j, {correction(i, j)});
       }
+      is_refined_ = true;
       residuals = left.max(0.0).sqrt() / dependent_norms_;
       rounding_ = eps * (1 + scaled().colwise().norm());
       // A step leaves about ε√κ of the error that it met.
@@ -165,6 +166,7 @@ class Shares {
   MatrixXd lower_;
   /// For each share: what takes it to terms of norm 1, and how much the metric magnifies it then.
   ArrayXXd scaling_, gains_;
+  bool is_refined_ = false;  // The shares then have no rounding of our own.
   ArrayXd inflations_, dependent_norms_;
   Eigen::Array<double, 1, Eigen::Dynamic> rounding_;
 };
@@ -197,18 +199,12 @@ MatrixXd orthonormal(MatrixXd columns, int threads) {
 
 }  // namespace
 
-VectorXd metric_of_terms(const System& system) {
-  VectorXd metric = system.term_metric;
-  for (const Index j : system.covariate_terms) metric[j] = covariate_metric / system.x.spread[j];
-  return metric;
-}
-
 Dependencies::Dependencies(const System& system, MatrixXd& r, Indices kept, Indices dependent,
                            VectorXd residuals)
     : kept_(std::move(kept)),
       dependent_(std::move(dependent)),
       shares_(kept_.size(), dependent_.size()),
-      metric_(metric_of_terms(system)),
+      metric_(system.full_metric),
       threads_(system.backend().host_threads()) {
   if (shares_.size() > 0) {
     Shares shares(system, r, kept_, dependent_, std::move(residuals));

@@ -47,7 +47,4 @@ class Dependencies {
   int threads_ = 1;
 };
 
-/// Each term's metric, with the covariates' so large that no penalty holds them, on either side.
-VectorXd metric_of_terms(const System& system);
-
 }  // namespace ridgeback::engine

@@ -1,6 +1,7 @@
 #include "fit/factor.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "fit/cholesky.hpp"
 #include "fit/residual_products.hpp"
@@ -114,7 +115,7 @@ class Elimination {
 
     // A residual within the rounding of the input, or of its own sum, belongs to a dependent
     // column.
-    Indices unresolved, still_open;
+    Indices unresolved, still_open, within_rounding;
     double least_pivot = 0;
     for (Index k = 0; k < count; ++k) {
       const double rounding =
@@ -123,6 +124,7 @@ class Elimination {
       // The part of Z in the kept columns' span was subtracted, and left its rounding.
       const double left = std::abs(gram(k, k)) + 1e-9 * squares[k];
       if (left <= std::max(rounding, of_input)) {
+        if (left > rounding) within_rounding.push_back(std::ssize(dependent_));
         dependent_.push_back(open_[k]);
         residuals_.push_back(std::sqrt(left));
         continue;
@@ -135,6 +137,12 @@ class Elimination {
     open_ = still_open;
     if (open_.empty()) return;
     keep_pivots(gram(unresolved, unresolved), least_pivot);
+    // What is left of a dependent column may lie along the new pivots, so it is measured again.
+    for (const Index k : within_rounding | std::views::reverse) {
+      open_.push_back(dependent_[k]);
+      dependent_.erase(dependent_.begin() + k);
+      residuals_.erase(residuals_.begin() + k);
+    }
   }
 
   const System& system_;
@@ -163,7 +171,7 @@ Factor describe(const Elimination& elimination, Index rank) {
 /// that stand highest above their rounding come first, and finds how the others depend on those.
 void keep_strongest(const System& system, Factor& factor) {
   Indices terms, order, dependent;
-  const VectorXd norms = factor.r.colwise().norm(), metric = metric_of_terms(system);
+  const VectorXd norms = factor.r.colwise().norm(), metric = system.full_metric;
   for (Index j = 0; j < norms.size(); ++j) {
     if (metric[j] > 0 && norms[j] > 0) terms.push_back(j);
   }
@@ -271,7 +279,7 @@ Factor factor_of_terms(const System& system, Index rank) {
   if (!system.covariate_terms.empty() && rank < system.order()) {
     // Projecting the covariates out of the rows has blurred their weak directions, so the rank is
     // counted again. The rounding of many terms adds up.
-    const VectorXd evening = (metric_of_terms(system).array() > 0)
+    const VectorXd evening = (system.full_metric.array() > 0)
                                  .select(system.x.magnitude.cwiseInverse(), 0);
     const double rounding = rank_threshold(system.rows.scalar) *
                             std::sqrt(system.rows.total_weight * double(terms) / double(system.order()));

@@ -1,6 +1,5 @@
 #include "fit/high_leverage.hpp"
 
-#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -43,6 +42,31 @@ MatrixXd null_directions(const System& whole, const Factor& base) {
   return null;
 }
 
+/// At most `most` columns with the same product N·Nᵀ as the given ones, whose sizes may be far apart.
+/// Elimination with complete pivoting gives N = L·U, and L takes in the Cholesky factor of U·Uᵀ. That
+/// keeps exact zeros, and leaves no rounding of a large column among the small ones.
+MatrixXd fewest_columns(MatrixXd columns, Index most, double tolerance, int threads) {
+  VectorXd largest = columns.cwiseAbs().colwise().maxCoeff();
+  const VectorXd noise = tolerance * largest;
+  MatrixXd lower(columns.rows(), most), upper(most, columns.cols());
+  Index count = 0;
+  for (Index i = 0, j = 0; count < most && largest.maxCoeff(&j) > 0; ++count) {
+    columns.col(j).cwiseAbs().maxCoeff(&i);
+    lower.col(count) = columns.col(j);
+    upper.row(count) = columns.row(i) / columns(i, j);
+    for (Index k = 0; k < columns.cols(); ++k) {
+      if (upper(count, k) == 0) continue;
+      auto column = columns.col(k).array();
+      column -= upper(count, k) * lower.col(count).array();
+      column = (column.abs() > noise[k]).select(column, 0);
+      largest[k] = column.abs().maxCoeff();
+    }
+  }
+  const MatrixXd factor = product(upper.topRows(count), upper.topRows(count).transpose(), threads);
+  if (count == 0 || !linalg::plain_backend(Device::cpu).cholesky(factor)) return lower.leftCols(count);
+  return product(lower.leftCols(count), MatrixXd(factor.triangularView<Eigen::Lower>()), threads);
+}
+
 /// N: the held rows' coordinates on `lost` orthonormal directions, in the whole's metric, that the
 /// base does not see. A row with no part in them gets exactly 0, as rounding would count for much
 /// once divided by α.
@@ -55,52 +79,23 @@ MatrixXd outside_of(const System& base, const Rows& held, const System& whole, c
                     base.x_packing.transform(), centred);
   const MatrixXd x = backend.download(centred);
   const MatrixXd sizes = x.cwiseAbs().rowwise() + base.x.magnitude.transpose();
-  const MatrixXd rounding =
-      4 * rank_threshold(held.scalar) * product(sizes, MatrixXd(null.cwiseAbs()), threads);
-  MatrixXd seen = product(x, null, threads);
-  seen = (seen.array().abs() > rounding.array()).select(seen, 0);
+  const double threshold = 4 * rank_threshold(held.scalar);
+  const MatrixXd rounding = threshold * product(sizes, MatrixXd(null.cwiseAbs()), threads);
+  const MatrixXd seen = product(x, null, threads);
 
-  // The null directions are orthonormal once multiplied by right·values⁻¹.
-  std::vector<Index> involved;
-  for (Index j = 0; j < null.rows(); ++j) {
-    if (!null.row(j).isZero(0)) involved.push_back(j);
-  }
-  const VectorXd to_metric = whole.x.unit.cwiseQuotient(base.x.unit).cwiseQuotient(whole.metric);
-  bool graded = true;
-  const MatrixXd in_metric = to_metric(involved).asDiagonal() * null(involved, all);
-  const VectorXd evening = in_metric.colwise().stableNorm().cwiseInverse();
-  const auto lengths = linalg::svd(in_metric * evening.asDiagonal(), graded, threads);
-  MatrixXd outside = product(seen, MatrixXd(evening.asDiagonal() * lengths.right), threads) *
-                     lengths.values.cwiseInverse().asDiagonal();
-  if (outside.cols() <= lost) return outside;
-  // Only as many directions are real as the base has lost.
-  const MatrixXd real = linalg::svd(outside, graded, threads).right;
-  return product(outside, real.leftCols(std::min(lost, real.cols())), threads);
-}
-
-/// The same, with the directions that only covariates make up kept apart. They are far longer than
-/// the others, which their rounding would swamp.
-MatrixXd outside_by_kind(const System& base, const Rows& held, const System& whole,
-                         const MatrixXd& null, Index lost) {
-  MatrixXd penalised = null;
-  penalised(whole.covariate_terms, all).setZero();
-  std::array<std::vector<Index>, 2> kinds;
-  for (Index k = 0; k < null.cols(); ++k) kinds[penalised.col(k).isZero(0) ? 0 : 1].push_back(k);
-  MatrixXd result(held.rows, 0);
-  for (const std::vector<Index>& kind : kinds) {
-    if (kind.empty()) continue;
-    const MatrixXd part = outside_of(base, held, whole, null(all, kind), lost);
-    result.conservativeResize(Eigen::NoChange, result.cols() + part.cols());
-    result.rightCols(part.cols()) = part;
-  }
-  return result;
+  // What makes the null directions orthonormal is applied to the rows' products with them too.
+  const VectorXd to_metric = (whole.metric.array() > 0)
+          .select(whole.x.unit.cwiseQuotient(base.x.unit).cwiseQuotient(whole.metric), 0);
+  MatrixXd both(null.rows() + held.rows, null.cols());
+  both << to_metric.asDiagonal() * null, (seen.array().abs() > rounding.array()).select(seen, 0);
+  both *= both.topRows(null.rows()).colwise().stableNorm().cwiseInverse().eval().asDiagonal();
+  VectorXd counted = VectorXd::Zero(both.rows());
+  counted.head(null.rows()).setOnes();
+  for (int round = 0; round < 2; ++round) linalg::orthonormalise(both, counted, threads);
+  return fewest_columns(both.bottomRows(held.rows), lost, std::max(threshold, 1e-11), threads);
 }
 
 }  // namespace
-
-VectorXd HighLeverage::kept_scales(const System& whole) {
-  return (whole.term_metric.array() > 0).select(whole.scales, 0);
-}
 
 void add_losses(const Eigen::RowVectorXd& errors, double weight, Eigen::Ref<MatrixXd> sums) {
   const Eigen::RowVectorXd losses = weight * errors.cwiseAbs2();
@@ -111,7 +106,7 @@ void add_losses(const Eigen::RowVectorXd& errors, double weight, Eigen::Ref<Matr
 
 HighLeverage::HighLeverage(const Decomposition& whole, const std::vector<Index>& rows,
                            double least_alpha)
-    : HighLeverage(whole, System(without(whole.system.rows, rows), whole.system.objective, Plan{.few_targets = whole.system.plan.few_targets}, kept_scales(whole.system)), whole.system.rows.source->subset(rows),
+    : HighLeverage(whole, System(without(whole.system.rows, rows), whole.system.objective, Plan{.few_targets = whole.system.plan.few_targets}, whole.system.kept_scales()), whole.system.rows.source->subset(rows),
                    least_alpha) {}
 
 HighLeverage::HighLeverage(const Decomposition& whole, System others,
@@ -137,7 +132,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
   outside_.resize(held.rows, 0);
   lost_ = whole.spectrum.rank - base.spectrum.rank;
   if (lost_ > 0 && null.size() > 0)
-    outside_ = outside_by_kind(base.system, held, system, null, lost_);
+    outside_ = outside_of(base.system, held, system, null, lost_);
   if (system.objective.fit_intercept)
     intercept_variance_ = weight_ratio / base.system.rows.total_weight;
 
@@ -158,8 +153,8 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
 }
 
 bool HighLeverage::is_tangled(double alpha) const {
-  return outside_.cols() > 0 && alpha < 1e14 * vanishing_alpha_ &&
-         (outside_.array() != 0).rowwise().any().count() > lost_;
+  if (outside_.cols() == 0 || (outside_.array() != 0).rowwise().any().count() <= lost_) return false;
+  return alpha < std::max(1e14 * vanishing_alpha_, 1e-8 * outside_.cwiseAbs2().maxCoeff());
 }
 
 std::pair<MatrixXd, VectorXd> HighLeverage::at(double alpha, Range targets) const {
@@ -202,7 +197,7 @@ RowRefits::RowRefits(const Decomposition& whole, const std::vector<Index>& rows)
     const Rows rest = without(whole_.rows, {row});
     fits_.emplace_back(System(rest, whole_.objective,
                               plan(rest, whole_.objective.fit_intercept, Purpose::path),
-                              HighLeverage::kept_scales(whole_)));
+                              whole_.kept_scales()));
     held_.emplace_back(whole_.rows.backend, whole_.rows.source->subset({row}));
   }
 }

@@ -17,12 +17,9 @@ class HighLeverage {
  public:
   /// For penalties from `least_alpha` up.
   HighLeverage(const Decomposition& whole, const std::vector<Index>& rows, double least_alpha);
-  /// `others` has all other rows, with the scales that `kept_scales` gives.
+  /// `others` has all other rows, with the whole's kept scales.
   HighLeverage(const Decomposition& whole, System others,
                std::shared_ptr<const data::RowSource> source, double least_alpha);
-
-  /// A refit holds the whole fit's scales fixed.
-  static VectorXd kept_scales(const System& whole);
 
   /// The errors (rows × targets) and leverages. All is in the units of the whole fit's engine.
   [[nodiscard]] std::pair<MatrixXd, VectorXd> at(double alpha, Range targets) const;

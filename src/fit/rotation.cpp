@@ -26,7 +26,7 @@ MatrixXd unit_directions(const Decomposition& decomposition) {
   const System& system = decomposition.system;
   const Index rank = decomposition.spectrum.rank;
   if (const auto& directions = decomposition.spectrum.directions)
-    return metric_of_terms(system).asDiagonal() * *directions;
+    return system.full_metric.asDiagonal() * *directions;
   MatrixXd basis =
       system.x.unit.asDiagonal() *
       decomposition.coefficients_of(MatrixXd::Identity(rank, rank) / metric_unit(system));
@@ -88,7 +88,7 @@ Decomposition decompose_rotated(const Decomposition& given, const OwnedPair& bas
   system.objective = {.fit_intercept = system.objective.fit_intercept};
   system.covariate_terms = {};
   system.covariates = {};
-  system.scales = system.term_metric = system.metric = VectorXd::Ones(system.order());
+  system.scales = system.full_metric = system.term_metric = system.metric = VectorXd::Ones(system.order());
   summarise(system);
 
   const Factor factor = metric_factor(system);

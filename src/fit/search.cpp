@@ -22,16 +22,21 @@ constexpr double negligible = 1e-11;
 
 using Window = Eigen::Matrix<double, window, 1>;
 
-/// Lagrange's weights at `offset` lattice steps from a window's middle, in barycentric form.
-Window interpolation_weights(double offset) {
-  static const Window binomials = [] {
+/// With alternating signs, so that they take a window's highest difference.
+const Window& binomials() {
+  static const Window values = [] {
     Window row;
     row[0] = 1;
     for (Index k = 1; k < window; ++k) row[k] = -row[k - 1] * double(window - k) / double(k);
     return row;
   }();
+  return values;
+}
+
+/// Lagrange's weights at `offset` lattice steps from a window's middle, in barycentric form.
+Window interpolation_weights(double offset) {
   if (offset == std::round(offset)) return Window::Unit(reach + std::lround(offset));
-  const Window weights = binomials.array() / (offset - Window::LinSpaced(-reach, reach).array());
+  const Window weights = binomials().array() / (offset - Window::LinSpaced(-reach, reach).array());
   return weights / weights.sum();
 }
 
@@ -122,26 +127,42 @@ class Lattice {
     return true;
   }
 
-  Optimum optimum() {
+  Optimum optimum(const Evaluator& evaluate) {
     const Index targets = curve_.scores.cols();
     Optimum best{.alphas = VectorXd(targets),
                  .scores = VectorXd(targets),
                  .standard_errors = VectorXd(targets)};
+    std::vector<Index> rough;
+    bool is_between = false;
     for (Index k = 0; k < objectives_.cols(); ++k) {
-      const auto [place, offset, lowest] = choose(k);
+      auto [place, offset, lowest] = choose(k);
+      if (offset != 0 && is_rough(objectives_.col(k), place)) {
+        // Each is evaluated for all targets, so beyond some the nearest point has to do.
+        constexpr Index most_rough = 256;
+        std::ssize(rough) < most_rough ? rough.push_back(k) : void(offset = 0);
+      }
       const Index count = per_target_ ? 1 : targets;
       best.alphas.segment(k, count).setConstant(alpha(double(points_[place]) + offset));
       best.scores.segment(k, count) =
           interpolate(curve_.scores.middleCols(k, count), place, offset);
       best.standard_errors.segment(k, count) =
           interpolate(curve_.standard_errors.middleCols(k, count), place, offset).cwiseMax(0.0);
-      if (!per_target_ && offset != 0) {
-        merge(curve_, {.criterion = curve_.criterion,
-                       .alphas = best.alphas.head(1),
-                       .scores = best.scores.transpose(),
-                       .standard_errors = best.standard_errors.transpose(),
-                       .folds = curve_.folds});
+      is_between |= offset != 0;
+    }
+    if (!rough.empty()) {
+      const Curve exact = evaluate(best.alphas(rough));
+      for (Index l = 0; const Index k : rough) {
+        const auto own = Eigen::seqN(k, per_target_ ? 1 : targets);
+        best.scores(own) = exact.scores(l, own);
+        best.standard_errors(own) = exact.standard_errors(l++, own);
       }
+    }
+    if (!per_target_ && is_between) {
+      merge(curve_, {.criterion = curve_.criterion,
+                     .alphas = best.alphas.head(1),
+                     .scores = best.scores.transpose(),
+                     .standard_errors = best.standard_errors.transpose(),
+                     .folds = curve_.folds});
     }
     best.curve = std::move(curve_);
     return best;
@@ -226,6 +247,13 @@ class Lattice {
            points_[l + reach] - points_[l - reach] == 2 * reach;
   }
 
+  /// Whether the interpolant may miss the promise near a point. Its error is about the window's
+  /// highest difference times 1e-5, which is the product of the distances to the points over 14!.
+  [[nodiscard]] bool is_rough(const Values& values, Index l) const {
+    const double difference = binomials().dot(values.segment<window>(l - reach));
+    return 1e-5 * std::abs(difference) > space_.tolerance * std::abs(values[l]);
+  }
+
   static VectorXd interpolate(const Eigen::Ref<const MatrixXd>& values, Index l, double offset) {
     if (offset == 0) return values.row(l);
     return values.middleRows<window>(l - reach).transpose().lazyProduct(
@@ -278,7 +306,7 @@ Optimum search(const Evaluator& evaluate, const SearchSpace& space, bool per_tar
   Lattice lattice(space, per_target);
   while (lattice.extend(evaluate) && space.smooth) {
   }
-  return lattice.optimum();
+  return lattice.optimum(evaluate);
 }
 
 Optimum best_point(Curve curve, bool per_target) {

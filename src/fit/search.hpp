@@ -23,6 +23,8 @@ struct SearchSpace {
   /// Penalties below this fit directions far weaker than the typical one, which new rows are the
   /// least likely to keep. The search goes there only for a gain that chance does not explain.
   double least_plain_alpha = 0;
+  /// The relative error that the best score may have.
+  double tolerance = 1e-8;
   /// How many rows the scores average.
   double rows = 1;
   /// Alphas near which the optimum is likely.

@@ -188,7 +188,7 @@ bool Spectrum::split_factor(const System& system, const Factor& factor) {
 linalg::blas::Svd Spectrum::decompose_terms(const System& system, const Factor& factor) {
   const Dependencies& dependencies = factor.dependencies;
   const Eigen::ArrayXd sizes =
-      factor.r.colwise().norm().transpose().cwiseProduct(metric_of_terms(system));
+      factor.r.colwise().norm().transpose().cwiseProduct(system.full_metric);
   linalg::blas::Svd result =
       cheapest_svd(system.rows, grading(sizes), factor.rank, method,
                    [&](bool& graded) { return dependencies.svd(factor.r, graded); });

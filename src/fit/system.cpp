@@ -232,13 +232,15 @@ void System::set_metric() {
     const double largest = x.magnitude.cwiseProduct(x.unit).maxCoeff();
     const double kernel_unit = largest > 0 ? power_of_two(largest) : 1;
     scales.setOnes(rows.terms);
-    term_metric = x.unit / kernel_unit;
+    term_metric = full_metric = x.unit / kernel_unit;
     alpha_unit = rows.weight_unit * kernel_unit;
     return;
   }
   const double noise = rank_threshold(rows.scalar);
   const auto varies = x.spread.array() > noise * x.magnitude.array();
   const VectorXd& factors = objective.penalty_factors;
+  // Among themselves, covariates take the least norm in these scales.
+  const VectorXd own_scales = scales.size() > 0 ? scales : x.spread.cwiseProduct(x.unit).eval();
   if (scales.size() == 0) {
     scales = standardising_scales(x, objective, rows.scalar, rows.first_unscaled);
     if (factors.size() > 0) scales.array() *= factors.array().sqrt();
@@ -247,18 +249,24 @@ void System::set_metric() {
   for (Index j = 0; j < factors.size(); ++j) {
     if (factors[j] > 0) continue;
     scales[j] = 0;
-    if (varies(j)) covariate_terms.push_back(j);
+    if (varies(j) && own_scales[j] > 0) covariate_terms.push_back(j);
   }
   term_metric = (varies && scales.array() > 0).select(x.unit.cwiseQuotient(scales), 0);
   const double largest = term_metric.cwiseProduct(x.spread).maxCoeff();
   const double metric_unit = largest > 0 ? power_of_two(largest) : 1;
   term_metric /= metric_unit;
   alpha_unit = rows.weight_unit * metric_unit * metric_unit;
+  full_metric = term_metric;
+  for (const Index j : covariate_terms) full_metric[j] = covariate_metric * x.unit[j] / own_scales[j];
   if (wide()) return;
-  for (const Index j : covariate_terms) {
-    term_metric[j] = covariate_metric / x.spread[j];
-    scales[j] = x.unit[j] / (term_metric[j] * metric_unit);
-  }
+  term_metric = full_metric;
+  for (const Index j : covariate_terms) scales[j] = x.unit[j] / (term_metric[j] * metric_unit);
+}
+
+VectorXd System::kept_scales() const {
+  VectorXd kept = (term_metric.array() > 0).select(scales, 0);
+  for (const Index j : covariate_terms) kept[j] = covariate_metric * x.unit[j] / full_metric[j];
+  return kept;
 }
 
 }  // namespace ridgeback::engine

@@ -17,7 +17,7 @@ struct Centred;
 /// particular shift of the other rows.
 class System {
  public:
-  /// `scales`, if given, replace those that the objective would find.
+  /// `scales`, if given, are another system's `kept_scales`, and replace the objective's own.
   System(const Rows& rows, const Objective& objective, const Plan& plan, VectorXd scales = {});
 
   /// The columns' side of `rows`, from centred summaries of disjoint parts that make them up.
@@ -40,6 +40,8 @@ class System {
   [[nodiscard]] VectorXd internal_alphas(const VectorXd& user_alphas) const {
     return (user_alphas.array() == 0).select(0, (user_alphas / alpha_unit).cwiseMin(1e200));
   }
+  /// What makes a refit on other rows penalise the terms as this system does.
+  [[nodiscard]] VectorXd kept_scales() const;
   /// `root_weights` on the host, or ones without weights.
   [[nodiscard]] VectorXd host_roots() const;
   /// A pass over the rows of A, on which each worker keeps `bytes` of sums.
@@ -69,6 +71,9 @@ class System {
   /// What turns a term in the engine's units into one that is penalised like the others. It is 0
   /// for a term that is constant within the input's rounding.
   VectorXd term_metric;
+  /// The same with the covariates' so large that no penalty holds them. On the rows' side they have 0
+  /// in `term_metric`.
+  VectorXd full_metric;
   std::vector<Index> covariate_terms;  ///< Those that vary and have no penalty.
   Covariates covariates;               ///< On the rows' side only.
   /// The user's alpha for an α of 1.

@@ -40,6 +40,7 @@ SearchSpace cheap_space(const Decomposition& decomposition) {
           .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition)
                                             : least_alpha_for_faint_terms(system),
           .least_plain_alpha = 100 * (eigenvalues < weak).select(eigenvalues, 0).maxCoeff(),
+          .tolerance = promise(system.rows.scalar).validation,
           .rows = double(system.rows.positive_rows),
           .exhaustive = true};
 }
@@ -176,7 +177,7 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
       Fit fit = choose(
           rows, tuning,
           [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
-          [&] { return SearchSpace{reduction.smallest(), reduction.largest()}; },
+          [&] { return SearchSpace{.smallest_eigenvalue = reduction.smallest(), .largest_eigenvalue = reduction.largest(), .tolerance = promise(rows.scalar).validation}; },
           [&](const VectorXd& alphas) { return reduction.fit(alphas); });
       if (held_out != nullptr)
         *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));

@@ -176,7 +176,7 @@ struct LeaveOneOut::State {
     rest.scalar = stand_in.rows().scalar;
     const StandIn base(std::move(rest), whole.system.objective, execution);
     const Decomposition all = reading(*batch_rows(as_data(rows, terms), execution));
-    const HighLeverage refits(all, base.system(HighLeverage::kept_scales(all.system)),
+    const HighLeverage refits(all, base.system(all.system.kept_scales()),
                               all.system.rows.source, alphas.minCoeff());
     if (rows.rows > 1 && refits.is_tangled(alphas.minCoeff())) {
       const Index half = rows.rows / 2;

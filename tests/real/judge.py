@@ -76,7 +76,7 @@ class Judge:
         """The oracle at a multiple of the rank's threshold, fitted on the mask `rows`."""
         key, case = (margin, nudge, None if rows is None else rows.tobytes()), self.case
         if key not in self.oracles:
-            X = nudged(case.X.astype(float), case.X.dtype) if nudge else case.X
+            X = nudged(case.X * ~self.oracle.dead, case.X.dtype) if nudge else case.X
             weights = case.weights if rows is None else self.oracle.weights * rows
             threshold = margin * rank_threshold(case.X.dtype)
             self.oracles[key] = Oracle(X, case.y, weights, threshold, **self.objective)

@@ -4,10 +4,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from exact import dead_columns
 from flint import arb, arb_mat, ctx, nmod_mat
 
 PRIME = 2_147_483_629
-DEAD = 1e-20  # Of the median column's size.
 VANISHING = 1e-45  # Of the least eigenvalue. Least squares of least norm is ridge in the limit.
 
 
@@ -18,10 +18,6 @@ def rank_threshold(dtype):
 def typical_size(X):
     sizes = np.abs(X).max(axis=0)
     return np.median(sizes[sizes > 0]) if sizes.any() else 0.0
-
-
-def dead_columns(X):
-    return np.abs(X).max(axis=0) <= DEAD * typical_size(X)
 
 
 def exact_rank(X):
@@ -35,6 +31,7 @@ def exact_rank(X):
 
 def nudged(X, dtype):
     """Moves each entry that may have been rounded by about its rounding. Equal ones stay equal."""
+    X = X.astype(float)
     bits = np.abs(X).astype(dtype).view(f"u{np.dtype(dtype).itemsize}")
     steps = (bits % 64 > 0) * np.where(bits % 7 % 2, 1, -1)
     return X * (1 + steps * max(float(np.finfo(dtype).eps) / 4, 2.0**-52))
@@ -75,11 +72,11 @@ class Oracle:
         self.weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
         self.used, self.threshold = self.weights > 0, threshold
         self.fit_intercept, self.known = bool(fit_intercept), {}
+        self.dead = dead_columns(X, self.weights, fit_intercept, standardize) & (penalty_factor > 0)
         self.X, self.Y = np.asarray(X, float), np.asarray(Y, float).reshape(len(X), -1)
         self.w = self.weights[self.used]
         self.shares = self.w / self.w.sum()
         X = self.X[self.used]
-        self.dead = dead_columns(X)
         X = X * ~(self.dead | np.isinf(penalty_factor))
         shifted = (X - X[0]).astype(np.longdouble)
         centred = shifted - self.shares @ shifted
@@ -205,4 +202,5 @@ class Oracle:
     def refit_error(self, alpha, row):
         weights = self.weights * (np.arange(len(self.X)) != row)
         objective = self.fit_intercept, False, self.penalties
-        return Oracle(self.X, self.Y, weights, self.threshold, *objective).errors(alpha, [row])[0]
+        refit = Oracle(self.X * ~self.dead, self.Y, weights, self.threshold, *objective)
+        return refit.errors(alpha, [row])[0]

@@ -29,7 +29,7 @@ struct Compressor {
     MatrixXd rest = filter.middleRows(directions.first, directions.size);
     const VectorXd largest = rest.cwiseAbs().colwise().maxCoeff().cwiseMax(0x1p-1000);
     VectorXd weights = importance.segment(directions.first, directions.size);
-    weights = (weights / weights.minCoeff()).cwiseMin(1e6).eval();
+    weights /= weights.minCoeff();
     rest = weights.asDiagonal() * rest * largest.cwiseInverse().asDiagonal();
     bool graded = false;
     const auto svd = linalg::svd(rest, graded);
@@ -73,10 +73,21 @@ Bands compress(const MatrixXd& filter, const VectorXd& importance,
   const auto edge = [&](Index b) { return b == count ? size : (size * b / count + 8) / 16 * 16; };
   const Compressor compressor{filter, importance, tolerance_for};
   std::vector<Piece> even, pieces;
-  even.reserve(count);
-  for (Index b = 0; b < count; ++b)
-    even.push_back(compressor.piece({edge(b), edge(b + 1) - edge(b)}));
-  const Index usual_rank = std::ranges::min_element(even, {}, &Piece::rank)->rank();
+  // A band's error is relative to its largest entries, so its directions matter about alike.
+  const auto are_alike = [&](Index i, Index j) {
+    return std::max(importance[i], importance[j]) <= 1e6 * std::min(importance[i], importance[j]);
+  };
+  for (Index b = 0; b < count; ++b) {
+    for (Index first = edge(b), end = first; first < edge(b + 1); first = end) {
+      while (++end < edge(b + 1) && are_alike(first, end)) {
+      }
+      even.push_back(compressor.piece({first, end - first}));
+    }
+  }
+  Index usual_rank = penalties;
+  for (const Piece& piece : even) {
+    if (2 * count * piece.directions.size >= size) usual_rank = std::min(usual_rank, piece.rank());
+  }
   for (Piece& piece : even) compressor.add(std::move(piece), usual_rank, pieces);
 
   Bands result{.profiles = MatrixXd::Zero(size, penalties), .mixing = MatrixXd(0, penalties)};

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <random>
 
-#include "linalg/extended_matrix.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 
@@ -57,13 +56,15 @@ class Shares {
 
     error = relative((inflations_.matrix() * rounding_.matrix()).array());
     const double goal = promise(system.rows.scalar).coefficients / (is_small(system.rows) ? 1e3 : 3);
+    precision = inflations_.maxCoeff() * rounding_.maxCoeff();
     if (error > goal) refine(goal);
     clean();
   }
 
   ExtendedMatrix values;
   ArrayXd residuals;
-  double error = 0;
+  /// What the shares' errors do to the solution of least norm, and how large they are themselves.
+  double error = 0, precision = 0;
 
  private:
   void solve(bool transpose, const MatrixXd& right) const {
@@ -84,7 +85,7 @@ class Shares {
 
   /// What changes of these sizes, among terms of norm 1, do to the solution of least norm.
   [[nodiscard]] double relative(const ArrayXXd& changes) const {
-    return are_noise().select(0, changes * gains_ / (scaled() * gains_).max(1.0)).maxCoeff();
+    return are_noise().select(0, changes * gains_ / scaled().max(1.0)).maxCoeff();
   }
 
   /// Iterative refinement, with the residuals Z = A(:, dependent) − A(:, kept)·B in double-double.
@@ -112,6 +113,7 @@ class Shares {
         for (Index i = 0; i < rank; ++i) values.add(i, j, {correction(i, j)});
       }
       is_refined_ = true;
+      precision = eps;
       residuals = left.max(0.0).sqrt() / dependent_norms_;
       rounding_ = eps * (1 + scaled().colwise().norm());
       // A step leaves about ε√κ of the error that it met.
@@ -203,46 +205,46 @@ Dependencies::Dependencies(const System& system, MatrixXd& r, Indices kept, Indi
                            VectorXd residuals)
     : kept_(std::move(kept)),
       dependent_(std::move(dependent)),
-      shares_(kept_.size(), dependent_.size()),
+      shares_(ExtendedMatrix::zeros(std::ssize(kept_), std::ssize(dependent_))),
       metric_(system.full_metric),
       threads_(system.backend().host_threads()) {
-  if (shares_.size() > 0) {
+  if (shares_.high.size() > 0) {
     Shares shares(system, r, kept_, dependent_, std::move(residuals));
     error = shares.error;
     largest_residual = shares.residuals.maxCoeff();
-    shares_ = shares.values.high;
-    r(all, dependent_) = product(MatrixXd(r(all, kept_)), shares_, threads_);
-    const double cancellation = std::min(64 * eps + 4 * largest_residual + error, 1e-9);
+    shares_ = std::move(shares.values);
+    r(all, dependent_) = product(MatrixXd(r(all, kept_)), shares_.high, threads_);
+    const double cancellation = std::min(4 * (shares.precision + largest_residual), 1e-9);
     // Each exchange multiplies the kept terms' volume by the share, so they come to an end.
     for (Index i = 0, j = 0; shares_in_metric().cwiseAbs().maxCoeff(&i, &j) > largest_share;) {
-      exchange(shares.values, i, j, cancellation);
+      exchange(shares_, i, j, cancellation);
       std::swap(kept_[i], dependent_[j]);
-      shares_ = shares.values.high;
     }
   }
   const VectorXd sizes = r.colwise().norm().transpose().cwiseProduct(metric_)(kept_);
   Indices order(kept_.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](Index k) { return sizes[k]; });
-  shares_ = shares_(order, all).eval();
+  shares_ = {shares_.high(order, all), shares_.low(order, all)};
   for (Index& k : order) k = kept_[k];
   kept_ = std::move(order);
 }
 
 MatrixXd Dependencies::shares_in_metric() const {
-  return metric_(kept_).cwiseInverse().asDiagonal() * shares_ * metric_(dependent_).asDiagonal();
+  return metric_(kept_).cwiseInverse().asDiagonal() * shares_.high * metric_(dependent_).asDiagonal();
 }
 
-MatrixXd Dependencies::combinations() const {
-  MatrixXd result = MatrixXd::Zero(metric_.size(), count());
-  result(kept_, all) = -shares_;
-  result(dependent_, all) = MatrixXd::Identity(count(), count());
+ExtendedMatrix Dependencies::combinations() const {
+  auto result = ExtendedMatrix::zeros(metric_.size(), count());
+  result.high(kept_, all) = -shares_.high;
+  result.low(kept_, all) = -shares_.low;
+  result.high(dependent_, all) = MatrixXd::Identity(count(), count());
   return result;
 }
 
 MatrixXd Dependencies::null_basis() const {
   const VectorXd inverse = (metric_.array() > 0).select(metric_.cwiseInverse(), 0);
-  return orthonormal(inverse.asDiagonal() * combinations() * metric_(dependent_).asDiagonal(),
+  return orthonormal(inverse.asDiagonal() * combinations().high * metric_(dependent_).asDiagonal(),
                      threads_);
 }
 

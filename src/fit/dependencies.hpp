@@ -8,6 +8,7 @@
 
 #include "fit/system.hpp"
 #include "linalg/blas.hpp"
+#include "linalg/extended_matrix.hpp"
 
 namespace ridgeback::engine {
 
@@ -25,7 +26,7 @@ class Dependencies {
   [[nodiscard]] const std::vector<Index>& kept() const { return kept_; }
   [[nodiscard]] Index count() const { return std::ssize(dependent_); }
   /// The combinations of terms that vanish, in the engine's units: terms × count.
-  [[nodiscard]] MatrixXd combinations() const;
+  [[nodiscard]] linalg::ExtendedMatrix combinations() const;
   /// An orthonormal basis of them in the metric.
   [[nodiscard]] MatrixXd null_basis() const;
   /// The SVD of `columns` in the metric, within the coefficients of least norm. `columns` has one
@@ -42,7 +43,7 @@ class Dependencies {
   [[nodiscard]] MatrixXd shares_in_metric() const;
 
   std::vector<Index> kept_, dependent_;
-  MatrixXd shares_;
+  linalg::ExtendedMatrix shares_;
   VectorXd metric_;
   int threads_ = 1;
 };

@@ -215,6 +215,7 @@ void measure_beside_dependencies(const System& system, Factor& factor) {
   const MatrixXd lower = residual_products(system, inverse).bottomRows(inverse.cols());
   factor.leak = (lower.diagonal().array() - 1).abs().maxCoeff();
   if (!linalg::plain_backend(Device::cpu).cholesky(lower)) return;
+  factor.dependencies.largest_residual = 0;  // R now has all that the fit can meet.
   factor.r = linalg::product(MatrixXd(lower.triangularView<Eigen::Lower>().transpose()), factor.r,
                              threads);
 }

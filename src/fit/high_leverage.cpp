@@ -13,6 +13,7 @@ namespace ridgeback::engine {
 namespace {
 
 using Eigen::indexing::all;
+using linalg::ExtendedMatrix;
 using linalg::product;
 
 Rows without(const Rows& all_rows, std::vector<Index> rows) {
@@ -29,16 +30,18 @@ double alpha_ratio(const System& whole, const System& refit) {
 
 /// Combinations of terms that vanish on the base's rows, in its units, over the terms that vary in
 /// the whole.
-MatrixXd null_directions(const System& whole, const Factor& base) {
-  const MatrixXd combinations = base.dependencies.combinations();
+ExtendedMatrix null_directions(const System& whole, const Factor& base) {
+  const ExtendedMatrix combinations = base.dependencies.combinations();
   std::vector<Index> constant;
   for (Index j = 0; j < whole.order(); ++j) {
-    if (whole.metric[j] > 0 && base.r.col(j).isZero(0) && combinations.row(j).isZero(0))
+    if (whole.metric[j] > 0 && base.r.col(j).isZero(0) && combinations.high.row(j).isZero(0))
       constant.push_back(j);
   }
-  MatrixXd null = MatrixXd::Zero(whole.order(), std::ssize(constant) + combinations.cols());
-  for (Index k = 0; const Index j : constant) null(j, k++) = 1;
-  null.rightCols(combinations.cols()) = combinations;
+  const Index count = combinations.high.cols();
+  auto null = ExtendedMatrix::zeros(whole.order(), std::ssize(constant) + count);
+  for (Index k = 0; const Index j : constant) null.high(j, k++) = 1;
+  null.high.rightCols(count) = combinations.high;
+  null.low.rightCols(count) = combinations.low;
   return null;
 }
 
@@ -70,18 +73,26 @@ MatrixXd fewest_columns(MatrixXd columns, Index most, double tolerance, int thre
 /// N: the held rows' coordinates on `lost` orthonormal directions, in the whole's metric, that the
 /// base does not see. A row with no part in them gets exactly 0, as rounding would count for much
 /// once divided by α.
-MatrixXd outside_of(const System& base, const Rows& held, const System& whole, const MatrixXd& null,
-                    Index lost) {
+MatrixXd outside_of(const System& base, const Rows& held, const System& whole, const ExtendedMatrix& exact_null, Index lost) {
   const Backend& backend = base.backend();
   const int threads = backend.host_threads();
-  const Array centred = backend.matrix(held.rows, held.terms);
-  backend.transform(Reader(held).read(Part::terms, {0, held.rows}, {0, held.terms}),
-                    base.x_packing.transform(), centred);
-  const MatrixXd x = backend.download(centred);
-  const MatrixXd sizes = x.cwiseAbs().rowwise() + base.x.magnitude.transpose();
+  const MatrixXd& null = exact_null.high;
+  const OwnedPair centred{backend.matrix(held.rows, held.terms), backend.matrix(held.rows, held.terms)};
+  Reader reader(held);
+  backend.transform_extended(reader.read_exactly(Part::terms, {0, held.rows}, {0, held.terms}),
+                             base.x_packing.transform(), centred.view());
+  const ExtendedMatrix x{backend.download(centred.high), backend.download(centred.low)};
+  const MatrixXd sizes = x.high.cwiseAbs().rowwise() + base.x.magnitude.transpose();
   const double threshold = 4 * rank_threshold(held.scalar);
   const MatrixXd rounding = threshold * product(sizes, MatrixXd(null.cwiseAbs()), threads);
-  const MatrixXd seen = product(x, null, threads);
+  // Only a sum of several terms can cancel.
+  ExtendedMatrix products = ExtendedMatrix::exactly(product(x.high, null, threads));
+  for (Index k = 0; k < null.cols(); ++k) {
+    if ((null.col(k).array() != 0).count() == 1) continue;
+    products.high.col(k).setZero();
+    linalg::plain_backend(Device::cpu).multiply_extended(x.view(), exact_null.view().middle_cols(k, 1), products.view().middle_cols(k, 1));
+  }
+  const MatrixXd& seen = products.high;
 
   // What makes the null directions orthonormal is applied to the rows' products with them too.
   const VectorXd to_metric = (whole.metric.array() > 0)
@@ -122,7 +133,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
   weights_ = Reader(held).weights_on_host({0, held.rows});
 
   Factor factor = decide_rank(others);
-  const MatrixXd null = null_directions(system, factor);
+  const ExtendedMatrix null = null_directions(system, factor);
   Decomposition base(std::move(others), std::move(factor));
   const double weight_ratio = system.rows.weight_unit / base.system.rows.weight_unit;
   const double ratio = alpha_ratio(system, base.system);
@@ -131,7 +142,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
 
   outside_.resize(held.rows, 0);
   lost_ = whole.spectrum.rank - base.spectrum.rank;
-  if (lost_ > 0 && null.size() > 0)
+  if (lost_ > 0 && null.high.size() > 0)
     outside_ = outside_of(base.system, held, system, null, lost_);
   if (system.objective.fit_intercept)
     intercept_variance_ = weight_ratio / base.system.rows.total_weight;

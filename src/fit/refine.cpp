@@ -390,6 +390,10 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       const double growth =
           system.wide() && (extended || checked) ? std::sqrt(first_error / epsilon(float64)) : 1;
       done = error * std::max(growth, 1.0) <= goal || step == (checked ? 3 : 30);
+      // The residuals' sum of squares needs another step if the correction took nearly all of it.
+      const auto squares = result.residual_squares.segment(first, targets.size).transpose();
+      if (extended && step == 1 && (squares.array() < 1e-7 * residual.row(order + 1).array()).any())
+        done = false;
       if (checked) error *= 4 * std::max(growth, 1.0);
     }
     if (system.wide()) {

@@ -247,11 +247,13 @@ class Lattice {
            points_[l + reach] - points_[l - reach] == 2 * reach;
   }
 
-  /// Whether the interpolant may miss the promise near a point. Its error is about the window's
-  /// highest difference times 1e-5, which is the product of the distances to the points over 14!.
+  /// Whether the interpolant may miss the promise near a point. Its error is about 1e-5 times the
+  /// next difference, which is about as large as the window's highest ones.
   [[nodiscard]] bool is_rough(const Values& values, Index l) const {
-    const double difference = binomials().dot(values.segment<window>(l - reach));
-    return 1e-5 * std::abs(difference) > space_.tolerance * std::abs(values[l]);
+    const Window terms = binomials().cwiseProduct(values.segment<window>(l - reach));
+    // The 14th difference, and the sum of the two 13th, as either may pass through 0.
+    const double size = std::abs(terms.sum()) + std::abs(terms.dot(Window::LinSpaced(-1, 1)));
+    return 2e-5 * size > space_.tolerance * std::abs(values[l]);
   }
 
   static VectorXd interpolate(const Eigen::Ref<const MatrixXd>& values, Index l, double offset) {

@@ -80,8 +80,8 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
   if (!system.covariates.span.empty()) {
     unpenalised = system.covariates.span.cols;
     // What is projected out of the terms leaves its rounding in the rest.
-    projection_noise_ = gram_noise(float64) * system.covariates.condition *
-                        std::sqrt(system.rows.total_weight) *
+    covariates_error_ = gram_noise(float64) * system.covariates.condition;
+    projection_noise_ = covariates_error_ * std::sqrt(system.rows.total_weight) *
                         system.x.spread.cwiseProduct(system.term_metric).maxCoeff();
     rank = std::min(rank, system.order() - unpenalised);
     lead_with_covariates(system, rank, values, basis);
@@ -208,6 +208,7 @@ linalg::blas::Svd Spectrum::decompose_terms(const System& system, const Factor& 
   factor_error_ = std::max(factor.error, error_of_rows(measured));
   pivot_error_ = factor.pivot_error;
   dependency_error_ = dependencies.error;
+  dropped_error_ = dependencies.largest_residual * std::sqrt(measured);
   return result;
 }
 
@@ -274,11 +275,11 @@ double Spectrum::error(double alpha) const {
   const double noise = gram_noise(float64);
   const double of_gram = gram_noise(gram_scalar_) * condition(alpha);
   const double of_projection =
-      rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0;
+      std::max(covariates_error_, rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0);
   if (method == "eigen") return std::max({of_gram, noise * spread(alpha), of_projection});
   const double of_factor =
       std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));
-  return std::max({std::min(of_gram, of_factor), of_projection,
+  return std::max({std::min(of_gram, of_factor), of_projection, dropped_error_,
                    method == "svd" ? noise * std::sqrt(spread(alpha)) : 0});
 }
 

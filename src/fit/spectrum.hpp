@@ -74,7 +74,9 @@ class Spectrum {
   Scalar gram_scalar_;
   double scaled_condition_;
   double factor_error_ = 0, pivot_error_ = 0, leak_ = 0, dependency_error_ = 0;
-  double projection_noise_ = 0;  // In A, on the rows' side with covariates.
+  double dropped_error_ = 0;  // From what the factor lacks of the dependent terms.
+  // On the rows' side: the relative error of the covariates' span, and what it leaves in A.
+  double covariates_error_ = 0, projection_noise_ = 0;
   double kernel_noise_;  // 0 without a kernel.
   Array values_there_, numerators_;
 };

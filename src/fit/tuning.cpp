@@ -33,8 +33,9 @@ SearchSpace cheap_space(const Decomposition& decomposition) {
       decomposition.user_eigenvalues().tail(spectrum.rank - spectrum.unpenalised);
   if (eigenvalues.size() == 0) return {.exhaustive = true};
   const System& system = decomposition.system;
-  // A direction is weak if its deviation is under a thousandth of the median one's.
-  const double weak = 1e-6 * eigenvalues[eigenvalues.size() / 2];
+  // A direction is weak if its deviation is under 1e-5 of the median one's, and under 1e-5 itself:
+  // a rate is not weak beside sums of money.
+  const double weak = 1e-10 * std::min(eigenvalues[eigenvalues.size() / 2], system.rows.user_weight());
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),
           .largest_eigenvalue = eigenvalues.maxCoeff(),
           .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition)

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fit/input.hpp"
+#include "fit/rotation.hpp"
 #include "solve/route.hpp"
 
 namespace ridgeback {
@@ -37,8 +38,11 @@ double lambda_at_norm(const Eigen::ArrayXd& eigenvalues, const Eigen::ArrayXd& p
 
 Penalties equivalent_penalties(const Path& path, double max_norm) {
   check_norm(max_norm);
-  const Eigen::ArrayXd eigenvalues = path.eigenvalues();
-  const Eigen::ArrayXXd projections = path.projections();
+  // The norm has no refinement, so like a validation error it is only as good as the spectrum.
+  const auto sharp = engine::sharpened(path.decomposition(), 0);
+  const engine::Decomposition& used = sharp ? *sharp : path.decomposition();
+  const Eigen::ArrayXd eigenvalues = used.user_eigenvalues() / path.total_weight();
+  const Eigen::ArrayXXd projections = used.user_projections() / std::sqrt(path.total_weight());
   std::vector<double> lambdas(projections.cols());
   for (Index k = 0; path.rank() > 0 && k < projections.cols(); ++k) {
     lambdas[k] = lambda_at_norm(eigenvalues, projections.col(k), max_norm);

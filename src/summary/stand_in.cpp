@@ -175,7 +175,7 @@ System StandIn::system(VectorXd scales) const {
 
 void StandIn::qualify(Fit& fit) const {
   const Promise promised = promise(rows_.scalar);
-  double error = centred_->scatter.error;
+  double error = centred_->scatter.error, in_fit = 0;
   const std::vector<double> pivots = factor_->pivots();
   if (const Index rank = std::min<Index>(fit.rank, std::ssize(pivots)); rank > 0) {
     // A penalty lifts each scaled eigenvalue by at least its share of the largest column.
@@ -185,18 +185,26 @@ void StandIn::qualify(Fit& fit) const {
     const VectorXd relative = (fit.term_deviations.array() * double(objective_.standardize) > 0)
                                   .select(sizes.cwiseQuotient(fit.term_deviations), sizes);
     const double lift = factor * fit.model.lambdas.minCoeff() / std::pow(relative.maxCoeff(), 2);
-    error = std::max(error, extended_noise / (pivots[rank - 1] + lift));
+    in_fit = extended_noise / (pivots[rank - 1] + lift);
+    error = std::max(error, in_fit);
   }
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning =
         accuracy_warning("the coefficients", error, promised.coefficients);
-  if (!fit.selection || fit.selection->curve.criterion == Criterion::leave_one_out) return;
+  if (!fit.selection) return;
+  // The products' rounding reaches each residual through its fitted value, and their sum of squares
+  // by subtraction. Leave-one-out reads its residuals off the rows.
   Curve& curve = fit.selection->curve;
-  const Eigen::ArrayXd least = curve.scores.colwise().minCoeff();
-  if ((least * promised.validation < extended_noise * fit.target_variances.array()).any()) {
-    curve.accuracy_warning =
-        "the fit is so nearly exact that a summary has too few digits for the smallest scores";
-  }
+  const double in_squares = curve.criterion == Criterion::leave_one_out ? 0 : extended_noise;
+  const auto warning_for = [&](const Eigen::ArrayXd& scores) -> std::string {
+    const double least = std::max(in_squares / promised.validation, std::pow(in_fit / promised.validation, 2));
+    if (curve.score != Score::squared_error || !(scores < least * fit.target_variances.array()).any()) return {};
+    return "the fit is so nearly exact that a summary has too few digits for the smallest scores";
+  };
+  if (curve.accuracy_warning.empty()) curve.accuracy_warning = warning_for(curve.scores.colwise().minCoeff());
+  // Scores within the rounding of y have no digits to lose.
+  const Eigen::ArrayXd rounding = std::pow(epsilon(rows_.scalar), 2) * fit.target_variances;
+  if (fit.report.accuracy_warning.empty()) fit.report.accuracy_warning = warning_for(fit.selection->scores.array().max(1e8 * rounding));
 }
 
 }  // namespace ridgeback::engine

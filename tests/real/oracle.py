@@ -53,6 +53,12 @@ def solve(a, b):
     return a.solve(b, algorithm="approx")
 
 
+def projected(Z, combinations):
+    """On the span of these combinations of its columns."""
+    basis = Z * matrix(combinations.T)
+    return basis * solve(basis.transpose() * basis, basis.transpose() * Z)
+
+
 class Fit(NamedTuple):
     coefficients: np.ndarray  # Features × targets.
     intercepts: np.ndarray
@@ -96,6 +102,9 @@ class Oracle:
         self.rank = min(full, int((values > threshold).sum())) if threshold else full
         self.is_truncated = self.rank < full or bool((~varies & (deviations > 0)).any())
         self.kept = directions[: self.rank] / self.lengths if self.rank < full else None
+        self.free = np.flatnonzero(np.broadcast_to(factors == 0, len(lengths)))
+        _, own, turns = np.linalg.svd(np.sqrt(self.shares)[:, None] * scaled[:, self.free], False)
+        self.kept_free = turns[own > threshold] / self.lengths[self.free]
         self.terms = np.where(varies, X, X[0]) if fit_intercept else X
         self.least = max(values[self.rank - 1], 1e-20) if self.rank else 1.0
         sizes = (self.w.sum() * self.lengths**2 / self.penalties)[lengths > 0]
@@ -119,8 +128,12 @@ class Oracle:
             Z = matrix(entries(X - ones * means[0]) * roots * units)
             Y = matrix(entries(Y - ones * means[1]) * roots)
             if self.kept is not None:
-                basis = Z * matrix((self.kept * np.sqrt(self.penalties)).T)
-                Z = basis * solve(basis.transpose() * basis, basis.transpose() * Z)
+                # First among the unpenalised terms, or their rounding would fit others for free.
+                roots, columns = np.sqrt(self.penalties), entries(Z)
+                if 0 < len(self.kept_free) < len(self.free):
+                    own = projected(matrix(columns[:, self.free]), self.kept_free * roots[self.free])
+                    columns[:, self.free] = entries(own)
+                Z = projected(matrix(columns), self.kept * roots)
             gram = Z * Z.transpose() if self.is_wide else Z.transpose() * Z
             return Z.mid(), Y.mid(), gram.mid(), units.T, means
 

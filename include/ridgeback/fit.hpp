@@ -116,6 +116,13 @@ struct Curve {
 /// Where the best penalty lies among those tried.
 enum class Edge { inside, lowest, highest };
 
+/// A term's value in one row, far beyond its values in the other rows.
+struct Outlier {
+  Index row = 0;
+  Index term = 0;
+  double value = 0;
+};
+
 /// What tuning found. The vectors have one entry a target.
 struct Selection {
   Curve curve;
@@ -126,6 +133,9 @@ struct Selection {
   /// Not `inside` when the best penalty is at an end of the user's grid of two or more, other
   /// than 0: a wider grid may do better.
   std::vector<Edge> edges;
+  /// Empty unless a few rows would have dictated the penalty of a search without a grid. They are
+  /// then fitted but never held out, so the scores above are those of the other rows.
+  std::vector<Outlier> outliers;
 };
 
 /// What ran.

@@ -35,26 +35,14 @@ Eigen::VectorXd Curve::joint_standard_errors() const {
 namespace engine {
 namespace {
 
-/// Scores that the pass cannot sum are found from the rows' errors, a few penalties at a time.
 Averages leave_one_out_scores(const Decomposition& decomposition, const VectorXd& alphas,
                               Score score) {
   const Rows& rows = decomposition.system.rows;
-  const Judged judged{rows, decomposition.system.y};
   if (score == Score::squared_error || score == Score::r2)
-    return judged.scores(score, leave_one_out(decomposition, alphas));
+    return Judged{rows, decomposition.system.y}.scores(score, leave_one_out(decomposition, alphas));
   std::vector<Index> every(rows.rows);
   std::iota(every.begin(), every.end(), 0);
-  Averages all{MatrixXd(alphas.size(), rows.targets), MatrixXd(alphas.size(), rows.targets)};
-  const Index batch = 1 + (Index{1} << 24) / (rows.rows * rows.targets);
-  for (Index first = 0; first < alphas.size(); first += batch) {
-    const Index count = std::min(batch, alphas.size() - first);
-    const Averages some = judged.scores_of_errors(
-        score,
-        leave_one_out_rows(decomposition, alphas.segment(first, count), false, every).errors);
-    all.means.middleRows(first, count) = some.means;
-    all.standard_errors.middleRows(first, count) = some.standard_errors;
-  }
-  return all;
+  return leave_rows_out(decomposition, alphas, score, every);
 }
 
 /// Least squares' Σ wr² plus Σⱼ factors(j, l)·cⱼ²: penalties × targets.
@@ -139,6 +127,26 @@ std::string validation_warning(const Decomposition& decomposition, Criterion cri
                            : decomposition.spectrum.error(alpha);
   return accuracy_warning("the validation errors", std::min(error, 1.0),
                           promise(system.rows.scalar).validation);
+}
+
+Averages leave_rows_out(const Decomposition& decomposition, const VectorXd& alphas, Score score,
+                        const std::vector<Index>& chosen) {
+  const Rows& whole = decomposition.system.rows;
+  const Rows rows =
+      std::ssize(chosen) == whole.rows ? whole : Rows(whole.backend, whole.source->subset(chosen));
+  const Judged judged{rows, decomposition.system.y};
+  // The scores are found from the rows' errors, a few penalties at a time.
+  Averages all{MatrixXd(alphas.size(), rows.targets), MatrixXd(alphas.size(), rows.targets)};
+  const Index batch = 1 + (Index{1} << 24) / (rows.rows * rows.targets);
+  for (Index first = 0; first < alphas.size(); first += batch) {
+    const Index count = std::min(batch, alphas.size() - first);
+    const Averages some = judged.scores_of_errors(
+        score,
+        leave_one_out_rows(decomposition, alphas.segment(first, count), false, chosen).errors);
+    all.means.middleRows(first, count) = some.means;
+    all.standard_errors.middleRows(first, count) = some.standard_errors;
+  }
+  return all;
 }
 
 Curve validate(const Decomposition& decomposition, Criterion criterion, const VectorXd& alphas,

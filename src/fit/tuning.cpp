@@ -5,6 +5,7 @@
 #include "fit/criteria.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/leave_one_out.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/precision.hpp"
 #include "fit/reduction.hpp"
 #include "fit/search.hpp"
@@ -160,9 +161,12 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
           [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
           [&] { return SearchSpace{reduction.smallest(), reduction.largest()}; },
           [&](const VectorXd& alphas) { return reduction.fit(alphas); });
-      if (held_out != nullptr)
-        *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
-      return fit;
+      // Only a decomposition can judge the penalty on some of the rows.
+      if (!tuning.grid.values.empty() || suspect_rows(rows, fit.selection->curve).empty()) {
+        if (held_out != nullptr)
+          *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
+        return fit;
+      }
     }
   }
   const Decomposition decomposition = decompose_for(std::move(system), tuning);
@@ -202,6 +206,17 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
   const auto space = [&] { return space_for(decomposition, tuning, folds); };
   Fit fit = choose(rows, tuning, evaluate, space, fit_at);
+  const auto retune = [&](const std::vector<Outlier>& outliers) {
+    const Folds others = never_testing(tuning.folds, outliers);
+    std::optional<CrossValidation> on_others;
+    if (folds != nullptr) on_others.emplace(rows, decomposition.system.objective, others);
+    const auto evaluate_others = [&](const VectorXd& alphas) {
+      return on_others ? on_others->validate(decomposition, tuning, alphas)
+                       : leave_others_out(decomposition, outliers, alphas, tuning.score);
+    };
+    return choose(rows, tuning, evaluate_others, space, fit_at);
+  };
+  if (tuning.grid.values.empty() && !elsewhere) fit = undictated(rows, std::move(fit), retune);
   Curve& curve = fit.selection->curve;
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning =

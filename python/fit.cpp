@@ -73,7 +73,12 @@ void bind_results(nb::module_& module) {
       .def_ro("folds", &Curve::folds)
       .def_ro("scores", &Curve::scores)
       .def_ro("standard_errors", &Curve::standard_errors);
+  nb::class_<Outlier>(module, "Outlier")
+      .def_ro("row", &Outlier::row)
+      .def_ro("term", &Outlier::term)
+      .def_ro("value", &Outlier::value);
   nb::class_<Selection>(module, "Selection")
+      .def_ro("outliers", &Selection::outliers)
       .def_ro("curve", &Selection::curve)
       .def_ro("scores", &Selection::scores)
       .def_prop_ro("joint_score", joint_score)

@@ -23,6 +23,7 @@ void bind_lasso(nb::module_& module) {
       .def_rw("grid_size", &LassoOptions::grid_size)
       .def_rw("grid_depth", &LassoOptions::grid_depth)
       .def_rw("iteration", &LassoOptions::iteration)
+      .def_rw("weigh_folds", &LassoOptions::weigh_folds)
       .def("start_from", [](LassoOptions& options, const MatrixView& start) {
         options.start = start.to_eigen();
       });

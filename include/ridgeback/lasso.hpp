@@ -26,6 +26,8 @@ struct LassoOptions {
   Eigen::MatrixXd start;
   Iteration iteration;
   Execution execution;
+  /// As in Tuning: cross-validation weighs each fold's error by its test rows' weight.
+  bool weigh_folds = true;
 };
 
 /// One target's solutions along falling penalties.

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 from ridgeback import _core, features, lab, theory
 from ridgeback._loading import load
 from ridgeback._pages import Chart, Page
-from ridgeback._results import AccuracyWarning, GridEdgeWarning, HeldOut, Report, ValidationCurve
+from ridgeback._results import (
+    AccuracyWarning,
+    GridEdgeWarning,
+    HeldOut,
+    OutlierWarning,
+    Report,
+    ValidationCurve,
+)
 from ridgeback._table import Effect, TableFit, TableModel, TableWarning, fit
 
 __version__: str = _core.version()
@@ -49,6 +56,7 @@ __all__ = [
     "Lasso",
     "LassoCV",
     "LinearRegression",
+    "OutlierWarning",
     "Page",
     "Report",
     "Ridge",

@@ -109,6 +109,7 @@ class ElasticNetCV(NetModel):
             params = routed["splitter"]["split"]
         folds = make_folds(cv, problem, params)
         options = lasso_options(self, vars(self))
+        options.weigh_folds = False  # scikit-learn takes the plain mean of the folds.
         tuned = _core.tune_lasso(problem.data, folds, options, bool(self.one_standard_error))
         fit, grids = tuned.fit, np.array(tuned.alphas)
         several_grids = isinstance(self.alphas, Integral) and len(grids) > 1

@@ -22,6 +22,10 @@ class GridEdgeWarning(UserWarning):
     """The best alpha is at an end of the given grid, so a wider grid may do better."""
 
 
+class OutlierWarning(UserWarning):
+    """A few rows with an outlying value would have dictated alpha, so they were never held out."""
+
+
 class Report(NamedTuple):
     """What ran."""
 
@@ -98,3 +102,16 @@ def warn_of_shortfall(report: Report) -> None:
         from sklearn.exceptions import ConvergenceWarning
 
         warn(message, AccuracyWarning if report.converged else ConvergenceWarning)
+
+
+def warn_of_outliers(selection: _core.Selection, is_mapped: bool) -> None:
+    """Names the cells whose rows the tuning never held out. With a feature map they are terms."""
+    if outliers := selection.outliers:
+        matrix = "terms(X)" if is_mapped else "X"
+        cells = ", ".join(f"{matrix}[{o.row}, {o.term}] is {o.value:g}" for o in outliers)
+        warn(
+            f"{cells}, far from the rest of the column. Such a row would dictate alpha, so it was "
+            "fitted but never held out, and the scores are those of the other rows. Correct the "
+            "value if it is a mistake; with a grid of `alphas`, every row is held out",
+            OutlierWarning,
+        )

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fit/outlying_rows.hpp"
 #include "fit/solution.hpp"
 #include "fit/tuning.hpp"
 #include "linalg/threads.hpp"
@@ -30,15 +31,8 @@ VectorXd spanning_lambdas(const Scaling& scaling) {
   return falling_grid(top, depth, std::lround(-3 * std::log10(depth)) + 1).reverse();
 }
 
-/// Five shuffled folds, or only the first of them where it has rows enough to judge by.
-Folds default_folds(const Rows& rows) {
-  constexpr Index count = 5, many_rows = 100'000;
-  Folds folds = Folds::shuffled(rows.rows, std::min(count, rows.rows));
-  if (rows.positive_rows >= many_rows) folds.splits.resize(1);
-  return folds;
-}
-
-Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool to_promise) {
+Fit tune_by_gradients(const ScaledDesign& design, const Options& options, const Folds& folds,
+                      bool to_promise) {
   const Rows& rows = design.rows;
   const Tuning& tuning = options.tuning;
   if (tuning.criterion == Criterion::gcv || tuning.criterion == Criterion::evidence) {
@@ -59,7 +53,6 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
                        " terms the penalty is tuned by conjugate gradients, which score by the "
                        "squared error alone; ask for that score");
   }
-  const Folds folds = tuning.folds.splits.empty() ? default_folds(rows) : tuning.folds;
   folds.check(rows.rows);
   Shortfalls shortfalls("on the folds, conjugate gradients", "relative residual");
   std::vector errors(folds.splits.size(), MatrixXd(alphas.size(), rows.targets));
@@ -86,6 +79,17 @@ Fit tune_by_gradients(const ScaledDesign& design, const Options& options, bool t
   if (tuning.grid.values.empty()) fit.selection->edges.assign(rows.targets, Edge::inside);
   shortfalls.tell(fit.report);
   return fit;
+}
+
+Fit tune_by_gradients(const Rows& rows, const Options& options, bool to_promise) {
+  const Tuning& tuning = options.tuning;
+  const ScaledDesign design(rows, options.objective);
+  const Folds folds = tuning.folds.splits.empty() ? default_folds(rows, 0) : tuning.folds;
+  Fit fit = tune_by_gradients(design, options, folds, to_promise);
+  if (!tuning.grid.values.empty()) return fit;
+  return undictated(rows, std::move(fit), [&](const std::vector<Outlier>& outliers) {
+    return tune_by_gradients(design, options, never_testing(folds, outliers), to_promise);
+  });
 }
 
 std::optional<Fit> fit_at(const Rows& rows, const Options& options, const VectorXd& lambdas) {
@@ -141,7 +145,7 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
   check_iteration(options.positive ? "a fit with positive coefficients" : "conjugate gradients",
                   options.iteration, options.execution);
   const linalg::BlasThreads single(1);
-  if (tuned) return tune_by_gradients({rows, options.objective}, options, !asked);
+  if (tuned) return tune_by_gradients(rows, options, !asked);
   std::optional<Fit> fit =
       fit_at(rows, options, alphas_by_target(rows, options.penalty) / rows.user_weight());
   if (fit)

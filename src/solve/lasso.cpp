@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fit/input.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/solution.hpp"
 #include "fit/tuning.hpp"
 #include "linalg/threads.hpp"
@@ -108,6 +109,55 @@ Fit fit_at(const Rows& rows, const NetProblem& problem, const LassoOptions& opti
   return fit;
 }
 
+TunedLasso tune_on(const Rows& rows, const Folds& folds, const LassoOptions& options,
+                   bool one_standard_error) {
+  const auto problems = NetFolds::of(rows, options.objective, folds);
+  const auto whole = problems->whole();
+  TunedLasso tuned{.alphas = grids(rows, *whole, options)};
+  const Index ratios = std::ssize(options.l1_ratios), count = std::ssize(folds.splits);
+  const Index penalties = tuned.alphas[0].size();
+
+  std::vector errors(ratios, std::vector(count, MatrixXd(penalties, rows.targets)));
+  std::vector shortfalls(count + 1, Shortfalls("on the folds, coordinate descent", "duality gap"));
+  problems->for_each([&](Index fold, const NetProblem& problem, const NetFolds::Judge& judge) {
+    for (Index r = 0; r < ratios; ++r) {
+      for (Index k = 0; k < rows.targets; ++k) {
+        Convergence unused;
+        const PathRequest wanted = request(options, k, options.l1_ratios[r], tuned.alphas[r]);
+        errors[r][fold].col(k) =
+            judge(k, solve_and_record(problem, wanted, unused, shortfalls[fold + 1]));
+      }
+    }
+  });
+
+  VectorXd weights = VectorXd::Ones(count);
+  for (Index fold = 0; options.weigh_folds && fold < count; ++fold)
+    weights[fold] = fold_rows(rows, folds, fold, &Split::test).user_weight();
+  Index best = 0;
+  Curve curve;
+  for (Index r = 0; r < ratios; ++r) {
+    MatrixXd& by_fold = tuned.fold_errors.emplace_back(penalties, count);
+    for (Index fold = 0; fold < count; ++fold) by_fold.col(fold) = errors[r][fold].rowwise().mean();
+    Curve candidate = curve_over_folds(errors[r], weights);
+    if (r > 0 && candidate.joint_scores().minCoeff() >= curve.joint_scores().minCoeff()) continue;
+    best = r;
+    curve = std::move(candidate);
+  }
+  curve.alphas = tuned.alphas[best];
+  curve.lambdas = 2 * curve.alphas;
+  tuned.fit = fit_at_best(
+      std::move(curve), {.one_standard_error = one_standard_error}, [&](const VectorXd& alphas) {
+        return fit_at(rows, *whole, options, options.l1_ratios[best], alphas[0]);
+      });
+  // Above the automatic grid every model is the same.
+  if (options.penalties.values.empty()) {
+    std::ranges::replace(tuned.fit.selection->edges, Edge::highest, Edge::inside);
+  }
+  for (Index fold = 1; fold <= count; ++fold) shortfalls[0].add(shortfalls[fold]);
+  shortfalls[0].tell(tuned.fit.report);
+  return tuned;
+}
+
 }  // namespace
 
 Fit fit_lasso(const Data& data, const LassoOptions& options) {
@@ -147,47 +197,14 @@ TunedLasso tune_lasso(const Data& data, const Folds& folds, const LassoOptions& 
                       bool one_standard_error) {
   const Rows rows = checked(data, options, true);
   const linalg::BlasThreads single(1);
-  const auto problems = NetFolds::of(rows, options.objective, folds);
-  const auto whole = problems->whole();
-  TunedLasso tuned{.alphas = grids(rows, *whole, options)};
-  const Index ratios = std::ssize(options.l1_ratios), count = std::ssize(folds.splits);
-  const Index penalties = tuned.alphas[0].size();
-
-  std::vector errors(ratios, std::vector(count, MatrixXd(penalties, rows.targets)));
-  std::vector shortfalls(count + 1, Shortfalls("on the folds, coordinate descent", "duality gap"));
-  problems->for_each([&](Index fold, const NetProblem& problem, const NetFolds::Judge& judge) {
-    for (Index r = 0; r < ratios; ++r) {
-      for (Index k = 0; k < rows.targets; ++k) {
-        Convergence unused;
-        const PathRequest wanted = request(options, k, options.l1_ratios[r], tuned.alphas[r]);
-        errors[r][fold].col(k) =
-            judge(k, solve_and_record(problem, wanted, unused, shortfalls[fold + 1]));
-      }
-    }
+  TunedLasso tuned = tune_on(rows, folds, options, one_standard_error), retuned;
+  if (!options.penalties.values.empty()) return tuned;
+  Fit fit = undictated(rows, std::move(tuned.fit), [&](const std::vector<Outlier>& outliers) {
+    retuned = tune_on(rows, never_testing(folds, outliers), options, one_standard_error);
+    return std::move(retuned.fit);
   });
-
-  Index best = 0;
-  Curve curve;
-  for (Index r = 0; r < ratios; ++r) {
-    MatrixXd& by_fold = tuned.fold_errors.emplace_back(penalties, count);
-    for (Index fold = 0; fold < count; ++fold) by_fold.col(fold) = errors[r][fold].rowwise().mean();
-    Curve candidate = curve_over_folds(errors[r]);
-    if (r > 0 && candidate.joint_scores().minCoeff() >= curve.joint_scores().minCoeff()) continue;
-    best = r;
-    curve = std::move(candidate);
-  }
-  curve.alphas = tuned.alphas[best];
-  curve.lambdas = 2 * curve.alphas;
-  tuned.fit = fit_at_best(
-      std::move(curve), {.one_standard_error = one_standard_error}, [&](const VectorXd& alphas) {
-        return fit_at(rows, *whole, options, options.l1_ratios[best], alphas[0]);
-      });
-  // Above the automatic grid every model is the same.
-  if (options.penalties.values.empty()) {
-    std::ranges::replace(tuned.fit.selection->edges, Edge::highest, Edge::inside);
-  }
-  for (Index fold = 1; fold <= count; ++fold) shortfalls[0].add(shortfalls[fold]);
-  shortfalls[0].tell(tuned.fit.report);
+  if (!fit.selection->outliers.empty()) tuned = std::move(retuned);
+  tuned.fit = std::move(fit);
   return tuned;
 }
 

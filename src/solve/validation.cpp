@@ -29,6 +29,13 @@ Curve curve_over_folds(const std::vector<MatrixXd>& errors, VectorXd weights) {
           .folds = count};
 }
 
+Folds default_folds(const Rows& rows, std::uint64_t seed) {
+  constexpr Index count = 5, many_rows = 100'000;
+  Folds folds = Folds::shuffled(rows.rows, std::min(count, rows.rows), seed);
+  if (rows.positive_rows >= many_rows) folds.splits.resize(1);
+  return folds;
+}
+
 VectorXd falling_grid(double top, double depth, Index count) {
   const auto last = static_cast<double>(std::max<Index>(count - 1, 1));
   return VectorXd::NullaryExpr(count,

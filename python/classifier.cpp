@@ -22,9 +22,10 @@ void bind_types(nb::module_& module) {
       .def_ro("type", &Classes::type)
       .def_ro("multilabel", &Classes::multilabel);
   nb::class_<Calibration>(module, "Calibration")
-      .def(nb::init<Eigen::MatrixXd, Eigen::MatrixXd, bool>())
+      .def(nb::init<Eigen::MatrixXd, Eigen::MatrixXd, bool, Eigen::VectorXd>())
       .def_ro("knots", &Calibration::knots)
       .def_ro("slopes", &Calibration::slopes)
+      .def_ro("offsets", &Calibration::offsets)
       .def("probabilities", released(&Calibration::probabilities));
   nb::class_<Classifier>(module, "Classifier")
       .def(nb::init<Model, Classes, std::optional<Calibration>>(), "model"_a, "classes"_a,

@@ -51,15 +51,17 @@ struct CodedClasses {
 /// a single score or one of several labels is decided by its sign.
 [[nodiscard]] Eigen::MatrixXd decide(const MatrixView& scores, bool multilabel);
 
-/// Turns scores into probabilities pₖ ∝ exp g(sₖ). The function g is piecewise linear, rises and
-/// has g(0) = 0, so the most probable class is the predicted one. A single score is set against 0.
+/// Turns scores into probabilities pₖ ∝ exp gₖ(sₖ), where each gₖ is piecewise linear and rises. A
+/// single score, or one of several labels, has the log odds g(s). The most probable class need not
+/// be the predicted one: a rare class can be likely although its score is not the largest.
 struct Calibration {
   static constexpr Index pieces = 6;
 
-  /// One column for all classes or, if multilabel, one for each.
+  /// These have a column for each score or, unless multilabel, one for all.
   Eigen::MatrixXd knots;   ///< pieces − 1 rows, rising.
   Eigen::MatrixXd slopes;  ///< pieces rows, positive.
   bool multilabel = false;
+  Eigen::VectorXd offsets;  ///< g(0) for each column; empty if those are all 0.
 
   /// rows × classes. Throws InvalidInput if the shapes disagree.
   [[nodiscard]] Eigen::MatrixXd probabilities(const MatrixView& scores) const;

@@ -27,12 +27,14 @@ from ridgeback._tuned import stored_held_out
 class Calibration(NamedTuple):
     """Probabilities are proportional to exp g(score), for a rising, piecewise linear g.
 
-    The arrays have one column or, if `multilabel`, one for each label.
+    A single score, or one of several labels, has the log odds g(score). `knots` and `slopes` have a
+    column for each score or one for all. `offsets` holds each column's g(0), or is empty for zeros.
     """
 
     knots: np.ndarray
     slopes: np.ndarray
     multilabel: bool
+    offsets: np.ndarray = np.empty(0)
 
     @classmethod
     def learn(cls, scores: np.ndarray, targets: np.ndarray, weights: Any, multilabel: bool) -> Self:
@@ -40,7 +42,8 @@ class Calibration(NamedTuple):
 
     @classmethod
     def of(cls, calibration: _core.Calibration, multilabel: bool) -> Self:
-        return cls(calibration.knots.copy(), calibration.slopes.copy(), multilabel)
+        knots, slopes, offsets = calibration.knots, calibration.slopes, calibration.offsets
+        return cls(knots.copy(), slopes.copy(), multilabel, offsets.copy())
 
     def probabilities(self, scores: Any) -> np.ndarray:
         return _core.Calibration(*self).probabilities(scores)
@@ -107,7 +110,10 @@ class LinearClassifier(ClassifierMixin, Streaming):
 
     @only_if(_has_probabilities)
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """A probability for each of `classes_`, calibrated on held-out scores."""
+        """A probability for each of `classes_`, calibrated on held-out scores.
+
+        The most probable class can differ from `predict`'s, which seldom names a rare class.
+        """
         scores = self.decision_function(X)
         return beside(scores, self.calibration_.probabilities(scores))
 

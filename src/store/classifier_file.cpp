@@ -32,6 +32,18 @@ Classes classes_in(const Archive& archive) {
           text_at(archive, "multilabel") == "true"};
 }
 
+/// The first release named these tensors "calibration", and had no offsets. It would pass over
+/// offsets in silence, so they come under another name, where it finds no calibration at all.
+std::optional<Calibration> calibration_in(const Archive& archive, bool multilabel) {
+  const bool has_offsets = archive.tensors.contains("probabilities.knots");
+  if (!has_offsets && !archive.tensors.contains("calibration.knots")) return std::nullopt;
+  const std::string prefix = has_offsets ? "probabilities." : "calibration.";
+  Calibration calibration{store::matrix_at(archive, prefix + "knots"),
+                          store::matrix_at(archive, prefix + "slopes"), multilabel};
+  if (has_offsets) calibration.offsets = store::matrix_at(archive, prefix + "offsets").reshaped();
+  return calibration;
+}
+
 }  // namespace
 
 void Classifier::save(const std::filesystem::path& file) const try {
@@ -39,9 +51,13 @@ void Classifier::save(const std::filesystem::path& file) const try {
   Archive extras{.metadata = {{"classes", store::encode_names(classes.names)},
                               {"multilabel", classes.multilabel ? "true" : "false"}}};
   extras.metadata["label_type"] = label_types.at(static_cast<std::size_t>(classes.type));
+  Eigen::MatrixXd offsets;
   if (calibration) {
-    extras.tensors = {{"calibration.knots", store::tensor_of(calibration->knots)},
-                      {"calibration.slopes", store::tensor_of(calibration->slopes)}};
+    offsets = calibration->offsets.transpose();
+    if (offsets.size() == 0) offsets.setZero(1, calibration->knots.cols());
+    extras.tensors = {{"probabilities.knots", store::tensor_of(calibration->knots)},
+                      {"probabilities.slopes", store::tensor_of(calibration->slopes)},
+                      {"probabilities.offsets", store::tensor_of(offsets)}};
   }
   store::write_model(model, std::move(extras), file);
 } catch (const Damaged& fault) {
@@ -51,12 +67,9 @@ void Classifier::save(const std::filesystem::path& file) const try {
 std::optional<Classifier> Classifier::load(const std::filesystem::path& file) try {
   const Archive archive = store::read_model_archive(file);
   if (!archive.metadata.contains("classes")) return std::nullopt;
-  Classifier classifier{store::model_in(archive), classes_in(archive)};
-  if (archive.tensors.contains("calibration.knots")) {
-    classifier.calibration =
-        Calibration{store::matrix_at(archive, "calibration.knots"),
-                    store::matrix_at(archive, "calibration.slopes"), classifier.classes.multilabel};
-  }
+  const Classes classes = classes_in(archive);
+  Classifier classifier{store::model_in(archive), classes,
+                        calibration_in(archive, classes.multilabel)};
   check(classifier);
   return classifier;
 } catch (const Damaged& fault) {

@@ -86,21 +86,58 @@ def test_a_scorer_of_scores_sees_those_of_the_folds_refits():
     assert fitted.best_score_ == pytest.approx(np.mean(areas))
 
 
-@pytest.mark.parametrize("shares", [(1, 1), (9, 1), (1, 1, 1, 1), (6, 3, 1)])
+@pytest.mark.parametrize("shares", [(1, 1), (9, 1), (1, 1, 1, 1), (6, 3, 1), (30, 20, 1)])
 @pytest.mark.parametrize("cv", [None, 5])
-def test_probabilities_are_near_the_true_ones_and_keep_the_prediction(shares, cv):
+def test_probabilities_are_near_the_true_ones(shares, cv):
     X, y, truth = blobs(8000, 8, shares, spread=0.8)
     fitted = RidgeClassifierCV(ALPHAS, cv=cv, **ON_DEVICE).fit(X[:4000], y[:4000])
     probabilities = fitted.predict_proba(X[4000:])
     assert_close(probabilities.sum(axis=1), np.ones(4000), 1e-14)
-    np.testing.assert_array_equal(probabilities.argmax(axis=1), fitted.predict(X[4000:]))
     # Logistic regression is the true model here, so its error is that of sampling alone.
     logistic = linear_model.LogisticRegression().fit(X[:4000], y[:4000]).predict_proba(X[4000:])
     ours, least = (np.abs(each - truth[4000:]).mean() for each in (probabilities, logistic))
     assert ours < least + 0.02
-    # Three classes or more share one g, which cannot match every class's share.
-    slack = 0.01 if len(shares) == 2 else 0.04
-    assert np.abs(probabilities.mean(axis=0) - logistic.mean(axis=0)).max() < slack
+    assert np.abs(probabilities.mean(axis=0) - logistic.mean(axis=0)).max() < 0.015
+
+
+@pytest.mark.parametrize("cv", [None, 5])
+@pytest.mark.parametrize("kind", ["two classes", "four classes", "several labels"])
+def test_a_rare_class_is_probable_where_it_is_common(kind, cv):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(12_000, 4))
+    truth = 1 / (1 + np.exp(9 - 5 * X[:, 0]))  # About 4% of all rows.
+    is_rare = rng.uniform(size=len(X)) < truth
+    others = (X[:, 1:] + rng.gumbel(size=(len(X), 3))).argmax(axis=1)
+    y = {
+        "two classes": 1 * is_rare,
+        "four classes": np.where(is_rare, 3, others),
+        "several labels": 1 * np.column_stack([others == 0, is_rare]),
+    }[kind]
+    fitted = RidgeClassifierCV([1.0], cv=cv, **ON_DEVICE).fit(X[:6000], y[:6000])
+    found, truth = fitted.predict_proba(X[6000:])[:, -1], truth[6000:]
+    for low, high in [(0, 0.05), (0.05, 0.6), (0.6, 1)]:
+        region = (low <= truth) & (truth < high)
+        assert found[region].mean() == pytest.approx(truth[region].mean(), abs=0.06 * high + 0.002)
+    peer = linear_model.RidgeClassifier(1.0).fit(X[:6000], y[:6000])
+    np.testing.assert_array_equal(fitted.predict(X), peer.predict(X))
+
+
+def test_a_rare_class_with_a_sharp_border():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 3))
+    inside = X[:, 0] > 1.7
+    y = rng.uniform(size=5000) < np.where(inside, 0.86, 0.002)
+    found = RidgeClassifierCV(**ON_DEVICE).fit(X, y).predict_proba(X)[:, 1]
+    assert found[inside].mean() == pytest.approx(0.86, abs=0.12)
+    assert found[~inside].mean() < 0.01
+
+
+def test_one_wild_row_does_not_spoil_the_probabilities():
+    X, y, truth = blobs(2000, 3, (4, 1), spread=2)
+    wild = np.column_stack([X, np.random.default_rng(1).normal(size=2000)])
+    wild[0, 3] = 1e7
+    fitted = RidgeClassifierCV([1.0], **ON_DEVICE).fit(wild, y)
+    assert np.abs(fitted.predict_proba(wild) - truth).mean() < 0.03
 
 
 def test_an_interpolating_fit_of_noise_is_not_confident():

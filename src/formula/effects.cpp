@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "formula/grid.hpp"
 #include "linalg/products.hpp"
-#include "report/page.hpp"
 #include "report/text.hpp"
 
 namespace ridgeback::formula {
@@ -17,7 +17,7 @@ using Eigen::VectorXd;
 using Eigen::indexing::all;
 using Trace = Effect::Trace;
 
-constexpr Index most_traced = 60, curve_points = 60, map_points = 500, most_curves = 6,
+constexpr Index most_traced = 60, curve_points = 120, map_side = 24, most_curves = 6,
                 most_levels = 80;
 
 /// The parts that make up one effect.
@@ -68,12 +68,11 @@ class Bundle {
     return VectorXd::Map(means.data(), std::ssize(means));
   }
 
-  /// Whether every part reads the column only as levels, or as missing or not.
-  [[nodiscard]] bool has_only_levels(Index column) const {
-    return std::ranges::all_of(parts, [&](Index part) {
-      return std::ranges::all_of(block(part).margins(), [&](const auto& margin) {
-        return margin->column != column || margin->kind == Margin::Kind::levels ||
-               margin->kind == Margin::Kind::is_missing;
+  /// Whether some part reads the column by a margin of one of these kinds.
+  [[nodiscard]] bool reads(Index column, std::initializer_list<Margin::Kind> kinds) const {
+    return std::ranges::any_of(parts, [&](Index part) {
+      return std::ranges::any_of(block(part).margins(), [&](const auto& margin) {
+        return margin->column == column && std::ranges::count(kinds, margin->kind) > 0;
       });
     });
   }
@@ -97,22 +96,26 @@ Stops stops_along(Index column, const Bundle& bundle, const Sample& rows) {
   for (const double cell : rows.cells.col(column)) {
     if (!std::isnan(cell)) ++counts[cell];
   }
-  Stops stops{column, counts.size() <= 2 || bundle.has_only_levels(column)};
+  using enum Margin::Kind;
+  Stops stops{column,
+              counts.size() <= 2 || !bundle.reads(column, {powers, orthogonal, waves, hats})};
   for (const auto& [value, count] : counts) stops.values.push_back(value);
   if (stops.are_levels) {
     std::ranges::stable_sort(stops.values, std::greater{},
                              [&](double value) { return counts[value]; });
-  } else if (std::ssize(counts) > 2 * curve_points) {
-    // Half follow the rows, and half are evenly spread.
-    const std::vector<double> distinct = std::exchange(stops.values, {});
-    for (const Index k : report::spread(std::ssize(distinct), curve_points))
-      stops.values.push_back(distinct[k]);
-    for (Index k = 1; k < curve_points; ++k)
-      stops.values.push_back(
-          std::lerp(distinct.front(), distinct.back(), double(k) / curve_points));
-    std::ranges::sort(stops.values);
+  } else if (!bundle.reads(column, {levels})) {
+    // Codes have an effect only at their own values, which the model holds anyway.
+    stops.values = grid_over(rows.cells.col(column), curve_points);
   }
   return stops;
+}
+
+/// The position of the nearest of some rising points.
+Index nearest(const std::vector<double>& points, double value) {
+  const Index above = std::ranges::lower_bound(points, value) - points.begin();
+  const bool is_below = above == std::ssize(points) ||
+                        (above > 0 && value - points[above - 1] < points[above] - value);
+  return is_below ? above - 1 : above;
 }
 
 class Tracer {
@@ -184,20 +187,29 @@ class Tracer {
     return trace;
   }
 
-  /// At training rows, so that it shows nothing where there is no data.
+  /// On a grid, at the points that have a few rows around them. It then shows nothing where there
+  /// is no data, and does not give away where any one row is.
   [[nodiscard]] Trace map(Index across, Index up) const {
-    std::map<std::pair<double, double>, Index> places;
-    for (const Index i : report::spread(rows_.rows(), 4 * map_points)) {
-      const std::pair place(rows_.cells(i, across), rows_.cells(i, up));
-      if (!std::isnan(place.first) && !std::isnan(place.second)) places.emplace(place, i);
+    const std::vector<double> xs = grid_over(rows_.cells.col(across), map_side),
+                              ys = grid_over(rows_.cells.col(up), map_side);
+    // With a border, so that each point has eight neighbours.
+    MatrixXd counts = MatrixXd::Zero(std::ssize(xs) + 2, std::ssize(ys) + 2);
+    for (Index i = 0; i < rows_.rows(); ++i) {
+      const double x = rows_.cells(i, across), y = rows_.cells(i, up);
+      if (!std::isnan(x) && !std::isnan(y)) ++counts(nearest(xs, x) + 1, nearest(ys, y) + 1);
     }
-    std::vector<Index> distinct, chosen;
-    for (const auto& [place, row] : places) distinct.push_back(row);
-    if (distinct.empty()) return {};
-    std::ranges::sort(distinct);
-    for (const Index k : report::spread(std::ssize(distinct), map_points))
-      chosen.push_back(distinct[k]);
-    const MatrixXd cells = rows_.cells(chosen, all);
+    if (counts.sum() == 0) return {};
+    MatrixXd around(xs.size(), ys.size());
+    for (Index j = 0; j < around.cols(); ++j) {
+      for (Index i = 0; i < around.rows(); ++i) around(i, j) = counts.block<3, 3>(i, j).sum();
+    }
+    const double enough = std::min(3.0, around.maxCoeff());
+    MatrixXd cells((around.array() >= enough).count(), rows_.cells.cols());
+    for (Index k = 0, point = 0; k < around.size(); ++k) {
+      if (around(k) < enough) continue;
+      cells(point, across) = xs[k % around.rows()];
+      cells(point++, up) = ys[k / around.rows()];
+    }
     Trace trace = at(cells);
     trace.x = cells.col(across);
     trace.y = cells.col(up);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "formula/grid.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 
@@ -195,6 +196,7 @@ Margin MarginMaker::warp(const Variable& variable, double period) {
     margin.knots.push_back(values[k]);
     margin.places.push_back(std::min((rank + size) / 2, 1.0));
   }
+  margin.knots = rounded_points(margin.knots);
   // Evenly spread values are left as they are, or the ranks' noise would show in the curve.
   if (widest_gap < 0.04 + 1 / std::sqrt(rows)) {
     margin.knots = {least, most};
@@ -233,12 +235,15 @@ MarginMaker::Shared MarginMaker::hats(const Variable& variable, double period, I
   margin.width = period > 0 ? steps : steps + 1;
   if (const std::vector<double>& values = tally(variable).values;
       period == 0 && values.size() > 1 && std::ssize(values) <= steps) {
-    // One for each value is all that the rows can tell apart.
+    // One for each value is all that the rows can tell apart. Values that seldom repeat would give
+    // away their rows as knots, and keep the usual scale.
     margin.width = std::ssize(values);
-    margin.knots = values;
-    margin.places.clear();
-    for (Index k = 0; k < margin.width; ++k)
-      margin.places.push_back(double(k) / double(margin.width - 1));
+    if (sample_.rows() >= 3 * margin.width) {
+      margin.knots = values;
+      margin.places.clear();
+      for (Index k = 0; k < margin.width; ++k)
+        margin.places.push_back(double(k) / double(margin.width - 1));
+    }
   }
   margin.means.assign(margin.width, 0);
   return shared = std::make_shared<Margin>(std::move(margin));

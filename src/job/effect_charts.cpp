@@ -52,7 +52,7 @@ void draw_curves(const Effect& effect, const table::Schema& schema, Chart& chart
                        : " The band holds 95% of the posterior at each point.";
 }
 
-/// Training rows, coloured by the effect there. A faint one has 0 within its band.
+/// Points among the training rows, coloured by the effect there. A faint one has 0 within its band.
 void draw_map(const Effect& effect, const table::Schema& schema, Chart& chart) {
   constexpr Index steps = 7;
   const Trace& trace = effect.traces[0];
@@ -83,7 +83,7 @@ void draw_map(const Effect& effect, const table::Schema& schema, Chart& chart) {
     chart.series.push_back({name, Mark::points, color, x(sure), y(sure)});
     chart.series.push_back({"", Mark::cloud, color, x(unsure), y(unsure)});
   }
-  chart.caption += " Each dot is a training row, coloured by the effect there.";
+  chart.caption += " Each dot is a place among the training rows, coloured by the effect there.";
   if (trace.errors.size() > 0)
     chart.caption += " ± is the mean 95% band; a faint dot has 0 within its own.";
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "job/scorecard.hpp"
 #include "job/summary.hpp"
 #include "report/text.hpp"
 #include "table/meaning.hpp"
@@ -39,10 +40,12 @@ void assess(const MatrixXd& labels, const Eigen::VectorXd& weights, ClassOutcome
   outcome.rows.resize(classes.names.size());
   Eigen::ArrayXd tested = Eigen::ArrayXd::Zero(std::ssize(classes.names)), found = tested;
   double total = 0, right = 0;
+  job::Commonest commonest;
   for (Index row = 0; row < labels.rows(); ++row) {
     const double given = weights.size() > 0 ? weights[row] : 1;
     const double weight = std::isnan(outcome.held_out_scores(row, 0)) ? 0 : given;
     total += weight;
+    commonest.add(labels.row(row), weight);
     if (predicted.row(row) == labels.row(row)) right += weight;
     for (Index j = 0; j < labels.cols(); ++j) {
       if (given == 0 || (classes.multilabel && labels(row, j) == 0)) continue;
@@ -53,6 +56,7 @@ void assess(const MatrixXd& labels, const Eigen::VectorXd& weights, ClassOutcome
     }
   }
   outcome.accuracy = right / total;
+  outcome.baseline = commonest.weight() / total;
   outcome.recalls = found / tested;
 }
 
@@ -102,7 +106,6 @@ ClassOutcome classify(job::TableJob& job, bool balanced) {
   if (regression.folds > 0) outcome.regression.options.tuning.criterion = Criterion::folds;
   outcome.regression.fit.model = named_scores(outcome.classifier);
   job.name(outcome.classifier.model);
-  job.complete(outcome.regression);
   assess(data.y.to_eigen(), fitted.coded.weights, outcome);
   return outcome;
 }
@@ -133,8 +136,10 @@ std::string summary_of(const ClassOutcome& outcome) {
   }
   const std::string how = job::name_of(regression.held_out_by, regression.folds);
   return data_facts(regression) + penalty_fact(regression, 0) +
-         job::fact("Held-out accuracy", percent(outcome.accuracy) + " (" + how + ")") + '\n' +
-         report::aligned(rows) + "\n--json lists the coefficients.\n";
+         job::fact("Held-out accuracy", percent(outcome.accuracy) + " (" + how + ")") +
+         job::fact("Baseline",
+                   percent(outcome.baseline) + ", by always giving the commonest answer") +
+         '\n' + report::aligned(rows) + "\n--json lists the coefficients.\n";
 }
 
 }  // namespace ridgeback::cli

@@ -15,11 +15,13 @@ struct ClassOutcome {
   Classifier classifier;
   Eigen::MatrixXd held_out_scores;
   double accuracy = 0;
+  double baseline = 0;      ///< The accuracy of always giving the commonest answer.
   std::vector<Index> rows;  ///< In each class.
   Eigen::VectorXd recalls;  ///< The share of each class's rows that is predicted to be in it.
 };
 
 /// The job has one target of levels or, for several labels a row, a target of 0 and 1 for each.
+/// The outcome's regression is left for the job to complete.
 [[nodiscard]] ClassOutcome classify(job::TableJob& job, bool balanced);
 
 /// The classifier's model, with each score named after its class.

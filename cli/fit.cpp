@@ -1,6 +1,7 @@
 #include "classify.hpp"
 #include "fit_arguments.hpp"
 #include "job/formula_job.hpp"
+#include "job/known_groups.hpp"
 #include "job/summary.hpp"
 #include "json.hpp"
 #include "one_pass.hpp"
@@ -60,10 +61,14 @@ table::Needs needs_of(const FitArguments& arguments) {
   table::Needs needs{.has_classes = arguments.classify,
                      .keeps_constants = arguments.terms.kernel == "precomputed"};
   needs.peak_bytes = std::bind_front(peak_bytes, std::cref(arguments));
-  if (const std::string& group = arguments.validation.group; !group.empty())
-    needs.labels.push_back({group, "group"});
+  using enum table::Account::Reason;
+  if (const std::string& group = arguments.validation.group; !group.empty()) {
+    // A precomputed kernel has a column for each row, and no other.
+    const bool is_apart = arguments.terms.kernel == "precomputed";
+    needs.labels.push_back({group, "group", is_apart ? std::optional(groups) : std::nullopt, true});
+  }
   if (const std::string& cluster = arguments.inference.cluster; !cluster.empty())
-    needs.labels.push_back({cluster, "cluster"});
+    needs.labels.push_back({cluster, "cluster", clusters});
   return needs;
 }
 
@@ -84,6 +89,8 @@ job::TableJob prepare(const FitArguments& arguments, const Options& options,
           : read_job(std::move(source), columns, needs_of(arguments), options, needs_columns);
   for (const std::string& note : job.table->account().notes) tell("note", note);
   job.options.tuning.folds = arguments.validation.folds(*job.table, arguments.seed);
+  job.seed = arguments.seed;
+  if (!arguments.validation.group.empty()) job.group = job.table->feature_of_label(0);
   if (!job.encoding) {
     formula.encode(
         job, {.one_penalty = arguments.iterative.wanted(options) || !arguments.max_norm.empty(),
@@ -101,7 +108,12 @@ void warn_about(const job::Outcome& outcome) {
 }
 
 void fit_classes(const FitArguments& arguments, job::TableJob& job) {
-  const ClassOutcome outcome = classify(job, arguments.balance);
+  ClassOutcome outcome;
+  solve_for_known_groups(job, [&]() -> job::Outcome& {
+    outcome = classify(job, arguments.balance);
+    return outcome.regression;
+  });
+  job.complete(outcome.regression);
   if (const std::string& file = arguments.validation.held_out; !file.empty()) {
     const Eigen::MatrixXd& scores = outcome.held_out_scores;
     write_held_out(file, *job.table, scores, class_figures(outcome.classifier, scores, true));
@@ -190,7 +202,11 @@ void run(const FitArguments& arguments) {
                           arguments.table.cells());
   job::TableJob job = prepare(arguments, options, formula);
   if (arguments.classify) return fit_classes(arguments, job);
-  job::Outcome outcome = formula.fit(job, [&] { return solve(arguments, job); });
+  job::Outcome outcome = formula.fit(job, [&] {
+    job::Outcome solved;
+    solve_for_known_groups(job, [&]() -> job::Outcome& { return solved = solve(arguments, job); });
+    return solved;
+  });
   job.complete(outcome);
   const Model& model = outcome.fit.model;
   const RegressionTables tables =

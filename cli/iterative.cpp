@@ -3,48 +3,9 @@
 #include <limits>
 #include <utility>
 
-#include "ridgeback/lasso.hpp"
+#include "ridgeback/error.hpp"
 
 namespace ridgeback::cli {
-namespace {
-
-Folds folds_for(const Options& options, Index rows, int seed = 0) {
-  const Folds& given = options.tuning.folds;
-  return given.splits.empty() ? Folds::shuffled(rows, std::min<Index>(rows, 5), seed) : given;
-}
-
-LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios) {
-  return {.objective = options.objective,
-          .l1_ratios = std::move(l1_ratios),
-          .positive = options.positive,
-          .penalties = options.penalty.values.empty() ? options.tuning.grid : options.penalty,
-          .iteration = options.iteration,
-          .execution = options.execution};
-}
-
-// A given penalty is tuned as a grid of one, for its held-out error.
-
-Fit lasso(const Data& data, const Options& options, const std::vector<double>& l1_ratios) {
-  const LassoOptions settings = lasso_options(options, l1_ratios);
-  const bool is_given = !options.penalty.values.empty();
-  if (is_given && data.x.rows < 2) return fit_lasso(data, settings);
-  return tune_lasso(data, folds_for(options, data.x.rows), settings,
-                    options.tuning.one_standard_error)
-      .fit;
-}
-
-Fit positive_ridge(const Data& data, const Options& options) {
-  Fit result = fit(data, options);
-  if (data.x.rows < 2) return result;
-  Options as_net = options;  // Without absolute values, the elastic net's alpha is ridge's λ.
-  as_net.penalty = Penalties::alpha({result.model.lambdas[0]});
-  const Fit assessed = lasso(data, as_net, {0});
-  result.selection = assessed.selection;
-  if (result.report.accuracy_warning.empty()) result.report = assessed.report;
-  return result;
-}
-
-}  // namespace
 
 bool chooses_penalty(const Options& options) {
   const Tuning& tuning = options.tuning;
@@ -114,19 +75,16 @@ Options IterativeArguments::added_to(Options options) const {
 job::Outcome IterativeArguments::fit_only(const Data& data, Options options) const {
   options = added_to(std::move(options));
   if (insists_on_factoring()) options.solver = Solver::direct;
-  Fit result = is_lasso()
-                   ? fit_lasso(data, lasso_options(options, lasso_ ? std::vector{1.0} : l1_ratios_))
-                   : fit(data, options);
+  Fit result =
+      is_lasso() ? fit_lasso(data, job::lasso_options(options, l1_ratios())) : fit(data, options);
   return job::outcome_of_iteration(std::move(result), options, data.x.rows);
 }
 
 job::Outcome IterativeArguments::fit_and_assess(const Data& data, Options options, int seed) const {
   options = added_to(std::move(options));
-  if (seed != 0 && data.x.rows > 1) options.tuning.folds = folds_for(options, data.x.rows, seed);
-  if (!descends()) return job::fit_by_gradients(data, options);
-  Fit fit = is_lasso() ? lasso(data, options, lasso_ ? std::vector{1.0} : l1_ratios_)
-                       : positive_ridge(data, options);
-  return job::outcome_of_iteration(std::move(fit), options, data.x.rows);
+  if (is_lasso()) return job::fit_elastic_net(data, options, l1_ratios(), seed);
+  return positive_ ? job::fit_positive_ridge(data, options, seed)
+                   : job::fit_by_gradients(data, options, seed);
 }
 
 }  // namespace ridgeback::cli

@@ -30,6 +30,9 @@ class IterativeArguments {
 
  private:
   [[nodiscard]] bool is_lasso() const { return lasso_ || !l1_ratios_.empty(); }
+  [[nodiscard]] std::vector<double> l1_ratios() const {
+    return lasso_ ? std::vector{1.0} : l1_ratios_;
+  }
 
   bool lasso_ = false;
   bool positive_ = false;

@@ -1,10 +1,16 @@
 #include "json.hpp"
 
+#include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 
+#include "formula/record.hpp"
 #include "job/formula_summary.hpp"
 #include "job/names.hpp"
 #include "ridgeback/formula.hpp"
+#include "store/encoding_parts.hpp"
+#include "store/map_parts.hpp"
+#include "store/model_file.hpp"
 #include "table/encoding.hpp"
 
 namespace ridgeback::cli {
@@ -130,7 +136,50 @@ Json formula_keys(const Model& model) {
                        {"deviation", effect.deviation},
                        {"degrees_of_freedom", effect.degrees_of_freedom}});
   }
-  return {{"formula", formula_of(model)}, {"effects", std::move(effects)}};
+  const auto& [transform, correction, lowest, highest] = model.encoding->record->response;
+  const auto limit = [](double value) {
+    return std::abs(value) < std::numeric_limits<double>::max() ? Json(value) : Json();
+  };
+  const bool is_root = transform == formula::Transform::sqrt;
+  const double of_logarithm = transform == formula::Transform::log1p ? -1 : 0;
+  return {{"formula", formula_of(model)},
+          {"response",
+           {{"transform", name_of(transform)},
+            {"factor", is_root ? 1 : std::exp(correction)},
+            {"shift", is_root ? correction : of_logarithm},
+            {"lowest", limit(lowest)},
+            {"highest", limit(highest)}}},
+          {"effects", std::move(effects)}};
+}
+
+/// A list for each column.
+Json lists_of(const Eigen::MatrixXd& matrix) {
+  Json lists = Json::array();
+  for (Index j = 0; j < matrix.cols(); ++j) lists.push_back(list_of(matrix.col(j)));
+  return lists;
+}
+
+/// What turns a row into the model's terms, as the model's file has it.
+Json basis_of(const Model& model) {
+  store::Archive archive;
+  if (model.map) store::add_map(*model.map, archive);
+  if (model.encoding) store::add_encoding(*model.encoding, archive);
+  Json basis = Json::object();
+  for (const char* key : {"table", "formula", "map"}) {
+    if (archive.metadata.contains(key)) basis[key] = Json::parse(archive.metadata.at(key));
+  }
+  if (basis.contains("formula")) basis["formula"].erase("effects");
+  for (const auto& [name, tensor] : archive.tensors)
+    basis[name] = lists_of(store::matrix_at(archive, name));
+  return basis;
+}
+
+Json calibration_of(const Calibration& calibration) {
+  const bool has_offsets = calibration.offsets.size() > 0;
+  return {{"knots", lists_of(calibration.knots)},
+          {"slopes", lists_of(calibration.slopes)},
+          {"offsets", has_offsets ? list_of(calibration.offsets)
+                                  : std::vector<double>(calibration.knots.cols())}};
 }
 
 Json classifier_of(const Classifier& classifier) {
@@ -178,6 +227,10 @@ Json table_of(const Outcome& outcome) {
            {"left_out", std::move(left_out)}};
   if (outcome.fit.model.encoding) all.update(columns_of(outcome.fit.model));
   all["likely_leaks"] = outcome.leaks;
+  Json& outliers = all["outliers"] = Json::array();
+  for (const auto& [column, place, value, count] : outcome.outliers)
+    outliers.push_back({{"column", column}, {"place", place}, {"value", value}, {"cells", count}});
+  all["never_held_out"] = outcome.unjudged_rows;
   return all;
 }
 
@@ -198,7 +251,9 @@ Json course_of(const Outcome& outcome) {
 }
 
 /// In ASCII, so that no name can send a control character to a terminal.
-std::string text_of(const Json& document) { return document.dump(2, ' ', true) + '\n'; }
+std::string text_of(const Json& document) {
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
 
 }  // namespace
 
@@ -208,7 +263,8 @@ std::string json_of(const Model& model) {
                    {"l1_ratio", l1_ratio_of(model)},
                    {"kernel", kernel_of(model)},
                    {"table", model.encoding ? columns_of(model) : Json()},
-                   {"targets", targets_of(model)}});
+                   {"targets", targets_of(model)},
+                   {"basis", basis_of(model)}});
   return text_of(document);
 }
 
@@ -241,12 +297,19 @@ std::string json_of(const Outcome& outcome, const RegressionTables& tables) {
   return text_of(document);
 }
 
-std::string json_of(const Classifier& classifier) { return text_of(classifier_of(classifier)); }
+std::string json_of(const Classifier& classifier) {
+  Json document = classifier_of(classifier);
+  document.update(
+      {{"calibration", classifier.calibration ? calibration_of(*classifier.calibration) : Json()},
+       {"basis", basis_of(classifier.model)}});
+  return text_of(document);
+}
 
 std::string json_of(const ClassOutcome& outcome) {
   Json document = course_of(outcome.regression);
   document.update({{"class_rows", outcome.rows},
                    {"cv_accuracy", outcome.accuracy},
+                   {"baseline_accuracy", outcome.baseline},
                    {"cv_recalls", list_of(outcome.recalls)}});
   document.update(classifier_of(outcome.classifier));
   const std::optional<Selection>& selection = outcome.regression.fit.selection;

@@ -68,6 +68,8 @@ job::TableJob read_job(std::unique_ptr<table::Source> source, TableOptions colum
   }
   file->reserve(bytes);
   needs.has_features_apart = true;
+  for (table::Needs::Label& label : needs.labels)
+    label.left_out = label.left_out.value_or(table::Account::Reason::groups);
   job::TableJob job(std::move(source), columns, needs, options);
   const std::vector<std::int64_t> features = features_left(*file, columns, needs);
   std::vector<Index> rows(job.table->rows());

@@ -79,7 +79,7 @@ std::string text_of(const std::vector<Scorecard::Result>& results) {
   const bool has_numbers = !std::ranges::all_of(results, &Scorecard::Result::is_class);
   std::vector<std::vector<std::string>> rows{{"Model", "Target", "Rows"}};
   if (has_numbers) rows[0].insert(rows[0].end(), {"RMSE", "MAE", "R²"});
-  if (has_classes) rows[0].emplace_back("Accuracy");
+  if (has_classes) rows[0].insert(rows[0].end(), {"Accuracy", "Baseline"});
   if (std::ranges::any_of(results, &Scorecard::Result::has_rivals))
     rows[0].emplace_back("Behind best");
   for (const Scorecard::Result& result : results) {
@@ -94,7 +94,10 @@ std::string text_of(const std::vector<Scorecard::Result>& results) {
       add(!result.is_class, report::general(result.absolute_error));
       add(!result.is_class && std::isfinite(result.r2), report::fixed(result.r2, 4));
     }
-    if (has_classes) add(result.is_class, report::fixed(100 * (1 - result.loss), 2) + "%");
+    if (has_classes) {
+      add(result.is_class, report::fixed(100 * (1 - result.loss), 2) + "%");
+      add(result.is_class, report::fixed(100 * result.baseline, 2) + "%");
+    }
     if (!result.has_rivals) continue;
     row.push_back(result.is_best ? "best"
                                  : report::general(result.behind, 3) + " ± " +
@@ -108,11 +111,12 @@ std::string json_of(const std::vector<Scorecard::Result>& results) {
   Json all = Json::array();
   for (const Scorecard::Result& result : results) {
     Json entry{{"model", result.model}, {"target", result.target}, {"rows", result.rows}};
-    entry.update(result.is_class ? Json{{"accuracy", 1 - result.loss}}
-                                 : Json{{"mse", result.loss},
-                                        {"rmse", std::sqrt(result.loss)},
-                                        {"mae", result.absolute_error},
-                                        {"r2", result.r2}});
+    entry.update(result.is_class
+                     ? Json{{"accuracy", 1 - result.loss}, {"baseline_accuracy", result.baseline}}
+                     : Json{{"mse", result.loss},
+                            {"rmse", std::sqrt(result.loss)},
+                            {"mae", result.absolute_error},
+                            {"r2", result.r2}});
     entry.update({{"best", result.is_best},
                   {"behind_best", result.behind},
                   {"behind_best_se", result.behind_error}});

@@ -4,6 +4,7 @@
 #include "command.hpp"
 #include "job/formula_summary.hpp"
 #include "job/names.hpp"
+#include "job/prediction_facts.hpp"
 #include "json.hpp"
 #include "pictures.hpp"
 #include "report/text.hpp"
@@ -15,7 +16,7 @@ namespace ridgeback::cli {
 namespace {
 
 constexpr const char* description =
-    R"(Print a saved model: its penalty, intercept and every coefficient, in the data's units.
+    R"(Print a saved model: its penalty, every coefficient, and what else a prediction needs.
 
   ridgeback show houses.rbm)";
 
@@ -51,17 +52,17 @@ void run(const ShowArguments& arguments) {
   const auto [classifier, model] = Saved(arguments.model);
   arguments.pictures.check({arguments.model});
   if (arguments.pictures.wanted()) arguments.pictures.write(draw_effects(model));
+  if (arguments.json) return print(classifier ? json_of(*classifier) : json_of(model));
   if (classifier) {
-    return print(arguments.json ? json_of(*classifier)
-                                : classes_fact(classifier->classes) + '\n' +
-                                      table_of(named_scores(*classifier)));
+    const Model scores = named_scores(*classifier);
+    const std::optional<Calibration>& calibration = classifier->calibration;
+    return print(
+        classes_fact(classifier->classes) + job::prediction_facts(model) + '\n' + table_of(scores) +
+        (calibration ? '\n' + job::calibration_text(*calibration, scores.target_names) : ""));
   }
-  if (arguments.json) return print(json_of(model));
-  const std::string formula =
-      job::formula_facts(model) + job::ranking_of(model, std::numeric_limits<std::size_t>::max());
-  print(formula + (job::has_readable_coefficients(model)
-                       ? (formula.empty() ? "" : "\n") + table_of(model)
-                       : ""));
+  const std::string facts = job::formula_facts(model) + job::prediction_facts(model) +
+                            job::ranking_of(model, std::numeric_limits<std::size_t>::max());
+  print(facts + (facts.empty() ? "" : "\n") + table_of(model));
 }
 
 }  // namespace

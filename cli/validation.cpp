@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "job/known_groups.hpp"
 #include "job/names.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/held_out.hpp"
@@ -21,7 +22,10 @@ void ValidationArguments::declare(Command& command) {
   command.choice("--fold-order", order, {"shuffled", "blocked", "time"},
                  "Rows dealt at random by --seed (the default), runs of neighbouring rows, or "
                  "each run predicted from the rows above it.");
-  command.option("--group", "COLUMN", group, "Keep rows with the same label in the same fold.");
+  command.option(
+      "--group", "COLUMN", group,
+      "Keep rows with the same label in the same fold. The column stays in the model, as a "
+      "category, unless it is given to --ignore.");
   command.forbid_together("--group", "--fold-order");
   command.choice("--score", score, {score_keys.begin(), score_keys.end()},
                  "What to judge by. Default: mse. Accuracy is for --classify.");
@@ -81,8 +85,9 @@ Eigen::MatrixXd held_out_predictions(job::TableJob& job, const Model& model) {
   job.hold_targets();
   Options options = job.options;
   options.penalty = Penalties::alpha({model.alphas.begin(), model.alphas.end()});
-  return options.tuning.folds.splits.empty() ? job.path.value().held_out_per_target(options.penalty)
-                                             : held_out_on_folds(job.data, options);
+  return options.tuning.folds.splits.empty()
+             ? job.path.value().held_out_per_target(options.penalty)
+             : held_out_on_folds(with_every_level(job).value_or(job.data), options);
 }
 
 }  // namespace ridgeback::cli

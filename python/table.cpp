@@ -2,7 +2,11 @@
 
 #include "ridgeback/table.hpp"
 
+#include <nanobind/stl/tuple.h>
+
 #include "bindings.hpp"
+#include "formula/record.hpp"
+#include "job/formula_summary.hpp"
 #include "job/model_input.hpp"
 #include "job/names.hpp"
 #include "table/encoding.hpp"
@@ -73,6 +77,23 @@ void bind_table(nb::module_& module) {
   module.def("predict_table", on_table(predict));
   module.def("explain_table", on_table(explain));
   module.def("formula_of", formula_of);
+  module.def("has_own_penalties", job::has_own_penalties);
+  nb::enum_<formula::Transform>(module, "Transform")
+      .value("none", formula::Transform::none)
+      .value("log", formula::Transform::log)
+      .value("log1p", formula::Transform::log1p)
+      .value("sqrt", formula::Transform::sqrt);
+  // A formula's response as plain values, which can be pickled.
+  using Response = std::tuple<formula::Transform, double, double, double>;
+  module.def("response_of", [](const Model& model) -> std::optional<Response> {
+    if (!model.encoding || !model.encoding->record) return {};
+    const formula::Response& response = model.encoding->record->response;
+    if (response.transform == formula::Transform::none && !response.is_guarded()) return {};
+    return Response{response.transform, response.correction, response.lowest, response.highest};
+  });
+  module.def("respond", [](const Response& response, const MatrixView& sums) {
+    return std::make_from_tuple<formula::Response>(response)(Eigen::VectorXd(sums.to_eigen()));
+  });
   module.def("effects_of", [](const Model& model) {
     nb::list effects;
     for (const Effect& effect : effects_of(model))

@@ -21,7 +21,7 @@ from ridgeback._inputs import (
 )
 from ridgeback._pages import File
 from ridgeback._parameters import check_parameters
-from ridgeback._results import Found, Report, warn_of_shortfall
+from ridgeback._results import Found, Report, warn_of_outliers, warn_of_shortfall
 from ridgeback.features import learn
 
 
@@ -85,6 +85,8 @@ class LinearEstimator(BaseEstimator):
     device: str | None = None
     # None unless the fitted penalty is the lasso's or the elastic net's.
     _l1_ratio: float | None = None
+    # In a model of a formula: the way from the sum of the terms to the target's units.
+    _response: tuple[_core.Transform, float, float, float] | None = None
     # scikit-learn's ridge classes drop the targets' axis of coef_ for a y of one column.
     _flattens_one_column = True
 
@@ -147,6 +149,8 @@ class LinearEstimator(BaseEstimator):
         if self._map:
             model.map = self._map
         predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
+        if self._response:
+            return beside(rows, _core.respond(self._response, predictions))
         return predictions[:, 0] if coefficients.ndim == 1 else predictions
 
     def save(self, file: File) -> None:
@@ -158,6 +162,11 @@ class LinearEstimator(BaseEstimator):
         return getattr(self, "lambda_", 0), getattr(self, "alpha_", 0)
 
     def _engine_model(self) -> _core.Model:
+        if self._response:
+            raise ValueError(
+                "The estimator is only part of a formula's model; save the whole, as `fit` or "
+                "`ridgeback.load` returned it"
+            )
         model = _core.Model(
             self._coefficients(),
             self._degree,
@@ -185,6 +194,7 @@ class LinearEstimator(BaseEstimator):
         alphas = model.alphas
         attributes = _model_attributes(model, flat=len(alphas) == 1, apart=len(set(alphas)) > 1)
         attributes["_degree"] = model.degree
+        attributes["_response"] = _core.response_of(model)
         if model.feature_names:
             attributes["feature_names_in_"] = np.array(model.feature_names, dtype=object)
         if model.target_names:
@@ -243,6 +253,8 @@ class LinearEstimator(BaseEstimator):
         report = Report.of(fit.report)
         attributes.update(more, report_=report)
         warn_of_shortfall(report)
+        if selection := fit.selection:
+            warn_of_outliers(selection, attributes["_map"] is not None)
         return self._replace_fit(attributes)
 
     def _fitted(self) -> Found:

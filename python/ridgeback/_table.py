@@ -75,7 +75,7 @@ def _warn(messages: Iterable[str]) -> None:
 class TableModel:
     """A model together with the way from a table's columns to its terms.
 
-    The attributes of its `estimator`, such as `coef_` and `classes_`, can be read here too.
+    The fitted attributes of its `estimator`, such as `coef_` and `classes_`, can be read here too.
     """
 
     def __init__(self, saved: _core.Model | _core.Classifier) -> None:
@@ -92,7 +92,14 @@ class TableModel:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name == "estimator":
             raise AttributeError(name)
-        return getattr(self.estimator, name)
+        if name in ("alpha", "alpha_", "lambda_") and _core.has_own_penalties(self._model):
+            raise AttributeError(f"The model has a penalty for each term, and so no {name}")
+        value = getattr(self.estimator, name)
+        if callable(value) and not _core.takes_arrays(self._model):
+            raise AttributeError(
+                f"A model of a table has no {name}; that of its `estimator` takes encoded features"
+            )
+        return value
 
     def _by_target(self, values: Any) -> Any:
         names = self._model.target_names or range(len(values))
@@ -186,12 +193,26 @@ class TableModel:
             return self.estimator._labels().decide(scores)
         return scores
 
+    def decision_function(self, table: Any) -> np.ndarray:
+        """For a classifier: a score for each class or, with two classes, the second's."""
+        if not isinstance(self._saved, _core.Classifier):
+            raise AttributeError("decision_function needs a classifier; use predict")
+        if not _is_table(table) and _core.takes_arrays(self._model):
+            return np.asarray(self.__getattr__("decision_function")(table))
+        return self._scores(table)
+
     def predict_proba(self, table: Any) -> np.ndarray:
         """For a classifier: a probability for each of `classes_`."""
-        on_arrays = self.__getattr__("predict_proba")
-        if not _is_table(table) and _core.takes_arrays(self._model):
-            return np.asarray(on_arrays(table))
-        return np.asarray(self.calibration_.probabilities(self._scores(table)))
+        if not hasattr(self.estimator, "predict_proba"):
+            raise AttributeError("predict_proba needs a classifier that was calibrated")
+        return np.asarray(self.calibration_.probabilities(self.decision_function(table)))
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² of `predict` on the table X, in the target's own units; or a classifier's accuracy."""
+        from sklearn.metrics import accuracy_score, r2_score
+
+        judge = accuracy_score if isinstance(self._saved, _core.Classifier) else r2_score
+        return float(judge(y, self.predict(X), sample_weight=sample_weight))
 
     def save(self, file: File) -> None:
         """Writes the model, whole or not at all, for `load`, the command line and C++."""

@@ -131,6 +131,18 @@ void FormulaJob::choose_columns(const table::Source& source, TableOptions& colum
     if (!as_numbers.contains(name) && std::ranges::count(columns.categorical, name) == 0)
       columns.categorical.push_back(name);
   }
+  // A label that the formula names is a feature, and holds numbers if it is given a curve.
+  for_each_variable(formula_, [&](const Variable& variable, const Factor& factor) {
+    for (table::Needs::Label& label : needs.labels) {
+      if (known.select_one(label.column, table::option(cells_, label.option)) !=
+          position_of(variable))
+        continue;
+      label.left_out.reset();
+      label.is_category &=
+          variable.transform == Transform::none &&
+          (factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::levels);
+    }
+  });
   needs.keeps_constants |= !formula_.has_dot;
   objective.fit_intercept &= formula_.has_intercept;
 }
@@ -189,6 +201,11 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
                                 folds_of(sample_, options.tuning.folds, options_.seed), limits,
                                 options.execution);
     options_.text = verdict_->discovery.formula;
+    // Folds of whole groups cannot show what the group's own column adds.
+    if (job.group && verdict_->winner == formula::Verdict::Winner::mean) {
+      options_.text = join(text_of(Variable{table.targets()[0].name}), " ~ ",
+                           text_of(Variable{schema.columns[*job.group].name}));
+    }
   }
   formula_ = formula::parse(options_.text, column_names(schema));
   formula_.has_intercept &= options.objective.fit_intercept;

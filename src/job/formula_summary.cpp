@@ -5,6 +5,7 @@
 #include "formula/layout.hpp"
 #include "formula/record.hpp"
 #include "job/effect_charts.hpp"
+#include "job/prediction_facts.hpp"
 #include "job/summary.hpp"
 #include "report/palette.hpp"
 #include "report/text.hpp"
@@ -37,7 +38,8 @@ std::string formula_facts(const Model& model) {
   if (const formula::Transform transform = record.response.transform;
       transform != formula::Transform::none)
     text += fact("Scale", join("terms add up to the ", name_of(transform),
-                               "; predictions and errors are in the target's units"));
+                               "; predictions and errors are in the target's units")) +
+            fact("Prediction", response_text(model));
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "report/text.hpp"
+#include "ridgeback/error.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -37,7 +38,23 @@ void assess(const Path& path, Outcome& outcome) {
       held_out(path, outcome, Score::squared_error);
 }
 
+/// The options, with five shuffled folds if they have none.
+Options with_folds(Options options, Index rows, std::uint64_t seed) {
+  if (Folds& folds = options.tuning.folds; folds.splits.empty() && rows >= 2)
+    folds = Folds::shuffled(rows, std::min<Index>(rows, 5), seed);
+  return options;
+}
+
 }  // namespace
+
+std::string Outcome::dominant_error(Index target) const {
+  const std::string text = ridgeback::dominant_error(risk.noise[target], risk.bias(target),
+                                                     risk.variance(target), risk.spare_rows);
+  // What an outlying cell spoils is counted as noise, which no better feature would lower.
+  const std::size_t advice = text.find(": try ");
+  if (outliers.empty() || advice == std::string::npos) return text;
+  return text.substr(0, advice) + ": check the outlying cells first";
+}
 
 Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read) {
   const bool is_tuned = options.penalty.values.empty();
@@ -120,12 +137,47 @@ Outcome outcome_of_iteration(Fit fit, const Options& options, Index rows_read) {
   return outcome;
 }
 
-Outcome fit_by_gradients(const Data& data, const Options& options) {
-  Options tuned = options;
+Outcome fit_by_gradients(const Data& data, const Options& options, std::uint64_t seed) {
+  Options tuned = with_folds(options, data.x.rows, seed);
   tuned.solver = Solver::conjugate_gradients;
   if (!options.penalty.values.empty() && data.x.rows >= 2)
     tuned.tuning.grid = std::exchange(tuned.penalty, {});
   return outcome_of_iteration(fit(data, tuned), options, data.x.rows);
+}
+
+Outcome fit_positive_ridge(const Data& data, const Options& options, std::uint64_t seed) {
+  Fit result = fit(data, options);
+  if (data.x.rows >= 2) {
+    Options as_net = with_folds(options, data.x.rows, seed);
+    // Without absolute values, the elastic net's alpha is ridge's λ.
+    as_net.penalty = Penalties::alpha({result.model.lambdas[0]});
+    const Fit assessed = tune_lasso(data, as_net.tuning.folds, lasso_options(as_net, {0})).fit;
+    result.selection = assessed.selection;
+    if (result.report.accuracy_warning.empty()) result.report = assessed.report;
+  }
+  return outcome_of_iteration(std::move(result), options, data.x.rows);
+}
+
+Outcome fit_elastic_net(const Data& data, const Options& options,
+                        const std::vector<double>& l1_ratios, std::uint64_t seed) {
+  const LassoOptions settings = lasso_options(options, l1_ratios);
+  const Index rows = data.x.rows;
+  if (options.penalty.values.empty() && rows < 2)
+    throw InvalidInput("choosing the penalty needs 2 rows or more\nhint: give one penalty");
+  if (rows < 2) return outcome_of_iteration(fit_lasso(data, settings), options, rows);
+  const Tuning tuning = with_folds(options, rows, seed).tuning;
+  return outcome_of_iteration(
+      tune_lasso(data, tuning.folds, settings, tuning.one_standard_error).fit, options, rows);
+}
+
+LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios) {
+  return {.objective = options.objective,
+          .l1_ratios = std::move(l1_ratios),
+          .positive = options.positive,
+          .penalties = options.penalty.values.empty() ? options.tuning.grid : options.penalty,
+          .iteration = options.iteration,
+          .execution = options.execution,
+          .weigh_folds = options.tuning.weigh_folds};
 }
 
 std::vector<std::string> warnings_of(const Outcome& outcome) {

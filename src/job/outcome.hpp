@@ -4,10 +4,19 @@
 
 #include "ridgeback/diagnosis.hpp"
 #include "ridgeback/kernel.hpp"
+#include "ridgeback/lasso.hpp"
 #include "ridgeback/path.hpp"
 #include "table/account.hpp"
 
 namespace ridgeback::job {
+
+/// The cells of one column that lie far from its other values.
+struct OutlyingCells {
+  std::string column;
+  std::string place;  ///< Of the farthest, as in: houses.csv, line 12, column 5 ("area").
+  std::string value;  ///< The farthest's.
+  Index count = 0;
+};
 
 /// All that a fit to a table reports.
 struct Outcome {
@@ -26,8 +35,10 @@ struct Outcome {
   Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.
   std::optional<double> max_norm;  ///< If the penalty is the one equivalent to this bound.
   table::Account account;
-  std::vector<std::string> leaks;     ///< A sentence for each target that the features give away.
-  std::vector<std::string> warnings;  ///< Beyond those that the fit itself shows.
+  std::vector<std::string> leaks;       ///< A sentence for each target that the features give away.
+  std::vector<OutlyingCells> outliers;  ///< The worst column first.
+  std::vector<std::string> unjudged_rows;  ///< The places of the selection's outliers.
+  std::vector<std::string> warnings;       ///< Beyond those that the fit itself shows.
 
   // Where a formula's errors were measured on held-out rows of their own.
   std::optional<double> tested_variance;  ///< Of those rows' targets.
@@ -37,10 +48,8 @@ struct Outcome {
 
   /// An iteration has no spectrum to estimate it from.
   [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }
-  [[nodiscard]] std::string dominant_error(Index target) const {
-    return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),
-                                     risk.spare_rows);
-  }
+  /// Which part of the error is the largest, and what to try.
+  [[nodiscard]] std::string dominant_error(Index target) const;
 
   [[nodiscard]] double held_out_r2(Index target) const {
     return 1 - held_out_mse[target] / tested_variance.value_or(fit.target_variances[target]);
@@ -58,8 +67,19 @@ struct Outcome {
 /// which a penalty may be given.
 [[nodiscard]] Outcome outcome_of_iteration(Fit fit, const Options& options, Index rows_read);
 
-/// By conjugate gradients. A given penalty is tuned as a grid of one, for its held-out error.
-[[nodiscard]] Outcome fit_by_gradients(const Data& data, const Options& options);
+// Each of the next three is judged on the options' folds, or else on shuffled ones that follow the
+// seed. A given penalty is tuned as a grid of one, for its held-out error.
+
+/// Ridge by conjugate gradients.
+[[nodiscard]] Outcome fit_by_gradients(const Data& data, const Options& options,
+                                       std::uint64_t seed);
+/// Ridge with no negative coefficient, at a given penalty.
+[[nodiscard]] Outcome fit_positive_ridge(const Data& data, const Options& options,
+                                         std::uint64_t seed);
+/// The lasso, or the best of some elastic nets.
+[[nodiscard]] Outcome fit_elastic_net(const Data& data, const Options& options,
+                                      const std::vector<double>& l1_ratios, std::uint64_t seed);
+[[nodiscard]] LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios);
 
 /// Of lost accuracy, and of a best penalty at the edge of the user's grid.
 [[nodiscard]] std::vector<std::string> warnings_of(const Outcome& outcome);

@@ -39,6 +39,7 @@ void Scorecard::add(const Eigen::MatrixXd& observed, const Eigen::MatrixXd& pred
     sums.squared_weight += w.square().sum();
     sums.loss += (w * losses.col(k)).sum();
     sums.absolute += (w * errors.abs()).sum();
+    for (Index i = 0; lines_[k].is_class && i < y.size(); ++i) sums.commonest.add(y.row(i), w[i]);
   }
   for (auto& [pair, sums] : differences_) {
     const ArrayXd terms =
@@ -57,7 +58,7 @@ std::vector<Scorecard::Result> Scorecard::results(const std::string& table) cons
                          " and a positive weight\nhint: give a table whose targets are known");
     }
     all.push_back({lines_[k], sums.rows, sums.loss / sums.weight, sums.absolute / sums.weight,
-                   1 - sums.loss / sums.squares});
+                   1 - sums.loss / sums.squares, sums.commonest.weight() / sums.weight});
   }
   for (const auto& [pair, sums] : differences_) {
     const auto [own, rival] = pair;

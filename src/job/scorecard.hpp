@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -7,6 +8,23 @@
 #include "ridgeback/array.hpp"
 
 namespace ridgeback::job {
+
+/// Finds how well a classifier does that always gives the same answer.
+class Commonest {
+ public:
+  /// A row's class, or all of its labels.
+  void add(const auto& labels, double weight) {
+    answer_.assign(labels.begin(), labels.end());
+    most_ = std::max(most_, weights_[answer_] += weight);
+  }
+  /// Of the rows that have the commonest answer.
+  [[nodiscard]] double weight() const { return most_; }
+
+ private:
+  std::vector<double> answer_;
+  std::map<std::vector<double>, double> weights_;
+  double most_ = 0;
+};
 
 /// Several models' errors on the same test rows, which come batch by batch.
 class Scorecard {
@@ -22,6 +40,7 @@ class Scorecard {
     double loss = 0;  ///< The mean squared error, or the share of wrong classes.
     double absolute_error = 0;
     double r2 = 0;
+    double baseline = 0;      ///< For classes: the accuracy of always giving the commonest one.
     bool has_rivals = false;  ///< For the same target.
     bool is_best = true;
     /// The loss less the best rival's, and its standard error from the rows' differences.
@@ -41,6 +60,7 @@ class Scorecard {
     Index rows = 0;
     double weight = 0, squared_weight = 0, loss = 0, absolute = 0;
     double mean = 0, squares = 0;  // Of the target.
+    Commonest commonest;
   };
 
   std::vector<Line> lines_;

@@ -31,6 +31,10 @@ std::string how_chosen(const Outcome& outcome) {
   if (!tuning.grid.values.empty()) {
     text += " from " + counted(std::ssize(tuning.grid.values), "value");
   }
+  if (const auto& selection = outcome.fit.selection;
+      selection &&
+      (outcome.fit.model.lambdas.array() < 0.999 * selection->best_lambdas.array()).any())
+    text += ", and lowered for the known groups";
   return text + (tuning.one_standard_error ? ", one-standard-error rule" : "");
 }
 
@@ -106,6 +110,20 @@ std::string feature_facts(const Outcome& outcome) {
   text += objective.standardize ? ", standardised" : ", not standardised";
   if (!objective.fit_intercept) text += ", no intercept";
   return fact("Features", text) + (model.encoding ? column_facts(outcome, *model.encoding) : "");
+}
+
+std::string outlier_facts(const Outcome& outcome) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t k = 0; k < std::min(outcome.outliers.size(), most); ++k) {
+    const OutlyingCells& cells = outcome.outliers[k];
+    text += fact("Outlying cell",
+                 join(cells.place, ": ", cells.value,
+                      cells.count > 1 ? join(", and ", grouped(cells.count - 1), " more") : ""));
+  }
+  if (outcome.unjudged_rows.empty()) return text;
+  return text + fact("Never held out", report::listed(outcome.unjudged_rows, most) +
+                                           ", which would dictate the penalty");
 }
 
 std::string rank_fact(const Outcome& outcome) {
@@ -229,6 +247,7 @@ std::string data_facts(const Outcome& outcome) {
   const std::string kernel = kernel_text(fit.model);
   std::string text = row_facts(outcome) + feature_facts(outcome);
   for (const std::string& leak : outcome.leaks) text += fact("Likely leak", leak);
+  text += outlier_facts(outcome);
   if (!kernel.empty()) text += fact("Kernel", kernel);
   if (fit.report.convergence) return text + iteration_facts(outcome);
   if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");

@@ -18,10 +18,16 @@ struct TableFit::State {
 TableFit::TableFit(ArrowArrayStream* table, const TableOptions& columns, const Options& options,
                    const FormulaOptions& formula) {
   std::unique_ptr<table::Source> source = table::arrow_source(table, "the table");
+  const bool iterates = options.positive || options.solver == Solver::conjugate_gradients;
+  if (iterates && formula.is_automatic) {
+    throw InvalidInput("the search for a formula chooses its own solver and penalties; drop ",
+                       "`positive` and `solver`, or give them with the formula that it finds");
+  }
   job::FormulaJob terms(formula, columns.cells);
   state_ = std::make_unique<State>(State{terms.read(std::move(source), columns, {}, options)});
   job::TableJob& job = state_->job;
-  terms.encode(job, {});
+  job.seed = formula.seed;
+  terms.encode(job, {.one_penalty = iterates});
   state_->outcome = terms.fit(job, [&] { return job.fit_ridge(); });
   job.complete(state_->outcome);
 }
@@ -42,8 +48,8 @@ std::vector<std::string> TableFit::warnings() const {
 
 Page TableFit::report() const {
   if (state_->job.path || state_->job.encoding->record) return state_->job.report(state_->outcome);
-  throw InvalidInput("a report needs a factorisation, and with so many levels the fit made none; ",
-                     "leave out the column with the most");
+  throw InvalidInput("a report needs a factorisation, and the fit iterated; ask for the direct ",
+                     "solver, or leave out the column with the most levels");
 }
 
 namespace {

@@ -9,9 +9,11 @@
 #include "job/formula_summary.hpp"
 #include "job/leaks.hpp"
 #include "job/names.hpp"
+#include "job/outlying_cells.hpp"
 #include "report/text.hpp"
 #include "ridgeback/formula.hpp"
 #include "solve/route.hpp"
+#include "solve/validation.hpp"
 
 namespace ridgeback::job {
 
@@ -143,12 +145,22 @@ bool TableJob::prefers_gradients() const {
 }
 
 Outcome TableJob::fit_ridge(bool needs_path) {
-  if (!needs_path && prefers_gradients()) {
+  if (options.positive || options.solver == Solver::conjugate_gradients) {
+    require_room_for_rows(data.y.cols + 1, "a fit that is judged on folds");
+    if (!options.positive) return fit_by_gradients(data, options, seed);
+    if (!table->is_in_memory()) require_room_to_factor();
+    return fit_positive_ridge(data, options, seed);
+  }
+  if (!needs_path && options.solver == Solver::automatic && prefers_gradients()) {
     Options closely = options;
     closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
-    return fit_by_gradients(data, closely);
+    if (Folds& folds = closely.tuning.folds; folds.splits.empty() && data.x.rows >= 2) {
+      folds = engine::default_folds(
+          engine::checked_rows(data, options.objective, options.execution), seed);
+    }
+    return fit_by_gradients(data, closely, seed);
   }
-  make_path();
+  if (!path) make_path();
   return fit_and_assess(*path, options, data.x.rows);
 }
 
@@ -162,6 +174,7 @@ void TableJob::complete(Outcome& outcome) const {
   name(model);
   outcome.account = table->account();
   outcome.rows_read = table->rows() + outcome.account.dropped();
+  name_outliers(*table, cells_, outcome);
   if (!model.target_names.empty()) return;  // A classifier's scores.
   model.target_names = encoding->targets;
   if (!features_apart_)
@@ -184,6 +197,9 @@ Page TableJob::report(const Outcome& outcome) {
   }
   for (const std::string& leak : outcome.leaks)
     page.sections[0].findings.push_back(join("Likely leak: ", leak, "."));
+  for (const OutlyingCells& cells : outcome.outliers)
+    page.sections[0].findings.push_back(
+        join("Outlying cell: ", cells.place, " is ", cells.value, "."));
   return page;
 }
 

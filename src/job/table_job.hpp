@@ -33,10 +33,11 @@ class TableJob {
   /// Gives `data` its targets and weights, which a table that is read again leaves to X's source.
   void hold_targets();
 
-  /// Ridge by a factorisation, which `path` then holds. With thousands of levels, and unless
-  /// `needs_path`, by conjugate gradients. Throws InvalidInput if neither fits in memory.
+  /// Ridge by the solver that the options name. The automatic one makes a factorisation, which
+  /// `path` then holds; but with thousands of levels, and unless `needs_path`, it takes conjugate
+  /// gradients. Throws InvalidInput if neither fits in memory.
   [[nodiscard]] Outcome fit_ridge(bool needs_path = false);
-  /// Whether that would take conjugate gradients, but for `needs_path`.
+  /// Whether the automatic solver would take conjugate gradients, but for `needs_path`.
   [[nodiscard]] bool prefers_gradients() const;
   /// Throws InvalidInput unless a factorisation fits in memory.
   void require_room_to_factor() const;
@@ -58,6 +59,9 @@ class TableJob {
   formula::Transform transform = formula::Transform::none;  ///< Of the target in `data`.
   Data data;
   std::optional<Path> path;
+  std::uint64_t seed = 0;  ///< For the folds of an iteration, if the options have none.
+  /// The schema's column whose levels the options' folds keep whole, if it is a feature.
+  std::optional<Index> group;
 
  private:
   [[nodiscard]] double terms() const;

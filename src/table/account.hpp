@@ -13,7 +13,7 @@ using Units = std::map<std::string, std::string>;
 
 /// What was done to a table on its way to a model, apart from what the schema shows.
 struct Account {
-  enum class Reason { row_names, nearly_unique, empty, constant };
+  enum class Reason { row_names, nearly_unique, empty, constant, groups, clusters };
   struct LeftOut {
     std::string name;
     Reason reason;
@@ -35,6 +35,8 @@ struct Account {
 [[nodiscard]] inline const char* text_of(Account::Reason reason) {
   using enum Account::Reason;
   if (reason == row_names) return "row names";
+  if (reason == groups) return "labels the groups";
+  if (reason == clusters) return "labels the clusters";
   return reason == nearly_unique ? "nearly unique" : reason == empty ? "empty" : "constant";
 }
 

@@ -55,7 +55,7 @@ std::optional<Account::Reason> Judge::reason_to_leave_out(const Survey& survey, 
     return {};
   }
   const Index levels = std::ranges::count_if(tally.entries, &Sightings::count);
-  if (lexicon_.words(slot).is_abandoned) return nearly_unique;
+  if (lexicon_.words(slot).is_abandoned || levels > most_levels) return nearly_unique;
   if (may_be_constant && levels == 1) return constant;
   return is_nearly_unique(levels, filled) && !is_chosen ? std::optional(nearly_unique)
                                                         : std::nullopt;

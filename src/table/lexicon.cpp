@@ -161,7 +161,8 @@ void Lexicon::take_in(Index slot, const Words& found) {
   if (column.distinct_words > Column::many_words && !std::exchange(column.has_sought_unit, true))
     column.unit = prevailing_unit(words, vocabulary_);
   const Slot& role = slots_[slot];
-  const bool has_to_stay = role.is_chosen || (role.as_levels && role.role != Slot::Role::feature);
+  const bool has_to_stay =
+      role.is_chosen || role.is_label || (role.as_levels && role.role != Slot::Role::feature);
   if (!has_to_stay && settled_.empty() && column.looks_unique()) words.is_abandoned = true;
 }
 
@@ -183,7 +184,7 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
     }
   }
   if (is_respelled) column.cells.try_emplace(text, cell);
-  if (column.distinct_words <= most_levels || slots_[slot].role == Slot::Role::label) return cell;
+  if (column.distinct_words <= most_levels || slots_[slot].is_label) return cell;
   if (!slots_[slot].is_chosen && column.as_levels) {
     column.words.is_abandoned = true;
     return cell;

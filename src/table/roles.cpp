@@ -56,11 +56,12 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
     others.push_back({names.select_one(options.weights, named("weights")), Role::weight});
     claim({options.weights}, "weights");
   }
+  // A label may also be a feature, but neither a target nor the weights.
+  std::vector<Index> labelled;
   for (const Needs::Label& label : needs.labels) {
-    const Index column = names.select_one(label.column, named(label.option));
-    const bool is_repeated = others.back().column == column && others.back().role == Role::label;
-    if (!is_repeated) others.push_back({claim({label.column}, label.option)[0], Role::label, true});
-    labels.push_back(std::ssize(others) - 1);
+    labelled.push_back(names.select_one(label.column, named(label.option)));
+    claim({label.column}, label.option);
+    claims[labelled.back()].clear();
   }
   claim(options.features, "features");
   claim(options.ignored, "ignore");
@@ -73,14 +74,23 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
     throw InvalidInput(named("categorical"), " names ", report::quote(headings[column].name),
                        ", which is not a feature\nhint: name a column that is predicted from");
   }
+  const auto label_of = [&](Index column) {
+    const auto found = std::ranges::find(labelled, column);
+    return found != labelled.end() ? &needs.labels[found - labelled.begin()] : nullptr;
+  };
   for (Index column = 0; column < std::ssize(headings); ++column) {
-    if (claims[column] != unclaimed || needs.has_features_apart) continue;
+    if (claims[column] != unclaimed) continue;
     const bool is_chosen = !options.features.empty() || is_categorical[column];
-    if (!is_chosen && names_rows(headings[column])) {
+    const Needs::Label* label = label_of(column);
+    if (label != nullptr && label->left_out && !is_chosen) {
+      only_labels.push_back({headings[column].name, *label->left_out});
+    } else if (needs.has_features_apart) {
+      continue;
+    } else if (!is_chosen && names_rows(headings[column])) {
       row_names.push_back(column);
     } else {
-      const bool as_levels =
-          is_categorical[column] || headings[column].type == Heading::Type::category;
+      const bool as_levels = is_categorical[column] || (label != nullptr && label->is_category) ||
+                             headings[column].type == Heading::Type::category;
       slots.push_back({column, Role::feature, as_levels, is_chosen});
     }
   }
@@ -92,7 +102,11 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
   }
   slots.insert(slots.end(), others.begin(), others.end());
   if (weights) *weights += features;
-  for (Index& label : labels) label += features;
+  for (const Index column : labelled) {
+    labels.push_back(std::ranges::find(slots, column, &Slot::column) - slots.begin());
+    if (labels.back() == std::ssize(slots)) slots.push_back({column, Role::label, true});
+    slots[labels.back()].is_label = true;
+  }
 }
 
 std::vector<Wanted> Roles::wanted() const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "table/account.hpp"
 #include "table/names.hpp"
 
 namespace ridgeback::table {
@@ -10,11 +11,16 @@ class Table;
 
 /// What a job needs of a table beyond the user's choice of columns.
 struct Needs {
+  /// A column whose values tell which rows belong together.
   struct Label {
     std::string column;
     std::string option;  ///< That asked for it, as in "group".
+    /// If set, the column is a feature only where the user names it as one, and is otherwise left
+    /// out for this reason. If not, it is a feature as any other column is.
+    std::optional<Account::Reason> left_out;
+    bool is_category = false;  ///< As a feature, even if its values are numbers.
   };
-  std::vector<Label> labels;        ///< Columns whose levels only group the rows.
+  std::vector<Label> labels;
   bool has_classes = false;         ///< The one target holds levels.
   bool has_features_apart = false;  ///< None is read from the table.
   bool keeps_constants = false;     ///< As a model without an intercept has to.
@@ -31,9 +37,11 @@ struct Slot {
   Role role = Role::feature;
   bool as_levels = false;  ///< Whatever it holds.
   bool is_chosen = false;  ///< By name, so it stays even if it looks like row names.
+  bool is_label = false;   ///< All of its values are needed, even if it is no feature.
 };
 
-/// The features in the source's order, then the targets, any weights, and the labels.
+/// The features in the source's order, then the targets, any weights, and the labels that are no
+/// features.
 struct Roles {
   Roles(const Source& source, const TableOptions& options, const Needs& needs);
 
@@ -42,9 +50,10 @@ struct Roles {
   std::vector<Slot> slots;
   Index features = 0;
   Index targets = 0;
-  std::optional<Index> weights;  ///< A slot, as are the next.
-  std::vector<Index> labels;     ///< One for each that is needed.
-  std::vector<Index> row_names;  ///< The source's columns that were left out as such.
+  std::optional<Index> weights;               ///< A slot, as are the next.
+  std::vector<Index> labels;                  ///< One for each that is needed.
+  std::vector<Index> row_names;               ///< The source's columns that were left out as such.
+  std::vector<Account::LeftOut> only_labels;  ///< Those that would otherwise have been features.
 };
 
 /// Throws InvalidInput.

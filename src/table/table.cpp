@@ -153,6 +153,7 @@ Survey Table::survey_again() {
 void Table::choose_features(const Judge& judge, Survey& survey) {
   for (const Index column : roles_.row_names)
     account_.left_out.push_back({source_->headings()[column].name, Account::Reason::row_names});
+  std::ranges::copy(roles_.only_labels, std::back_inserter(account_.left_out));
   const auto leave_out = [&] {
     std::erase_if(kept_, [&](Index slot) {
       const std::optional<Account::Reason> reason = judge.reason_to_leave_out(survey, slot);
@@ -211,7 +212,10 @@ void Table::describe_columns(const Judge& judge, const Survey& survey) {
   };
   schema_.missing_texts = options_.cells.na;
   for (const Index slot : kept_) schema_.columns.push_back(column_in(slot));
-  for (Index slot = roles_.features; slot < std::ssize(roles_.slots); ++slot) {
+  for (Index slot = 0; slot < std::ssize(roles_.slots); ++slot) {
+    if (slot < roles_.features &&
+        (!roles_.slots[slot].is_label || std::ranges::binary_search(kept_, slot)))
+      continue;
     Column column = column_in(slot);
     if (roles_.slots[slot].role == Slot::Role::target) targets_.push_back(std::move(column));
   }

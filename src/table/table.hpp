@@ -41,12 +41,15 @@ class Table : public std::enable_shared_from_this<Table> {
   [[nodiscard]] std::shared_ptr<const data::RowSource> cells() const;
 
   /// These three hold all rows at once, and throw InvalidInput if the memory allowed is too little.
-  /// Classes and labels are positions among their levels.
+  /// Classes are positions among their levels.
   [[nodiscard]] Array target_cells() const { return held(roles_.features, roles_.targets); }
   [[nodiscard]] Array weights() const {
     return roles_.weights ? held(*roles_.weights, 1) : Array();
   }
-  [[nodiscard]] Array labels(Index need) const { return held(roles_.labels[need], 1); }
+  /// Each row's position among the label's distinct values, which rise.
+  [[nodiscard]] Array labels(Index need) const;
+  /// The label's place in the schema, if it is also a feature.
+  [[nodiscard]] std::optional<Index> feature_of_label(Index need) const;
 
   [[nodiscard]] bool is_in_memory() const;
   /// The decoded cells of the schema's columns, if is_in_memory().
@@ -67,6 +70,8 @@ class Table : public std::enable_shared_from_this<Table> {
   /// As in: houses.csv, line 1207, column 4 ("lot_area"). After the schema's columns come the
   /// targets.
   [[nodiscard]] std::string describe(Index row, Index column) const;
+  /// As in: houses.csv, line 1207.
+  [[nodiscard]] std::string describe(Index row) const { return source_->describe(place_of(row)); }
   /// For each of these rising rows, its position among the source's, dropped ones included.
   [[nodiscard]] std::vector<Index> source_rows(std::vector<Index> rows) const;
 
@@ -100,6 +105,7 @@ class Table : public std::enable_shared_from_this<Table> {
   Index drop_rows_without_target(Cells& cells, Piece* piece) const;
   void read_again(Index piece, Cursor& cursor) const;
   [[nodiscard]] Index piece_of(Index row) const;
+  [[nodiscard]] Place place_of(Index row) const;
   /// A piece after the lexicon and the dropping of rows, and then also decoded.
   Cells revised(Index piece, Cursor& cursor, Piece* record = nullptr) const;
   Cells decoded(Index piece, Cursor& cursor) const;

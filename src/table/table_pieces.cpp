@@ -89,7 +89,8 @@ void Table::decode(const Cells& cells) const {
         cell = is_date(cell) ? days_of(cell) : of_missing;
       }
     }
-    for (Index j = 0; has_gaps && j < features; ++j) row[j] = row[kept_[j]];
+    // Swapping, unlike copying, keeps a label that was left out as a feature.
+    for (Index j = 0; has_gaps && j < features; ++j) std::swap(row[j], row[kept_[j]]);
   }
 }
 
@@ -127,13 +128,38 @@ Array Table::held(Index slot, Index count) const {
 
 MatrixView Table::feature_cells() const { return held(0, std::ssize(kept_)); }
 
-std::string Table::describe(Index row, Index column) const {
+Array Table::labels(Index need) const {
+  Index slot = roles_.labels[need];
+  const bool is_decoded_as_levels = roles_.slots[slot].as_levels;
+  // The column is followed through the swaps of decode().
+  for (Index j = 0; j < std::ssize(kept_); ++j) {
+    if (slot == j || slot == kept_[j]) slot = j + kept_[j] - slot;
+  }
+  if (is_decoded_as_levels) return held(slot, 1);
+  Eigen::VectorXd values = held(slot, 1).to_eigen();
+  std::vector<double> distinct(values.begin(), values.end());
+  std::ranges::sort(distinct);
+  distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
+  for (double& value : values)
+    value = double(std::ranges::lower_bound(distinct, value) - distinct.begin());
+  return Array::copy_of(values);
+}
+
+std::optional<Index> Table::feature_of_label(Index need) const {
+  const auto found = std::ranges::find(kept_, roles_.labels[need]);
+  return found != kept_.end() ? std::optional(found - kept_.begin()) : std::nullopt;
+}
+
+Place Table::place_of(Index row) const {
   const Index piece = piece_of(row);
+  Cursor cursor;
+  return decoded(piece, cursor).place(row - firsts_[piece]);
+}
+
+std::string Table::describe(Index row, Index column) const {
   const Index features = std::ssize(kept_);
   const Index slot = column < features ? kept_[column] : roles_.features + column - features;
-  Cursor cursor;
-  const Place place = decoded(piece, cursor).place(row - firsts_[piece]);
-  return table::describe(*source_, place, roles_.slots[slot].column);
+  return table::describe(*source_, place_of(row), roles_.slots[slot].column);
 }
 
 std::vector<Index> Table::source_rows(std::vector<Index> rows) const {

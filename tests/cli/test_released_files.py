@@ -31,6 +31,7 @@ def test_the_command_predicts_what_was_stored(shell, name):
     assert '"basis"' in shell.output("show", model, "--json")
 
 
+@pytest.mark.filterwarnings("ignore:1 row has a level not seen")
 @pytest.mark.parametrize("name", MODELS)
 def test_python_predicts_what_was_stored_and_saves_it_again(name):
     rows, stored = pd.read_csv(ROWS), pd.read_csv(RELEASED / f"{name}.csv")

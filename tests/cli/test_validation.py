@@ -67,6 +67,28 @@ def test_shuffled_folds_follow_the_seed(shell, kind):
     assert results[0]["folds"] == 3
 
 
+def test_the_lasso_weighs_unequal_folds_as_ridge_does(shell):
+    shell.table({"a": X[:, 0], "b": X[:, 1], "y": Y, "w": 1 + np.arange(60) ** 2}, "w.csv")
+    flags = ["--target", "y", "--weights", "w", "--folds", 4, "--fold-order", "blocked"]
+    flags += ["--no-standardize", "--lasso", "--alpha", 0.1, "--tolerance", 1e-12]
+    weights, errors = 1.0 + np.arange(60) ** 2, np.empty(60)
+    for train, test in KFold(4).split(X):
+        peer = linear_model.Lasso(0.1, tol=1e-12).fit(X[train, :2], Y[train], weights[train])
+        errors[test] = peer.predict(X[test, :2]) - Y[test]
+    (target,) = shell.fit("w.csv", *flags)["targets"]
+    assert target["cv_mse"] == pytest.approx(np.average(errors**2, weights=weights))
+
+
+def test_conjugate_gradients_take_five_folds_for_any_seed(shell):
+    np.save(shell.folder / "long.npy", np.random.default_rng(0).random((100_000, 2)))
+    flags = ["long.npy", "--target", 2, "--lambda", 1]
+    for seed in (0, 1):
+        iterated = shell.fit(*flags, "--solver", "cg", "--seed", seed)
+        (direct,) = shell.fit(*flags, "--folds", 5, "--seed", seed)["targets"]
+        assert iterated["folds"] == 5
+        assert iterated["targets"][0]["cv_mse"] == pytest.approx(direct["cv_mse"], rel=1e-7)
+
+
 def test_leave_one_out_chooses_by_correlation(shell):
     flags = ("--target", "y", "--alpha", "1,30,900", "--score", "correlation")
     (target,) = shell.fit(*FIT, *flags, "--held-out", "out.csv")["targets"]
@@ -83,6 +105,9 @@ def test_a_classifier_serves_every_interface(shell):
     guesses = held_out(X, 2.0 * np.eye(3)[numbers] - 1, 2).argmax(axis=1)
     assert result["classes"] == names.tolist()
     assert result["cv_accuracy"] == pytest.approx(np.mean(guesses == numbers))
+    assert result["baseline_accuracy"] == pytest.approx(np.bincount(numbers).max() / 60)
+    (scored,) = json.loads(shell.output("score", "m.rbm", "table.csv", "--json"))["scores"]
+    assert scored["baseline_accuracy"] == pytest.approx(result["baseline_accuracy"])
     assert_close(result["cv_recalls"], [np.mean(guesses[numbers == k] == k) for k in range(3)])
     cells = np.char.replace(names, "=", "'=")  # No formula reaches a spreadsheet.
     lines = csv.DictReader((shell.folder / "out.csv").read_text().splitlines())

@@ -100,3 +100,21 @@ TEST_SUITE("threads") {
     CHECK(error_of(houses, {.targets = {"y"}}, {.is_automatic = true}) < 0.13);
   }
 }
+
+TEST_CASE("a table's fit takes the solver and the sign that the options ask for") {
+  Houses houses(300, 12);
+  const auto fit_with = [&](bool positive, Solver solver) {
+    const Options options{.objective = {.standardize = true},
+                          .penalty = Penalties::lambda({0.01}),
+                          .positive = positive,
+                          .solver = solver,
+                          .iteration = {.tolerance = 1e-10}};
+    return TableFit(houses.stream().get(), {.targets = {"y"}}, options).fit();
+  };
+  const MatrixXd direct = fit_with(false, Solver::direct).model.coefficients.to_eigen();
+  const Fit iterated = fit_with(false, Solver::conjugate_gradients);
+  CHECK(iterated.report.method == "cg");
+  CHECK(iterated.model.coefficients.to_eigen().isApprox(direct, 1e-6));
+  CHECK(direct.minCoeff() < 0);
+  CHECK(fit_with(true, Solver::automatic).model.coefficients.to_eigen().minCoeff() == 0);
+}

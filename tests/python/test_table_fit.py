@@ -74,7 +74,32 @@ def test_loaded_classifier_predicts_labels_from_a_frame(frame, tmp_path):
     subprocess.check_output(["ridgeback", "fit", table, *flags])
     model = ridgeback.load(tmp_path / "m")
     assert (model.predict(frame) == frame.band).mean() > 0.9
-    assert (model.classes_[model.predict_proba(frame).argmax(axis=1)] == model.predict(frame)).all()
+    assert model.score(frame, frame.band) == (model.predict(frame) == frame.band).mean()
+    assert ((model.decision_function(frame) > 0) == (model.predict(frame) == "small")).all()
+    assert (model.classes_[model.predict_proba(frame).argmax(axis=1)] == frame.band).mean() > 0.9
+
+
+@pytest.mark.parametrize("formula", ["log(sales) ~ size", "sqrt(sales) ~ s(size) + shop"])
+def test_every_way_to_a_prediction_is_in_the_targets_units(frame, formula, tmp_path):
+    model = ridgeback.fit(frame, formula=formula)
+    weights = np.arange(600.0)
+    errors = np.average((model.predict(frame) - frame.sales) ** 2, weights=weights)
+    expected = 1 - errors / np.cov(frame.sales, aweights=weights, ddof=0)
+    assert model.score(frame, frame.sales, weights) == pytest.approx(expected)
+    assert expected > 0.6
+    for name in ("fit", "partial_fit", "inference", "predict_interval"):
+        assert not hasattr(model, name)
+    if "shop" in formula:
+        assert not hasattr(model, "alpha_")
+        return
+    model.save(tmp_path / "m")
+    for estimator in (
+        pickle.loads(pickle.dumps(model.estimator)),
+        ridgeback.Ridge.load(tmp_path / "m"),
+    ):
+        assert_allclose(estimator.predict(frame[["size"]]), model.predict(frame))
+    with pytest.raises(ValueError, match="only part of a formula's model"):
+        model.estimator.save(tmp_path / "part")
 
 
 def test_several_targets_and_the_report(frame, tmp_path):

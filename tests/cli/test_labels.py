@@ -1,0 +1,108 @@
+"""The columns of --group and --cluster: which of them the model keeps, and as what."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+
+FIT = ("train.csv", "--target", "y")
+
+
+def cities(shell, slope=0.0, names=tuple(range(100, 112))):
+    """Writes a table in which the city explains about 70% of y, and returns it and more rows."""
+    rng = np.random.default_rng(0)
+    effects = rng.normal(size=len(names))
+    city, x = np.arange(1200) % len(names), rng.normal(size=1200)
+    y = 1.55 * (effects / effects.std())[city] + slope * x + rng.normal(size=1200)
+    table = pd.DataFrame({"same": 1, "city": np.array(names)[city], "x": x, "y": y})
+    shell.write(table[:600].to_csv(index=False), "train.csv")
+    shell.write(table[600:].to_csv(index=False), "test.csv")
+    return table[:600], table[600:]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["--lasso"],
+        ["--solver", "cg"],
+        ["--auto"],
+        ["--formula", "y ~ ."],
+        ["--formula", "y ~ x + city"],
+        ["--features", "x,city"],
+        ["--score", "mae"],
+        ["--cluster", "city"],
+    ],
+)
+def test_a_group_that_matters_stays_in_the_model(shell, flags):
+    train, test = cities(shell)
+    (target,) = shell.fit(*FIT, "--group", "city", *flags, "-o", "m")["targets"]
+    by_means = r2_score(test.y, test.city.map(train.groupby("city").y.mean()))
+    assert r2_score(test.y, shell.predict("m", "test.csv")) > by_means - 0.02 > 0.65
+    assert target["cv_r2"] < 0.05  # That is still the error on new cities.
+
+
+def test_the_model_and_its_error_are_those_of_refits_at_its_penalty(shell):
+    train, _ = cities(shell, names=list("abcdef"))
+    flags = ["--group", "city", "--folds", 6, "--no-standardize"]
+    (target,) = shell.fit(*FIT, *flags)["targets"]
+    X, peer = (
+        pd.get_dummies(train[["x", "city"]], dtype=float),
+        Ridge(target["alpha"], solver="svd"),
+    )
+    held_out = cross_val_predict(peer, X, train.y, groups=train.city, cv=LeaveOneGroupOut())
+    assert target["cv_mse"] == pytest.approx(np.mean((held_out - train.y) ** 2))
+    assert_allclose(list(target["coefficients"].values()), peer.fit(X, train.y).coef_)
+
+
+def test_least_squares_judges_a_new_group_at_the_average_level(shell):
+    train, _ = cities(shell, slope=0.5, names=list("abcdef"))
+    flags = ["--group", "city", "--folds", 6, "--lambda", 0, "--held-out", "out.csv"]
+    (target,) = shell.fit(*FIT, *flags)["targets"]
+    X, expected = pd.get_dummies(train[["x", "city"]], dtype=float), np.empty(600)
+    for kept, tested in LeaveOneGroupOut().split(X, groups=train.city):
+        slope, *levels = np.linalg.lstsq(X.iloc[kept], train.y[kept])[0]
+        expected[tested] = slope * train.x[tested] + sum(levels) / 5
+    assert_allclose(pd.read_csv(shell.folder / "out.csv").y, expected)
+    assert target["cv_mse"] == pytest.approx(np.mean((expected - train.y) ** 2))
+
+
+def test_a_classifier_keeps_its_group(shell):
+    train, test = cities(shell)
+    shell.write(train.assign(y=1 * (train.y > train.y.median())).to_csv(index=False), "train.csv")
+    shell.fit(*FIT, "--classify", "--group", "city", "-o", "m")
+    assert np.mean(shell.predict("m", "test.csv")[:, 0] == (test.y > train.y.median())) > 0.75
+
+
+def test_a_group_can_be_left_out_or_given_a_curve(shell):
+    cities(shell)
+    for flags in (["--ignore", "city"], ["--features", "x"], ["--formula", "y ~ . - city"]):
+        assert list(shell.coefficients(*FIT, "--group", "city", *flags)) == ["intercept", "x"]
+    as_numbers = shell.coefficients(*FIT, "--group", "city", "--formula", "y ~ log(city)")
+    assert list(as_numbers) == ["intercept", "log(city)"]
+
+
+def test_a_group_that_is_left_out_as_names_still_makes_the_folds(shell):
+    train, _ = cities(shell, slope=1)
+    shell.write(train.assign(city=np.arange(600) * 0.8 // 1).to_csv(index=False), "train.csv")
+    flags = [*FIT, "--group", "city", "--lambda", 1]
+    found, ignored = shell.fit(*flags), shell.fit(*flags, "--ignore", "city")
+    assert {"column": "city", "reason": "nearly unique"} in found["table"]["left_out"]
+    assert found["targets"] == ignored["targets"]
+
+
+def test_a_cluster_stays_out_unless_it_is_named(shell):
+    train, _ = cities(shell, slope=1)
+    flags = [*FIT, "--cluster", "city", "--lambda", 0]
+    assert "city (labels the clusters)" in shell.output("fit", *flags)
+    assert list(shell.coefficients(*flags)) == ["intercept", "x"]
+    assert "city=101" in shell.coefficients(*flags, "--categorical", "city")
+    statsmodels = pytest.importorskip("statsmodels.formula.api")
+    peer = statsmodels.ols("y ~ city + x", train).fit("pinv", "cluster", {"groups": train.city})
+    for named in (["--features", "city,x"], ["--formula", "y ~ . + city"]):
+        terms = shell.fit(*flags, *named)["targets"][0]["inference"]["terms"]
+        errors = {term["name"]: term["std_error"] for term in terms}
+        assert_allclose([errors["city"], errors["x"]], peer.bse[["city", "x"]])

@@ -62,7 +62,7 @@ void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solv
   const Folds folds = std::exchange(tuning.folds, {});
   const VectorXd wanted = solve().fit.model.lambdas;
   tuning.folds = folds;
-  const Outcome tuned = solve();
+  Outcome tuned = solve();  // A copy, as the next call replaces it.
   const Selection& selection = tuned.fit.selection.value();
   VectorXd lambdas(tuning.per_target ? wanted.size() : 1);
   for (Index k = 0; k < lambdas.size(); ++k)
@@ -74,9 +74,9 @@ void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solv
   Outcome& outcome = solve();
   options.penalty = {};
   tuning.folds = folds;
-  outcome.options = tuned.options;
-  outcome.fit.selection = selection;
-  outcome.risk_curve = tuned.risk_curve;
+  outcome.options = std::move(tuned.options);
+  outcome.fit.selection = std::move(tuned.fit.selection);
+  outcome.risk_curve = std::move(tuned.risk_curve);
 }
 
 }  // namespace ridgeback::job

@@ -48,8 +48,8 @@ Options with_folds(Options options, Index rows, std::uint64_t seed) {
 }  // namespace
 
 std::string Outcome::dominant_error(Index target) const {
-  const std::string text = ridgeback::dominant_error(risk.noise[target], risk.bias(target),
-                                                     risk.variance(target), risk.spare_rows);
+  std::string text = ridgeback::dominant_error(risk.noise[target], risk.bias(target),
+                                               risk.variance(target), risk.spare_rows);
   // What an outlying cell spoils is counted as noise, which no better feature would lower.
   const std::size_t advice = text.find(": try ");
   if (outliers.empty() || advice == std::string::npos) return text;

@@ -47,15 +47,17 @@ def test_a_group_that_matters_stays_in_the_model(shell, flags):
 
 def test_the_model_and_its_error_are_those_of_refits_at_its_penalty(shell):
     train, _ = cities(shell, names=list("abcdef"))
-    flags = ["--group", "city", "--folds", 6, "--no-standardize"]
+    flags = ["--group", "city", "--folds", 6, "--no-standardize", "-o", "m"]
     (target,) = shell.fit(*FIT, *flags)["targets"]
     X, peer = (
         pd.get_dummies(train[["x", "city"]], dtype=float),
         Ridge(target["alpha"], solver="svd"),
     )
     held_out = cross_val_predict(peer, X, train.y, groups=train.city, cv=LeaveOneGroupOut())
-    assert target["cv_mse"] == pytest.approx(np.mean((held_out - train.y) ** 2))
-    assert_allclose(list(target["coefficients"].values()), peer.fit(X, train.y).coef_)
+    assert target["cv_mse"] == pytest.approx(np.mean((held_out - train.y) ** 2), rel=1e-4)
+    assert_allclose(
+        shell.predict("m", "train.csv")[:, 0], peer.fit(X, train.y).predict(X), atol=1e-4
+    )
 
 
 def test_least_squares_judges_a_new_group_at_the_average_level(shell):

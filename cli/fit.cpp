@@ -1,6 +1,7 @@
 #include "classify.hpp"
 #include "fit_arguments.hpp"
 #include "job/formula_job.hpp"
+#include "job/formula_summary.hpp"
 #include "job/summary.hpp"
 #include "json.hpp"
 #include "one_pass.hpp"
@@ -87,8 +88,7 @@ job::TableJob prepare(const FitArguments& arguments, const Options& options,
   if (!job.encoding) {
     formula.encode(
         job, {.one_penalty = arguments.iterative.wanted(options) || !arguments.max_norm.empty(),
-              .inference = arguments.inference.wants_tables(),
-              .path = arguments.inference.wants_any()});
+              .inference = arguments.inference.wants_tables()});
     if (arguments.formula.is_wanted()) return job;
     arguments.terms.learn(job, arguments.seed);
   }
@@ -151,14 +151,8 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
     return outcome;
   }
   const bool is_kernel = !arguments.terms.kernel.empty();
-  if (!is_kernel && !iterative.wanted(job.options)) {
-    const char* flag = arguments.wanting_path();
-    if (flag != nullptr && !iterative.insists_on_factoring() && job.prefers_gradients()) {
-      tell("note", report::join(flag, " needs a factorisation, which takes longer; without that, ",
-                                "conjugate gradients would fit so many terms, and tune on folds"));
-    }
-    return job.fit_ridge(flag != nullptr || iterative.insists_on_factoring());
-  }
+  if (!is_kernel && !iterative.wanted(job.options))
+    return job.fit_ridge(iterative.insists_on_factoring());
   job.require_room_for_rows(job.data.y.cols + 1, "a fit that is judged on folds");
   if (iterative.makes_one_pass()) {
     job.hold_targets();
@@ -171,6 +165,20 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
   require_room_for_kernel(arguments, job);
   return job::fit_and_assess(job.data, arguments.terms.kernel_options(arguments.seed),
                              iterative.added_to(job.options));
+}
+
+/// Factors the data if further output needs that and the fit did not. The model is made by then,
+/// so asking for more output never changes it.
+void factor_for_output(const FitArguments& arguments, job::TableJob& job, const Model& model) {
+  const char* flag = arguments.wanting_path();
+  const bool is_needed =
+      arguments.inference.wants_any() || (flag != nullptr && !job::has_own_penalties(model));
+  if (job.path || !is_needed) return;
+  if (!job::has_own_penalties(model)) {
+    tell("note", report::join(flag, " needs a factorisation, which takes longer than the ",
+                              "conjugate gradients that fitted so many terms"));
+  }
+  job.make_path();
 }
 
 void run_on_summaries(const FitArguments& arguments, const Options& options) {
@@ -193,8 +201,9 @@ void run(const FitArguments& arguments) {
   job::Outcome outcome = formula.fit(job, [&] { return solve(arguments, job); });
   job.complete(outcome);
   const Model& model = outcome.fit.model;
+  factor_for_output(arguments, job, model);
   const RegressionTables tables =
-      analyse(arguments.inference, job, std::ssize(needs_of(arguments).labels), model);
+      analyse(arguments.inference, formula, job, std::ssize(needs_of(arguments).labels), outcome);
   if (arguments.pictures.wanted()) arguments.pictures.write(job.report(outcome));
   if (const std::string& file = arguments.validation.held_out; !file.empty()) {
     Eigen::MatrixXd predictions = formula.held_out_predictions(job.table->rows());

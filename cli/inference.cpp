@@ -5,7 +5,6 @@
 #include <set>
 
 #include "csv_output.hpp"
-#include "job/names.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/formula.hpp"
@@ -24,8 +23,8 @@ Covariance covariance_of(const InferenceArguments& arguments) {
 void InferenceArguments::declare(Command& command) {
   command.section("INFERENCE");
   command.flag("--inference", inference,
-               "Print standard errors, tests and intervals. With --lambda 0 they are least "
-               "squares'; ridge's are those of a biased estimator.");
+               "Print standard errors, tests and intervals. The model stays the same; for that of "
+               "least squares, add --lambda 0.");
   command.option("--cov", "KIND", covariance,
                  "The errors: classical (the default), HC0, HC1, HC2, HC3 or cluster.");
   command.option("--cluster", "COLUMN", cluster, "Cluster the errors by this column's labels.");
@@ -59,9 +58,10 @@ double level_of(const std::vector<double>& given) {
   return given[0];
 }
 
-RegressionTables analyse(const InferenceArguments& arguments, const job::TableJob& job,
-                         Index labels, const Model& model) {
+RegressionTables analyse(const InferenceArguments& arguments, const job::FormulaJob& formula,
+                         const job::TableJob& job, Index labels, const job::Outcome& outcome) {
   if (!arguments.wants_any()) return {};
+  const Model& model = outcome.fit.model;
   const Path& path = job.path.value();
   const Penalties penalty = Penalties::alpha({model.alphas.begin(), model.alphas.end()});
   const WeightKind weights =
@@ -69,9 +69,14 @@ RegressionTables analyse(const InferenceArguments& arguments, const job::TableJo
   RegressionTables tables{.level = level_of(arguments.level)};
   if (arguments.wants_tables()) {
     const Array clusters = arguments.cluster.empty() ? Array() : job.table->labels(labels - 1);
-    tables.targets = infer(path, penalty, {covariance_of(arguments), weights, clusters});
+    InferenceOptions options = formula.inference_options(job, outcome);
+    options.covariance = covariance_of(arguments);
+    options.weights = weights;
+    options.clusters = clusters;
+    tables.targets = infer(path, penalty, options);
+    for (const Contrast& line : options.contrasts.value()) tables.names.push_back(line.name);
   }
-  if (arguments.intervals) tables.uncertainties = uncertainties(path, penalty, weights);
+  if (arguments.intervals) tables.uncertainties = formula.uncertainties(job, outcome, weights);
   if (!arguments.influence.empty()) {
     job.require_room_for_rows(model.targets(), "--influence");
     const RowInfluence rows = influence(path, penalty, weights);
@@ -85,15 +90,8 @@ RegressionTables analyse(const InferenceArguments& arguments, const job::TableJo
   return tables;
 }
 
-std::vector<std::string> coefficient_names(const Model& model, bool has_intercept) {
-  std::vector<std::string> names = job::term_names(model);
-  if (has_intercept) names.insert(names.begin(), "(intercept)");
-  return names;
-}
-
 std::string RegressionTables::text(const Model& model) const {
   if (targets.empty()) return {};
-  const std::vector<std::string> names = coefficient_names(model, targets[0].has_intercept);
   const std::vector<std::string> headings = fitted_target_names(model);
   std::string all;
   for (std::size_t target = 0; target < targets.size(); ++target) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "command.hpp"
-#include "job/table_job.hpp"
+#include "job/formula_job.hpp"
 #include "ridgeback/inference.hpp"
 
 namespace ridgeback::cli {
@@ -31,6 +31,7 @@ struct InferenceArguments {
 /// The regression tables and uncertainties, one a target; none unless asked for.
 struct RegressionTables {
   std::vector<Inference> targets;
+  std::vector<std::string> names;  ///< Of the tables' lines.
   std::vector<Uncertainty> uncertainties;
   double level = 0.95;
 
@@ -40,11 +41,8 @@ struct RegressionTables {
 
 /// Does all that the arguments ask for, which may include writing the rows' influence. Any
 /// --cluster is the table's last label.
-RegressionTables analyse(const InferenceArguments& arguments, const job::TableJob& job,
-                         Index labels, const Model& model);
-
-/// The names of an inference's coefficients.
-[[nodiscard]] std::vector<std::string> coefficient_names(const Model& model, bool has_intercept);
+RegressionTables analyse(const InferenceArguments& arguments, const job::FormulaJob& formula,
+                         const job::TableJob& job, Index labels, const job::Outcome& outcome);
 
 /// The value of --level.
 [[nodiscard]] double level_of(const std::vector<double>& given);

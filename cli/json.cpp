@@ -73,23 +73,33 @@ Json risk_of(const Outcome& outcome, Index target) {
                                           : Json()}};
 }
 
-Json inference_of(const Inference& result, const Model& model, double level) {
-  const std::vector<std::string> names = coefficient_names(model, result.has_intercept);
+Json inference_of(const Inference& result, const std::vector<std::string>& names, double level) {
   const Eigen::MatrixXd confidence = result.confidence_intervals(level);
   const Eigen::MatrixXd credible = result.credible_intervals(level);
   Json terms = Json::array();
   for (Index j = 0; j < std::ssize(names); ++j) {
     terms.push_back({{"name", names[j]},
                      {"coefficient", result.coefficients[j]},
+                     {"tested_coefficient", result.tested_coefficients[j]},
                      {"identified", result.identified[j]},
                      {"std_error", result.std_errors[j]},
                      {"t", result.t_values[j]},
                      {"p", result.p_values[j]},
                      {"interval", list_of(confidence.row(j))},
+                     {"posterior_mean", result.posterior_means[j]},
                      {"credible_interval", list_of(credible.row(j))}});
+  }
+  Json smooths = Json::array();
+  for (const SmoothTest& smooth : result.smooths) {
+    smooths.push_back({{"name", smooth.name},
+                       {"degrees_of_freedom", smooth.degrees_of_freedom},
+                       {"df", smooth.df},
+                       {"f", smooth.f_value},
+                       {"p", smooth.p_value}});
   }
   return {{"cov", name_of(result.covariance)},
           {"biased", result.alpha > 0},
+          {"tests_unshrunk", result.tests_unshrunk},
           {"level", level},
           {"observations", result.observations},
           {"clusters", result.clusters},
@@ -106,7 +116,8 @@ Json inference_of(const Inference& result, const Model& model, double level) {
           {"bic", result.bic},
           {"notes", result.notes},
           {"warnings", result.warnings},
-          {"terms", std::move(terms)}};
+          {"terms", std::move(terms)},
+          {"smooths", std::move(smooths)}};
 }
 
 Json l1_ratio_of(const Model& model) { return model.l1_ratio ? Json(*model.l1_ratio) : Json(); }
@@ -228,7 +239,7 @@ std::string json_of(const Outcome& outcome, const RegressionTables& tables) {
                               {"cv_score_se", outcome.held_out_score_errors[target]}});
     }
     if (!tables.targets.empty()) {
-      targets[target]["inference"] = inference_of(tables.targets[target], fit.model, tables.level);
+      targets[target]["inference"] = inference_of(tables.targets[target], tables.names, tables.level);
     }
   }
   Json document = course_of(outcome);

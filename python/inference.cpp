@@ -21,8 +21,12 @@ void bind_tables(nb::module_& module) {
   nb::enum_<WeightKind>(module, "WeightKind")
       .value("precisions", WeightKind::precisions)
       .value("counts", WeightKind::counts);
+  nb::class_<PenaltyChoice>(module, "PenaltyChoice")
+      .def(nb::init<bool, std::vector<Index>>(), "was_chosen"_a, "groups"_a);
   nb::class_<Inference>(module, "Inference")
       .def_ro("coefficients", &Inference::coefficients)
+      .def_ro("tested_coefficients", &Inference::tested_coefficients)
+      .def_ro("posterior_means", &Inference::posterior_means)
       .def_ro("identified", &Inference::identified)
       .def_ro("std_errors", &Inference::std_errors)
       .def_ro("t_values", &Inference::t_values)
@@ -49,13 +53,13 @@ void bind_tables(nb::module_& module) {
   module.def(
       "infer",
       [](const Path& path, const Penalties& penalty, WeightKind weights, const std::string& kind,
-         const MatrixView& clusters, const Model* model, bool with_matrix) {
+         const MatrixView& clusters, const Model* model, bool with_matrix, const PenaltyChoice& choice) {
         const InferenceOptions options{covariance_named(kind), weights, clusters, with_matrix,
-                                       model};
+                                       model, choice};
         return without_gil([&] { return infer(path, penalty, options); });
       },
       "path"_a, "penalty"_a, "weights"_a, "cov"_a, "clusters"_a.none(), "model"_a.none(),
-      "with_matrix"_a);
+      "with_matrix"_a, "choice"_a);
   nb::class_<RowInfluence>(module, "RowInfluence")
       .def_rw("leverages", &RowInfluence::leverages)
       .def_rw("cooks_distances", &RowInfluence::cooks_distances);

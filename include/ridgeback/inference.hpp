@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ridgeback/path.hpp"
@@ -22,6 +24,37 @@ enum class Covariance { classical, hc0, hc1, hc2, hc3, cluster };
 /// The reverse, in either case. Throws InvalidInput for another name.
 [[nodiscard]] Covariance covariance_named(const std::string& name);
 
+/// How the path's rows chose the penalty, if they did. Tests and intervals then allow for that.
+struct PenaltyChoice {
+  bool was_chosen = false;
+  /// If groups of terms each had a penalty chosen, each term's group, from 0. The path's penalty
+  /// factors then hold those penalties.
+  std::vector<Index> groups;
+};
+
+/// A line of a regression table: a weighted sum of the intercept and some terms' coefficients.
+struct Contrast {
+  std::string name;
+  double intercept = 0;
+  std::vector<std::pair<Index, double>> terms;  ///< Each term's position, and its weight.
+};
+
+/// Terms that make up one curve or surface, and are tested together.
+struct SmoothTerm {
+  std::string name;
+  std::vector<Index> terms;
+};
+
+/// The test of a smooth term against its being 0. The last three are NaN if the other terms leave
+/// nothing of it to test.
+struct SmoothTest {
+  std::string name;
+  double degrees_of_freedom = 0;  ///< Those that it takes up in the model.
+  double df = 0;                  ///< The F test's numerator's.
+  double f_value = 0;
+  double p_value = 0;
+};
+
 struct InferenceOptions {
   Covariance covariance = Covariance::classical;
   WeightKind weights = WeightKind::precisions;
@@ -29,18 +62,30 @@ struct InferenceOptions {
   bool with_covariance_matrix = false;
   /// If given, a model that the path must reproduce at the penalty, or `infer` throws InvalidInput.
   const Model* fitted_model = nullptr;
+  PenaltyChoice choice;
+  /// The table's lines. By default they are the intercept and each term outside the smooth ones.
+  std::optional<std::vector<Contrast>> contrasts;
+  /// Each is measured from its mean, which counts towards the intercept.
+  std::vector<SmoothTerm> smooths;
 };
 
-/// The regression table of one target. Its vectors start with the intercept, if there is one.
+/// The regression table of one target. Its vectors have an entry for each of the options'
+/// contrasts, and by default start with the intercept, if there is one.
 ///
-/// With a penalty the errors are those of a biased estimator about its own mean. A NaN always has
-/// its cause in `warnings`.
+/// With a given penalty the errors are those of a biased estimator about its own mean. A NaN always
+/// has its cause in `warnings`.
 struct Inference {
   Covariance covariance = Covariance::classical;
   bool has_intercept = true;
   double alpha = 0;
+  bool has_own_penalties = false;  ///< Groups of terms have them, in place of `alpha`.
+  /// The errors, tests and confidence intervals are those of a fit in which only smooth terms have
+  /// a penalty. It is so if the penalty was chosen, or if there are a penalty and smooth terms.
+  bool tests_unshrunk = false;
 
   Eigen::VectorXd coefficients;
+  /// What the errors, tests and confidence intervals belong to: that fit's, or else `coefficients`.
+  Eigen::VectorXd tested_coefficients;
   /// False where other values of the coefficient fit as well. It then has no t or p value, and
   /// without a penalty no standard error.
   Eigen::Array<bool, Eigen::Dynamic, 1> identified;
@@ -48,8 +93,11 @@ struct Inference {
   Eigen::VectorXd t_values;
   Eigen::VectorXd p_values;           ///< Two-sided.
   Eigen::MatrixXd covariance_matrix;  ///< Empty unless asked for.
-  /// The scales of Student's t that the posterior gives each coefficient.
+  /// The centres and scales of Student's t that the posterior gives each coefficient. The centres
+  /// are `coefficients` unless the penalty was chosen.
+  Eigen::VectorXd posterior_means;
   Eigen::VectorXd posterior_errors;
+  std::vector<SmoothTest> smooths;
 
   double observations = 0;
   Index clusters = 0;
@@ -95,7 +143,8 @@ struct RowInfluence {
 
 /// What `predict_intervals` needs, one a target.
 [[nodiscard]] std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalty,
-                                                     WeightKind weights = WeightKind::precisions);
+                                                     WeightKind weights = WeightKind::precisions,
+                                                     const PenaltyChoice& choice = {});
 
 enum class IntervalKind {
   classical,  ///< Student's t, for Gaussian noise. Unbounded where least squares knows nothing.

@@ -38,6 +38,14 @@ struct Uncertainty {
   Eigen::VectorXd held_out_errors;
   Eigen::MatrixXd held_out_shifts;
 
+  /// Empty unless the rows chose the penalty. The fields above then describe a posterior that
+  /// allows for that choice, and these are its coefficients, on which intervals are centred.
+  Eigen::VectorXd posterior_mean;
+  /// The coefficients of the fit that the rows were left out of; empty if they are the model's.
+  Eigen::VectorXd jackknife_coefficients;
+  /// An error in every row's mean that the coefficients' errors do not account for.
+  double mean_deviation = 0;
+
   /// Of the coefficients, without the intercept, under a penalty: terms × terms.
   [[nodiscard]] Eigen::MatrixXd posterior_covariance() const;
 

@@ -139,6 +139,9 @@ class BayesianRidge(InferenceMixin, LinearModel):
     def sigma_(self) -> np.ndarray:
         return self._uncertainties.posterior_covariance().astype(self.coef_.dtype, copy=False)
 
+    def _penalty_choice(self) -> _core.PenaltyChoice:
+        return _core.PenaltyChoice(was_chosen=True, groups=[])
+
     def _penalties(self) -> tuple[Any, Any]:
         return getattr(self, "_ridge_penalties", super()._penalties())
 

@@ -56,18 +56,23 @@ def _figure(name: str) -> Any:
 class Inference:
     """The result of `model.inference`. It prints as a regression table.
 
-    With a penalty, the errors and tests are those of a biased estimator about its own mean, and
-    `credible_intervals` speak of the true coefficients. Where `coef_` has an axis of targets, so
-    has each attribute. The result borrows X and y, so leave them unchanged while it is in use.
+    With a given penalty, the errors and tests are those of a biased estimator about its own mean,
+    and `credible_intervals` speak of the true coefficients. With a penalty that the rows chose,
+    the errors and tests are least squares', and the posterior allows for the choice. Where `coef_`
+    has an axis of targets, so has each attribute. The result borrows X and y, so leave them
+    unchanged while it is in use.
 
     Attributes
     ----------
     names, coefficients, std_errors, t_values, p_values
         The intercept comes first, if there is one.
+    tested_coefficients : ndarray
+        What the errors and tests belong to: least squares' if the penalty was chosen, and
+        otherwise `coefficients`.
     identified : ndarray of bool
         False where the data cannot tell the coefficient from others. It then has no t or p value.
-    posterior_errors : ndarray
-        The scales of the posterior's Student distributions.
+    posterior_means, posterior_errors : ndarray
+        The centres and scales of the posterior's Student distributions.
     observations, clusters, df_model, df_resid, df_tests
     residual_deviation, r_squared, adjusted_r_squared, f_value, f_p_value, log_likelihood, aic, bic
     covariance : ndarray
@@ -76,10 +81,12 @@ class Inference:
     """
 
     coefficients: np.ndarray = _figure("coefficients")
+    tested_coefficients: np.ndarray = _figure("tested_coefficients")
     identified: np.ndarray = _figure("identified")
     std_errors: np.ndarray = _figure("std_errors")
     t_values: np.ndarray = _figure("t_values")
     p_values: np.ndarray = _figure("p_values")
+    posterior_means: np.ndarray = _figure("posterior_means")
     posterior_errors: np.ndarray = _figure("posterior_errors")
     observations = _figure("observations")
     clusters = _figure("clusters")
@@ -125,7 +132,10 @@ class Inference:
         if self._model.map:
             objective.map = self._model.map
         path = _core.Path(problem.data, objective)
-        self._fit = (path, _core.Penalties.alphas(self._model.alphas.tolist()), weight_kind)
+        # The penalty is infinite if every group of columns has shrunk to nothing.
+        alphas = np.nan_to_num(self._model.alphas, posinf=1e150).tolist()
+        self._fit = (path, _core.Penalties.alphas(alphas), weight_kind)
+        self._choice: _core.PenaltyChoice = estimator._penalty_choice()
         self._lock = threading.Lock()  # The engine's path serves one thread at a time.
         self._tables = self._infer(with_matrix=False)
 
@@ -202,12 +212,12 @@ class Inference:
     @cached_property
     def _uncertainties(self) -> _core.Uncertainties:
         with self._lock:
-            return _core.uncertainties(*self._fit)
+            return _core.uncertainties(*self._fit, self._choice)
 
     def _infer(self, *, with_matrix: bool) -> list[_core.Inference]:
         to_match = None if self._iterated else self._model
         with self._lock:
-            return _core.infer(*self._fit, str(self.cov), self._clusters, to_match, with_matrix)
+            return _core.infer(*self._fit, str(self.cov), self._clusters, to_match, with_matrix, self._choice)
 
     def _by_target(self, values: list[Any]) -> Any:
         return np.array(values)[0] if self._flat else np.array(values)
@@ -218,6 +228,9 @@ class Inference:
 
 class InferenceMixin:
     """For the estimators whose fit is least squares or ridge regression."""
+
+    def _penalty_choice(self) -> _core.PenaltyChoice:
+        return _core.PenaltyChoice(was_chosen=False, groups=[])
 
     def inference(
         self,

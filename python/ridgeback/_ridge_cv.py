@@ -194,15 +194,21 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         found["best_score_"] = -(result.scores if apart else result.joint_score)
         return self._adopt(result.fit, problem, apart=apart, **found)
 
+    def _penalty_choice(self) -> _core.PenaltyChoice:
+        groups = self.feature_groups_.tolist() if hasattr(self, "feature_groups_") else []
+        return _core.PenaltyChoice(self.alphas is None or np.size(self.alphas) > 1, groups)
+
     def _fitted_objective(self) -> _core.Objective:
         objective = self._objective()
         if not hasattr(self, "group_alphas_"):
             return objective
-        if self.group_alphas_.ndim > 1 or np.isinf(self.alpha_):
+        if self.group_alphas_.ndim > 1:
             raise ValueError(
-                "Inference needs penalties that the targets share, and a group that has not "
-                "shrunk to nothing\nhint: fit the target of interest alone"
+                "Inference needs penalties that the targets share\n"
+                "hint: fit the target of interest alone"
             )
+        if np.isinf(self.alpha_):
+            return objective
         # Any larger factor leaves the coefficients as near to 0 as rounding can tell.
         factors = np.minimum(self.group_alphas_ / self.alpha_, 1e20)[self.feature_groups_]
         given = objective.penalty_factors

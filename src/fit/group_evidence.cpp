@@ -29,7 +29,8 @@ struct Point {
   double log_evidence = -std::numeric_limits<double>::infinity();
 };
 
-Point visit(const GroupProblem& problem, const ArrayXd& scales, const ArrayXd& wanted) {
+Point visit(const GroupProblem& problem, const GroupSearch& search, const ArrayXd& scales,
+            const ArrayXd& wanted) {
   Point point{.position = wanted.max(lowest).min(highest)};
   const ArrayXd alphas = scales * point.position.exp();
   const std::optional<GroupFit> fit = problem.fit_at(alphas.matrix());
@@ -44,7 +45,15 @@ Point visit(const GroupProblem& problem, const ArrayXd& scales, const ArrayXd& w
                          problem.rows * (squares > 0).select((misfits / squares).log(), 0).sum()) /
                        2;
   const VectorXd precisions = (squares > 0).select(point.noise.array().inverse(), 0);
-  const ArrayXd sizes = alphas * (fit->squared_norms * precisions).array();
+  ArrayXd sizes = alphas * (fit->squared_norms * precisions).array();
+  if (search.references.size() > 0) {
+    // The slope of log h(1 − h) in log alpha is h − (1 − h); the evidence's is (df − size)/2.
+    const ArrayXd references = search.references.array();
+    const ArrayXd h = references / (references + alphas), rest = alphas / (references + alphas);
+    point.log_evidence += (h * rest).log().sum();
+    point.degrees_of_freedom += 2 * h / std::max(targets, 1.0);
+    sizes += 2 * rest;
+  }
   const ArrayXd step = (sizes > 0).select(
       (targets * point.degrees_of_freedom.max(1e-15) / sizes).log(), longest_step);
   point.step = step.max(lowest - point.position).min(highest - point.position);
@@ -79,8 +88,8 @@ GroupPenalties tune_groups(const GroupProblem& problem, const GroupSearch& searc
   const ArrayXd scales = (problem.scales.array() > 0).select(problem.scales.array(), 1);
   ArrayXd start = ArrayXd::Constant(groups, -std::log(std::max(problem.rows, 1.0)) / 2);
   if (search.start.size() > 0) start = (search.start.array() / scales).log();
-  Point best = visit(problem, scales, start);
-  if (best.step.size() < groups) best = visit(problem, scales, start.max(0.0));
+  Point best = visit(problem, search, scales, start);
+  if (best.step.size() < groups) best = visit(problem, search, scales, start.max(0.0));
   if (best.step.size() < groups) {
     throw InvalidInput("the terms' products are too large to factor\nhint: rescale the columns");
   }
@@ -93,7 +102,7 @@ GroupPenalties tune_groups(const GroupProblem& problem, const GroupSearch& searc
          result.steps < search.most_steps) {
     linalg::poll(search.execution.interrupted);
     ++result.steps;
-    Point next = visit(problem, scales,
+    Point next = visit(problem, search, scales,
                        best.position + (strides * best.step).max(-longest_step).min(longest_step));
     if (next.log_evidence >= best.log_evidence) {
       strides =

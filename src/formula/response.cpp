@@ -60,6 +60,25 @@ Response Response::learn(Transform transform, const Sample& rows, const VectorXd
   return response;
 }
 
+/// With pᵢ a row's share of the fitted total, the correction errs by Σ pᵢ(exp(rᵢ) − its mean), less
+/// the part Σ (Hp)ᵢrᵢ that the fit has taken up. The projection Hp is taken as a line in the sums.
+double Response::correction_error(const Sample& rows, const VectorXd& sums, double share) const {
+  if (transform != Transform::log && transform != Transform::log1p) return 0;
+  using Eigen::ArrayXd;
+  const auto centred = [](const ArrayXd& values) -> ArrayXd { return values - values.mean(); };
+  const ArrayXd residuals = centred(apply(transform, rows.targets) - sums), line = centred(sums);
+  const ArrayXd ratios = residuals.min(4 * std::sqrt(residuals.square().mean())).exp();
+  const ArrayXd excess = ratios / ratios.mean() - 1;
+  ArrayXd p = rows.weights.array() * (line - line.maxCoeff()).exp();
+  p /= p.sum();
+  const double slope = line.isZero(0) ? 0 : (p * line).sum() / line.square().sum();
+  const ArrayXd taken = share * (p.mean() + slope * line);
+  const double variance = p.square().sum() * excess.square().mean() -
+                          2 * (p * taken).sum() * (excess * residuals).mean() +
+                          taken.square().sum() / share * residuals.square().mean();
+  return variance > 0 && std::isfinite(variance) ? std::sqrt(variance) : 0;
+}
+
 void Response::hold_near(double least, double most, double guard) {
   constexpr double largest = std::numeric_limits<double>::max();
   const double margin = guard * (most - least);
@@ -77,11 +96,15 @@ VectorXd Response::operator()(const VectorXd& sums) const {
   return sums.unaryExpr([&](double sum) { return (*this)(sum); });
 }
 
+double Response::sum_for(double prediction) const {
+  return transform == Transform::sqrt ? std::sqrt(std::max(prediction - correction, 0.0))
+                                      : apply(transform, prediction) - correction;
+}
+
 double Response::held(double sum) const {
   const double value = (*this)(sum);
   if (!is_guarded() || (value > lowest && value < highest)) return sum;
-  if (transform == Transform::sqrt) return std::sqrt(std::max(value - correction, 0.0));
-  return is_in_domain(transform, value) ? apply(transform, value) - correction : sum;
+  return transform == Transform::sqrt || is_in_domain(transform, value) ? sum_for(value) : sum;
 }
 
 VectorXd apply(Transform transform, const VectorXd& values) {

@@ -20,6 +20,10 @@ struct Response {
   /// one is held near those targets.
   [[nodiscard]] static Response learn(Transform transform, const Sample& rows,
                                       const Eigen::VectorXd& sums, double guard);
+  /// The standard error that a learnt correction adds to a mean, on the scale of the sums. The rows
+  /// are this `share` of those that the sums were fitted to. After a root it is negligible.
+  [[nodiscard]] double correction_error(const Sample& rows, const Eigen::VectorXd& sums,
+                                        double share) const;
 
   /// Keeps predictions near this range of targets, and to their sign if they have one.
   void hold_near(double least, double most, double guard);
@@ -27,6 +31,8 @@ struct Response {
 
   [[nodiscard]] double operator()(double sum) const;
   [[nodiscard]] Eigen::VectorXd operator()(const Eigen::VectorXd& sums) const;
+  /// The sum that gives this prediction; not finite if none does.
+  [[nodiscard]] double sum_for(double prediction) const;
   /// The sum, or the nearest one whose prediction is not held.
   [[nodiscard]] double held(double sum) const;
 };

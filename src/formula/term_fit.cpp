@@ -13,6 +13,17 @@ namespace ridgeback::formula {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+std::vector<Index> penalty_groups(const FormulaTerms& terms) {
+  std::map<std::string, Index> numbers;
+  std::vector<Index> groups;
+  for (const Part& part : terms.parts()) {
+    groups.insert(groups.end(), part.block->width(),
+                  numbers.emplace(part.penalty, numbers.size()).first->second);
+  }
+  groups.resize(terms.names().size());
+  return groups;
+}
+
 TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Objective& objective,
                          const Execution& execution)
     : threads_(linalg::thread_count(execution)) {
@@ -40,18 +51,14 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
               facts_.total_weight * facts_.target_variances,
               double(facts_.rows - Index{objective.fit_intercept})};
 
-  std::map<std::string, Index> groups;
-  for (const Part& part : terms.parts()) {
-    const auto [found, is_new] = groups.emplace(part.penalty, groups.size());
-    if (is_new) {
-      labels_.push_back(part.penalty);
-      is_product_.push_back(part.columns.size() > 1);
-    }
-    summary_.groups.insert(summary_.groups.end(), part.block->width(), found->second);
+  summary_.groups = penalty_groups(terms);
+  for (Index k = 0; const Part& part : terms.parts()) {
+    if (summary_.groups[terms.first_of(k++)] < std::ssize(labels_)) continue;
+    labels_.push_back(part.penalty);
+    is_product_.push_back(part.columns.size() > 1);
   }
   if (labels_.empty()) labels_.emplace_back();
   is_product_.resize(labels_.size());
-  summary_.groups.resize(rows.terms);
   VectorXd counts = sizes_.setZero(std::ssize(labels_));
   for (Index j = 0; j < rows.terms; ++j) {
     sizes_[summary_.groups[j]] += summary_.gram(j, j);
@@ -84,6 +91,24 @@ TermFit TermProblem::tune(engine::GroupSearch search,
 }
 
 TermFit TermProblem::at(double alpha) const { return solve((1e-10 * sizes_).cwiseMax(alpha)); }
+
+void TermProblem::allow_for_choice(TermFit& fit, const Execution& execution) const {
+  // A band needs only rough penalties, and a step is dear where there are many terms.
+  engine::GroupSearch search{.start = sizes_,
+                             .tolerance = 0.1,
+                             .most_steps = units_.size() > 400 ? 3 : 20,
+                             .execution = execution,
+                             .references = VectorXd::Zero(sizes_.size())};
+  for (Index j = 0; j < units_.size(); ++j) {
+    const Index group = summary_.groups[j];
+    search.references[group] += sizes_[group] / double(facts_.rows);
+    const double alpha = fit.alphas[j] / (units_[j] * units_[j]);
+    search.start[group] = std::min(search.start[group], alpha);
+  }
+  const TermFit adjusted = solve(engine::tune_groups(summary_, search).alphas);
+  fit.root.resize(adjusted.root.rows() + 1, adjusted.root.cols());
+  fit.root << adjusted.root, (adjusted.coefficients - fit.coefficients).transpose();
+}
 
 TermFit TermProblem::solve(const VectorXd& group_alphas) const {
   std::optional<engine::GroupFactor> factor =

@@ -18,6 +18,9 @@ struct TermFit {
   Eigen::MatrixXd root;  ///< rootᵀ·root is the coefficients' posterior covariance.
 };
 
+/// Each term's penalty, numbered from 0 in order of appearance.
+[[nodiscard]] std::vector<Index> penalty_groups(const FormulaTerms& terms);
+
 class TermProblem {
  public:
   /// `data` has the terms as its X, and one target.
@@ -29,6 +32,9 @@ class TermProblem {
                              const std::map<std::string, double>& start = {}) const;
   /// At one penalty for all. Where least squares has no single answer, the band shows it.
   [[nodiscard]] TermFit at(double alpha) const;
+  /// Widens the band of a fit whose penalties were chosen on these rows. Its root becomes that of
+  /// the fit's mean squared error under the posterior of stats/adjusted_fit.hpp.
+  void allow_for_choice(TermFit& fit, const Execution& execution) const;
 
   /// All of a Fit that does not depend on the penalties.
   [[nodiscard]] const Fit& facts() const { return facts_; }

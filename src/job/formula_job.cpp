@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "formula/catalogue.hpp"
+#include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
 #include "job/names.hpp"
 #include "report/page.hpp"
@@ -164,8 +165,7 @@ void FormulaJob::check_columns(const table::Table& table, const Execution& execu
 }
 
 void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
-  if (!options_.is_wanted()) return job.encode_plainly(wishes.inference);
-  wishes_ = wishes;
+  if (!options_.is_wanted()) return job.encode_plainly();
   const table::Table& table = *job.table;
   const table::Schema& schema = table.schema();
   const Options& options = job.options;
@@ -203,10 +203,13 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   const bool reads_all = !verdict_ && sample_.rows() < table.rows();
   formula::MarginMaker maker(
       schema, sample_, {formula_.guard(), reads_all ? table.cells() : nullptr, options.execution});
-  formula::Coding coding{.by_reference =
-                             wishes.inference || options.penalty.values == std::vector{0.0}};
+  formula::Coding coding{.by_reference = options.penalty.values == std::vector{0.0}};
   if (verdict_ && !is_plain) coding.most_levels = formula::most_searched_levels;
   terms_ = std::make_shared<formula::FormulaTerms>(lay_out(formula_, maker, coding));
+  if (wishes.inference) {
+    contrasts_ = formula::contrasts_of(*terms_, lay_out(formula_, maker, {.by_reference = true}),
+                                       formula_.has_intercept);
+  }
 
   std::set<std::string> penalties;
   for (const formula::Part& part : terms_->parts()) penalties.insert(part.penalty);
@@ -233,6 +236,7 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
     posterior = problem.tune(
         {.tolerance = 1e-3, .most_steps = width > 1000 ? 30 : 100, .execution = options.execution});
   }
+  problem.allow_for_choice(*posterior, options.execution);
   if (!verdict_) {
     const double workers =
         std::min<double>(job.table->spare_bytes() / bytes_to_tune(width), job.table->threads());
@@ -252,7 +256,6 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
                .alphas = VectorXd::Ones(1)};
   fit.degrees_of_freedom.setConstant(
       1, posterior->degrees_of_freedom.sum() + (options.objective.fit_intercept ? 1 : 0));
-  if (wishes_.path) job.make_path();
   return outcome;
 }
 
@@ -275,10 +278,12 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
   const VectorXd coefficients = model.coefficients.to_eigen();
   const Index width = coefficients.size();
   if (!posterior && job.path && width <= most_terms_to_tune &&
-      2 * bytes_to_tune(width) < job.table->spare_bytes())
-    posterior =
-        formula::TermProblem(*terms_, job.data, job.options.objective, job.options.execution)
-            .at(model.alphas[0]);
+      2 * bytes_to_tune(width) < job.table->spare_bytes()) {
+    const Options& options = job.options;
+    const formula::TermProblem problem(*terms_, job.data, options.objective, options.execution);
+    posterior = problem.at(model.alphas[0]);
+    if (penalty_choice(outcome).was_chosen) problem.allow_for_choice(*posterior, options.execution);
+  }
 
   formula::Record record{.text = formula_.text,
                          .was_found = verdict_.has_value(),

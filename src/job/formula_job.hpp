@@ -3,6 +3,7 @@
 #include "formula/validation.hpp"
 #include "job/table_job.hpp"
 #include "ridgeback/formula.hpp"
+#include "ridgeback/inference.hpp"
 
 namespace ridgeback::job {
 
@@ -21,8 +22,7 @@ class FormulaJob {
 
   struct Wishes {
     bool one_penalty = false;  ///< Beyond what the options say, as for the lasso.
-    bool inference = false;    ///< Levels are then measured against a reference.
-    bool path = false;         ///< For what needs the job's factorisation afterwards.
+    bool inference = false;    ///< `inference_options` will be called. It changes no model.
   };
   /// Searches if that was asked for, and encodes the job, whose folds are set. Throws InvalidInput,
   /// by line and column, for a value outside a transform's domain.
@@ -36,7 +36,16 @@ class FormulaJob {
   /// are right.
   [[nodiscard]] Eigen::MatrixXd held_out_predictions(Index rows) const;
 
+  /// For the job's path: how its penalty was chosen, and the lines of its regression table, in
+  /// which each level of a category is measured from the first.
+  [[nodiscard]] InferenceOptions inference_options(const TableJob& job,
+                                                   const Outcome& outcome) const;
+  /// What prediction intervals need, from the job's path. They allow for all that the rows chose.
+  [[nodiscard]] std::vector<Uncertainty> uncertainties(const TableJob& job, const Outcome& outcome,
+                                                       WeightKind weights) const;
+
  private:
+  [[nodiscard]] PenaltyChoice penalty_choice(const Outcome& outcome) const;
   void choose_columns(const table::Source& source, TableOptions& columns, table::Needs& needs,
                       Objective& objective) const;
   void check_columns(const table::Table& table, const Execution& execution) const;
@@ -46,10 +55,10 @@ class FormulaJob {
   FormulaOptions options_;
   CellOptions cells_;
   formula::Formula formula_;
-  Wishes wishes_;
   formula::Sample sample_;
   std::optional<formula::Verdict> verdict_;
   std::shared_ptr<const formula::FormulaTerms> terms_;
+  std::vector<Contrast> contrasts_;
   formula::HeldOutRows held_out_;
   bool has_own_penalties_ = false;
 };

@@ -18,7 +18,7 @@ namespace ridgeback::job {
 using report::counted;
 using report::join;
 
-table::Coding plain_coding(const Options& options, bool for_inference) {
+table::Coding plain_coding(const Options& options) {
   using table::Coding;
   const bool is_unpenalised = options.penalty.values == std::vector{0.0};
   const Coding by_reference =
@@ -26,7 +26,7 @@ table::Coding plain_coding(const Options& options, bool for_inference) {
   // Without an intercept, one indicator cannot stand for two levels.
   const Coding symmetric =
       options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
-  return for_inference || is_unpenalised ? by_reference : symmetric;
+  return is_unpenalised ? by_reference : symmetric;
 }
 
 double bytes_to_factor(const table::Table& table, double terms, int threads) {
@@ -80,9 +80,9 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
   if (table->is_in_memory()) hold_targets();
 }
 
-void TableJob::encode_plainly(bool for_inference) {
+void TableJob::encode_plainly() {
   encode(
-      std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options, for_inference)));
+      std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options)));
 }
 
 void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,
@@ -142,8 +142,8 @@ bool TableJob::prefers_gradients() const {
           engine::tunes_by_gradients(rows, few_seconds));
 }
 
-Outcome TableJob::fit_ridge(bool needs_path) {
-  if (!needs_path && prefers_gradients()) {
+Outcome TableJob::fit_ridge(bool must_factor) {
+  if (!must_factor && prefers_gradients()) {
     Options closely = options;
     closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
     return fit_by_gradients(data, closely);

@@ -8,7 +8,7 @@
 namespace ridgeback::job {
 
 /// Which levels get an indicator; see TableJob::encode_plainly.
-[[nodiscard]] table::Coding plain_coding(const Options& options, bool for_inference);
+[[nodiscard]] table::Coding plain_coding(const Options& options);
 
 /// The memory to factor so many terms, and to keep a few numbers for each row and target.
 [[nodiscard]] double bytes_to_factor(const table::Table& table, double terms, int threads);
@@ -23,9 +23,9 @@ class TableJob {
 
   /// Sets `encoding` and `data`.
   void encode(std::shared_ptr<const table::Terms> terms);
-  /// The same with each column as it is. Inference, and a fit without a penalty, measure the levels
-  /// against a reference.
-  void encode_plainly(bool for_inference);
+  /// The same with each column as it is. A fit without a penalty measures the levels against a
+  /// reference.
+  void encode_plainly();
   /// In place of those, if the needs were for features apart: they have a row for each of the
   /// table's, and the model has no encoding.
   void take_features(const Design& x, std::shared_ptr<const void> owner,
@@ -34,9 +34,9 @@ class TableJob {
   void hold_targets();
 
   /// Ridge by a factorisation, which `path` then holds. With thousands of levels, and unless
-  /// `needs_path`, by conjugate gradients. Throws InvalidInput if neither fits in memory.
-  [[nodiscard]] Outcome fit_ridge(bool needs_path = false);
-  /// Whether that would take conjugate gradients, but for `needs_path`.
+  /// `must_factor`, by conjugate gradients. Throws InvalidInput if neither fits in memory.
+  [[nodiscard]] Outcome fit_ridge(bool must_factor = false);
+  /// Whether that would take conjugate gradients, but for `must_factor`.
   [[nodiscard]] bool prefers_gradients() const;
   /// Throws InvalidInput unless a factorisation fits in memory.
   void require_room_to_factor() const;

@@ -100,7 +100,7 @@ Outcome TableSummary::fit(const Options& options) const {
                        "empty or names\nhint: merge it with others, or add a column that varies");
   }
   if (const auto note = note_on_near_levels(schema)) outcome.account.notes.push_back(*note);
-  const auto terms = std::make_shared<table::PlainTerms>(schema, plain_coding(options, false));
+  const auto terms = std::make_shared<table::PlainTerms>(schema, plain_coding(options));
   engine::Scatter scatter = restated(schema, *terms, engine::first_indices(sums.targets()));
   if (terms->first_unscaled() < scatter.terms()) scatter.first_unscaled = terms->first_unscaled();
   fit_and_assess(Summary(std::move(scatter)), outcome);

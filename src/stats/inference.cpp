@@ -8,9 +8,11 @@
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
+#include "stats/adjusted_fit.hpp"
+#include "stats/contrasts.hpp"
 #include "stats/distributions.hpp"
-#include "stats/null_space.hpp"
 #include "stats/sandwich.hpp"
+#include "stats/smooth_tests.hpp"
 
 namespace ridgeback {
 namespace {
@@ -19,6 +21,12 @@ using namespace stats;
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 constexpr std::array covariance_names{"classical", "HC0", "HC1", "HC2", "HC3", "cluster"};
+
+using Flags = Eigen::ArrayX<bool>;
+
+VectorXd hypot(const VectorXd& a, const VectorXd& b) {
+  return a.binaryExpr(b, [](double x, double y) { return std::hypot(x, y); });
+}
 
 /// vᵀM⁻¹v, or NaN if M is singular within rounding.
 double wald_statistic(const VectorXd& v, MatrixXd m, int threads) {
@@ -51,7 +59,8 @@ void require_same(const Fit& fit, const Model& model) {
                      "weights and settings that the model was fitted with");
 }
 
-/// Works out the tables target by target, keeping what they share.
+/// Works out the tables target by target, keeping what they share. Up to three fits take part: the
+/// model itself, the one that is tested, and the one that gives the posterior.
 class Tables {
  public:
   Tables(const Path& path, const Penalties& penalty, const InferenceOptions& options)
@@ -59,15 +68,24 @@ class Tables {
         regression_(path, penalty, options.weights),
         system_(regression_.system),
         threads_(system_.backend().workers()),
-        size_(system_.rows.terms + Index{system_.objective.fit_intercept}),
-        free_norms_(free_norms_of_coefficients(null_space(path.decomposition())).tail(size_)) {
+        contrasts_(contrasts_of(system_, options)) {
     if (options.fitted_model != nullptr) require_same(regression_.fit, *options.fitted_model);
-    if (options.covariance == Covariance::cluster) {
-      clusters_ = Clusters(regression_, options.clusters);
-    } else if (!options.clusters.empty()) {
+    if (options.covariance != Covariance::cluster && !options.clusters.empty()) {
       throw InvalidInput("clusters were given, but the covariance is ", name_of(options.covariance),
                          "; ask for cluster, or leave them out");
     }
+    const bool was_chosen = options.choice.was_chosen;
+    if (was_chosen) adjusted_.emplace(regression_, options.choice.groups);
+    if (was_chosen || (!options.smooths.empty() && !regression_.alphas.isZero(0))) {
+      unshrunk_.emplace(
+          unshrunk_fit(regression_, adjusted_ ? &*adjusted_ : nullptr, options.smooths));
+    }
+    tested_ = std::make_shared<ContrastErrors>(unshrunk_ ? *unshrunk_ : regression_, contrasts_);
+    posterior_ = unshrunk_ ? std::make_shared<ContrastErrors>(
+                                 adjusted_ ? adjusted_->regression() : regression_, contrasts_)
+                           : tested_;
+    if (options.covariance == Covariance::cluster)
+      clusters_ = Clusters(tested_->regression(), options.clusters);
     if (system_.rows.weighted && !regression_.counts) {
       regression_.for_each_weight([&](Index, double weight) { log_weights_ += std::log(weight); });
     }
@@ -76,44 +94,28 @@ class Tables {
   [[nodiscard]] Index targets() const { return system_.rows.targets; }
 
   Inference of(Index target) {
-    const Model& model = regression_.fit.model;
     const NoiseEstimate noise = regression_.noise(target);
-    if (!root_ || root_->alpha != regression_.alphas[target]) set_penalty(target);
-    VectorXd coefficients(system_.rows.terms + 1);
-    coefficients << model.intercepts[target], model.coefficients.middle_cols(target, 1).to_eigen();
     Inference result{.covariance = options_.covariance,
                      .has_intercept = system_.objective.fit_intercept,
-                     .alpha = model.alphas[target],
-                     .coefficients = coefficients.tail(size_),
-                     .identified = free_norms_.array() == 0,
+                     .alpha = regression_.fit.model.alphas[target],
+                     .has_own_penalties = !options_.choice.groups.empty(),
+                     .tests_unshrunk = unshrunk_.has_value(),
+                     .coefficients = values_of(contrasts_, regression_, target),
+                     .smooths = untested_smooths(regression_, options_.smooths, target),
                      .observations = regression_.observations,
                      .clusters = clusters_.count,
                      .df_model = noise.df_model,
                      .df_resid = noise.df_resid,
-                     .df_tests = clusters_.count > 0 ? double(clusters_.count - 1) : noise.df,
-                     .df_posterior = noise.posterior_df};
+                     .df_tests = noise.df};
     describe_fit(target, noise, result);
-    find_errors(target, noise, result);
-    find_posterior(target, noise, result);
+    find_errors(target, result);
+    find_posterior(target, result);
     test(result);
     explain(target, noise, result);
     return result;
   }
 
  private:
-  void set_penalty(Index target) {
-    root_.emplace(regression_.decomposition, regression_.alphas[target]);
-    map_ = root_->uncentred().bottomRows(size_);
-    classical_.resize(0, 0);
-  }
-
-  /// From the engine's units to the user's, for each coefficient.
-  [[nodiscard]] VectorXd units(Index target) const {
-    VectorXd all(system_.rows.terms + 1);
-    all << 1, system_.x.unit.cwiseInverse();
-    return all.tail(size_) * system_.y.unit[target];
-  }
-
   void describe_fit(Index target, const NoiseEstimate& noise, Inference& result) const {
     const double n = result.observations, unit = regression_.noise_unit(target);
     const double unexplained =
@@ -129,60 +131,95 @@ class Tables {
     result.bic = std::log(n) * noise.parameters - 2 * result.log_likelihood;
   }
 
-  void find_errors(Index target, const NoiseEstimate& noise, Inference& result) {
-    const Index rank = regression_.fit.rank;
-    const auto e = regression_.decomposition.spectrum.values.head(rank).array();
-    const auto kept = e / (e + root_->alpha);
-    const auto c = regression_.projections.col(target).array();
-    MatrixXd half;  // The covariance is half·map_ᵀ.
+  void find_errors(Index target, Inference& result) {
+    const Regression& tested = tested_->regression();
+    const Index size = std::ssize(contrasts_);
+    // In the unshrunk fit, the penalty of smooth terms is their prior. It settles what they share
+    // with the other terms, and what it shrinks away counts as error, as in Wahba's intervals.
+    const bool has_prior = unshrunk_ && tested.alphas[target] > 0;
+    const Eigen::ArrayXd free = tested_->free_norms();
+    result.identified = has_prior ? free.isFinite().eval() : (free == 0).eval();
+    result.tested_coefficients = values_of(contrasts_, tested, target);
+    if (unshrunk_)
+      result.tested_coefficients = result.identified.select(result.tested_coefficients, missing);
     result.f_value = missing;
-    if (options_.covariance == Covariance::classical) {
-      if (classical_.size() == 0) classical_ = linalg::product(map_, root_->gram, threads_);
-      half = classical_ * noise.variance();
-      const double explained = (kept * (2 - kept) * c.square()).sum();
-      if (rank > 0) result.f_value = explained / noise.df_model / noise.variance();
-    } else {
-      const MatrixXd scatter =
-          score_covariance(regression_, *root_, target, options_.covariance, clusters_);
-      half = linalg::product(map_, scatter, threads_);
-      result.df_model = double(rank);
-      // The scores of the clusters add up to 0, or to the penalty's gradient.
-      if (rank > 0 && (clusters_.count == 0 || rank < clusters_.count)) {
-        result.f_value =
-            wald_statistic(kept.sqrt() * c, scatter.bottomRightCorner(rank, rank), threads_) /
-            result.df_model;
-      }
+    if (!tested.has_residuals(target)) {
+      result.std_errors.setConstant(size, missing);
+      if (options_.with_covariance_matrix) result.covariance_matrix.setConstant(size, size, missing);
+      return;
     }
-    const VectorXd scales = without_unidentified(units(target), result);
-    result.std_errors =
-        half.cwiseProduct(map_).rowwise().sum().cwiseMax(0.0).cwiseSqrt().cwiseProduct(scales);
+    const NoiseEstimate noise = tested.noise(target);
+    const double variance = has_prior ? noise.mixed_variance() : noise.variance();
+    const double df = has_prior ? noise.mixed_df() : noise.df;
+    result.df_tests = clusters_.count > 0 ? double(clusters_.count - 1) : df;
+    const InverseRoot& root = tested_->root(target);
+    const MatrixXd& map = tested_->map(target);
+    MatrixXd scatter;  // Stays empty for classical errors.
+    MatrixXd half;     // The covariance is half·mapᵀ.
+    if (options_.covariance == Covariance::classical) {
+      half = variance * (has_prior ? map : tested_->map_times_gram(target));
+    } else {
+      scatter = score_covariance(tested, root, target, options_.covariance, clusters_);
+      half = linalg::product(map, scatter, threads_);
+      if (has_prior) half += variance * (map - tested_->map_times_gram(target));
+    }
+    const bool is_shrunk = !unshrunk_ && result.alpha > 0;
+    // Least squares' value of a coefficient that is not identified is a convention, without error.
+    const VectorXd scales = (result.identified || Flags::Constant(size, is_shrunk))
+                                .select(tested_->units(target), missing);
+    const VectorXd unseen = has_prior ? VectorXd(std::sqrt(variance) * tested_->prior_errors(target))
+                                      : VectorXd::Zero(size);
+    result.std_errors = hypot(
+        half.cwiseProduct(map).rowwise().sum().cwiseMax(0.0).cwiseSqrt().cwiseProduct(scales),
+        result.identified.select(unseen, 0));
     if (options_.with_covariance_matrix) {
       result.covariance_matrix = scales.asDiagonal() *
-                                 linalg::product(half, map_.transpose(), threads_) *
+                                 linalg::product(half, map.transpose(), threads_) *
                                  scales.asDiagonal();
+      result.covariance_matrix.diagonal() += unseen.cwiseAbs2();
+    }
+    if (!options_.smooths.empty())
+      test_smooths(tested, options_.smooths, target, variance, scatter, result);
+    if (!has_prior) test_all_slopes(target, noise, scatter, result);
+  }
+
+  void test_all_slopes(Index target, const NoiseEstimate& noise, const MatrixXd& scatter,
+                       Inference& result) const {
+    const Regression& tested = tested_->regression();
+    const Index rank = tested.fit.rank;
+    const auto e = tested.decomposition.spectrum.values.head(rank).array();
+    const auto kept = e / (e + tested.alphas[target]);
+    const auto c = tested.projections.col(target).array();
+    const bool classical = options_.covariance == Covariance::classical;
+    result.df_model = classical ? noise.df_model : double(rank);
+    if (rank == 0) return;
+    if (classical) {
+      result.f_value = (kept * (2 - kept) * c.square()).sum() / noise.df_model / noise.variance();
+    } else if (clusters_.count == 0 || rank < clusters_.count) {
+      // The scores of the clusters add up to 0, or to the penalty's gradient.
+      result.f_value =
+          wald_statistic(kept.sqrt() * c, scatter.bottomRightCorner(rank, rank), threads_) /
+          result.df_model;
     }
   }
 
-  /// Outside the span of the rows the posterior is the prior, of variance σ²/alpha.
-  void find_posterior(Index target, const NoiseEstimate& noise, Inference& result) const {
-    const Eigen::ArrayXd inside = map_.rowwise().norm().cwiseProduct(units(target));
-    const double prior =
-        result.alpha > 0 ? regression_.noise_unit(target) / std::sqrt(result.alpha) : 0;
-    result.posterior_errors = without_unidentified(
-        inside.binaryExpr(prior * free_norms_.array(),
-                          [](double a, double b) { return std::hypot(a, b); }) *
-            std::sqrt(noise.posterior_variance),
-        result);
-  }
-
-  /// Least squares' value of such a coefficient is a convention, and has no error.
-  static VectorXd without_unidentified(const VectorXd& values, const Inference& result) {
-    return result.alpha > 0 ? values : VectorXd(result.identified.select(values, missing));
+  void find_posterior(Index target, Inference& result) {
+    const Regression& regression = posterior_->regression();
+    const NoiseEstimate noise = regression.noise(target);
+    const MatrixXd& map = posterior_->map(target);
+    VectorXd inside = map.rowwise().norm();
+    if (const MatrixXd moves = adjusted_ ? adjusted_->moves(target) : MatrixXd(); moves.size() > 0)
+      inside = hypot(inside, linalg::product(map, moves, threads_).rowwise().norm());
+    result.posterior_means = values_of(contrasts_, regression, target);
+    result.posterior_errors =
+        hypot(inside.cwiseProduct(posterior_->units(target)), posterior_->prior_errors(target)) *
+        std::sqrt(adjusted_ ? noise.mixed_variance() : noise.posterior_variance);
+    result.df_posterior = adjusted_ ? noise.mixed_df() : noise.posterior_df;
   }
 
   static void test(Inference& result) {
     result.t_values =
-        result.identified.select(result.coefficients.cwiseQuotient(result.std_errors), missing);
+        result.identified.select(result.tested_coefficients.cwiseQuotient(result.std_errors), missing);
     result.p_values =
         result.t_values.unaryExpr([&](double t) { return two_sided_p(t, result.df_tests); });
     result.f_p_value = upper_tail_of_f(result.f_value, result.df_model, result.df_tests);
@@ -200,7 +237,16 @@ class Tables {
     note(system_.rows.weighted && !regression_.counts,
          "The weights are precisions: each row is one observation, with that much less variance.");
     note(!result.has_intercept, "There is no intercept, so R-squared is uncentred.");
-    note(result.alpha > 0,
+    note(result.tests_unshrunk,
+         "Shrunken coefficients are biased, so the errors, tests and confidence intervals are those "
+         "of the unshrunk ones, fitted without a penalty. They are for the true coefficients.");
+    note(options_.choice.was_chosen,
+         "The posterior allows for the penalties having been chosen on these rows, so it is "
+         "shrunk differently from the model.");
+    note(!options_.smooths.empty(),
+         "Each smooth term is tested as a whole, and is measured from its mean. It keeps a penalty "
+         "in the other terms' tests unless the fit is least squares.");
+    note(result.alpha > 0 && !result.tests_unshrunk,
          "Ridge is a biased estimator. Its errors, tests and confidence intervals describe the "
          "sampling spread about its own, shrunken mean, with the penalty held fixed. The credible "
          "intervals are for the true coefficients, with the penalty as their prior.");
@@ -210,7 +256,7 @@ class Tables {
     };
     const Index free = (!result.identified).count();
     warn(free > 0, "The data do not identify " + std::to_string(free) + " of the " +
-                       std::to_string(size_) + " coefficients, which therefore have no p-value: " +
+                       std::to_string(contrasts_.size()) + " coefficients, which therefore have no p-value: " +
                        "some terms are constant or combinations of others.");
     const double rounding = 4 * epsilon(system_.rows.scalar) * system_.y.magnitude[target];
     const bool exact =
@@ -218,7 +264,15 @@ class Tables {
     warn(noise.total_squares == 0, "The target is constant, so there is no R-squared and no test.");
     warn(exact && noise.total_squares > 0,
          "The fit is exact within rounding, so the errors and tests mean nothing.");
-    warn(!exact && std::isnan(result.f_value),
+    const bool has_tests = tested_->regression().has_residuals(target);
+    warn(!has_tests,
+         "There is no F test, nor any other: without their penalty, the terms fit every row. The "
+         "credible intervals need no spare rows.");
+    for (const SmoothTest& smooth : result.smooths) {
+      warn(has_tests && std::isnan(smooth.df),
+           "The other terms leave nothing of " + smooth.name + " to test.");
+    }
+    warn(has_tests && !exact && std::isnan(result.f_value),
          regression_.fit.rank == 0
              ? "No term varies, so there is no F test."
              : "There is no F test: there are too few clusters, or rows with a residual, to test "
@@ -228,7 +282,9 @@ class Tables {
          "tests mean nothing.");
     warn(options_.covariance == Covariance::hc0 && noise.df_resid < result.observations / 2,
          "The fit takes up most degrees of freedom, so HC0's errors are far too small; use HC3.");
-    const std::string& accuracy = regression_.fit.report.accuracy_warning;
+    const std::string& own = regression_.fit.report.accuracy_warning;
+    const std::string& accuracy =
+        own.empty() ? tested_->regression().fit.report.accuracy_warning : own;
     warn(!accuracy.empty(), accuracy);
   }
 
@@ -236,13 +292,12 @@ class Tables {
   Regression regression_;
   const System& system_;
   int threads_;
-  Index size_;  // The coefficients, with the intercept if there is one.
-  VectorXd free_norms_;
+  std::vector<Contrast> contrasts_;
+  std::optional<AdjustedFit> adjusted_;
+  std::optional<Regression> unshrunk_;
+  std::shared_ptr<ContrastErrors> tested_, posterior_;
   Clusters clusters_;
   double log_weights_ = 0;
-  std::optional<InverseRoot> root_;
-  MatrixXd map_;        // From the root's directions to the coefficients.
-  MatrixXd classical_;  // map_ times the root's Gram matrix.
 };
 
 MatrixXd around(const VectorXd& centres, const VectorXd& half_widths) {
@@ -266,11 +321,11 @@ Covariance covariance_named(const std::string& name) {
 }
 
 MatrixXd Inference::confidence_intervals(double level) const {
-  return around(coefficients, identified.select(std_errors, missing) * critical_t(level, df_tests));
+  return around(tested_coefficients, identified.select(std_errors, missing) * critical_t(level, df_tests));
 }
 
 MatrixXd Inference::credible_intervals(double level) const {
-  return around(coefficients, posterior_errors * critical_t(level, df_posterior));
+  return around(posterior_means, posterior_errors * critical_t(level, df_posterior));
 }
 
 std::vector<Inference> infer(const Path& path, const Penalties& penalty,

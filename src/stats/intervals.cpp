@@ -93,6 +93,15 @@ Eigen::ArrayXd relative_variances(const Uncertainty& uncertainty, const MatrixXd
   return (free > 0).select(infinity, variances);
 }
 
+/// How far each row's interval is centred above the model's prediction, if it belongs to a fit
+/// with other coefficients. With an intercept, all fits agree at the centre.
+VectorXd offsets_of(const VectorXd& coefficients, const Model& model, Index target,
+                    const MatrixXd& centred) {
+  if (coefficients.size() == 0) return {};
+  return centred.lazyProduct(
+      VectorXd(coefficients - model.coefficients.middle_cols(target, 1).to_eigen()));
+}
+
 void require_matching(const Model& model, const std::vector<Uncertainty>& uncertainties) {
   const auto fits = [&](const Uncertainty& u) {
     return u.centre.size() == model.coefficients.rows;
@@ -110,7 +119,6 @@ Intervals stats::intervals_of_sums(const Model& model,
   require_matching(model, uncertainties);
   require_level(options.level);
   const VectorXd scales = noise_scales(options, x.rows);
-  const bool bayesian = options.kind == IntervalKind::bayesian;
   Intervals result{.predictions = sum_terms(model, x, execution).to_eigen()};
   result.lower = result.upper = result.predictions;
   if (options.kind != IntervalKind::jackknife) result.std_errors.resizeLike(result.predictions);
@@ -127,6 +135,9 @@ Intervals stats::intervals_of_sums(const Model& model,
     const Uncertainty& uncertainty = uncertainties[target];
     std::optional<Jackknife> jackknife;
     if (options.kind == IntervalKind::jackknife) jackknife.emplace(uncertainty, options.level);
+    // A sampling variance at a fixed penalty cannot allow for that penalty's having been chosen.
+    const bool bayesian =
+        options.kind == IntervalKind::bayesian || uncertainty.posterior_mean.size() > 0;
     const double deviation =
         bayesian ? uncertainty.posterior_deviation : uncertainty.noise_deviation;
     const double critical =
@@ -137,16 +148,23 @@ Intervals stats::intervals_of_sums(const Model& model,
       const MatrixXd u = coordinates(uncertainty, centred);
       const Eigen::ArrayXd variances =
           jackknife ? Eigen::ArrayXd() : relative_variances(uncertainty, centred, u, bayesian);
+      const VectorXd offsets =
+          offsets_of(jackknife ? uncertainty.jackknife_coefficients : uncertainty.posterior_mean,
+                     model, target, centred);
       for (Index i = 0; i < block.size; ++i) {
         const Index row = block.first + i;
         std::pair reach{infinity, infinity};
         if (!jackknife) {
           const double size = std::sqrt(variances[i] + scales[row] * scales[row]);
-          const double error = std::isfinite(size) ? deviation * size : infinity;
+          const double error = std::isfinite(size) ? std::hypot(deviation * size, options.of_mean ? uncertainty.mean_deviation : 0) : infinity;
           result.std_errors(row, target) = error;
           reach = {critical * error, critical * error};
         } else if (std::isfinite(u.col(i).norm() / scales[row])) {
           reach = jackknife->reach(u.col(i), scales[row]);
+        }
+        if (offsets.size() > 0 && std::isfinite(offsets[i])) {
+          reach = {std::max(reach.first - offsets[i], 0.0),
+                   std::max(reach.second + offsets[i], 0.0)};
         }
         result.lower(row, target) -= reach.first;
         result.upper(row, target) += reach.second;

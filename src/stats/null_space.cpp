@@ -23,6 +23,11 @@ Uncertainty null_space(const Decomposition& decomposition) {
   result.flat_solver = system.x.unit.cwiseInverse().asDiagonal() * solver;
   result.flat_overlaps = system.x.unit.asDiagonal() * overlaps;
   result.flat_scales(flat) = system.x.spread(flat).cwiseProduct(system.x.unit(flat)).cwiseInverse();
+  // Neither the rows nor a prior say anything of a constant term without a penalty.
+  for (Index j = 0; j < system.objective.penalty_factors.size(); ++j) {
+    if (system.objective.penalty_factors[j] == 0 && result.flat_scales[j] == 0)
+      result.flat_scales[j] = 1 / system.x.unit[j];
+  }
   // A term is identified if its axis lies in the span. Beside much smaller terms it may do so
   // within rounding and still take part in a dependency, so the rank decision has a say too.
   const double tolerance = std::sqrt(epsilon(system.rows.scalar));
@@ -61,18 +66,37 @@ VectorXd free_norms(const Uncertainty& uncertainty, const MatrixXd& centred) {
                           (norms > floors).select(norms, 0));
 }
 
-VectorXd free_norms_of_coefficients(const Uncertainty& uncertainty) {
-  const Eigen::ArrayXd outside = 1 - uncertainty.span.rowwise().squaredNorm().array();
-  VectorXd norms(outside.size() + 1);
-  // The intercept is the prediction at 0.
-  norms << free_norms(uncertainty, -uncertainty.centre.transpose()),
-      uncertainty.free_scales.array() * outside.max(1e-32).sqrt();
-  for (Index j = 0; j < outside.size(); ++j) {
-    const double scale = uncertainty.flat_scales[j];
-    if (scale == 0) continue;
-    norms[j + 1] =
-        scale * free_norms(uncertainty, Eigen::RowVectorXd::Unit(outside.size(), j) / scale)[0];
+VectorXd free_norms(const Uncertainty& uncertainty, const std::vector<Contrast>& contrasts) {
+  VectorXd norms = VectorXd::Zero(std::ssize(contrasts));
+  if (uncertainty.free_scales.isZero(0) && uncertainty.flat_scales.isZero(0)) return norms;
+  // For one penalised term the rank decision has spoken already. Other contrasts are treated as
+  // rows of terms, of which the intercept is the one at 0.
+  std::vector<Index> as_rows;
+  for (Index k = 0; k < norms.size(); ++k) {
+    const auto& [name, intercept, terms] = contrasts[k];
+    if (intercept != 0 || terms.size() != 1 || uncertainty.flat_scales[terms[0].first] != 0) {
+      as_rows.push_back(k);
+      continue;
+    }
+    const auto [j, weight] = terms[0];
+    norms[k] = std::abs(weight) * uncertainty.free_scales[j] *
+               std::sqrt(std::max(1 - uncertainty.span.row(j).squaredNorm(), 1e-32));
   }
+  if (as_rows.empty()) return norms;
+  MatrixXd rows(as_rows.size(), uncertainty.centre.size());
+  VectorXd sizes = VectorXd::Ones(rows.rows());
+  const VectorXd scales = (uncertainty.flat_scales.array() > 0)
+                              .select(uncertainty.flat_scales, uncertainty.free_scales);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const Contrast& contrast = contrasts[as_rows[i]];
+    VectorXd row = -contrast.intercept * uncertainty.centre;
+    for (const auto& [j, weight] : contrast.terms) row[j] += weight;
+    // What counts as rounding assumes a row of the data's own size.
+    const double size = row.cwiseProduct(scales).stableNorm();
+    if (contrast.intercept == 0 && size > 0) sizes[i] = size;
+    rows.row(i) = row / sizes[i];
+  }
+  norms(as_rows) = free_norms(uncertainty, rows).cwiseProduct(sizes);
   return norms;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fit/decomposition.hpp"
-#include "ridgeback/uncertainty.hpp"
+#include "ridgeback/inference.hpp"
 
 namespace ridgeback::stats {
 
@@ -14,7 +14,7 @@ Uncertainty null_space(const Decomposition& decomposition);
 /// penalty's units; 0 where that is rounding, and infinite where no prior bounds it either.
 VectorXd free_norms(const Uncertainty& uncertainty, const MatrixXd& centred);
 
-/// The same for the intercept and then each coefficient: 0 if and only if it is identified.
-VectorXd free_norms_of_coefficients(const Uncertainty& uncertainty);
+/// The same for each contrast: 0 if and only if it is identified.
+VectorXd free_norms(const Uncertainty& uncertainty, const std::vector<Contrast>& contrasts);
 
 }  // namespace ridgeback::stats

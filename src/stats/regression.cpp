@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ridgeback/error.hpp"
+#include "stats/design_blocks.hpp"
 
 namespace ridgeback::stats {
 
@@ -14,7 +15,9 @@ Regression::Regression(const Path& path, const Penalties& penalty, WeightKind we
       observations(counts ? path.total_weight() : double(path.rows())),
       fit(path.fit(penalty)),
       alphas(system.internal_alphas(fit.model.alphas)),
-      projections(system.backend().download(decomposition.projections.middle_rows(0, fit.rank))) {
+      projections(system.backend().download(decomposition.projections.middle_rows(0, fit.rank))),
+      path_(&path),
+      weight_kind_(weight_kind) {
   if (system.rows.is_kernel) {
     throw InvalidInput("a kernel's coefficients have no standard errors; fit on a feature map");
   }
@@ -43,10 +46,49 @@ Regression::Regression(const Path& path, const Penalties& penalty, WeightKind we
   }
 }
 
+Regression Regression::at(const VectorXd& user_alphas) const {
+  Regression result(*path_, Penalties::alpha({user_alphas.begin(), user_alphas.end()}),
+                    weight_kind_);
+  result.owned_path_ = owned_path_;
+  result.given_rows = given_rows;
+  return result;
+}
+
+Regression Regression::under(const Objective& objective, double user_alpha) const {
+  auto path = std::make_shared<const Path>(system.rows, objective);
+  Regression result(*path, Penalties::alpha({user_alpha}), weight_kind_);
+  result.owned_path_ = std::move(path);
+  result.given_rows = given_rows;
+  return result;
+}
+
 MatrixXd Regression::engine_coefficients(Range targets) const {
   return system.x.unit.asDiagonal() *
          fit.model.coefficients.middle_cols(targets.first, targets.size).to_eigen() *
          system.y.unit.segment(targets.first, targets.size).cwiseInverse().asDiagonal();
+}
+
+double Regression::spare_observations() const {
+  return observations - double(system.objective.fit_intercept) - double(fit.rank);
+}
+
+bool Regression::has_residuals(Index target) const {
+  const auto e = decomposition.spectrum.values.head(fit.rank).array();
+  return spare_observations() + (alphas[target] / (e + alphas[target])).square().sum() > 1e-30;
+}
+
+double Regression::measured_squares(Index target) const {
+  if (const auto known = measured_squares_.find(target); known != measured_squares_.end())
+    return known->second;
+  const OwnedPair recipe = residual_recipe(target);
+  const DesignBlocks blocks(system, *system.rows.source, target, false, 0);
+  VectorXd sums = VectorXd::Zero(blocks.pass().workers());
+  blocks.run([&](DesignBlocks::Block& block, int worker) {
+    sums[worker] += block.residuals(recipe.view())
+                        .cwiseAbs2()
+                        .dot(weights(block.rows) / system.rows.weight_unit);
+  });
+  return measured_squares_[target] = sums.sum();
 }
 
 NoiseEstimate Regression::noise(Index target) const {
@@ -55,27 +97,32 @@ NoiseEstimate Regression::noise(Index target) const {
   const auto e = decomposition.spectrum.values.head(fit.rank).array();
   const Eigen::ArrayXd kept = e / (e + alpha), lost = alpha / (e + alpha);
   const auto explained = projections.col(target).array().square();
-  const double beyond = observations - intercept - double(fit.rank);
+  const double beyond = spare_observations();
   const double df_resid = beyond + lost.square().sum();
-  if (!(df_resid > 1e-30)) {
+  if (!has_residuals(target)) {
     throw InvalidInput("there are no residual degrees of freedom: the fit has as many parameters ",
                        "as observations (", observations, "), so nothing is left to estimate the ",
                        "noise from; add rows, drop terms or use a penalty");
   }
-  // Least squares' Σ wr².
-  const double least =
-      beyond > 0 ? (exact_ ? exact_->residual_squares : decomposition.residual_squares())[target]
-                 : 0;
+  // Ridge's Σ wr² is least squares' plus what the penalty gives up. But where the terms are nearly
+  // dependent, least squares may be far less accurate than ridge, so its residuals are measured.
+  double squares = (lost.square() * explained).sum();
+  if (alpha > 0 && !system.wide() && decomposition.spectrum.method != "eigen") {
+    squares = measured_squares(target);
+  } else if (beyond > 0) {
+    squares += (exact_ ? exact_->residual_squares : decomposition.residual_squares())[target];
+  }
   const double flat_priors = intercept + double(decomposition.spectrum.unpenalised);
   const double posterior_df = alpha > 0 ? observations - flat_priors : beyond;
-  return {.squares = least + (lost.square() * explained).sum(),
+  return {.squares = squares,
           .total_squares = weight * std::pow(system.y.spread[target], 2),
           .parameters = intercept + kept.sum(),
           .df_model = (kept * (1 + lost)).sum(),
           .df_resid = df_resid,
           .df = df_resid * (df_resid / (beyond + lost.square().square().sum())),
-          .posterior_variance = (least + (lost * explained).sum()) / posterior_df,
-          .posterior_df = posterior_df};
+          .posterior_variance = (squares + (kept * lost * explained).sum()) / posterior_df,
+          .posterior_df = posterior_df,
+          .df_left = beyond + lost.sum()};
 }
 
 OwnedPair Regression::residual_recipe(Index target) const {

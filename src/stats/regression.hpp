@@ -22,8 +22,13 @@ struct NoiseEstimate {
   /// With a flat prior on the intercept and on log σ, the posterior is Student's t.
   double posterior_variance = 0;
   double posterior_df = 0;
+  double df_left = 0;  ///< tr (I − H)
 
   [[nodiscard]] double variance() const { return squares / df_resid; }
+  /// The estimate that is unbiased if the coefficients follow the penalty's prior, and its
+  /// Satterthwaite's degrees of freedom. Both become least squares' as the penalty falls.
+  [[nodiscard]] double mixed_variance() const { return squares / df_left; }
+  [[nodiscard]] double mixed_df() const { return df_left * (df_left / df_resid); }
 };
 
 /// A path at given penalties, and what its weights mean.
@@ -32,6 +37,12 @@ class Regression {
   /// Throws InvalidInput for counts that are not whole numbers.
   Regression(const Path& path, const Penalties& penalty, WeightKind weight_kind);
 
+  /// The same path at the user's alphas: one, or one for each target.
+  [[nodiscard]] Regression at(const VectorXd& user_alphas) const;
+  /// The same rows, decomposed anew under another objective.
+  [[nodiscard]] Regression under(const Objective& objective, double user_alpha) const;
+
+  [[nodiscard]] bool has_residuals(Index target) const;
   /// Throws InvalidInput if there are no residual degrees of freedom.
   [[nodiscard]] NoiseEstimate noise(Index target) const;
   /// The column v with [1 X y]·v the target's residuals, for X and y centred.
@@ -42,6 +53,10 @@ class Regression {
   void for_each_weight(const std::function<void(Index, double)>& visit) const;
   /// Turns the engine's deviation of the noise into the user's, for a row of weight 1.
   [[nodiscard]] double noise_unit(Index target) const;
+
+  [[nodiscard]] VectorXd coefficients(Index target) const {
+    return fit.model.coefficients.middle_cols(target, 1).to_eigen();
+  }
 
   const Decomposition& decomposition;
   const System& system;
@@ -54,7 +69,15 @@ class Regression {
 
  private:
   [[nodiscard]] MatrixXd engine_coefficients(Range targets) const;
+  /// The observations beyond the rank and the intercept.
+  [[nodiscard]] double spare_observations() const;
+  /// Σ wr² of the fit, from a pass over the rows.
+  [[nodiscard]] double measured_squares(Index target) const;
 
+  const Path* path_;
+  std::shared_ptr<const Path> owned_path_;  // Null if the caller keeps the path.
+  WeightKind weight_kind_;
+  mutable std::map<Index, double> measured_squares_;
   /// Least squares to 32 digits, where the residuals need them.
   std::optional<Refined> exact_;
 };

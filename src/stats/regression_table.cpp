@@ -53,7 +53,7 @@ std::string heading(const Inference& result, const std::string& target, Index wi
       result.clusters > 0 ? " (" + std::to_string(result.clusters) + ")" : "";
   const Facts left{
       {"Dep. Variable:", report::spelled(target)},
-      {"Method:", ridge ? "Ridge, alpha " + general(result.alpha, 4) : "Least Squares"},
+      {"Method:", result.has_own_penalties ? "Ridge, several penalties" : ridge ? "Ridge, alpha " + general(result.alpha, 4) : "Least Squares"},
       {"No. Observations:", count(result.observations)},
       {"Df Residuals:", count(result.df_resid)},
       {"Df Model:", count(result.df_model)},
@@ -89,7 +89,9 @@ std::string Inference::table(const std::string& target, const std::vector<std::s
   Index name_width = 12;
   for (const std::string& name : names)
     name_width = std::clamp<Index>(characters(report::spelled(name)), name_width, 48);
-  const Index width = name_width + 6 * cell_width;
+  for (const SmoothTest& smooth : smooths)
+    name_width = std::clamp<Index>(characters(report::spelled(smooth.name)), name_width, 48);
+  const Index width = name_width + (tests_unshrunk ? 7 : 6) * cell_width;
   const auto row = [&](const std::string& name, const std::vector<std::string>& cells) {
     std::string line = report::spelled(name);
     line += repeated(' ', name_width - characters(line));
@@ -102,9 +104,12 @@ std::string Inference::table(const std::string& target, const std::vector<std::s
   const std::string to = general((1 + level) / 2, 6) + ']';
 
   std::string text = heading(*this, target, width) + rule('=');
-  text += row("", {"coef", "std err", "t", "P>|t|", from, to}) + rule('-');
+  std::vector<std::string> headings{"coef", "std err", "t", "P>|t|", from, to};
+  if (tests_unshrunk) headings.insert(headings.begin() + 1, "unshrunk");
+  text += row("", headings) + rule('-');
   for (Index j = 0; j < coefficients.size(); ++j) {
     std::vector<std::string> cells{number(coefficients[j], 4), number(std_errors[j], 3)};
+    if (tests_unshrunk) cells.insert(cells.begin() + 1, number(tested_coefficients[j], 4));
     if (identified[j]) {
       cells.insert(cells.end(), {number(t_values[j], 3), fixed(p_values[j], 3),
                                  number(ends(j, 0), 3), number(ends(j, 1), 3)});
@@ -113,11 +118,17 @@ std::string Inference::table(const std::string& target, const std::vector<std::s
     }
     text += row(names[j], cells);
   }
-  if (alpha > 0) {
+  if (!smooths.empty())
+    text += rule('=') + row("Smooth terms", {"df used", "df of F", "F", "P>F"}) + rule('-');
+  for (const SmoothTest& smooth : smooths) {
+    text += row(smooth.name, {fixed(smooth.degrees_of_freedom, 2), fixed(smooth.df, 2),
+                              number(smooth.f_value, 3), fixed(smooth.p_value, 3)});
+  }
+  if (alpha > 0 || tests_unshrunk) {
     const Eigen::MatrixXd credible = credible_intervals(level);
     text += rule('=') + row("Posterior", {"mean", "scale", from, to}) + rule('-');
     for (Index j = 0; j < coefficients.size(); ++j) {
-      text += row(names[j], {number(coefficients[j], 4), number(posterior_errors[j], 3),
+      text += row(names[j], {number(posterior_means[j], 4), number(posterior_errors[j], 3),
                              number(credible(j, 0), 3), number(credible(j, 1), 3)});
     }
   }

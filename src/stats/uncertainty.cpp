@@ -5,6 +5,7 @@
 
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
+#include "stats/adjusted_fit.hpp"
 #include "stats/inverse_root.hpp"
 #include "stats/left_out.hpp"
 #include "stats/null_space.hpp"
@@ -45,6 +46,35 @@ void set_held_out(const LeftOut& each, Index target, const MatrixXd& u, Uncertai
   }
 }
 
+/// Gives the root a further column for each penalty, along which the fit would move with it.
+void allow_for_choice(const AdjustedFit& adjusted, Index target, Uncertainty& uncertainty) {
+  const Regression& regression = adjusted.regression();
+  const NoiseEstimate noise = regression.noise(target);
+  uncertainty.noise_deviation = uncertainty.posterior_deviation =
+      std::sqrt(noise.mixed_variance()) * regression.noise_unit(target);
+  uncertainty.noise_df = uncertainty.posterior_df = noise.mixed_df();
+  uncertainty.posterior_mean = regression.coefficients(target);
+  const MatrixXd moves = adjusted.moves(target);
+  if (moves.size() == 0) return;
+  const MatrixXd columns = linalg::product(uncertainty.root, moves);
+  const Index directions = moves.rows() + moves.cols();
+  uncertainty.root.conservativeResize(Eigen::NoChange, directions);
+  uncertainty.root.rightCols(moves.cols()) = columns;
+  uncertainty.shrinkage.setOnes(directions);
+  uncertainty.held_out_shifts.conservativeResizeLike(
+      MatrixXd::Zero(directions, uncertainty.held_out_errors.size()));
+}
+
+/// For fits on one path, the factors that take the coordinates u of a row under the penalty of
+/// `from` to the shifts that leaving it out causes under that of `to`. The directions are the
+/// same, and a shift along one goes as 1/(e + α).
+VectorXd shift_factors(const Regression& from, const Regression& to, Index target) {
+  const auto e = from.decomposition.spectrum.values.head(from.fit.rank).array();
+  VectorXd factors = VectorXd::Ones(e.size() + Index{from.system.objective.fit_intercept});
+  factors.tail(e.size()) = (e + from.alphas[target]) / (e + to.alphas[target]);
+  return factors;
+}
+
 }  // namespace
 
 void set_penalty(const Decomposition& decomposition, double alpha, Uncertainty& uncertainty) {
@@ -75,16 +105,21 @@ MatrixXd coordinates(const Uncertainty& uncertainty, const MatrixXd& centred, in
 }  // namespace stats
 
 std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalty,
-                                       WeightKind weights) {
+                                       WeightKind weights, const PenaltyChoice& choice) {
   using namespace stats;
-  const Regression regression(path, penalty, weights);
+  const Regression own(path, penalty, weights);
+  std::optional<AdjustedFit> adjusted;
+  if (choice.was_chosen) adjusted.emplace(own, choice.groups);
+  const Regression& regression = adjusted ? adjusted->regression() : own;
+  // One chosen penalty hardly flatters the leave-one-out errors, but one for each group does.
+  const bool leaves_out_of_own = !adjusted || choice.groups.empty();
   const Rows& all = regression.system.rows;
   std::vector<NoiseEstimate> noises(all.targets);
   for (Index target = 0; target < all.targets; ++target) noises[target] = regression.noise(target);
 
   Uncertainty current = null_space(regression.decomposition);
   const std::vector<Index> rows = jackknife_rows(regression);
-  const LeftOut each = leave_out_observations(regression, rows);
+  const LeftOut each = leave_out_observations(leaves_out_of_own ? own : regression, rows);
   const auto source = all.source->subset(rows);
   const MatrixXd centred = centred_terms(
       current, Reader(all, *source).read(Part::terms, {0, std::ssize(rows)}, {0, all.terms}));
@@ -101,8 +136,14 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
     current.noise_df = noise.df;
     current.posterior_deviation = std::sqrt(noise.posterior_variance) * unit;
     current.posterior_df = noise.posterior_df;
-    set_held_out(each, target, u, current);
-    results.push_back(current);
+    if (adjusted && leaves_out_of_own) {
+      set_held_out(each, target, shift_factors(regression, own, target).asDiagonal() * u, current);
+    } else {
+      set_held_out(each, target, u, current);
+    }
+    Uncertainty& result = results.emplace_back(current);
+    if (adjusted) allow_for_choice(*adjusted, target, result);
+    if (!leaves_out_of_own) result.jackknife_coefficients = result.posterior_mean;
   }
   return results;
 }

@@ -28,9 +28,23 @@ void for_each_field(Fields& fields, Visit visit) {
   visit("held_out_shifts", fields.held_out_shifts);
 }
 
+/// Those that most models lack. They are stored only where they are set.
+template <class Fields, class Visit>
+void for_each_optional_field(Fields& fields, Visit visit) {
+  visit("posterior_mean", fields.posterior_mean);
+  visit("jackknife_coefficients", fields.jackknife_coefficients);
+  visit("mean_deviation", fields.mean_deviation);
+}
+
+bool is_set(double field) { return field != 0; }
+bool is_set(const Eigen::VectorXd& field) { return field.size() > 0; }
+
 bool is_consistent(const Uncertainty& u) {
   const Index terms = u.centre.size(), directions = u.root.cols();
-  return u.root.rows() == terms + 1 && u.shrinkage.size() == directions &&
+  const auto fits = [&](const Eigen::VectorXd& field) {
+    return !is_set(field) || field.size() == terms;
+  };
+  return fits(u.posterior_mean) && fits(u.jackknife_coefficients) && u.root.rows() == terms + 1 && u.shrinkage.size() == directions &&
          u.free_scales.size() == terms && u.span.rows() == terms && u.flat_scales.size() == terms &&
          u.flat_solver.rows() == terms && u.flat_overlaps.rows() == terms &&
          u.flat_solver.cols() == u.flat_overlaps.cols() && u.held_out_shifts.rows() == directions &&
@@ -43,19 +57,23 @@ bool is_consistent(const Uncertainty& u) {
 
 Uncertainty::Parts Uncertainty::parts() const {
   Parts all;
-  for_each_field(*this, [&]<class Field>(const char* name, const Field& field) {
+  const auto write = [&]<class Field>(const char* name, const Field& field) {
     if constexpr (std::same_as<Field, double>) {
       all[name].setConstant(1, 1, field);
     } else {
       all[name] = field;
     }
+  };
+  for_each_field(*this, write);
+  for_each_optional_field(*this, [&](const char* name, const auto& field) {
+    if (is_set(field)) write(name, field);
   });
   return all;
 }
 
 Uncertainty Uncertainty::from(const Parts& parts) {
   Uncertainty result;
-  for_each_field(result, [&]<class Field>(const char* name, Field& field) {
+  const auto read = [&]<class Field>(const char* name, Field& field) {
     constexpr bool is_number = std::same_as<Field, double>;
     const auto found = parts.find(name);
     if (found == parts.end() || !found->second.allFinite() ||
@@ -69,6 +87,10 @@ Uncertainty Uncertainty::from(const Parts& parts) {
     } else {
       field = found->second;
     }
+  };
+  for_each_field(result, read);
+  for_each_optional_field(result, [&](const char* name, auto& field) {
+    if (parts.contains(name)) read(name, field);
   });
   if (!is_consistent(result)) {
     throw InvalidInput("the intervals' parts do not fit each other; fit the model again");

@@ -1,0 +1,118 @@
+// What the regression table and the prediction intervals of a table's model need to know of it.
+
+#include <algorithm>
+#include <cmath>
+
+#include "formula/contrasts.hpp"
+#include "formula/effects.hpp"
+#include "job/formula_job.hpp"
+#include "job/names.hpp"
+
+namespace ridgeback::job {
+namespace {
+
+using Eigen::VectorXd;
+
+/// Each term as it is, but a category with an indicator for every level is measured from its first.
+/// That level then counts towards the intercept or, without one, towards the first category.
+std::vector<Contrast> plain_contrasts(const Model& model, bool has_intercept) {
+  const std::vector<std::string> names = term_names(model);
+  std::vector<Contrast> lines;
+  for (Index j = 0; j < std::ssize(names); ++j) lines.push_back({names[j], 0, {{j, 1}}});
+  Contrast intercept{"(intercept)", 1};
+  std::vector<Contrast*> constants;
+  if (has_intercept) constants.push_back(&intercept);
+
+  if (const table::PlainTerms* plain = model.encoding ? model.encoding->plain() : nullptr) {
+    // The indicators come last, also after a feature map.
+    const std::vector<Index>& origins = plain->columns();
+    const Index shift = std::ssize(names) - std::ssize(origins);
+    const std::vector<table::Column>& columns = model.encoding->schema.columns;
+    for (Index column = 0; column < std::ssize(columns); ++column) {
+      if (!columns[column].is_category() || plain->has_reference(column)) continue;
+      const Index first = shift + (std::ranges::find(origins, column) - origins.begin());
+      const Index end = first + std::ssize(columns[column].levels);
+      if (constants.empty()) {
+        for (Index j = first; j < end; ++j) constants.push_back(&lines[j]);
+        continue;
+      }
+      for (Contrast* constant : constants) constant->terms.emplace_back(first, 1);
+      for (Index j = first + 1; j < end; ++j) lines[j].terms.emplace_back(first, -1);
+      lines[first].terms.clear();
+    }
+  }
+  std::erase_if(lines, [](const Contrast& line) { return line.terms.empty(); });
+  if (has_intercept) lines.insert(lines.begin(), intercept);
+  return lines;
+}
+
+/// The mean size of the folds' errors for a row of weight 1, on the scale of the terms.
+double fold_error(const formula::HeldOutRows& held_out, const formula::Sample& sample,
+                  const formula::Response& response, WeightKind kind) {
+  double sum = 0, observations = 0;
+  for (Index i = 0; i < sample.rows(); ++i) {
+    const double error = std::abs(apply(response.transform, sample.targets[i]) -
+                                  response.sum_for(held_out.predictions[i]));
+    if (!std::isfinite(error)) continue;
+    const double weight = sample.weights[i];
+    sum += error * (kind == WeightKind::counts ? weight : std::sqrt(weight));
+    observations += kind == WeightKind::counts ? weight : 1;
+  }
+  return observations > 0 ? sum / observations : 0;
+}
+
+/// Terms that were chosen for fitting these rows flatter even their leave-one-out errors. The folds
+/// repeated the whole search, so the noise is scaled up to their `error`. The mean is also wrong by
+/// what the search passed over: about one standard error in a line and in a bend for each column.
+void allow_for_search(double error, Index columns, const Fit& fit, Uncertainty& uncertainty) {
+  const double own = uncertainty.held_out_errors.mean();
+  const double factor = own > 0 ? std::max(error / own, 1.0) : 1;
+  uncertainty.noise_deviation *= factor;
+  uncertainty.posterior_deviation *= factor;
+  uncertainty.held_out_errors *= factor;
+  const double passed_over = std::min(2 * double(columns), double(fit.rows));
+  uncertainty.mean_deviation =
+      uncertainty.posterior_deviation * std::sqrt(passed_over / fit.total_weight);
+}
+
+}  // namespace
+
+PenaltyChoice FormulaJob::penalty_choice(const Outcome& outcome) const {
+  if (has_own_penalties_) return {true, formula::penalty_groups(*terms_)};
+  const std::optional<Selection>& selection = outcome.fit.selection;
+  return {selection && selection->curve.alphas.size() > 1};
+}
+
+InferenceOptions FormulaJob::inference_options(const TableJob& job, const Outcome& outcome) const {
+  InferenceOptions options{.choice = penalty_choice(outcome)};
+  if (terms_) {
+    options.contrasts = contrasts_;
+    options.smooths = formula::smooths_of(*terms_);
+  } else {
+    options.contrasts = plain_contrasts(outcome.fit.model, job.options.objective.fit_intercept);
+  }
+  return options;
+}
+
+std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Outcome& outcome,
+                                                   WeightKind weights) const {
+  const Model& model = outcome.fit.model;
+  std::vector<Uncertainty> all = ridgeback::uncertainties(
+      job.path.value(), Penalties::alpha({model.alphas.begin(), model.alphas.end()}), weights,
+      penalty_choice(outcome));
+  if (!terms_) return all;
+  const formula::Response& response = model.encoding->record->response;
+  Uncertainty& uncertainty = all.at(0);
+  if (verdict_) {
+    allow_for_search(fold_error(held_out_, sample_, response, weights),
+                     std::ssize(job.table->schema().columns), outcome.fit, uncertainty);
+  }
+  const VectorXd sums = model.intercepts[0] +
+                        sum_terms(*terms_, model.coefficients.to_eigen(), sample_.cells).array();
+  const double share = double(sample_.rows()) / double(outcome.fit.rows);
+  uncertainty.mean_deviation =
+      std::hypot(uncertainty.mean_deviation, response.correction_error(sample_, sums, share));
+  return all;
+}
+
+}  // namespace ridgeback::job

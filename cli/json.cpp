@@ -239,7 +239,8 @@ std::string json_of(const Outcome& outcome, const RegressionTables& tables) {
                               {"cv_score_se", outcome.held_out_score_errors[target]}});
     }
     if (!tables.targets.empty()) {
-      targets[target]["inference"] = inference_of(tables.targets[target], tables.names, tables.level);
+      targets[target]["inference"] =
+          inference_of(tables.targets[target], tables.names, tables.level);
     }
   }
   Json document = course_of(outcome);

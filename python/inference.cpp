@@ -53,9 +53,10 @@ void bind_tables(nb::module_& module) {
   module.def(
       "infer",
       [](const Path& path, const Penalties& penalty, WeightKind weights, const std::string& kind,
-         const MatrixView& clusters, const Model* model, bool with_matrix, const PenaltyChoice& choice) {
-        const InferenceOptions options{covariance_named(kind), weights, clusters, with_matrix,
-                                       model, choice};
+         const MatrixView& clusters, const Model* model, bool with_matrix,
+         const PenaltyChoice& choice) {
+        const InferenceOptions options{
+            covariance_named(kind), weights, clusters, with_matrix, model, choice};
         return without_gil([&] { return infer(path, penalty, options); });
       },
       "path"_a, "penalty"_a, "weights"_a, "cov"_a, "clusters"_a.none(), "model"_a.none(),

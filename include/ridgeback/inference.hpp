@@ -30,6 +30,9 @@ struct PenaltyChoice {
   /// If groups of terms each had a penalty chosen, each term's group, from 0. The path's penalty
   /// factors then hold those penalties.
   std::vector<Index> groups;
+  /// The groups that only add detail to another, as the finer bands of a smooth term do. They are
+  /// expected to matter less often, so less is allowed for them.
+  std::vector<Index> detail_groups;
 };
 
 /// A line of a regression table: a weighted sum of the intercept and some terms' coefficients.

@@ -47,12 +47,12 @@ Point visit(const GroupProblem& problem, const GroupSearch& search, const ArrayX
   const VectorXd precisions = (squares > 0).select(point.noise.array().inverse(), 0);
   ArrayXd sizes = alphas * (fit->squared_norms * precisions).array();
   if (search.references.size() > 0) {
-    // The slope of log h(1 − h) in log alpha is h − (1 − h); the evidence's is (df − size)/2.
+    // In log alpha, its log has the slope h − shape·(1 − h), and the evidence's (df − size)/2.
     const ArrayXd references = search.references.array();
     const ArrayXd h = references / (references + alphas), rest = alphas / (references + alphas);
-    point.log_evidence += (h * rest).log().sum();
+    point.log_evidence += (search.shapes.array() * h.log() + rest.log()).sum();
     point.degrees_of_freedom += 2 * h / std::max(targets, 1.0);
-    sizes += 2 * rest;
+    sizes += 2 * search.shapes.array() * rest;
   }
   const ArrayXd step = (sizes > 0).select(
       (targets * point.degrees_of_freedom.max(1e-15) / sizes).log(), longest_step);

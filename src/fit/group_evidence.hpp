@@ -35,9 +35,9 @@ struct GroupSearch {
   double tolerance = 1e-4;
   int most_steps = 300;
   Execution execution;
-  /// If given, the search maximises the evidence times h(1 − h) for each group, where
+  /// If given, the search maximises the evidence times h^shape·(1 − h) for each group, where
   /// h = reference/(reference + alpha). No group then shrinks to nothing.
-  Eigen::VectorXd references;
+  Eigen::VectorXd references, shapes;
 };
 
 struct GroupPenalties {

@@ -65,7 +65,7 @@ std::vector<Contrast> contrasts_of(const FormulaTerms& terms, const std::vector<
   std::map<Monomial, std::map<Index, double>> basis;
   for (Index k = 0; k < std::ssize(terms.parts()); ++k) {
     const Block& block = *terms.parts()[k].block;
-    for (Index j = 0; !terms.parts()[k].is_smooth && j < block.width(); ++j) {
+    for (Index j = 0; !terms.parts()[k].band && j < block.width(); ++j) {
       for (const auto& [monomial, sign] : expanded(monomial_of(block, block.cells()[j])))
         basis[monomial][terms.first_of(k) + j] += sign;
     }
@@ -84,7 +84,7 @@ std::vector<Contrast> contrasts_of(const FormulaTerms& terms, const std::vector<
     contrasts.back().intercept = 1;
   }
   for (const Part& part : reference) {
-    if (part.is_smooth) continue;
+    if (part.band) continue;
     const Block& block = *part.block;
     const Monomial first = monomial_of(block, block.cells()[0]);
     for (Index j = 0; j < block.width(); ++j)
@@ -97,7 +97,7 @@ std::vector<SmoothTerm> smooths_of(const FormulaTerms& terms) {
   std::vector<SmoothTerm> smooths;
   for (Index k = 0; k < std::ssize(terms.parts()); ++k) {
     const Part& part = terms.parts()[k];
-    if (!part.is_smooth) continue;
+    if (!part.band) continue;
     auto smooth = std::ranges::find(smooths, part.term, &SmoothTerm::name);
     if (smooth == smooths.end()) smooth = smooths.insert(smooth, {part.term});
     for (Index j = 0; j < part.block->width(); ++j) smooth->terms.push_back(terms.first_of(k) + j);

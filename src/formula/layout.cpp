@@ -195,7 +195,7 @@ class Builder {
       const std::shared_ptr<const Block> block = make_band(shape, band, maker_);
       if (!block) continue;
       Part part{block, text_of(owner), penalty_label(shape.key(), band), columns_of(owner)};
-      part.is_smooth = true;
+      part.band = band;
       for (Index j = 0; j < block->width(); ++j)
         part.names.push_back(join(part.term, "[", ++count, "]"));
       parts_.push_back(std::move(part));

@@ -21,7 +21,7 @@ struct Part {
   /// Parts with the same columns make up one effect: a line of the ranking, and a chart.
   std::vector<Index> columns;
   std::vector<std::string> names;  ///< One for each of the block's products.
-  bool is_smooth = false;          ///< It is a band of an s(). A saved model does not keep this.
+  std::optional<Index> band;       ///< Of an s(), from the coarsest. A saved model lacks it.
 };
 
 struct Coding {

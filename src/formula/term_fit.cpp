@@ -7,21 +7,23 @@
 #include "fit/system.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
+#include "stats/adjusted_fit.hpp"
 
 namespace ridgeback::formula {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-std::vector<Index> penalty_groups(const FormulaTerms& terms) {
+PenaltyChoice own_penalties(const FormulaTerms& terms) {
   std::map<std::string, Index> numbers;
-  std::vector<Index> groups;
+  PenaltyChoice choice{.was_chosen = true};
   for (const Part& part : terms.parts()) {
-    groups.insert(groups.end(), part.block->width(),
-                  numbers.emplace(part.penalty, numbers.size()).first->second);
+    const Index group = numbers.emplace(part.penalty, numbers.size()).first->second;
+    choice.groups.insert(choice.groups.end(), part.block->width(), group);
+    if (part.band > 0) choice.detail_groups.push_back(group);
   }
-  groups.resize(terms.names().size());
-  return groups;
+  choice.groups.resize(terms.names().size());
+  return choice;
 }
 
 TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Objective& objective,
@@ -51,7 +53,9 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
               facts_.total_weight * facts_.target_variances,
               double(facts_.rows - Index{objective.fit_intercept})};
 
-  summary_.groups = penalty_groups(terms);
+  const PenaltyChoice choice = own_penalties(terms);
+  summary_.groups = choice.groups;
+  prior_shapes_ = stats::prior_shapes(choice, rows.terms);
   for (Index k = 0; const Part& part : terms.parts()) {
     if (summary_.groups[terms.first_of(k++)] < std::ssize(labels_)) continue;
     labels_.push_back(part.penalty);
@@ -94,11 +98,12 @@ TermFit TermProblem::at(double alpha) const { return solve((1e-10 * sizes_).cwis
 
 void TermProblem::allow_for_choice(TermFit& fit, const Execution& execution) const {
   // A band needs only rough penalties, and a step is dear where there are many terms.
-  engine::GroupSearch search{.start = sizes_,
+  engine::GroupSearch search{.start = sizes_.cwiseQuotient(prior_shapes_) * 10,
                              .tolerance = 0.1,
                              .most_steps = units_.size() > 400 ? 3 : 20,
                              .execution = execution,
-                             .references = VectorXd::Zero(sizes_.size())};
+                             .references = VectorXd::Zero(sizes_.size()),
+                             .shapes = prior_shapes_};
   for (Index j = 0; j < units_.size(); ++j) {
     const Index group = summary_.groups[j];
     search.references[group] += sizes_[group] / double(facts_.rows);

@@ -6,6 +6,7 @@
 
 #include "fit/group_evidence.hpp"
 #include "formula/layout.hpp"
+#include "ridgeback/inference.hpp"
 
 namespace ridgeback::formula {
 
@@ -18,8 +19,8 @@ struct TermFit {
   Eigen::MatrixXd root;  ///< rootᵀ·root is the coefficients' posterior covariance.
 };
 
-/// Each term's penalty, numbered from 0 in order of appearance.
-[[nodiscard]] std::vector<Index> penalty_groups(const FormulaTerms& terms);
+/// The choice of a penalty for each term of a formula, numbered in order of appearance.
+[[nodiscard]] PenaltyChoice own_penalties(const FormulaTerms& terms);
 
 class TermProblem {
  public:
@@ -47,6 +48,7 @@ class TermProblem {
   std::vector<bool> is_product_;           // Each group: whether its term has several columns.
   engine::GroupedSummary summary_;         // Of the terms divided by their units.
   Eigen::VectorXd units_, means_, sizes_;  // The last is the mean of diag ΦᵀΦ in each group.
+  Eigen::VectorXd prior_shapes_;
   double target_mean_ = 0;
   Fit facts_;
 };

@@ -78,7 +78,7 @@ void allow_for_search(double error, Index columns, const Fit& fit, Uncertainty& 
 }  // namespace
 
 PenaltyChoice FormulaJob::penalty_choice(const Outcome& outcome) const {
-  if (has_own_penalties_) return {true, formula::penalty_groups(*terms_)};
+  if (has_own_penalties_) return formula::own_penalties(*terms_);
   const std::optional<Selection>& selection = outcome.fit.selection;
   return {selection && selection->curve.alphas.size() > 1};
 }

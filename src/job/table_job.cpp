@@ -81,8 +81,7 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
 }
 
 void TableJob::encode_plainly() {
-  encode(
-      std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options)));
+  encode(std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options)));
 }
 
 void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,

@@ -43,14 +43,15 @@ VectorXd reference_alphas(const Regression& regression, const std::vector<Index>
 
 /// The groups' adjusted penalties, as multiples of their penalty factors and in the engine's units.
 VectorXd tune_adjusted(const Regression& own, const std::vector<Index>& groups,
-                       const VectorXd& references) {
+                       const VectorXd& references, const VectorXd& shapes) {
   const System& system = own.system;
   const Backend& backend = system.backend();
   const GroupSearch search{.start = references,
                            .tolerance = 0.01,
                            .most_steps = 100,
                            .execution = {.threads = backend.workers()},
-                           .references = references};
+                           .references = references,
+                           .shapes = shapes};
   if (!system.wide() && system.covariate_terms.empty() && system.plan.few_targets &&
       system.plan.gram == float64) {
     // The path's own sums are all that the evidence needs.
@@ -73,15 +74,30 @@ VectorXd tune_adjusted(const Regression& own, const std::vector<Index>& groups,
 /// the block of the hat matrix in the coefficients' space that belongs to its terms, `df` is tr K
 /// and `df_squared` is tr K².
 double information(const Regression& regression, double df, double df_squared, double share,
-                   Index targets) {
+                   double shape, Index targets) {
   return double(targets) * std::max(df_squared - df * df / free_observations(regression), 0.0) / 2 +
-         2 * share * (1 - share);
+         (1 + shape) * share * (1 - share);
 }
 
 }  // namespace
 
-AdjustedFit::AdjustedFit(const Regression& own, std::vector<Index> groups)
-    : groups_(std::move(groups)),
+VectorXd prior_shapes(const PenaltyChoice& choice, Index terms) {
+  if (choice.groups.empty()) return VectorXd::Ones(1);
+  const Index count = std::ranges::max(choice.groups) + 1;
+  const auto is_group = [&](Index group) { return group >= 0 && group < count; };
+  if (std::ssize(choice.groups) != terms || !std::ranges::all_of(choice.groups, is_group) ||
+      !std::ranges::all_of(choice.detail_groups, is_group)) {
+    throw InvalidInput("the penalties' groups do not fit the ", terms,
+                       " terms\nhint: give each term's group, numbered from 0");
+  }
+  VectorXd shapes = VectorXd::Ones(count);
+  for (const Index group : choice.detail_groups) shapes[group] = 0.1;
+  return shapes;
+}
+
+AdjustedFit::AdjustedFit(const Regression& own, const PenaltyChoice& choice)
+    : groups_(choice.groups),
+      shapes_(prior_shapes(choice, own.system.rows.terms)),
       regression_(groups_.empty() ? fit_one_penalty(own) : fit_groups(own)) {
   if (groups_.empty()) return;
   const ArrayXd e = Penalised(regression_, 0).e;
@@ -98,7 +114,7 @@ AdjustedFit::AdjustedFit(const Regression& own, std::vector<Index> groups)
                                                        : linalg::product(half.transpose(), half);
     information_.conservativeResize(std::ssize(directions_));
     information_[information_.size() - 1] =
-        information(regression_, smaller.trace(), smaller.squaredNorm(), shares_[g],
+        information(regression_, smaller.trace(), smaller.squaredNorm(), shares_[g], shapes_[g],
                     regression_.system.rows.targets);
   }
 }
@@ -141,13 +157,9 @@ Regression AdjustedFit::fit_one_penalty(const Regression& own) {
 Regression AdjustedFit::fit_groups(const Regression& own) {
   const System& system = own.system;
   const Index terms = system.rows.terms;
-  if (std::ssize(groups_) != terms || std::ranges::min(groups_) < 0 ||
-      std::ranges::max(groups_) >= terms) {
-    throw InvalidInput("the penalties' groups do not fit the ", terms,
-                       " terms\nhint: give each term's group, numbered from 0");
-  }
   const VectorXd references = reference_alphas(own, groups_);
-  const VectorXd alphas = tune_adjusted(own, groups_, references).cwiseMin(1e9 * references);
+  const VectorXd alphas =
+      tune_adjusted(own, groups_, references, shapes_).cwiseMin(1e9 * references);
   shares_ = references.cwiseQuotient(references + alphas);
   Objective objective = system.objective;
   if (objective.penalty_factors.size() == 0) objective.penalty_factors.setOnes(terms);
@@ -155,22 +167,32 @@ Regression AdjustedFit::fit_groups(const Regression& own) {
   return own.under(objective, 1);
 }
 
+/// Σ wr² has the mean σ²·tr (I − H) if the coefficients follow the penalties' prior, and
+/// σ²·tr (I − H)² if the penalised ones are 0. The second holds for the degrees of freedom that the
+/// adjustment added, which are at least twice the shapes. Both become least squares' n − p.
+std::pair<double, double> AdjustedFit::noise(Index target) const {
+  const NoiseEstimate noise = regression_.noise(target);
+  const double added = std::min(2 * shapes_.sum() / noise.parameters, 1.0);
+  const double divisor = std::lerp(noise.df_left, noise.df_resid, added);
+  return {noise.squares / divisor, divisor * (noise.df_left / noise.df_resid)};
+}
+
 /// With A = ΦᵀΦ + diag(alpha), the coefficients move by −A⁻¹·alpha·θ_g for a unit of log alpha_g.
 /// In the root's coordinates that is α(e + α)^(−½)·V_gᵀθ_g, where θ = V·√e/(e + α)·c.
 MatrixXd AdjustedFit::moves(Index target) const {
   const auto [e, c] = Penalised(regression_, target);
-  const double variance = regression_.noise(target).mixed_variance();
+  const double variance = noise(target).first;
   if (e.size() == 0 || !(variance > 0)) return {};
   const double alpha = regression_.alphas[target];
   const VectorXd components = e.sqrt() / (e + alpha) * c;
-  MatrixXd result = MatrixXd::Zero(
-      regression_.fit.rank + Index{regression_.system.objective.fit_intercept},
-      has_groups() ? information_.size() : 1);
+  MatrixXd result =
+      MatrixXd::Zero(regression_.fit.rank + Index{regression_.system.objective.fit_intercept},
+                     has_groups() ? information_.size() : 1);
   auto moves = result.bottomRows(e.size());
   if (!has_groups()) {
     const ArrayXd kept = e / (e + alpha);
     moves = components / std::sqrt(information(regression_, kept.sum(), kept.square().sum(),
-                                               shares_[target], 1));
+                                               shares_[target], 1, 1));
   }
   for (Index g = 0; g < information_.size(); ++g) {
     const VectorXd own = directions_[g].lazyProduct(components);
@@ -198,7 +220,7 @@ Regression unshrunk_fit(const Regression& own, const AdjustedFit* adjusted,
     for (Index group = 0; group < std::ssize(smooths); ++group) {
       for (const Index j : smooths[group].terms) groups[j] = group;
     }
-    adjusted = &by_smooth.emplace(own, std::move(groups));
+    adjusted = &by_smooth.emplace(own, PenaltyChoice{true, std::move(groups)});
   }
   const VectorXd& factors = adjusted->regression().system.objective.penalty_factors;
   objective.penalty_factors.setZero(factors.size());

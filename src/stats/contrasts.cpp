@@ -33,7 +33,8 @@ std::vector<Contrast> contrasts_of(const System& system, const InferenceOptions&
     for (const auto& [j, weight] : contrast.terms) require_term(j, contrast.name);
     for (Index j = 0; contrast.intercept != 0 && j < terms; ++j) {
       if (is_smooth[j])
-        contrast.terms.emplace_back(j, contrast.intercept * (system.x.shift[j] + system.x.offset[j]));
+        contrast.terms.emplace_back(j,
+                                    contrast.intercept * (system.x.shift[j] + system.x.offset[j]));
     }
   }
   return contrasts;
@@ -79,7 +80,8 @@ const InverseRoot& ContrastErrors::root(Index target) {
   for (Index k = 0; k < units_.size(); ++k) {
     columns.col(k) = contrasts_[k].intercept / units_[k] * of_coefficients.col(0);
     for (const auto& [j, weight] : contrasts_[k].terms)
-      columns.col(k) += weight / regression_.system.x.unit[j] / units_[k] * of_coefficients.col(j + 1);
+      columns.col(k) +=
+          weight / regression_.system.x.unit[j] / units_[k] * of_coefficients.col(j + 1);
   }
   map_ = columns.transpose();
   map_times_gram_.resize(0, 0);

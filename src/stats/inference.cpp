@@ -75,7 +75,7 @@ class Tables {
                          "; ask for cluster, or leave them out");
     }
     const bool was_chosen = options.choice.was_chosen;
-    if (was_chosen) adjusted_.emplace(regression_, options.choice.groups);
+    if (was_chosen) adjusted_.emplace(regression_, options.choice);
     if (was_chosen || (!options.smooths.empty() && !regression_.alphas.isZero(0))) {
       unshrunk_.emplace(
           unshrunk_fit(regression_, adjusted_ ? &*adjusted_ : nullptr, options.smooths));
@@ -145,13 +145,13 @@ class Tables {
     result.f_value = missing;
     if (!tested.has_residuals(target)) {
       result.std_errors.setConstant(size, missing);
-      if (options_.with_covariance_matrix) result.covariance_matrix.setConstant(size, size, missing);
+      if (options_.with_covariance_matrix)
+        result.covariance_matrix.setConstant(size, size, missing);
       return;
     }
     const NoiseEstimate noise = tested.noise(target);
-    const double variance = has_prior ? noise.mixed_variance() : noise.variance();
-    const double df = has_prior ? noise.mixed_df() : noise.df;
-    result.df_tests = clusters_.count > 0 ? double(clusters_.count - 1) : df;
+    const double variance = noise.variance();
+    result.df_tests = clusters_.count > 0 ? double(clusters_.count - 1) : noise.df;
     const InverseRoot& root = tested_->root(target);
     const MatrixXd& map = tested_->map(target);
     MatrixXd scatter;  // Stays empty for classical errors.
@@ -167,11 +167,12 @@ class Tables {
     // Least squares' value of a coefficient that is not identified is a convention, without error.
     const VectorXd scales = (result.identified || Flags::Constant(size, is_shrunk))
                                 .select(tested_->units(target), missing);
-    const VectorXd unseen = has_prior ? VectorXd(std::sqrt(variance) * tested_->prior_errors(target))
-                                      : VectorXd::Zero(size);
-    result.std_errors = hypot(
-        half.cwiseProduct(map).rowwise().sum().cwiseMax(0.0).cwiseSqrt().cwiseProduct(scales),
-        result.identified.select(unseen, 0));
+    const VectorXd unseen = has_prior
+                                ? VectorXd(std::sqrt(variance) * tested_->prior_errors(target))
+                                : VectorXd::Zero(size);
+    result.std_errors =
+        hypot(half.cwiseProduct(map).rowwise().sum().cwiseMax(0.0).cwiseSqrt().cwiseProduct(scales),
+              result.identified.select(unseen, 0));
     if (options_.with_covariance_matrix) {
       result.covariance_matrix = scales.asDiagonal() *
                                  linalg::product(half, map.transpose(), threads_) *
@@ -210,16 +211,18 @@ class Tables {
     VectorXd inside = map.rowwise().norm();
     if (const MatrixXd moves = adjusted_ ? adjusted_->moves(target) : MatrixXd(); moves.size() > 0)
       inside = hypot(inside, linalg::product(map, moves, threads_).rowwise().norm());
+    const auto [variance, df] = adjusted_ ? adjusted_->noise(target)
+                                          : std::pair(noise.posterior_variance, noise.posterior_df);
     result.posterior_means = values_of(contrasts_, regression, target);
     result.posterior_errors =
         hypot(inside.cwiseProduct(posterior_->units(target)), posterior_->prior_errors(target)) *
-        std::sqrt(adjusted_ ? noise.mixed_variance() : noise.posterior_variance);
-    result.df_posterior = adjusted_ ? noise.mixed_df() : noise.posterior_df;
+        std::sqrt(variance);
+    result.df_posterior = df;
   }
 
   static void test(Inference& result) {
-    result.t_values =
-        result.identified.select(result.tested_coefficients.cwiseQuotient(result.std_errors), missing);
+    result.t_values = result.identified.select(
+        result.tested_coefficients.cwiseQuotient(result.std_errors), missing);
     result.p_values =
         result.t_values.unaryExpr([&](double t) { return two_sided_p(t, result.df_tests); });
     result.f_p_value = upper_tail_of_f(result.f_value, result.df_model, result.df_tests);
@@ -237,9 +240,10 @@ class Tables {
     note(system_.rows.weighted && !regression_.counts,
          "The weights are precisions: each row is one observation, with that much less variance.");
     note(!result.has_intercept, "There is no intercept, so R-squared is uncentred.");
-    note(result.tests_unshrunk,
-         "Shrunken coefficients are biased, so the errors, tests and confidence intervals are those "
-         "of the unshrunk ones, fitted without a penalty. They are for the true coefficients.");
+    note(
+        result.tests_unshrunk,
+        "Shrunken coefficients are biased, so the errors, tests and confidence intervals are those "
+        "of the unshrunk ones, fitted without a penalty. They are for the true coefficients.");
     note(options_.choice.was_chosen,
          "The posterior allows for the penalties having been chosen on these rows, so it is "
          "shrunk differently from the model.");
@@ -256,15 +260,16 @@ class Tables {
     };
     const Index free = (!result.identified).count();
     warn(free > 0, "The data do not identify " + std::to_string(free) + " of the " +
-                       std::to_string(contrasts_.size()) + " coefficients, which therefore have no p-value: " +
+                       std::to_string(contrasts_.size()) +
+                       " coefficients, which therefore have no p-value: " +
                        "some terms are constant or combinations of others.");
     const double rounding = 4 * epsilon(system_.rows.scalar) * system_.y.magnitude[target];
-    const bool exact =
-        noise.variance() * result.observations <= rounding * rounding * system_.rows.total_weight;
+    const bool has_tests = tested_->regression().has_residuals(target);
+    const double variance = (has_tests ? tested_->regression().noise(target) : noise).variance();
+    const bool exact = variance * result.observations <= rounding * rounding * system_.rows.total_weight;
     warn(noise.total_squares == 0, "The target is constant, so there is no R-squared and no test.");
     warn(exact && noise.total_squares > 0,
          "The fit is exact within rounding, so the errors and tests mean nothing.");
-    const bool has_tests = tested_->regression().has_residuals(target);
     warn(!has_tests,
          "There is no F test, nor any other: without their penalty, the terms fit every row. The "
          "credible intervals need no spare rows.");
@@ -321,7 +326,8 @@ Covariance covariance_named(const std::string& name) {
 }
 
 MatrixXd Inference::confidence_intervals(double level) const {
-  return around(tested_coefficients, identified.select(std_errors, missing) * critical_t(level, df_tests));
+  return around(tested_coefficients,
+                identified.select(std_errors, missing) * critical_t(level, df_tests));
 }
 
 MatrixXd Inference::credible_intervals(double level) const {

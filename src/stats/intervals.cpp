@@ -156,7 +156,10 @@ Intervals stats::intervals_of_sums(const Model& model,
         std::pair reach{infinity, infinity};
         if (!jackknife) {
           const double size = std::sqrt(variances[i] + scales[row] * scales[row]);
-          const double error = std::isfinite(size) ? std::hypot(deviation * size, options.of_mean ? uncertainty.mean_deviation : 0) : infinity;
+          const double error =
+              std::isfinite(size)
+                  ? std::hypot(deviation * size, options.of_mean ? uncertainty.mean_deviation : 0)
+                  : infinity;
           result.std_errors(row, target) = error;
           reach = {critical * error, critical * error};
         } else if (std::isfinite(u.col(i).norm() / scales[row])) {

@@ -25,10 +25,6 @@ struct NoiseEstimate {
   double df_left = 0;  ///< tr (I − H)
 
   [[nodiscard]] double variance() const { return squares / df_resid; }
-  /// The estimate that is unbiased if the coefficients follow the penalty's prior, and its
-  /// Satterthwaite's degrees of freedom. Both become least squares' as the penalty falls.
-  [[nodiscard]] double mixed_variance() const { return squares / df_left; }
-  [[nodiscard]] double mixed_df() const { return df_left * (df_left / df_resid); }
 };
 
 /// A path at given penalties, and what its weights mean.

@@ -51,14 +51,15 @@ std::string heading(const Inference& result, const std::string& target, Index wi
   const bool ridge = result.alpha > 0;
   const std::string clusters =
       result.clusters > 0 ? " (" + std::to_string(result.clusters) + ")" : "";
-  const Facts left{
-      {"Dep. Variable:", report::spelled(target)},
-      {"Method:", result.has_own_penalties ? "Ridge, several penalties" : ridge ? "Ridge, alpha " + general(result.alpha, 4) : "Least Squares"},
-      {"No. Observations:", count(result.observations)},
-      {"Df Residuals:", count(result.df_resid)},
-      {"Df Model:", count(result.df_model)},
-      {"Residual Std. Dev.:", general(result.residual_deviation, 5)},
-      {"Covariance Type:", name_of(result.covariance) + clusters}};
+  const Facts left{{"Dep. Variable:", report::spelled(target)},
+                   {"Method:", result.has_own_penalties ? "Ridge, several penalties"
+                               : ridge                  ? "Ridge, alpha " + general(result.alpha, 4)
+                                                        : "Least Squares"},
+                   {"No. Observations:", count(result.observations)},
+                   {"Df Residuals:", count(result.df_resid)},
+                   {"Df Model:", count(result.df_model)},
+                   {"Residual Std. Dev.:", general(result.residual_deviation, 5)},
+                   {"Covariance Type:", name_of(result.covariance) + clusters}};
   const Facts right{{"R-squared:", fixed(result.r_squared, 3)},
                     {"Adj. R-squared:", fixed(result.adjusted_r_squared, 3)},
                     {"F-statistic:", general(result.f_value, 4)},

@@ -73,7 +73,8 @@ class SmoothTests {
     const VectorXd removed = alpha_ > 0 ? ArrayXd(1 - (alpha_ / (s.square() + alpha_)).sqrt())
                                         : ArrayXd((s > dependent).cast<double>());
     const auto whiten = [&](const MatrixXd& columns) -> MatrixXd {
-      const MatrixXd along = removed.asDiagonal() * product(rest.left.transpose(), columns, threads_);
+      const MatrixXd along =
+          removed.asDiagonal() * product(rest.left.transpose(), columns, threads_);
       return columns - product(rest.left, along, threads_);
     };
     const linalg::blas::Svd left = svd(whiten(own));

@@ -49,10 +49,10 @@ void set_held_out(const LeftOut& each, Index target, const MatrixXd& u, Uncertai
 /// Gives the root a further column for each penalty, along which the fit would move with it.
 void allow_for_choice(const AdjustedFit& adjusted, Index target, Uncertainty& uncertainty) {
   const Regression& regression = adjusted.regression();
-  const NoiseEstimate noise = regression.noise(target);
+  const auto [variance, df] = adjusted.noise(target);
   uncertainty.noise_deviation = uncertainty.posterior_deviation =
-      std::sqrt(noise.mixed_variance()) * regression.noise_unit(target);
-  uncertainty.noise_df = uncertainty.posterior_df = noise.mixed_df();
+      std::sqrt(variance) * regression.noise_unit(target);
+  uncertainty.noise_df = uncertainty.posterior_df = df;
   uncertainty.posterior_mean = regression.coefficients(target);
   const MatrixXd moves = adjusted.moves(target);
   if (moves.size() == 0) return;
@@ -109,7 +109,7 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
   using namespace stats;
   const Regression own(path, penalty, weights);
   std::optional<AdjustedFit> adjusted;
-  if (choice.was_chosen) adjusted.emplace(own, choice.groups);
+  if (choice.was_chosen) adjusted.emplace(own, choice);
   const Regression& regression = adjusted ? adjusted->regression() : own;
   // One chosen penalty hardly flatters the leave-one-out errors, but one for each group does.
   const bool leaves_out_of_own = !adjusted || choice.groups.empty();

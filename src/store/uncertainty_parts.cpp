@@ -44,10 +44,11 @@ bool is_consistent(const Uncertainty& u) {
   const auto fits = [&](const Eigen::VectorXd& field) {
     return !is_set(field) || field.size() == terms;
   };
-  return fits(u.posterior_mean) && fits(u.jackknife_coefficients) && u.root.rows() == terms + 1 && u.shrinkage.size() == directions &&
-         u.free_scales.size() == terms && u.span.rows() == terms && u.flat_scales.size() == terms &&
-         u.flat_solver.rows() == terms && u.flat_overlaps.rows() == terms &&
-         u.flat_solver.cols() == u.flat_overlaps.cols() && u.held_out_shifts.rows() == directions &&
+  return fits(u.posterior_mean) && fits(u.jackknife_coefficients) && u.root.rows() == terms + 1 &&
+         u.shrinkage.size() == directions && u.free_scales.size() == terms &&
+         u.span.rows() == terms && u.flat_scales.size() == terms && u.flat_solver.rows() == terms &&
+         u.flat_overlaps.rows() == terms && u.flat_solver.cols() == u.flat_overlaps.cols() &&
+         u.held_out_shifts.rows() == directions &&
          u.held_out_shifts.cols() == u.held_out_errors.size() &&
          std::ranges::is_sorted(u.held_out_errors) && (u.shrinkage.array() >= 0).all() &&
          u.noise_df > 0 && u.posterior_df > 0;

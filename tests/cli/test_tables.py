@@ -437,7 +437,7 @@ def test_leak_through_columns_with_gaps(shell, leak):
     assert not shell.fit(save(shell, frame), "--target", "price")["table"]["likely_leaks"]
 
 
-def test_an_output_that_changes_the_solver_says_so(shell):
+def test_an_output_that_needs_a_factorisation_says_so(shell):
     code = np.arange(12_000) % 4000
     table = shell.table({"code": code, "y": np.sin(code) + np.cos(np.arange(12_000))})
     flags = ["fit", table, "--target", "y", "--categorical", "code", "--memory", "200MB"]

@@ -58,6 +58,7 @@ def test_a_useless_column_is_not_credited_with_its_neighbours_effect():
     assert np.mean(result.p_values[:, 2:] < 0.05) == pytest.approx(0.05, abs=0.012)
 
 
+@pytest.mark.filterwarnings("ignore:the evidence was still rising")
 @pytest.mark.parametrize("shape", [(60, 12), (40, 80)], ids=str)
 def test_a_group_that_shrinks_to_nothing_keeps_its_intervals(shape):
     rng = np.random.default_rng(0)

@@ -83,7 +83,9 @@ def test_each_target_keeps_its_own_penalty():
     together = model.inference(X, Y, cov="HC2")
     for k, alpha in enumerate(model.alpha_):
         alone = Ridge(alpha).fit(X, Y[:, k]).inference(X, Y[:, k], cov="HC2")
-        assert_allclose(together.p_values[k], alone.p_values, 1e-7)
+        tuned_alone = RidgeCV().fit(X, Y[:, k]).inference(X, Y[:, k], cov="HC2")
+        assert_allclose(together.coefficients[k], alone.coefficients, 1e-7)
+        assert_allclose(together.credible_intervals()[k], tuned_alone.credible_intervals(), 1e-7)
         assert_allclose(together.cooks_distance[:, k], alone.cooks_distance, 1e-7)
         ends = (result.prediction_intervals(X, "jackknife").upper for result in (together, alone))
         assert_allclose(next(ends)[:, k], next(ends), 1e-7)
@@ -149,7 +151,7 @@ def test_bayesian_ridge_saves_and_infers_with_its_ridge_penalty(tmp_path):
     model.save(tmp_path / "model.rbm")
     ridge = ridgeback.load(tmp_path / "model.rbm")
     assert_allclose(ridge.alpha, model.lambda_ / model.alpha_)
-    assert_allclose(model.inference(X, y).p_values, ridge.fit(X, y).inference(X, y).p_values)
+    assert_allclose(model.inference(X, y).leverage, ridge.fit(X, y).inference(X, y).leverage)
 
 
 def test_bayesian_ridge_says_when_it_stops_early_or_cannot_start():

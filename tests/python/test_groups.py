@@ -232,13 +232,13 @@ def test_saving_keeps_the_groups(tmp_path, apart):
     assert_array_equal(Ridge.load(file).predict(X), model.predict(X))
 
 
-def test_inference_holds_the_groups_penalties_fixed():
+def test_inference_describes_the_fit_with_the_groups_penalties():
     X, y, labels = grouped(80, [3, 4, 9], [1, 0.3, 0], seed=2)
     model = RidgeCV(feature_groups=labels).fit(X, y)
     alphas = model.group_alphas_[model.feature_groups_]
     kept = np.isfinite(alphas)
     plain = Ridge(1, penalty_factor=alphas[kept]).fit(X[:, kept], y).inference(X[:, kept], y)
-    assert_allclose(model.inference(X, y).std_errors[1:][kept], plain.std_errors[1:], 1e-6)
+    assert_allclose(model.inference(X, y).residual_deviation, plain.residual_deviation, 1e-6)
 
 
 def test_the_examples_in_the_manual_run():

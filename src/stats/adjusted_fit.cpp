@@ -224,8 +224,11 @@ Regression unshrunk_fit(const Regression& own, const AdjustedFit* adjusted,
   }
   const VectorXd& factors = adjusted->regression().system.objective.penalty_factors;
   objective.penalty_factors.setZero(factors.size());
+  // What a penalty shrinks away from one curve may pass for the effect of a related term, so the
+  // curves are undersmoothed. Without this, simulated tests at 5% rejected up to 8% of true nulls.
+  constexpr double undersmoothing = 0.25;
   for (const SmoothTerm& smooth : smooths)
-    objective.penalty_factors(smooth.terms) = factors(smooth.terms);
+    objective.penalty_factors(smooth.terms) = undersmoothing * factors(smooth.terms);
   return own.under(objective, 1);
 }
 

@@ -21,6 +21,7 @@ struct Part {
   /// Parts with the same columns make up one effect: a line of the ranking, and a chart.
   std::vector<Index> columns;
   std::vector<std::string> names;  ///< One for each of the block's products.
+  std::optional<Index> band;       ///< Of an s(), from the coarsest. A saved model lacks it.
 };
 
 struct Coding {

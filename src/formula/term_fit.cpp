@@ -7,11 +7,24 @@
 #include "fit/system.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
+#include "stats/adjusted_fit.hpp"
 
 namespace ridgeback::formula {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+
+PenaltyChoice own_penalties(const FormulaTerms& terms) {
+  std::map<std::string, Index> numbers;
+  PenaltyChoice choice{.was_chosen = true};
+  for (const Part& part : terms.parts()) {
+    const Index group = numbers.emplace(part.penalty, numbers.size()).first->second;
+    choice.groups.insert(choice.groups.end(), part.block->width(), group);
+    if (part.band > 0) choice.detail_groups.push_back(group);
+  }
+  choice.groups.resize(terms.names().size());
+  return choice;
+}
 
 TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Objective& objective,
                          const Execution& execution)
@@ -40,18 +53,16 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
               facts_.total_weight * facts_.target_variances,
               double(facts_.rows - Index{objective.fit_intercept})};
 
-  std::map<std::string, Index> groups;
-  for (const Part& part : terms.parts()) {
-    const auto [found, is_new] = groups.emplace(part.penalty, groups.size());
-    if (is_new) {
-      labels_.push_back(part.penalty);
-      is_product_.push_back(part.columns.size() > 1);
-    }
-    summary_.groups.insert(summary_.groups.end(), part.block->width(), found->second);
+  const PenaltyChoice choice = own_penalties(terms);
+  summary_.groups = choice.groups;
+  prior_shapes_ = stats::prior_shapes(choice, rows.terms);
+  for (Index k = 0; const Part& part : terms.parts()) {
+    if (summary_.groups[terms.first_of(k++)] < std::ssize(labels_)) continue;
+    labels_.push_back(part.penalty);
+    is_product_.push_back(part.columns.size() > 1);
   }
   if (labels_.empty()) labels_.emplace_back();
   is_product_.resize(labels_.size());
-  summary_.groups.resize(rows.terms);
   VectorXd counts = sizes_.setZero(std::ssize(labels_));
   for (Index j = 0; j < rows.terms; ++j) {
     sizes_[summary_.groups[j]] += summary_.gram(j, j);
@@ -84,6 +95,25 @@ TermFit TermProblem::tune(engine::GroupSearch search,
 }
 
 TermFit TermProblem::at(double alpha) const { return solve((1e-10 * sizes_).cwiseMax(alpha)); }
+
+void TermProblem::allow_for_choice(TermFit& fit, const Execution& execution) const {
+  // A band needs only rough penalties, and a step is dear where there are many terms.
+  engine::GroupSearch search{.start = sizes_.cwiseQuotient(prior_shapes_) * 10,
+                             .tolerance = 0.1,
+                             .most_steps = units_.size() > 400 ? 3 : 20,
+                             .execution = execution,
+                             .references = VectorXd::Zero(sizes_.size()),
+                             .shapes = prior_shapes_};
+  for (Index j = 0; j < units_.size(); ++j) {
+    const Index group = summary_.groups[j];
+    search.references[group] += sizes_[group] / double(facts_.rows);
+    const double alpha = fit.alphas[j] / (units_[j] * units_[j]);
+    search.start[group] = std::min(search.start[group], alpha);
+  }
+  const TermFit adjusted = solve(engine::tune_groups(summary_, search).alphas);
+  fit.root.resize(adjusted.root.rows() + 1, adjusted.root.cols());
+  fit.root << adjusted.root, (adjusted.coefficients - fit.coefficients).transpose();
+}
 
 TermFit TermProblem::solve(const VectorXd& group_alphas) const {
   std::optional<engine::GroupFactor> factor =

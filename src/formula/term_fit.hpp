@@ -6,6 +6,7 @@
 
 #include "fit/group_evidence.hpp"
 #include "formula/layout.hpp"
+#include "ridgeback/inference.hpp"
 
 namespace ridgeback::formula {
 
@@ -18,6 +19,9 @@ struct TermFit {
   Eigen::MatrixXd root;  ///< rootᵀ·root is the coefficients' posterior covariance.
 };
 
+/// The choice of a penalty for each term of a formula, numbered in order of appearance.
+[[nodiscard]] PenaltyChoice own_penalties(const FormulaTerms& terms);
+
 class TermProblem {
  public:
   /// `data` has the terms as its X, and one target.
@@ -29,6 +33,9 @@ class TermProblem {
                              const std::map<std::string, double>& start = {}) const;
   /// At one penalty for all. Where least squares has no single answer, the band shows it.
   [[nodiscard]] TermFit at(double alpha) const;
+  /// Widens the band of a fit whose penalties were chosen on these rows. Its root becomes that of
+  /// the fit's mean squared error under the posterior of stats/adjusted_fit.hpp.
+  void allow_for_choice(TermFit& fit, const Execution& execution) const;
 
   /// All of a Fit that does not depend on the penalties.
   [[nodiscard]] const Fit& facts() const { return facts_; }
@@ -41,6 +48,7 @@ class TermProblem {
   std::vector<bool> is_product_;           // Each group: whether its term has several columns.
   engine::GroupedSummary summary_;         // Of the terms divided by their units.
   Eigen::VectorXd units_, means_, sizes_;  // The last is the mean of diag ΦᵀΦ in each group.
+  Eigen::VectorXd prior_shapes_;
   double target_mean_ = 0;
   Fit facts_;
 };

@@ -20,7 +20,7 @@ namespace ridgeback::job {
 using report::counted;
 using report::join;
 
-table::Coding plain_coding(const Options& options, bool for_inference) {
+table::Coding plain_coding(const Options& options) {
   using table::Coding;
   const bool is_unpenalised = options.penalty.values == std::vector{0.0};
   const Coding by_reference =
@@ -28,7 +28,7 @@ table::Coding plain_coding(const Options& options, bool for_inference) {
   // Without an intercept, one indicator cannot stand for two levels.
   const Coding symmetric =
       options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
-  return for_inference || is_unpenalised ? by_reference : symmetric;
+  return is_unpenalised ? by_reference : symmetric;
 }
 
 double bytes_to_factor(const table::Table& table, double terms, int threads) {
@@ -82,9 +82,8 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
   if (table->is_in_memory()) hold_targets();
 }
 
-void TableJob::encode_plainly(bool for_inference) {
-  encode(
-      std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options, for_inference)));
+void TableJob::encode_plainly() {
+  encode(std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options)));
 }
 
 void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,
@@ -144,14 +143,14 @@ bool TableJob::prefers_gradients() const {
           engine::tunes_by_gradients(rows, few_seconds));
 }
 
-Outcome TableJob::fit_ridge(bool needs_path) {
+Outcome TableJob::fit_ridge(bool must_factor) {
   if (options.positive || options.solver == Solver::conjugate_gradients) {
     require_room_for_rows(data.y.cols + 1, "a fit that is judged on folds");
     if (!options.positive) return fit_by_gradients(data, options, seed);
     if (!table->is_in_memory()) require_room_to_factor();
     return fit_positive_ridge(data, options, seed);
   }
-  if (!needs_path && options.solver == Solver::automatic && prefers_gradients()) {
+  if (!must_factor && options.solver == Solver::automatic && prefers_gradients()) {
     Options closely = options;
     closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
     if (Folds& folds = closely.tuning.folds; folds.splits.empty() && data.x.rows >= 2) {

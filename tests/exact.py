@@ -15,6 +15,7 @@ FEW_DIGITS = decimal.Context(prec=50)  # For logarithms and exponentials, which 
 # Least squares of least norm is ridge in the limit.
 VANISHING = Decimal("1e-100")
 PROMISE = {np.dtype(np.float64): (1e-10, 1e-8), np.dtype(np.float32): (1e-5, 1e-4)}
+CAP = 1e-3  # A warning excuses no larger error.
 # The same tests run on every back end.
 ON_DEVICE = {"device": device} if (device := os.environ.get("RIDGEBACK_TEST_DEVICE")) else {}
 

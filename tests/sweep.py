@@ -1,18 +1,20 @@
 """Measures the product against exact arithmetic on the seeded problems.
 
-`./dev exec python tests/sweep.py COUNT [FIRST]` lists the misses, and prints the table of
-docs/accuracy.md.
+It lists the failures, and prints the table of docs/accuracy.md.
 """
 
+import argparse
 import sys
 import warnings
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from decimal import Decimal
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from exact import (
+    CAP,
     FEW_DIGITS,
     ON_DEVICE,
     PROMISE,
@@ -26,7 +28,7 @@ from exact import (
     ridge,
     ridge_cv,
 )
-from problems import Problem, pick
+from problems import FIRST_REAL_SEED, Problem, pick
 
 import ridgeback
 
@@ -42,6 +44,14 @@ class Finding(NamedTuple):
     @property
     def is_silent_miss(self):
         return not (self.error <= self.promised or self.warned or self.at_rank_threshold)
+
+    @property
+    def is_over_cap(self):
+        return self.warned and not (self.error <= CAP or self.at_rank_threshold)
+
+    @property
+    def fails(self):
+        return self.is_silent_miss or self.is_over_cap
 
 
 def finding(what, alpha, error, promised, model, problem=None, fitted_rows=(True,)):
@@ -228,25 +238,30 @@ def findings(seed):
         return list(chain(*parts, lasso(problem, rng), kernels(problem, rng)))
 
 
-def main(count, first=0):
-    table = defaultdict(list)
-    for seed in range(first, first + count):
-        problem = Problem.draw(seed)
-        for found in findings(seed):
-            table[found.what, problem.X.dtype.name].append(found)
-            if found.is_silent_miss:
-                print(seed, problem, found)
-    print("| Result | Input | Checks | Worst error | Silent misses | Warned | At rank threshold |")
-    for (what, dtype), all_found in sorted(table.items()):
-        kept = [f.error for f in all_found if not (f.warned or f.at_rank_threshold)]
-        misses = sum(f.is_silent_miss for f in all_found)
-        warned = np.mean([f.warned for f in all_found])
-        excused = np.mean([f.at_rank_threshold for f in all_found])
-        print(
-            f"| {what} | {dtype} | {len(all_found):,} | {max(kept):.1e} | {misses} "
-            f"| {warned:.1%} | {excused:.1%} |"
+def main():
+    parser = argparse.ArgumentParser("./dev sweep exact", description=__doc__)
+    parser.add_argument("count", type=int)
+    parser.add_argument("first", type=int, nargs="?", default=FIRST_REAL_SEED, help="seed")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N processes")
+    options, table = parser.parse_args(), defaultdict(list)
+    seeds = range(options.first, options.first + options.count)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for seed, all_found in zip(seeds, pool.map(findings, seeds, chunksize=10), strict=True):
+            for found in all_found:
+                table[found.what].append(found)
+                if found.fails:
+                    print(seed, Problem.draw(seed), found, flush=True)
+    print("| Result | Checks | Silent misses | Warned, over the cap | With a warning | At rank |")
+    for what, all_found in sorted(table.items()):
+        misses, over, warned, excused = (
+            sum(getattr(found, name) for found in all_found)
+            for name in ("is_silent_miss", "is_over_cap", "warned", "at_rank_threshold")
         )
+        count = len(all_found)
+        shares = f"{warned / count:.1%} | {excused / count:.1%}"
+        print(f"| {what} | {count:,} | {misses} | {over} | {shares} |")
+    return int(any(found.fails for found in chain(*table.values())))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    sys.exit(main())

@@ -20,13 +20,11 @@ bool is_indicator(const Columns& x, Index j) {
 
 }  // namespace
 
-std::vector<Index> dead_terms(const Columns& x, double share, Index count, Index stride) {
-  const auto size = [&](Index j) { return x.deviation[j] * x.unit[j]; };
-  const auto sizes = (x.deviation.array() * x.unit.array()).head(count);
-  if (!(sizes > 0 && sizes < share).any()) return {};
+std::vector<Index> dead_entries(const VectorXd& deviations, double share) {
+  const auto size = [&](Index j) { return deviations[j]; };
   std::vector<Index> entries, dead;
-  for (Index j = 0; j < count; j += stride) {
-    if (x.deviation[j] > 0 && !is_indicator(x, j)) entries.push_back(j);
+  for (Index j = 0; j < deviations.size(); ++j) {
+    if (deviations[j] > 0) entries.push_back(j);
   }
   const Index window = std::min(neighbours + 1, std::ssize(entries));
   if (window <= fewest_neighbours) return {};
@@ -42,8 +40,20 @@ std::vector<Index> dead_terms(const Columns& x, double share, Index count, Index
     if (size(entries[k]) >= limit) continue;
     const auto live = std::ranges::lower_bound(around, limit);
     const Index quarter = (around.end() - live) / 4;
-    if (around.end()[-1 - quarter] > alike * live[quarter]) continue;
-    for (Index power = 0; power < stride; ++power) dead.push_back(entries[k] + power);
+    if (around.end()[-1 - quarter] <= alike * live[quarter]) dead.push_back(entries[k]);
+  }
+  return dead;
+}
+
+std::vector<Index> dead_terms(const Columns& x, double share, Index count, Index stride) {
+  const auto sizes = (x.deviation.array() * x.unit.array()).head(count);
+  if (!(sizes > 0 && sizes < share).any()) return {};
+  VectorXd deviations(count / stride);
+  for (Index k = 0; k < deviations.size(); ++k)
+    deviations[k] = is_indicator(x, k * stride) ? 0 : sizes[k * stride];
+  std::vector<Index> dead;
+  for (const Index k : dead_entries(deviations, share)) {
+    for (Index power = 0; power < stride; ++power) dead.push_back(k * stride + power);
   }
   return dead;
 }

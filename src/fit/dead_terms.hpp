@@ -8,10 +8,13 @@
 
 namespace ridgeback::engine {
 
-/// The terms whose deviation is under `share` of the typical one among their neighbours, and under
-/// `share` itself. Only neighbours that are alike in size make a vector: a rate among sums of money
-/// has units of its own. Indicators are no one's neighbours, and terms from `count` on are ignored.
-/// With `stride` powers of each feature, the first power decides for them all.
+/// The positions of the deviations that are under `share` of the typical one among their neighbours,
+/// and under `share` itself. Only neighbours that are alike in size make a vector: a rate among sums
+/// of money has units of its own. A deviation of 0 is no one's neighbour.
+std::vector<Index> dead_entries(const VectorXd& deviations, double share);
+
+/// The same among the first `count` terms, where indicators are no one's neighbours either. With
+/// `stride` powers of each feature, the first power decides for them all.
 std::vector<Index> dead_terms(const Columns& x, double share, Index count, Index stride = 1);
 
 /// A trip through half precision, or another machine's rounding, wipes out an entry of this share.

@@ -35,6 +35,11 @@ System::System(const Rows& all_rows, const Objective& objective, const Plan& pla
   summarise();
 }
 
+void System::rescale(VectorXd new_scales) {
+  scales = std::move(new_scales);
+  adopt_columns();
+}
+
 void System::raise_precision() {
   plan.gram = float64;
   gram = {};

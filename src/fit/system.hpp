@@ -26,6 +26,8 @@ class System {
   System(const Rows& rows, const Objective& objective, const Centred& summary,
          VectorXd scales = {});
 
+  /// On the columns' side, puts the penalty on scales[j]·θⱼ instead. A scale of 0 leaves a term out.
+  void rescale(VectorXd new_scales);
   /// Reads the rows again for a Gram matrix in double.
   void raise_precision();
 

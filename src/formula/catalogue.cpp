@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "fit/dead_terms.hpp"
 #include "formula/layout.hpp"
 
 namespace ridgeback::formula {
@@ -42,6 +43,12 @@ std::vector<double> likely_periods(const table::Column& column, const MarginMake
   return {};
 }
 
+std::vector<Index> dead_columns(const table::Schema& schema) {
+  Eigen::VectorXd deviations(schema.columns.size());
+  std::ranges::transform(schema.columns, deviations.begin(), &table::Column::deviation);
+  return engine::dead_entries(deviations, engine::faint_share);
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const table::Schema& schema, const Sample& sample)
@@ -53,6 +60,8 @@ Catalogue::Catalogue(const table::Schema& schema, const Sample& sample)
 std::vector<Index> Catalogue::choose_columns() {
   std::vector<Index> all(maker_.schema().columns.size());
   std::iota(all.begin(), all.end(), 0);
+  const std::vector<Index> dead = dead_columns(maker_.schema());
+  std::erase_if(all, [&](Index j) { return std::ranges::binary_search(dead, j); });
   if (std::ssize(all) <= most_columns) return all;
   const Eigen::VectorXd centred = (sample().targets.array() - sample().mean(sample().targets)) *
                                   sample().weights.array().sqrt();

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "fit/input.hpp"
-#include "fit/system.hpp"
+#include "fit/one_penalty.hpp"
+#include "fit/standardise.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 #include "stats/adjusted_fit.hpp"
@@ -30,15 +31,10 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
                          const Execution& execution)
     : threads_(linalg::thread_count(execution)) {
   const Objective plain{.fit_intercept = objective.fit_intercept};
-  const engine::System system(engine::checked_rows(data, plain, execution), plain, engine::Plan{});
+  system_ = std::make_shared<engine::System>(engine::checked_rows(data, plain, execution), plain, engine::Plan{});
+  const engine::System& system = *system_;
   const engine::Columns &x = system.x, &y = system.y;
   const engine::Rows& rows = system.rows;
-  facts_ = {.rows = rows.positive_rows,
-            .total_weight = rows.user_weight(),
-            .rank = Fit::unknown_rank,
-            .term_deviations = x.deviation.cwiseProduct(x.unit),
-            .target_variances = y.spread.cwiseProduct(y.unit).cwiseAbs2(),
-            .report = {.side = "columns", .method = "cholesky", .threads = threads_}};
   means_ = x.shift + x.offset;
   target_mean_ = y.shift[0] + y.offset[0];
 
@@ -46,12 +42,13 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
   for (Index j = 0; objective.standardize && j < terms.first_unscaled(); ++j) {
     if (system.term_metric[j] > 0) units_[j] = x.spread[j] * x.unit[j];
   }
-  const VectorXd scales = (system.term_metric.array() > 0).select(x.unit.cwiseQuotient(units_), 0);
+  const VectorXd live = engine::standardising_scales(x, objective, rows.scalar, terms.first_unscaled());
+  const VectorXd scales = (system.term_metric.array() > 0 && live.array() > 0).select(x.unit.cwiseQuotient(units_), 0);
   const auto to_units = scales.asDiagonal();
   summary_ = {rows.weight_unit * (to_units * system.backend().download(system.gram) * to_units),
               rows.weight_unit * y.unit[0] * (to_units * system.backend().download(system.right)),
-              facts_.total_weight * facts_.target_variances,
-              double(facts_.rows - Index{objective.fit_intercept})};
+              rows.user_weight() * y.spread.cwiseProduct(y.unit).cwiseAbs2(),
+              double(rows.positive_rows - Index{objective.fit_intercept})};
 
   const PenaltyChoice choice = own_penalties(terms);
   summary_.groups = choice.groups;
@@ -106,13 +103,26 @@ void TermProblem::allow_for_choice(TermFit& fit, const Execution& execution) con
                              .shapes = prior_shapes_};
   for (Index j = 0; j < units_.size(); ++j) {
     const Index group = summary_.groups[j];
-    search.references[group] += sizes_[group] / double(facts_.rows);
+    search.references[group] += sizes_[group] / double(system_->rows.positive_rows);
     const double alpha = fit.alphas[j] / (units_[j] * units_[j]);
     search.start[group] = std::min(search.start[group], alpha);
   }
   const TermFit adjusted = solve(engine::tune_groups(summary_, search).alphas);
   fit.root.resize(adjusted.root.rows() + 1, adjusted.root.cols());
   fit.root << adjusted.root, (adjusted.coefficients - fit.coefficients).transpose();
+}
+
+Fit TermProblem::checked(const TermFit& fit) const {
+  engine::System system = *system_;
+  // A term that is dead, or has shrunk to nothing, stays at 0.
+  system.rescale((fit.coefficients.array() != 0).select(fit.alphas.cwiseSqrt(), 0));
+  Fit result = engine::fit_one_penalty(std::move(system), VectorXd::Ones(1));
+  result.rank = Fit::unknown_rank;
+  result.model.alphas = VectorXd::Ones(1);
+  result.model.lambdas = result.model.alphas / result.total_weight;
+  result.degrees_of_freedom.setConstant(
+      1, fit.degrees_of_freedom.sum() + double(system_->objective.fit_intercept));
+  return result;
 }
 
 TermFit TermProblem::solve(const VectorXd& group_alphas) const {

@@ -3,10 +3,15 @@
 // Ridge regression on a formula's terms, with a penalty for each. It reads the rows once.
 
 #include <map>
+#include <memory>
 
 #include "fit/group_evidence.hpp"
 #include "formula/layout.hpp"
 #include "ridgeback/inference.hpp"
+
+namespace ridgeback::engine {
+class System;
+}
 
 namespace ridgeback::formula {
 
@@ -37,8 +42,9 @@ class TermProblem {
   /// the fit's mean squared error under the posterior of stats/adjusted_fit.hpp.
   void allow_for_choice(TermFit& fit, const Execution& execution) const;
 
-  /// All of a Fit that does not depend on the penalties.
-  [[nodiscard]] const Fit& facts() const { return facts_; }
+  /// The engine's fit at the same penalties, which is checked, and refined on the rows if need be.
+  /// The data has to be there still.
+  [[nodiscard]] Fit checked(const TermFit& fit) const;
 
  private:
   [[nodiscard]] TermFit solve(const Eigen::VectorXd& group_alphas) const;
@@ -50,7 +56,7 @@ class TermProblem {
   Eigen::VectorXd units_, means_, sizes_;  // The last is the mean of diag ΦᵀΦ in each group.
   Eigen::VectorXd prior_shapes_;
   double target_mean_ = 0;
-  Fit facts_;
+  std::shared_ptr<const engine::System> system_;
 };
 
 }  // namespace ridgeback::formula

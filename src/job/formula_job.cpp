@@ -261,18 +261,11 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
                          folds_of(sample_, options.tuning.folds, options_.seed), options,
                          static_cast<int>(workers));
   }
-  Outcome outcome{.options = options, .fit = problem.facts()};
+  Outcome outcome{.options = options, .fit = problem.checked(*posterior)};
   // As one penalty with a factor for each term, the rest of the engine can repeat this fit.
   options.objective.standardize = false;
   options.objective.penalty_factors = posterior->alphas;
   options.penalty = Penalties::alpha({1});
-  Fit& fit = outcome.fit;
-  fit.model = {.coefficients = Array::copy_of(posterior->coefficients),
-               .intercepts = VectorXd::Constant(1, posterior->intercept),
-               .lambdas = VectorXd::Constant(1, 1 / fit.total_weight),
-               .alphas = VectorXd::Ones(1)};
-  fit.degrees_of_freedom.setConstant(
-      1, posterior->degrees_of_freedom.sum() + (options.objective.fit_intercept ? 1 : 0));
   return outcome;
 }
 

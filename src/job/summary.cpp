@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "fit/dead_terms.hpp"
 #include "job/formula_summary.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
@@ -98,6 +99,18 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
          line("Dates", dates, ", as days since 1970") + line("Units", units, "");
 }
 
+/// The names of the terms that the fit left out as numerically dead.
+std::vector<std::string> dead_terms(const Fit& fit) {
+  const Model& model = fit.model;
+  std::vector<std::string> names;
+  if (std::ssize(model.feature_names) != fit.term_deviations.size()) return names;
+  for (const Index j : engine::dead_entries(fit.term_deviations, engine::faint_share)) {
+    if (model.coefficients.middle_rows(j, 1).to_eigen().isZero(0))
+      names.push_back(spelled(model.feature_names[j]));
+  }
+  return names;
+}
+
 std::string feature_facts(const Outcome& outcome) {
   const Model& model = outcome.fit.model;
   const Objective& objective = outcome.options.objective;
@@ -109,7 +122,10 @@ std::string feature_facts(const Outcome& outcome) {
     append(text, ", as ", counted(model.coefficients.rows, "term"));
   text += objective.standardize ? ", standardised" : ", not standardised";
   if (!objective.fit_intercept) text += ", no intercept";
-  return fact("Features", text) + (model.encoding ? column_facts(outcome, *model.encoding) : "");
+  text = fact("Features", text);
+  if (const std::vector<std::string> dead = dead_terms(outcome.fit); !dead.empty())
+    text += fact("Dead", report::listed(dead, 4) + ", under a millionth of their neighbours");
+  return text + (model.encoding ? column_facts(outcome, *model.encoding) : "");
 }
 
 std::string outlier_facts(const Outcome& outcome) {
@@ -133,7 +149,7 @@ std::string rank_fact(const Outcome& outcome) {
   const Index sets = plain != nullptr ? plain->full_sets() : 0;
   const Index implied =
       std::max<Index>(sets - (outcome.options.objective.fit_intercept ? 0 : 1), 0);
-  const Index count = fit.model.coefficients.rows;
+  const Index count = fit.model.coefficients.rows - std::ssize(dead_terms(fit));
   return fact("Rank", join(grouped(fit.rank), " of ", grouped(count),
                            fit.rank < count - implied ? ": the data cannot tell some terms apart"
                            : fit.rank < count         ? ", as a category's indicators add up to 1"

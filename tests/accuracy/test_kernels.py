@@ -166,9 +166,8 @@ def test_a_smooth_kernel_is_accurate_or_says_that_it_is_not(alpha):
         model = KernelRidgeCV([alpha], gammas=0.25, **exact.ON_DEVICE).fit(X, y[:, 0])
     assert bool(caught) == bool(model.report_.accuracy_warning)
     assert not (caught and alpha >= 1e-3)
-    if not caught:
-        assert_close(model.predict(X), fitted)
-        assert_close(-model.best_score_, loo)
+    assert_close(model.predict(X), fitted, *[exact.CAP] * bool(caught))
+    assert_close(-model.best_score_, loo, *[exact.CAP] * bool(caught))
 
 
 def test_the_search_stays_where_the_fit_is_accurate():

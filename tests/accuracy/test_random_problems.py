@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 import sweep
 from exact import Exact, assert_keeps_promise, path, ridge_cv
-from problems import KINDS, LAYOUTS, Problem, pick
+from problems import FIRST_REAL_SEED, KINDS, LAYOUTS, Problem, pick
 
 import ridgeback
 
 SEEDS = range(int(os.environ.get("RIDGEBACK_TEST_SEEDS", "6")))
 # Each needs a remedy that few others do.
 RARE = [5, 14, 35, 37, 47, 49, 70, 117, 134, 137, 160, 166, 200, 210, 228, 250, 257, 274, 290]
-RARE += [2095, 2169, 2249]
+RARE += [2095, 2169, 2197, 2227, 2229, 2249, 2336, 3001, 4415, 4477, 4992, 5619, 6215, 6570]
+RARE += [10007, 10157, 10252, 10272, 10399, 10498, 10508, 10514, 10666, 10886, 11029, 11048, 11184]
 
 
-@pytest.mark.parametrize("seed", sorted({*SEEDS, *RARE}))
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *(FIRST_REAL_SEED + s for s in SEEDS), *RARE}))
 def test_crossed_traits_keep_every_promise(seed):
     findings = sweep.findings(seed)
-    assert not [found for found in findings if found.is_silent_miss]
+    assert not [found for found in findings if found.fails]
     if seed in RARE and not any(found.at_rank_threshold for found in findings):
         excused = [found for found in findings if not found.error <= found.promised]
         assert all(found.what.startswith("kernel") for found in excused)
@@ -56,19 +57,16 @@ def test_rows_too_many_to_keep_rotated():
     assert model.validation_curve_.scores == pytest.approx(expected, rel=1e-8)
 
 
-def test_an_answer_that_hangs_on_the_last_bit_says_so():
+def test_rows_that_differ_in_one_tiny_entry():
     """Two rows differ in one tiny entry, and the others have exactly no part in that direction."""
     rng = np.random.default_rng(3)
     X, y = rng.normal(size=(6, 10)), rng.normal(size=6)
     X[1], X[:, -1] = X[0], 1e-11 * np.eye(6)[0]
     X[1, -1] = 0
-    with pytest.warns(ridgeback.AccuracyWarning, match="validation errors"):
-        ridge_cv(alphas=[0]).fit(X, y)
-    assert path(X, y).validate([1]).scores == pytest.approx(Exact(X, y).leave_one_out(1), rel=1e-8)
+    expected = [Exact(X, y).leave_one_out(alpha)[0] for alpha in (0, 1)]
+    assert path(X, y).validate([0, 1]).scores == pytest.approx(expected, rel=1e-8)
 
 
-# The estimate behind a warning may be too cautious; the answer has to be right all the same.
-@pytest.mark.filterwarnings("ignore::ridgeback.AccuracyWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_coefficients_and_leave_one_out_are_exact(kind, seed):
@@ -103,13 +101,6 @@ def test_units_whose_squares_leave_the_range_of_double(unit, shape):
         np.testing.assert_allclose(model.singular_ / unit, expected, rtol=1e-5)
     scores = path(X * unit, y).validate([0]).scores
     assert scores == pytest.approx(Exact(X, y).criteria(0)["loo"], rel=1e-8)
-
-
-@pytest.mark.parametrize("seed", [2197, 2227, 2229, 2336])
-def test_a_least_norm_solution_that_hangs_on_the_last_bits_says_so(seed):
-    found = [f for f in sweep.findings(seed) if f.what == "coefficients" and f.error > f.promised]
-    assert found
-    assert all(f.warned for f in found)
 
 
 @pytest.mark.parametrize("seed", [3871, 4826, 5119, 5735, 5897])

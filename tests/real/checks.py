@@ -91,6 +91,8 @@ def tuned(what, judge, tune, criterion):
     if criterion in ("loo", "gcv"):  # As in scikit-learn, it is divided by the number of rows.
         score *= len(judge.case.X) / judge.oracle.w.sum()
     yield from judge.model(what, answer, alpha)
+    if answer.skips_rows:  # The score is then that of the others, as tests/cli/test_outliers.py shows.
+        return
     squares = column_squares(judge)
     alphas = np.geomspace(1e-4 * squares.min(), 1e3 * squares.sum(), 40)
     rival = float(fit(judge, ridgeback.RidgeCV, alphas, **settings).value.alpha_)
@@ -100,7 +102,7 @@ def tuned(what, judge, tune, criterion):
     else:
         yield judge.score(what, answer, alpha, score, criterion)
         ours, best = (judge.oracle.criteria(a)[criterion].mean() for a in (alpha, rival))
-    excess = (ours - best) / max(best, 1e-6 * np.mean(judge.y_spread**2))
+    excess = (ours - best) / max(best, 1e-6 * np.mean(judge.y_spread**2), 1e-300)
     yield judge.finding(what, f"choice by {criterion}", alpha, answer, NEAR_BEST, excess)
 
 
@@ -255,7 +257,8 @@ def table(judge, rng):
     judge, alpha = Judge(case, fit_intercept=intercept, penalty_factor=factors), float(model.alpha_)
     fitted = call(model.predict, given).value[judge.oracle.used, None]
     yield judge.fitted("Table fit", answer, alpha, fitted)
-    yield judge.score("Table fit", answer, alpha, model.held_out_mse, "loo")
+    if not answer.skips_rows:
+        yield judge.score("Table fit", answer, alpha, model.held_out_mse, "loo")
 
 
 KERNELS = {"rbf": "sqeuclidean", "laplacian": "cityblock"}

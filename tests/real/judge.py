@@ -4,13 +4,11 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from exact import PROMISE
+from exact import CAP, PROMISE
 from real.oracle import Oracle, nudged, rank_threshold, typical_size
 from sklearn.exceptions import ConvergenceWarning
 
 import ridgeback
-
-CAP = 1e-3  # Neither a warning nor rounding excuses a larger error, except in coefficients.
 
 
 class Finding(NamedTuple):
@@ -28,8 +26,10 @@ class Finding(NamedTuple):
             return "exception"
         if self.error <= self.promised:
             return "right"
-        is_capped = self.error <= max(CAP, self.promised) or self.quantity == "coefficients"
-        if self.error <= self.promised + self.leeway and is_capped:
+        is_capped = self.error <= max(CAP, self.promised)
+        # Coefficients along a dropped direction are open by any amount, and fit alike.
+        may_be_open = is_capped or self.quantity == "coefficients"
+        if self.error <= self.promised + self.leeway and may_be_open:
             return "undetermined"
         if not self.warning:
             return "silent miss"
@@ -45,6 +45,7 @@ class Answer(NamedTuple):
 
     value: object
     warning: str
+    skips_rows: bool  # Outlying ones were never held out.
 
 
 def call(function, *arguments, **keywords):
@@ -55,7 +56,8 @@ def call(function, *arguments, **keywords):
     found = [
         str(w.message) for w in caught if w.category in kinds or "relative error" in str(w.message)
     ]
-    return Answer(value, found[0] if found else "")
+    skips_rows = any(w.category is ridgeback.OutlierWarning for w in caught)
+    return Answer(value, found[0] if found else "", skips_rows)
 
 
 class Judge:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exact import PROMISE, Exact, decimals
+from exact import CAP, PROMISE, Exact, decimals
 from problems import KINDS, everything
 from scipy import sparse
 from sklearn.base import clone
@@ -71,8 +71,8 @@ def test_small_problems_of_every_kind(kind, seed):
         assert exact.coefficient_error(model.coef_, alpha) <= for_coefficients
         scores, warned = validated(alpha, objective, batches)
         assert not warned or kind is everything
-        if not warned:
-            np.testing.assert_allclose(scores, exact.leave_one_out(alpha), rtol=for_validation)
+        tolerance = CAP if warned else for_validation
+        np.testing.assert_allclose(scores, exact.leave_one_out(alpha), rtol=tolerance)
 
 
 def chain(rng, X):
@@ -119,8 +119,7 @@ def test_batches_large_enough_for_a_plain_gram_pass(kind, seed):
             settings = {"criterion": criterion, **objective}
             expected, doubtful = validated(alpha, settings, X, y, weights)
             scores, warned = validated(alpha, settings, batches)
-            if not (doubtful or warned):
-                np.testing.assert_allclose(scores, expected, rtol=2e-8)
+            np.testing.assert_allclose(scores, expected, rtol=CAP if doubtful or warned else 2e-8)
 
 
 @pytest.mark.parametrize("kind", [chain, common_trend])
@@ -229,7 +228,7 @@ def test_a_summary_says_when_it_has_too_few_digits():
     X[:, 2] = X[:, 0] + 1e-13 * X[:, 2]
     summary = merged(rng, cut(rng, X, y))
     with pytest.warns(AccuracyWarning, match="nearly dependent"):
-        assert Ridge(0).fit(summary).report_.accuracy_warning
+        assert Exact(X, y).coefficient_error(Ridge(0).fit(summary).coef_, 0) <= CAP
     assert Exact(X, y).coefficient_error(Ridge(1e-3).fit(summary).coef_, 1e-3) <= 1e-10
 
 

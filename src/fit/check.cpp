@@ -66,13 +66,13 @@ ArrayXd penalties(const VectorXd& metric, double alpha) {
 }
 
 /// The backward error of one target's coefficients, given Xᵀ(y − Xθ) with a relative rounding of
-/// `noise`.
+/// `noise`, and the norm of y.
 double backward_error(const System& system, const ArrayXd& gradient, const ArrayXd& theta,
-                      double alpha, Index target, double noise) {
+                      double alpha, double y_norm, double noise) {
   const double root = std::sqrt(system.rows.total_weight);
   const ArrayXd penalty = penalties(system.term_metric, alpha);
   const ArrayXd diagonal = ((root * system.x.spread.array()).square() + penalty).sqrt();
-  const double size = (diagonal * theta).matrix().stableNorm() + root * system.y.spread[target];
+  const double size = (diagonal * theta).matrix().stableNorm() + y_norm;
   // Along a dropped direction, X is as large as the input's rounding.
   const ArrayXd allowed =
       size * root *
@@ -83,6 +83,19 @@ double backward_error(const System& system, const ArrayXd& gradient, const Array
   return error == 0 ? 0 : error < size ? error / size : 1;
 }
 
+double norm_of_target(const System& system, Index target) {
+  return std::sqrt(system.rows.total_weight) * system.y.spread[target];
+}
+
+/// The same for the dual system. Its residual may lie along dependent rows, where G is 0 and no
+/// coefficient sees it, so only its image under G counts.
+double dual_error(const System& system, const VectorXd& residual, const VectorXd& z, double y_norm) {
+  const double trace = system.gram_diagonal.sum(), largest = system.gram_diagonal.maxCoeff();
+  const double allowed = 30 * gram_noise(system.plan.gram) * trace * (y_norm + trace * z.norm());
+  const double excess = gram_times(system, residual).norm() - allowed;
+  return excess > 0 ? excess / (largest * (y_norm + largest * z.norm())) : 0;
+}
+
 }  // namespace
 
 double measured_error(const System& system, const Estimate& estimate) {
@@ -90,6 +103,8 @@ double measured_error(const System& system, const Estimate& estimate) {
   const Range targets = probed_targets(estimate.alphas);
   const ArrayXd norms = system.gram_diagonal.cwiseMax(0.0).cwiseSqrt();
   MatrixXd right, z;
+  VectorXd y_norms(targets.size);
+  for (Index k = 0; k < targets.size; ++k) y_norms[k] = norm_of_target(system, targets.first + k);
   if (!system.right.empty()) {
     right = backend.download(system.right.middle_cols(targets.first, targets.size));
     z = backend.download(estimate.z.middle_cols(targets.first, targets.size));
@@ -97,12 +112,14 @@ double measured_error(const System& system, const Estimate& estimate) {
     // Many targets leave no right-hand side, so the route solves for a made-up target that has a
     // part in every term.
     const ArrayXd parts = ArrayXd::LinSpaced(norms.size(), 1, double(norms.size())).square().sin();
-    right = gram_times(system, (norms > 0).select(parts / norms, 0));
+    const VectorXd theta = (norms > 0).select(parts / norms, 0);
+    right = gram_times(system, theta);
+    y_norms[0] = system.wide() ? right.norm() : std::sqrt(std::abs(theta.dot(right.col(0))));
     z = backend.download(estimate.solve(backend.clone(right), {targets.first, 1}));
   }
   const MatrixXd gradient = right - gram_times(system, z);
   MatrixXd residual(z.rows(), z.cols());
-  double least = 0, most = 0;
+  double most = 0;
   for (Index k = 0; k < z.cols(); ++k) {
     const double alpha = estimate.alphas[targets.first + k];
     const ArrayXd penalty = penalties(system.metric, alpha);
@@ -113,16 +130,17 @@ double measured_error(const System& system, const Estimate& estimate) {
     if (length == 0) continue;
     const double error = length / (diagonal * z.col(k).array()).matrix().norm();
     if (!(error <= most)) most = error;
-    if (!system.wide() && !system.right.empty() && !(error < 1e3 * gram_noise(float64))) {
-      least = std::max(least, backward_error(system, gradient.col(k), z.col(k), alpha,
-                                             targets.first + k, gram_noise(system.plan.gram)));
-    }
   }
   if (most * estimate.condition <= promise(system.rows.scalar).coefficients)
     return most * estimate.condition;
   const Array correction = estimate.solve(backend.clone(residual), {targets.first, z.cols()});
-  const double change = relative_size(backend.download(correction), z, norms);
-  return change <= 1 ? std::max(change, least) : 1;
+  double error = relative_size(backend.download(correction), z, norms);
+  // That is blind where the route's solver is, and these are not.
+  for (Index k = 0; k < z.cols(); ++k) {
+    error = std::max(error, system.wide() ? dual_error(system, residual.col(k), z.col(k), y_norms[k])
+        : backward_error(system, gradient.col(k), z.col(k), estimate.alphas[targets.first + k], y_norms[k], gram_noise(system.plan.gram)));
+  }
+  return error <= 1 ? error : 1;
 }
 
 double proven_error(const System& system, const Model& model, const VectorXd& alphas) {
@@ -141,7 +159,7 @@ double proven_error(const System& system, const Model& model, const VectorXd& al
   for (Index k = 0; k < targets.size; ++k) {
     const Index target = targets.first + k;
     error = std::max(
-        error, backward_error(system, gradient.col(k), theta.col(k), alphas[target], target, noise));
+        error, backward_error(system, gradient.col(k), theta.col(k), alphas[target], norm_of_target(system, target), noise));
   }
   return error;
 }

@@ -97,11 +97,21 @@ GroupPenalties tune_groups(const GroupProblem& problem, const GroupSearch& searc
   // The plain step crawls where the evidence is flat, as it is for a useless group. So a group
   // that keeps its direction lengthens its stride, and a step that loses evidence is taken back.
   GroupPenalties result;
-  ArrayXd strides = ArrayXd::Ones(groups);
+  ArrayXd strides = ArrayXd::Ones(groups), earlier = best.position;
   while (!(result.converged = is_stationary(best, search.tolerance)) &&
          result.steps < search.most_steps) {
     linalg::poll(search.execution.interrupted);
-    ++result.steps;
+    // Steps zigzag along a ridge, as where few rows let all penalties fall together. A long search
+    // therefore follows the way that it has lately come, for as far as that gains.
+    constexpr int long_search = 40, lately = 10;
+    if (++result.steps % lately == 0) {
+      for (ArrayXd leap = best.position - earlier; result.steps >= long_search; leap *= 2) {
+        Point far = visit(problem, search, scales, best.position + leap);
+        if (!(far.log_evidence > best.log_evidence)) break;
+        best = std::move(far);
+      }
+      earlier = best.position;
+    }
     Point next = visit(problem, search, scales,
                        best.position + (strides * best.step).max(-longest_step).min(longest_step));
     if (next.log_evidence >= best.log_evidence) {

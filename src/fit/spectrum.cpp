@@ -99,7 +99,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     const Array metric = backend_.clone(system.metric);
     const Array inverse_roots = backend_.clone(values.cwiseSqrt().cwiseInverse().eval());
     basis = {kept(), basis.owner};
-    if (factor && unpenalised == 0 && !is_careful) keep_out(factor->dependencies);
+    if (factor && !is_careful) keep_out(factor->dependencies);
     backend_.transform(
         basis, {.column_scale = doubles(inverse_roots), .row_scale = doubles(metric)}, basis);
   }

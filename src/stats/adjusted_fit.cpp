@@ -4,9 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "fit/gram_sum.hpp"
 #include "fit/grouped_system.hpp"
 #include "linalg/products.hpp"
+#include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
+#include "stats/design_blocks.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {
@@ -77,6 +80,35 @@ double information(const Regression& regression, double df, double df_squared, d
                    double shape, Index targets) {
   return double(targets) * std::max(df_squared - df * df / free_observations(regression), 0.0) / 2 +
          (1 + shape) * share * (1 - share);
+}
+
+/// Those of the given terms that the others among them span, such as one level of each category.
+std::vector<Index> redundant_terms(const System& system, std::vector<Index> terms) {
+  std::erase_if(terms, [&](Index j) { return system.term_metric[j] == 0; });
+  if (terms.empty()) return {};
+  const Backend& backend = system.backend();
+  MatrixXd gram;
+  if (system.wide() || system.plan.gram != float64) {
+    const DesignBlocks blocks(system, *system.rows.source, 0, false, 0);
+    GramSum sum(backend, std::ssize(terms), float64, blocks.pass().workers());
+    blocks.run([&](DesignBlocks::Block& block, int worker) {
+      const MatrixView design = block.design().middle_cols(1, system.rows.terms);
+      backend.transform(design, {.row_scale = block.reader.root_weights(block.rows)}, design);
+      const MatrixXd columns = backend.download(design)(Eigen::indexing::all, terms);
+      sum.add(backend.clone(columns), worker);
+    });
+    gram = backend.download(sum.total());
+  } else {
+    gram = backend.download(system.gram)(terms, terms);
+  }
+  const VectorXd scales = gram.diagonal().cwiseSqrt().cwiseInverse();
+  gram = scales.asDiagonal() * gram * scales.asDiagonal();
+  std::vector<Index> pivots;
+  const linalg::LapackThreads scope(gram.rows(), backend.workers());
+  const Index rank = linalg::blas::pstrf(gram, 1e-12, pivots);
+  std::vector<Index> redundant;
+  for (Index k = rank; k < gram.rows(); ++k) redundant.push_back(terms[pivots[k]]);
+  return redundant;
 }
 
 }  // namespace
@@ -229,6 +261,14 @@ Regression unshrunk_fit(const Regression& own, const AdjustedFit* adjusted,
   constexpr double undersmoothing = 0.25;
   for (const SmoothTerm& smooth : smooths)
     objective.penalty_factors(smooth.terms) = undersmoothing * factors(smooth.terms);
+  // Leaving out terms that others span changes no contrast that the data identify, and spares the
+  // decomposition from telling dependent unpenalised terms apart from the smooth ones.
+  std::vector<Index> flat;
+  for (Index j = 0; j < factors.size(); ++j) {
+    if (objective.penalty_factors[j] == 0) flat.push_back(j);
+  }
+  for (const Index j : redundant_terms(own.system, std::move(flat)))
+    objective.penalty_factors[j] = std::numeric_limits<double>::infinity();
   return own.under(objective, 1);
 }
 

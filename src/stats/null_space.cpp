@@ -23,10 +23,12 @@ Uncertainty null_space(const Decomposition& decomposition) {
   result.flat_solver = system.x.unit.cwiseInverse().asDiagonal() * solver;
   result.flat_overlaps = system.x.unit.asDiagonal() * overlaps;
   result.flat_scales(flat) = system.x.spread(flat).cwiseProduct(system.x.unit(flat)).cwiseInverse();
-  // Neither the rows nor a prior say anything of a constant term without a penalty.
+  // Neither the rows nor a prior say anything of a constant term without a penalty, or of one that
+  // an infinite factor leaves out because the unpenalised terms span it.
   for (Index j = 0; j < system.objective.penalty_factors.size(); ++j) {
-    if (system.objective.penalty_factors[j] == 0 && result.flat_scales[j] == 0)
-      result.flat_scales[j] = 1 / system.x.unit[j];
+    const double factor = system.objective.penalty_factors[j];
+    if (std::isinf(factor)) result.flat_scales[j] = 1 / (system.x.spread[j] * system.x.unit[j]);
+    if (factor == 0 && result.flat_scales[j] == 0) result.flat_scales[j] = 1 / system.x.unit[j];
   }
   // A term is identified if its axis lies in the span. Beside much smaller terms it may do so
   // within rounding and still take part in a dependency, so the rank decision has a say too.

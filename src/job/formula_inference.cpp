@@ -61,18 +61,20 @@ double fold_error(const formula::HeldOutRows& held_out, const formula::Sample& s
   return observations > 0 ? sum / observations : 0;
 }
 
-/// Terms that were chosen for fitting these rows flatter even their leave-one-out errors. The folds
-/// repeated the whole search, so the noise is scaled up to their `error`. The mean is also wrong by
-/// what the search passed over: about one standard error in a line and in a bend for each column.
-void allow_for_search(double error, Index columns, const Fit& fit, Uncertainty& uncertainty) {
+/// Terms and penalties that were chosen for fitting these rows flatter even their leave-one-out
+/// errors. The folds repeated those choices, so the noise is scaled up to the folds' `error`.
+void scale_up_to(double error, Uncertainty& uncertainty) {
   const double own = uncertainty.held_out_errors.mean();
   const double factor = own > 0 ? std::max(error / own, 1.0) : 1;
   uncertainty.noise_deviation *= factor;
   uncertainty.posterior_deviation *= factor;
   uncertainty.held_out_errors *= factor;
-  const double passed_over = std::min(2 * double(columns), double(fit.rows));
-  uncertainty.mean_deviation =
-      uncertainty.posterior_deviation * std::sqrt(passed_over / fit.total_weight);
+}
+
+/// A found model's mean is wrong by what the search passed over, which is taken as one standard
+/// error in a line and one in a bend for each column. This is that error over the noise's.
+double passed_over(Index columns, const Fit& fit) {
+  return std::sqrt(double(std::min(2 * columns, fit.rows)) / fit.total_weight);
 }
 
 }  // namespace
@@ -103,9 +105,11 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
   if (!terms_) return all;
   const formula::Response& response = model.encoding->record->response;
   Uncertainty& uncertainty = all.at(0);
+  if (verdict_ || has_own_penalties_)
+    scale_up_to(fold_error(held_out_, sample_, response, weights), uncertainty);
   if (verdict_) {
-    allow_for_search(fold_error(held_out_, sample_, response, weights),
-                     std::ssize(job.table->schema().columns), outcome.fit, uncertainty);
+    uncertainty.mean_deviation = uncertainty.posterior_deviation *
+                                 passed_over(std::ssize(job.table->schema().columns), outcome.fit);
   }
   const VectorXd sums = model.intercepts[0] +
                         sum_terms(*terms_, model.coefficients.to_eigen(), sample_.cells).array();

@@ -32,7 +32,6 @@ class SmoothTests {
       : regression_(regression),
         threads_(regression.system.backend().workers()),
         alpha_(regression.alphas[target]),
-        variance_(variance),
         flat_(regression.decomposition.spectrum.unpenalised),
         projections_(regression.projections.col(target)) {
     const Index rank = regression.fit.rank;
@@ -98,9 +97,13 @@ class SmoothTests {
     return result;
   }
 
+  [[nodiscard]] double sum_of(const Statistic& statistic) const {
+    return statistic.map.transpose().lazyProduct(projections_).squaredNorm();
+  }
+
   /// The numerator's degrees of freedom, and F. A weighted sum of χ² is referred to the shifted
   /// and scaled χ² that has the same first three moments, as Pearson proposed.
-  [[nodiscard]] std::pair<double, double> f_of(const Statistic& statistic) const {
+  [[nodiscard]] std::pair<double, double> f_of(const Statistic& statistic, double variance) const {
     if (statistic.weights.size() == 0) return {missing, missing};
     const MatrixXd& map = statistic.map;
     MatrixXd covariance = statistic.weights.asDiagonal();
@@ -110,7 +113,7 @@ class SmoothTests {
     const double third = product(covariance, covariance, threads_).cwiseProduct(covariance).sum();
     const double df = second * std::pow(second / third, 2);
     if (!(df > 0 && std::isfinite(df))) return {missing, missing};
-    const double sum = map.transpose().lazyProduct(projections_).squaredNorm() / variance_;
+    const double sum = sum_of(statistic) / variance;
     return {df, std::max(1 + (sum - covariance.trace()) / std::sqrt(second * df), 0.0)};
   }
 
@@ -122,7 +125,7 @@ class SmoothTests {
 
   const Regression& regression_;
   int threads_;
-  double alpha_, variance_;
+  double alpha_;
   Index flat_;  // How many leading directions have no penalty.
   VectorXd projections_;
   MatrixXd terms_;   // The penalised terms' coordinates along the other directions.
@@ -153,13 +156,18 @@ void test_smooths(const Regression& regression, const std::vector<SmoothTerm>& s
   for (std::size_t k = 0; k < smooths.size(); ++k) {
     const std::vector<Index>& terms = smooths[k].terms;
     SmoothTest& test = result.smooths[k];
-    std::tie(test.df, test.f_value) = tests.f_of(tests.of(terms, 1));
+    std::tie(test.df, test.f_value) = tests.f_of(tests.of(terms, 1), variance);
     test.p_value = upper_tail_of_f(test.f_value, test.df, result.df_tests);
     every_term.insert(every_term.end(), terms.begin(), terms.end());
   }
   if (regression.alphas[target] == 0) return;
+  const Statistic whole = tests.with_flat_terms(tests.of(every_term, std::ssize(smooths)));
+  // If all slopes are 0, all that the statistic leaves of the target is noise. That estimate is
+  // sounder than the residuals of a fit whose penalties were chosen, which may have few rows left.
+  const double left = regression.noise(target).total_squares - tests.sum_of(whole);
+  const double spare = regression.observations - double(result.has_intercept) - whole.weights.sum();
   std::tie(result.df_model, result.f_value) =
-      tests.f_of(tests.with_flat_terms(tests.of(every_term, std::ssize(smooths))));
+      tests.f_of(whole, scatter.size() == 0 ? std::max(left / spare, variance) : variance);
 }
 
 }  // namespace ridgeback::stats

@@ -89,3 +89,18 @@ def test_intervals_cover_new_rows_and_their_means(shell, transform, flags, runs)
     classical, jackknife, of_mean = np.mean(covered, axis=0)
     assert 0.935 < classical < 0.975 and 0.935 < jackknife < 0.975
     assert of_mean > 0.91
+
+
+@pytest.mark.parametrize("rows", [40, 200])
+def test_no_test_finds_anything_in_noise_too_often(shell, rows):
+    def target(table, rng):
+        return rng.normal(size=len(table))
+
+    results = list(tables(shell, "y ~ s(a, k=12) + s(a):g + g + c", 60, target, rows))
+    assert all(term["identified"] for result in results for term in result["terms"])
+    p_values = [
+        [result["f_p"], *(line["p"] for line in result["smooths"] + result["terms"])]
+        for result in results
+    ]
+    assert np.mean(np.less(p_values, 0.05), axis=0).max() < 0.13
+    assert 0.25 < np.mean(np.less(p_values, 0.5)) < 0.55

@@ -5,6 +5,7 @@
 #include "fit/criteria.hpp"
 #include "fit/kernel_side.hpp"
 #include "fit/leave_one_out.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/precision.hpp"
 #include "fit/reduction.hpp"
 #include "fit/search.hpp"
@@ -33,8 +34,9 @@ SearchSpace cheap_space(const Decomposition& decomposition) {
       decomposition.user_eigenvalues().tail(spectrum.rank - spectrum.unpenalised);
   if (eigenvalues.size() == 0) return {.exhaustive = true};
   const System& system = decomposition.system;
-  // A direction is weak if its deviation is under a thousandth of the median one's.
-  const double weak = 1e-6 * eigenvalues[eigenvalues.size() / 2];
+  // A direction is weak if its deviation is under 1e-5 of the median one's, and under 1e-5 itself:
+  // a rate is not weak beside sums of money.
+  const double weak = 1e-10 * std::min(eigenvalues[eigenvalues.size() / 2], system.rows.user_weight());
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),
           .largest_eigenvalue = eigenvalues.maxCoeff(),
           .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition)
@@ -179,9 +181,12 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
           [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
           [&] { return SearchSpace{.smallest_eigenvalue = reduction.smallest(), .largest_eigenvalue = reduction.largest(), .tolerance = promise(rows.scalar).validation}; },
           [&](const VectorXd& alphas) { return reduction.fit(alphas); });
-      if (held_out != nullptr)
-        *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
-      return fit;
+      // Only a decomposition can judge the penalty on some of the rows.
+      if (!tuning.grid.values.empty() || suspect_rows(rows, fit.selection->curve).empty()) {
+        if (held_out != nullptr)
+          *held_out = predictions_from(system, reduction.paired_errors(fit.model.alphas));
+        return fit;
+      }
     }
   }
   const Decomposition decomposition = decompose_for(std::move(system), tuning);
@@ -229,6 +234,17 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
   const auto space = [&] { return space_for(decomposition, tuning, folds); };
   Fit fit = choose(rows, tuning, evaluate, space, fit_at);
+  const auto retune = [&](const std::vector<Outlier>& outliers) {
+    const Folds others = never_testing(tuning.folds, outliers);
+    std::optional<CrossValidation> on_others;
+    if (folds != nullptr) on_others.emplace(rows, decomposition.system.objective, others);
+    const auto evaluate_others = [&](const VectorXd& alphas) {
+      return on_others ? on_others->validate(decomposition, tuning, alphas)
+                       : leave_others_out(decomposition, outliers, alphas, tuning.score);
+    };
+    return choose(rows, tuning, evaluate_others, space, fit_at);
+  };
+  if (tuning.grid.values.empty() && !elsewhere) fit = undictated(rows, std::move(fit), retune);
   Curve& curve = fit.selection->curve;
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning =

@@ -217,7 +217,9 @@ class Inference:
     def _infer(self, *, with_matrix: bool) -> list[_core.Inference]:
         to_match = None if self._iterated else self._model
         with self._lock:
-            return _core.infer(*self._fit, str(self.cov), self._clusters, to_match, with_matrix, self._choice)
+            return _core.infer(
+                *self._fit, str(self.cov), self._clusters, to_match, with_matrix, self._choice
+            )
 
     def _by_target(self, values: list[Any]) -> Any:
         return np.array(values)[0] if self._flat else np.array(values)

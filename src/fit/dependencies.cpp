@@ -54,7 +54,7 @@ class Shares {
     solve(true, images);
     inflations_ = (norms(kept) * images.rowwise().norm().array() / 2).max(1.0);
 
-    error = relative((inflations_.matrix() * rounding_.matrix()).array());
+    error = effect((inflations_.matrix() * rounding_.matrix()).array(), false);
     const double goal = promise(system.rows.scalar).coefficients / (is_small(system.rows) ? 1e3 : 3);
     precision = inflations_.maxCoeff() * rounding_.maxCoeff();
     if (error > goal) refine(goal);
@@ -76,16 +76,21 @@ class Shares {
   [[nodiscard]] ArrayXXd scaled() const { return values.high.array().abs() * scaling_; }
 
   /// Shares that are no more than the rounding of the terms. The kept terms' own dependence inflates
-  /// that rounding, which matters where the metric would magnify a share.
+  /// that rounding, which matters where the metric would magnify a share. But no share is noise
+  /// whose loss could cost the fitted values their promise.
   [[nodiscard]] Eigen::ArrayXX<bool> are_noise() const {
+    const Index rank = gains_.rows();
     const ArrayXXd inflated =
         gains_.min(inflations_.replicate(1, gains_.cols())).rowwise() * residuals.transpose();
-    return scaled() <= 4 * inflated.max((is_refined_ ? 0.5 : 8) * rounding_.replicate(gains_.rows(), 1));
+    const ArrayXXd harmless = inflated.min(promise(system_.rows.scalar).coefficients / 100).max(residuals.transpose().replicate(rank, 1));
+    return scaled() <= 4 * harmless.max((is_refined_ ? 0.5 : 8) * rounding_.replicate(rank, 1));
   }
 
-  /// What changes of these sizes, among terms of norm 1, do to the solution of least norm.
-  [[nodiscard]] double relative(const ArrayXXd& changes) const {
-    return are_noise().select(0, changes * gains_ / scaled().max(1.0)).maxCoeff();
+  /// What changes of these sizes, among terms of norm 1, can do to the solution of least norm. An
+  /// exchange may cancel a share down to 1 in the metric. If none does, the error is `relative` to it.
+  [[nodiscard]] double effect(const ArrayXXd& changes, bool relative) const {
+    const ArrayXXd sizes = relative ? (scaled() * gains_).eval() : scaled();
+    return are_noise().select(0, changes * gains_ / sizes.max(1.0)).maxCoeff();
   }
 
   /// Iterative refinement, with the residuals Z = A(:, dependent) − A(:, kept)·B in double-double.
@@ -93,6 +98,7 @@ class Shares {
     // The centres are rounded, which leaves Z a mean.
     auto means = ExtendedMatrix::zeros(1, gains_.cols());
     const bool centred = system_.objective.fit_intercept;
+    double last_change = 0;
     for (int step = 0; step < 8; ++step) {
       const MatrixXd sums = residual_sums(means);
       const Index rank = lower_.rows();
@@ -103,11 +109,12 @@ class Shares {
                            correction.colwise().squaredNorm().transpose().array() -
                            mean.square() * system_.rows.total_weight;
       solve(true, correction);
-      const double change = relative(correction.array().abs() * scaling_);
-      if (!correction.allFinite() || (step > 1 && change > error / 2)) {
-        error = std::max(error, change);
-        return;
-      }
+      const ArrayXXd changes = correction.array().abs() * scaling_;
+      const double change = effect(changes, false);
+      if (!correction.allFinite()) return;
+      error = effect(changes, true);
+      if (step > 1 && change > last_change / 2) return;
+      last_change = change;
       for (Index j = 0; j < correction.cols(); ++j) {
         means.add(0, j, {mean[j]});
         for (Index i = 0; i < rank; ++i) values.add(i, j, {correction(i, j)});
@@ -117,9 +124,9 @@ class Shares {
       residuals = left.max(0.0).sqrt() / dependent_norms_;
       rounding_ = eps * (1 + scaled().colwise().norm());
       // A step leaves about ε√κ of the error that it met.
-      error = change * std::min(1.0, 100 * eps * inflations_.matrix().norm());
-      if (error <= goal) return;
-      error = change;
+      const double rate = std::min(1.0, 100 * eps * inflations_.matrix().norm());
+      error *= rate;
+      if (change * rate <= goal) return;
     }
   }
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "fit/dead_terms.hpp"
 #include "formula/layout.hpp"
+#include "table/dead_columns.hpp"
 
 namespace ridgeback::formula {
 namespace {
@@ -43,12 +43,6 @@ std::vector<double> likely_periods(const table::Column& column, const MarginMake
   return {};
 }
 
-std::vector<Index> dead_columns(const table::Schema& schema) {
-  Eigen::VectorXd deviations(schema.columns.size());
-  std::ranges::transform(schema.columns, deviations.begin(), &table::Column::deviation);
-  return engine::dead_entries(deviations, engine::faint_share);
-}
-
 }  // namespace
 
 Catalogue::Catalogue(const table::Schema& schema, const Sample& sample)
@@ -60,7 +54,7 @@ Catalogue::Catalogue(const table::Schema& schema, const Sample& sample)
 std::vector<Index> Catalogue::choose_columns() {
   std::vector<Index> all(maker_.schema().columns.size());
   std::iota(all.begin(), all.end(), 0);
-  const std::vector<Index> dead = dead_columns(maker_.schema());
+  const std::vector<Index> dead = table::dead_columns(maker_.schema());
   std::erase_if(all, [&](Index j) { return std::ranges::binary_search(dead, j); });
   if (std::ssize(all) <= most_columns) return all;
   const Eigen::VectorXd centred = (sample().targets.array() - sample().mean(sample().targets)) *

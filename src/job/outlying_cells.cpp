@@ -92,6 +92,9 @@ void name_outliers(const table::Table& table, const CellOptions& options, Outcom
   if (!outcome.fit.selection) return;
   for (const Outlier& outlier : outcome.fit.selection->outliers)
     outcome.unjudged_rows.push_back(table.describe(outlier.row));
+  if (outcome.unjudged_rows.empty()) return;
+  outcome.warnings.push_back(join(report::listed(outcome.unjudged_rows, most_warnings),
+      ": fitted but never held out, as an outlying value would dictate the penalty. The held-out error is that of the other rows"));
 }
 
 }  // namespace ridgeback::job

@@ -9,6 +9,7 @@
 #include "table/judge.hpp"
 #include "table/measures.hpp"
 #include "table/text_map.hpp"
+#include "table/dead_columns.hpp"
 
 namespace ridgeback::table {
 
@@ -233,6 +234,12 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
   for (const auto& [j, usage] : state_->usages) {
     usages[j] = usage;
     lowest[j] = usage.codes.empty() ? std::max(lowest[j], columns[j].lowest) : INFINITY;
+  }
+
+  // Noise in a dead entry is far from its range, but the model does not use it.
+  for (const Index j : dead_columns(state_->schema)) {
+    lowest[j] = std::min(lowest[j], -1.0);
+    highest[j] = std::max(highest[j], 1.0);
   }
 
   Surprises found;

@@ -166,8 +166,9 @@ def test_a_smooth_kernel_is_accurate_or_says_that_it_is_not(alpha):
         model = KernelRidgeCV([alpha], gammas=0.25, **exact.ON_DEVICE).fit(X, y[:, 0])
     assert bool(caught) == bool(model.report_.accuracy_warning)
     assert not (caught and alpha >= 1e-3)
-    assert_close(model.predict(X), fitted, *[exact.CAP] * bool(caught))
-    assert_close(-model.best_score_, loo, *[exact.CAP] * bool(caught))
+    # Rounding the kernel's entries leaves a score open by some hundred ε over alpha.
+    assert_close(model.predict(X), fitted, exact.CAP if caught else 1e-8)
+    assert_close(-model.best_score_, loo, 5e-14 / alpha if caught else 1e-8)
 
 
 def test_the_search_stays_where_the_fit_is_accurate():

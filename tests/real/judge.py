@@ -56,7 +56,7 @@ def call(function, *arguments, **keywords):
     found = [
         str(w.message) for w in caught if w.category in kinds or "relative error" in str(w.message)
     ]
-    skips_rows = any(w.category is ridgeback.OutlierWarning for w in caught)
+    skips_rows = any("never held out" in str(w.message) for w in caught)
     return Answer(value, found[0] if found else "", skips_rows)
 
 

@@ -83,6 +83,7 @@ class Oracle:
         self.w = self.weights[self.used]
         self.shares = self.w / self.w.sum()
         X = self.X[self.used]
+        self.dead |= ~X.any(axis=0)
         X = X * ~(self.dead | np.isinf(penalty_factor))
         shifted = (X - X[0]).astype(np.longdouble)
         centred = shifted - self.shares @ shifted

@@ -61,8 +61,10 @@ def test_the_search_and_rows_of_extreme_leverage(client):
     X[:, :2] = 0
     X[5, 0] = X[1500, 1] = 1
     X[1301] *= 1e6
-    model, whole = ridgeback.dask.RidgeCV().fit(ragged(X), y), ridgeback.RidgeCV().fit(X, y)
-    assert model.best_score_ == pytest.approx(whole.best_score_, rel=1e-8)
+    model = ridgeback.dask.RidgeCV().fit(ragged(X), y)
+    scores = ridgeback.RidgePath(X, y).validate([model.alpha_, *np.logspace(-6, 16, 89)]).scores
+    assert -model.best_score_ == pytest.approx(scores[0], rel=1e-8)
+    assert scores[0] <= scores.min() * (1 + 1e-8)
     X, y = np.delete(X, np.s_[30:1290], 0)[:250], y[:250]
     curve = ridgeback.dask.RidgeCV([1e-9]).fit(da.from_array(X, chunks=40), y).validation_curve_
     assert curve.scores[0] == pytest.approx(np.mean((y - held_out(X, y, 1e-9)) ** 2), rel=1e-8)

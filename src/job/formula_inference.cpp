@@ -17,8 +17,8 @@ using Eigen::VectorXd;
 /// That level then counts towards the intercept or, without one, towards the first category.
 std::vector<Contrast> plain_contrasts(const Model& model, bool has_intercept) {
   const std::vector<std::string> names = term_names(model);
-  std::vector<Contrast> lines;
-  for (Index j = 0; j < std::ssize(names); ++j) lines.push_back({names[j], 0, {{j, 1}}});
+  std::vector<Contrast> lines(names.size());
+  for (Index j = 0; j < std::ssize(names); ++j) lines[j] = {names[j], 0, {{j, 1}}};
   Contrast intercept{"(intercept)", 1};
   std::vector<Contrast*> constants;
   if (has_intercept) constants.push_back(&intercept);

@@ -266,7 +266,8 @@ class Tables {
     const double rounding = 4 * epsilon(system_.rows.scalar) * system_.y.magnitude[target];
     const bool has_tests = tested_->regression().has_residuals(target);
     const double variance = (has_tests ? tested_->regression().noise(target) : noise).variance();
-    const bool exact = variance * result.observations <= rounding * rounding * system_.rows.total_weight;
+    const bool exact =
+        variance * result.observations <= rounding * rounding * system_.rows.total_weight;
     warn(noise.total_squares == 0, "The target is constant, so there is no R-squared and no test.");
     warn(exact && noise.total_squares > 0,
          "The fit is exact within rounding, so the errors and tests mean nothing.");

@@ -36,7 +36,8 @@ Uncertainty null_space(const Decomposition& decomposition) {
   Eigen::Array<bool, Eigen::Dynamic, 1> free =
       result.span.rowwise().squaredNorm().array() < 1 - tolerance;
   if (!system.wide() && rank < (system.metric.array() > 0).count()) {
-    free = free || (decide_rank(system).dependencies.combinations().high.array() != 0).rowwise().any();
+    free =
+        free || (decide_rank(system).dependencies.combinations().high.array() != 0).rowwise().any();
   }
   free(flat).setConstant(false);
   const VectorXd scales = (system.scales.array() > 0).select(system.scales, 1);

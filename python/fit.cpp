@@ -138,7 +138,8 @@ using Scorer = std::function<std::pair<Eigen::MatrixXd, Eigen::MatrixXd>(const E
 Eigen::VectorXd search(const Path& path, const Scorer& scorer, bool per_target) {
   const auto evaluate = [&](const Eigen::VectorXd& alphas) {
     auto [scores, errors] = scorer(alphas);
-    return Curve{.alphas = alphas, .scores = std::move(scores), .standard_errors = std::move(errors)};
+    return Curve{
+        .alphas = alphas, .scores = std::move(scores), .standard_errors = std::move(errors)};
   };
   return engine::search_by_scorer(path.decomposition(), evaluate, per_target);
 }

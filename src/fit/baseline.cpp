@@ -33,7 +33,8 @@ MatrixXd Baseline::filter(const VectorXd& alphas) const {
 
 double Baseline::filter_tolerance(Range directions) const {
   const double promised = promise(decomposition_.system.rows.scalar).validation;
-  // On the rows' side the filter's error reaches both a residual and its 1 − h, and then is squared.
+  // On the rows' side the filter's error reaches both a residual and its 1 − h, and then is
+  // squared.
   if (decomposition_.system.wide()) return promised / 4;
   if (is_residual()) return promised;
   const MatrixView band = projections_.middle_rows(directions.first, directions.size);

@@ -89,7 +89,8 @@ double norm_of_target(const System& system, Index target) {
 
 /// The same for the dual system. Its residual may lie along dependent rows, where G is 0 and no
 /// coefficient sees it, so only its image under G counts.
-double dual_error(const System& system, const VectorXd& residual, const VectorXd& z, double y_norm) {
+double dual_error(const System& system, const VectorXd& residual, const VectorXd& z,
+                  double y_norm) {
   const double trace = system.gram_diagonal.sum(), largest = system.gram_diagonal.maxCoeff();
   const double allowed = 30 * gram_noise(system.plan.gram) * trace * (y_norm + trace * z.norm());
   const double excess = gram_times(system, residual).norm() - allowed;
@@ -137,8 +138,11 @@ double measured_error(const System& system, const Estimate& estimate) {
   double error = relative_size(backend.download(correction), z, norms);
   // That is blind where the route's solver is, and these are not.
   for (Index k = 0; k < z.cols(); ++k) {
-    error = std::max(error, system.wide() ? dual_error(system, residual.col(k), z.col(k), y_norms[k])
-        : backward_error(system, gradient.col(k), z.col(k), estimate.alphas[targets.first + k], y_norms[k], gram_noise(system.plan.gram)));
+    error =
+        std::max(error, system.wide() ? dual_error(system, residual.col(k), z.col(k), y_norms[k])
+                                      : backward_error(system, gradient.col(k), z.col(k),
+                                                       estimate.alphas[targets.first + k],
+                                                       y_norms[k], gram_noise(system.plan.gram)));
   }
   return error <= 1 ? error : 1;
 }
@@ -158,8 +162,8 @@ double proven_error(const System& system, const Model& model, const VectorXd& al
   double error = 0;
   for (Index k = 0; k < targets.size; ++k) {
     const Index target = targets.first + k;
-    error = std::max(
-        error, backward_error(system, gradient.col(k), theta.col(k), alphas[target], norm_of_target(system, target), noise));
+    error = std::max(error, backward_error(system, gradient.col(k), theta.col(k), alphas[target],
+                                           norm_of_target(system, target), noise));
   }
   return error;
 }

@@ -13,8 +13,8 @@ namespace ridgeback::engine {
 /// terms. On the rows' side it checks the dual system.
 double measured_error(const System& system, const Estimate& estimate);
 
-/// The least relative error that a finished model can have, given its residual on the rows. What the
-/// rank's dropped directions leave there does not count. `alphas` are in the engine's units.
+/// The least relative error that a finished model can have, given its residual on the rows. What
+/// the rank's dropped directions leave there does not count. `alphas` are in the engine's units.
 double proven_error(const System& system, const Model& model, const VectorXd& alphas);
 
 }  // namespace ridgeback::engine

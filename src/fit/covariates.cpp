@@ -11,11 +11,12 @@ namespace {
 using Eigen::indexing::all;
 using linalg::product;
 
-/// The SVD of the covariates' columns, cut at the input's rounding. Each has the given scale on top of
-/// the engine's units, which leaves it a norm of about 1.
+/// The SVD of the covariates' columns, cut at the input's rounding. Each has the given scale on top
+/// of the engine's units, which leaves it a norm of about 1.
 linalg::blas::Svd span_of(const System& system, const MatrixXd& columns, const VectorXd& scales) {
-  const VectorXd shrinking =
-      (system.x.magnitude(system.covariate_terms).cwiseProduct(scales) * std::sqrt(system.rows.total_weight)).cwiseInverse();
+  const VectorXd shrinking = (system.x.magnitude(system.covariate_terms).cwiseProduct(scales) *
+                              std::sqrt(system.rows.total_weight))
+                                 .cwiseInverse();
   const int threads = system.backend().host_threads();
   bool graded = false;
   // As for the rank, the cut is made on columns whose uncentred norm is 1.
@@ -63,7 +64,8 @@ Covariates::Covariates(const System& system, const std::vector<Index>& terms) {
                       in_units.transform(terms[k], doubles(system.root_weights)),
                       columns.middle_cols(k, 1));
   }
-  const auto svd = span_of(system, backend.download(columns) * inverse_norms.asDiagonal(), inverse_norms);
+  const auto svd =
+      span_of(system, backend.download(columns) * inverse_norms.asDiagonal(), inverse_norms);
   span = backend.clone(svd.left);
   if (span.cols > 0) condition = svd.values[0] / svd.values[span.cols - 1];
   MatrixXd recipe = MatrixXd::Zero(system.rows.terms, span.cols);
@@ -115,7 +117,8 @@ Array Covariates::continued(const System& system, const Rows& rows) const {
   return result;
 }
 
-std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, MatrixXd& vectors) {
+std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, VectorXd& values,
+                                    MatrixXd& vectors) {
   const Backend& backend = system.backend();
   const int threads = backend.host_threads();
   const auto& terms = system.covariate_terms;
@@ -133,7 +136,8 @@ std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, Vec
   backend.add_gram(backend.clone(rest), -1, gram, {});
   VectorXd others;
   if (following < 0 || !backend.eigensystem(gram, others) ||
-      (following > 0 && !(others[following - 1] * widest_for_eigensolver(system.rows) < std::min(others[0], -largest))))
+      (following > 0 && !(others[following - 1] * widest_for_eigensolver(system.rows) <
+                          std::min(others[0], -largest))))
     return {};
   others = -others;
   MatrixXd directions = backend.download(gram.middle_cols(0, following));

@@ -34,7 +34,8 @@ struct Covariates {
 
 /// The eigensystem of RᵀR in the terms' metric, on the columns' side. Returns how many directions
 /// belong to the covariates; nothing if the others are too far apart for an eigensolver.
-std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, VectorXd& values, MatrixXd& vectors);
+std::optional<Index> split_spectrum(const System& system, const MatrixXd& r, VectorXd& values,
+                                    MatrixXd& vectors);
 
 /// On the rows' side, moves the covariates' span from among the null directions to the front.
 void lead_with_covariates(const System& system, Index rank, VectorXd& values, Array& vectors);

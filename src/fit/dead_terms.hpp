@@ -8,9 +8,9 @@
 
 namespace ridgeback::engine {
 
-/// The positions of the deviations that are under `share` of the typical one among their neighbours,
-/// and under `share` itself. Only neighbours that are alike in size make a vector: a rate among sums
-/// of money has units of its own. A deviation of 0 is no one's neighbour.
+/// The positions of the deviations that are under `share` of the typical one among their
+/// neighbours, and under `share` itself. Only neighbours that are alike in size make a vector: a
+/// rate among sums of money has units of its own. A deviation of 0 is no one's neighbour.
 std::vector<Index> dead_entries(const VectorXd& deviations, double share);
 
 /// The same among the first `count` terms, where indicators are no one's neighbours either. With

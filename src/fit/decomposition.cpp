@@ -62,7 +62,8 @@ Decomposition Decomposition::for_penalties(System&& system, double least_alpha) 
   return result;
 }
 
-Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha, bool careful)
+Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha,
+                             bool careful)
     : system(std::move(summarised)),
       spectrum(system, std::move(factor), settle_precision(), least_alpha, careful) {
   if (spectrum.directions) working = float64;  // Its values may span more than float can.
@@ -161,8 +162,9 @@ Fit Decomposition::solve(const VectorXd& user_alphas) const {
   std::string& warning = result.report.accuracy_warning;
   const bool is_wrong = !warning.empty();
   if (!is_wrong) {
-    warning = accuracy_warning("the coefficients", unseen_error(system, spectrum, alphas.minCoeff()),
-                               promise(system.rows.scalar).coefficients);
+    warning =
+        accuracy_warning("the coefficients", unseen_error(system, spectrum, alphas.minCoeff()),
+                         promise(system.rows.scalar).coefficients);
   }
   if (warning.empty() || is_rotated || system.is_kernel()) return result;
   if (!spectrum.is_careful && careful().spectrum.is_careful) return careful().solve(user_alphas);

@@ -18,8 +18,8 @@ double metric_unit(const System& system);
 /// The same for singular values, which have the weights' unit as well.
 double singular_value_unit(const System& system);
 
-/// The relative error of the span in which a spectrum seeks the coefficients at α. No residual shows
-/// it, and neither refinement nor rotation mends it.
+/// The relative error of the span in which a spectrum seeks the coefficients at α. No residual
+/// shows it, and neither refinement nor rotation mends it.
 double span_error(const System& system, const Spectrum& spectrum, double alpha);
 
 /// The system on the side and in the precision that suit a spectrum.
@@ -73,7 +73,8 @@ class Decomposition {
   bool is_rotated = false;
 
  private:
-  Decomposition(System&& system, std::optional<Factor> factor, double least_alpha, bool careful = false);
+  Decomposition(System&& system, std::optional<Factor> factor, double least_alpha,
+                bool careful = false);
 
   /// Keeps a float Gram matrix only if it will do, and sets `working`. Returns the scaled
   /// condition number, if that had to be estimated.

@@ -49,13 +49,14 @@ class Shares {
     // The norms of the inverse triangle's rows, from a few random vectors.
     constexpr Index probes = 8;
     std::minstd_rand bits;  // NOLINT(bugprone-random-generator-seed)
-    const MatrixXd images = MatrixXd::NullaryExpr(
-        lower_.rows(), probes, [&] { return std::sin(double(bits() % 65536)); });
+    const MatrixXd images = MatrixXd::NullaryExpr(lower_.rows(), probes,
+                                                  [&] { return std::sin(double(bits() % 65536)); });
     solve(true, images);
     inflations_ = (norms(kept) * images.rowwise().norm().array() / 2).max(1.0);
 
     error = effect((inflations_.matrix() * rounding_.matrix()).array(), false);
-    const double goal = promise(system.rows.scalar).coefficients / (is_small(system.rows) ? 1e3 : 3);
+    const double goal =
+        promise(system.rows.scalar).coefficients / (is_small(system.rows) ? 1e3 : 3);
     precision = inflations_.maxCoeff() * rounding_.maxCoeff();
     if (error > goal) refine(goal);
     clean();
@@ -75,19 +76,21 @@ class Shares {
   /// The sizes of the shares, among terms of norm 1.
   [[nodiscard]] ArrayXXd scaled() const { return values.high.array().abs() * scaling_; }
 
-  /// Shares that are no more than the rounding of the terms. The kept terms' own dependence inflates
-  /// that rounding, which matters where the metric would magnify a share. But no share is noise
-  /// whose loss could cost the fitted values their promise.
+  /// Shares that are no more than the rounding of the terms. The kept terms' own dependence
+  /// inflates that rounding, which matters where the metric would magnify a share. But no share is
+  /// noise whose loss could cost the fitted values their promise.
   [[nodiscard]] Eigen::ArrayXX<bool> are_noise() const {
     const Index rank = gains_.rows();
     const ArrayXXd inflated =
         gains_.min(inflations_.replicate(1, gains_.cols())).rowwise() * residuals.transpose();
-    const ArrayXXd harmless = inflated.min(promise(system_.rows.scalar).coefficients / 100).max(residuals.transpose().replicate(rank, 1));
+    const ArrayXXd harmless = inflated.min(promise(system_.rows.scalar).coefficients / 100)
+                                  .max(residuals.transpose().replicate(rank, 1));
     return scaled() <= 4 * harmless.max((is_refined_ ? 0.5 : 8) * rounding_.replicate(rank, 1));
   }
 
   /// What changes of these sizes, among terms of norm 1, can do to the solution of least norm. An
-  /// exchange may cancel a share down to 1 in the metric. If none does, the error is `relative` to it.
+  /// exchange may cancel a share down to 1 in the metric. If none does, the error is `relative` to
+  /// it.
   [[nodiscard]] double effect(const ArrayXXd& changes, bool relative) const {
     const ArrayXXd sizes = relative ? (scaled() * gains_).eval() : scaled();
     return are_noise().select(0, changes * gains_ / sizes.max(1.0)).maxCoeff();
@@ -238,7 +241,8 @@ Dependencies::Dependencies(const System& system, MatrixXd& r, Indices kept, Indi
 }
 
 MatrixXd Dependencies::shares_in_metric() const {
-  return metric_(kept_).cwiseInverse().asDiagonal() * shares_.high * metric_(dependent_).asDiagonal();
+  return metric_(kept_).cwiseInverse().asDiagonal() * shares_.high *
+         metric_(dependent_).asDiagonal();
 }
 
 ExtendedMatrix Dependencies::combinations() const {

@@ -189,7 +189,8 @@ void keep_strongest(const System& system, Factor& factor) {
   factor.r(all, order) = even.topRows(rank);
   factor.pivots.assign(order.begin(), order.begin() + rank);
   dependent.assign(order.begin() + rank, order.end());
-  const VectorXd left = even.bottomRightCorner(even.rows() - rank, even.cols() - rank).colwise().norm();
+  const VectorXd left =
+      even.bottomRightCorner(even.rows() - rank, even.cols() - rank).colwise().norm();
   factor.dependencies = {system, factor.r, factor.pivots, dependent,
                          left.cwiseQuotient(norms(dependent))};
 }
@@ -280,10 +281,11 @@ Factor factor_of_terms(const System& system, Index rank) {
   if (!system.covariate_terms.empty() && rank < system.order()) {
     // Projecting the covariates out of the rows has blurred their weak directions, so the rank is
     // counted again. The rounding of many terms adds up.
-    const VectorXd evening = (system.full_metric.array() > 0)
-                                 .select(system.x.magnitude.cwiseInverse(), 0);
-    const double rounding = rank_threshold(system.rows.scalar) *
-                            std::sqrt(system.rows.total_weight * double(terms) / double(system.order()));
+    const VectorXd evening =
+        (system.full_metric.array() > 0).select(system.x.magnitude.cwiseInverse(), 0);
+    const double rounding =
+        rank_threshold(system.rows.scalar) *
+        std::sqrt(system.rows.total_weight * double(terms) / double(system.order()));
     bool graded = false;
     const auto even = linalg::svd(factor.r * evening.asDiagonal(), graded, backend.host_threads());
     factor.rank = std::max(rank, (even.values.array() > rounding).count());

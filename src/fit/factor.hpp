@@ -36,8 +36,9 @@ Factor decide_rank(const System& system);
 /// system's own A, which may have more rows than the rank.
 Factor metric_factor(const System& system);
 
-/// On the rows' side, the terms themselves in place of R: `r` is the centred and weighted design, in
-/// the engine's units. Unlike the Gram matrix of the rows, it keeps small terms beside large ones.
+/// On the rows' side, the terms themselves in place of R: `r` is the centred and weighted design,
+/// in the engine's units. Unlike the Gram matrix of the rows, it keeps small terms beside large
+/// ones.
 Factor factor_of_terms(const System& system, Index rank);
 
 }  // namespace ridgeback::engine

@@ -161,7 +161,8 @@ System GroupedSystem::narrowed(const std::vector<Index>& targets, const VectorXd
   for (VectorXd* values : {&y.shift, &y.offset, &y.unit, &y.deviation, &y.spread, &y.magnitude})
     *values = (*values)(targets).eval();
   for (Index j = 0; j < part.rows.terms; ++j) {
-    if (of_terms_[j] >= 0) part.full_metric[j] = part.term_metric[j] *= std::sqrt(variances[of_terms_[j]]);
+    if (of_terms_[j] >= 0)
+      part.full_metric[j] = part.term_metric[j] *= std::sqrt(variances[of_terms_[j]]);
   }
   if (!part.wide()) {
     part.metric = part.term_metric;

@@ -45,9 +45,9 @@ ExtendedMatrix null_directions(const System& whole, const Factor& base) {
   return null;
 }
 
-/// At most `most` columns with the same product N·Nᵀ as the given ones, whose sizes may be far apart.
-/// Elimination with complete pivoting gives N = L·U, and L takes in the Cholesky factor of U·Uᵀ. That
-/// keeps exact zeros, and leaves no rounding of a large column among the small ones.
+/// At most `most` columns with the same product N·Nᵀ as the given ones, whose sizes may be far
+/// apart. Elimination with complete pivoting gives N = L·U, and L takes in the Cholesky factor of
+/// U·Uᵀ. That keeps exact zeros, and leaves no rounding of a large column among the small ones.
 MatrixXd fewest_columns(MatrixXd columns, Index most, double tolerance, int threads) {
   VectorXd largest = columns.cwiseAbs().colwise().maxCoeff();
   const VectorXd noise = tolerance * largest;
@@ -66,18 +66,21 @@ MatrixXd fewest_columns(MatrixXd columns, Index most, double tolerance, int thre
     }
   }
   const MatrixXd factor = product(upper.topRows(count), upper.topRows(count).transpose(), threads);
-  if (count == 0 || !linalg::plain_backend(Device::cpu).cholesky(factor)) return lower.leftCols(count);
+  if (count == 0 || !linalg::plain_backend(Device::cpu).cholesky(factor))
+    return lower.leftCols(count);
   return product(lower.leftCols(count), MatrixXd(factor.triangularView<Eigen::Lower>()), threads);
 }
 
 /// N: the held rows' coordinates on `lost` orthonormal directions, in the whole's metric, that the
 /// base does not see. A row with no part in them gets exactly 0, as rounding would count for much
 /// once divided by α.
-MatrixXd outside_of(const System& base, const Rows& held, const System& whole, const ExtendedMatrix& exact_null, Index lost) {
+MatrixXd outside_of(const System& base, const Rows& held, const System& whole,
+                    const ExtendedMatrix& exact_null, Index lost) {
   const Backend& backend = base.backend();
   const int threads = backend.host_threads();
   const MatrixXd& null = exact_null.high;
-  const OwnedPair centred{backend.matrix(held.rows, held.terms), backend.matrix(held.rows, held.terms)};
+  const OwnedPair centred{backend.matrix(held.rows, held.terms),
+                          backend.matrix(held.rows, held.terms)};
   Reader reader(held);
   backend.transform_extended(reader.read_exactly(Part::terms, {0, held.rows}, {0, held.terms}),
                              base.x_packing.transform(), centred.view());
@@ -90,12 +93,15 @@ MatrixXd outside_of(const System& base, const Rows& held, const System& whole, c
   for (Index k = 0; k < null.cols(); ++k) {
     if ((null.col(k).array() != 0).count() == 1) continue;
     products.high.col(k).setZero();
-    linalg::plain_backend(Device::cpu).multiply_extended(x.view(), exact_null.view().middle_cols(k, 1), products.view().middle_cols(k, 1));
+    linalg::plain_backend(Device::cpu)
+        .multiply_extended(x.view(), exact_null.view().middle_cols(k, 1),
+                           products.view().middle_cols(k, 1));
   }
   const MatrixXd& seen = products.high;
 
   // What makes the null directions orthonormal is applied to the rows' products with them too.
-  const VectorXd to_metric = (whole.metric.array() > 0)
+  const VectorXd to_metric =
+      (whole.metric.array() > 0)
           .select(whole.x.unit.cwiseQuotient(base.x.unit).cwiseQuotient(whole.metric), 0);
   MatrixXd both(null.rows() + held.rows, null.cols());
   both << to_metric.asDiagonal() * null, (seen.array().abs() > rounding.array()).select(seen, 0);
@@ -117,8 +123,11 @@ void add_losses(const Eigen::RowVectorXd& errors, double weight, Eigen::Ref<Matr
 
 HighLeverage::HighLeverage(const Decomposition& whole, const std::vector<Index>& rows,
                            double least_alpha)
-    : HighLeverage(whole, System(without(whole.system.rows, rows), whole.system.objective, Plan{.few_targets = whole.system.plan.few_targets}, whole.system.kept_scales()), whole.system.rows.source->subset(rows),
-                   least_alpha) {}
+    : HighLeverage(
+          whole,
+          System(without(whole.system.rows, rows), whole.system.objective,
+                 Plan{.few_targets = whole.system.plan.few_targets}, whole.system.kept_scales()),
+          whole.system.rows.source->subset(rows), least_alpha) {}
 
 HighLeverage::HighLeverage(const Decomposition& whole, System others,
                            std::shared_ptr<const data::RowSource> source, double least_alpha)
@@ -164,7 +173,8 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
 }
 
 bool HighLeverage::is_tangled(double alpha) const {
-  if (outside_.cols() == 0 || (outside_.array() != 0).rowwise().any().count() <= lost_) return false;
+  if (outside_.cols() == 0 || (outside_.array() != 0).rowwise().any().count() <= lost_)
+    return false;
   return alpha < std::max(1e14 * vanishing_alpha_, 1e-8 * outside_.cwiseAbs2().maxCoeff());
 }
 
@@ -217,7 +227,8 @@ std::pair<MatrixXd, VectorXd> RowRefits::at(double alpha, Range targets) const {
   MatrixXd errors(fits_.size(), targets.size), of_row;
   for (Index i = 0; i < errors.rows(); ++i) {
     const System& refit = fits_[i].system;
-    const VectorXd alphas = VectorXd::Constant(1, alpha > 0 ? alpha * alpha_ratio(whole_, refit) : 0);
+    const VectorXd alphas =
+        VectorXd::Constant(1, alpha > 0 ? alpha * alpha_ratio(whole_, refit) : 0);
     errors_on_rows(fits_[i], held_[i], alphas, linalg::Loss::squared, false, &of_row);
     errors.row(i) = (of_row * refit.y.unit.cwiseQuotient(whole_.y.unit).asDiagonal())
                         .middleCols(targets.first, targets.size);

@@ -51,9 +51,9 @@ std::optional<LeastSquaresFit> fit_without_spectrum(const System& system) {
   }
   std::optional<Fit> fit = fit_at_full_rank(system, factor);
   if (!fit) return {};
-  return at_full_rank(
-      system, *std::move(fit),
-      [gram = system.gram, metric = system.metric] { return singular_values_from(gram, metric); });
+  return at_full_rank(system, *std::move(fit), [gram = system.gram, metric = system.metric] {
+    return singular_values_from(gram, metric);
+  });
 }
 
 LeastSquaresFit solve(System system) {

@@ -10,8 +10,8 @@
 namespace ridgeback::engine {
 namespace {
 
-/// Adds the flagged entries to the results. `Remedy` is HighLeverage or one of its kin, made for the
-/// flagged `rows` in their order.
+/// Adds the flagged entries to the results. `Remedy` is HighLeverage or one of its kin, made for
+/// the flagged `rows` in their order.
 template <class Remedy>
 void add_flagged(const Remedy& remedy, const Rows& all, const std::vector<Index>& rows,
                  const VectorXd& alphas, bool paired, const Flags& flags, ErrorSums& sums,
@@ -97,12 +97,14 @@ ErrorSums evaluate_wide(const Decomposition& decomposition, const VectorXd& alph
                                                : std::numeric_limits<double>::min();
   const bool skips = used.spectrum.unpenalised > 0 || !unsure.empty();
   const Rows& all = used.system.rows;
-  auto [sums, flags] = leverage_pass(used, *all.source, alphas, paired,
-                                     {used.working, used.working, skips ? least : 0}, false, by_row, unsure);
+  auto [sums, flags] =
+      leverage_pass(used, *all.source, alphas, paired,
+                    {used.working, used.working, skips ? least : 0}, false, by_row, unsure);
   Flags refitted;
   for (const Index row : unsure) refitted.insert(flags.extract(row));
   if (!unsure.empty())
-    add_flagged(RowRefits(decomposition, unsure), all, unsure, alphas, paired, refitted, sums, by_row);
+    add_flagged(RowRefits(decomposition, unsure), all, unsure, alphas, paired, refitted, sums,
+                by_row);
   if (const std::vector<Index> rows = flagged_rows(flags, nullptr); !rows.empty())
     add_flagged(CovariateRows(decomposition, rows), all, rows, alphas, paired, flags, sums, by_row);
   return std::move(sums);

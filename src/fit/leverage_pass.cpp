@@ -42,7 +42,8 @@ MatrixXd factor_out(MatrixXd& shares, Index rows) {
 class Evaluation final : public Scorer::Feed {
  public:
   Evaluation(const Decomposition& decomposition, const data::RowSource& source,
-             const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows, const std::vector<Index>& skipped)
+             const VectorXd& alphas, bool paired, const LeveragePlan& leverages, bool whole_rows,
+             const std::vector<Index>& skipped)
       : system_(decomposition.system),
         backend_(system_.backend()),
         leverages_(leverages),

@@ -96,7 +96,8 @@ Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
 }  // namespace
 
 std::optional<Fit> fit_at_full_rank(const System& system, const Cholesky& factor) {
-  return if_sound(finish_from(system, factor, solution(system, factor), (system.metric.array() > 0).count()));
+  return if_sound(
+      finish_from(system, factor, solution(system, factor), (system.metric.array() > 0).count()));
 }
 
 std::optional<Factor> full_triangle(const System& system, const Factor& decision) {
@@ -119,10 +120,11 @@ std::optional<Fit> fit_from_triangle(const System& system, const Factor& factor)
     z(factor.pivots, all) = backend.download(pivoted);
     return backend.clone(z);
   };
-  return if_sound(finish(system,
-                {solve(right_sides(system), {}), VectorXd::Zero(system.rows.targets),
-                 gram_noise(float64) * factor.condition, factor.condition, solve, "cholesky"},
-                factor.rank));
+  return if_sound(
+      finish(system,
+             {solve(right_sides(system), {}), VectorXd::Zero(system.rows.targets),
+              gram_noise(float64) * factor.condition, factor.condition, solve, "cholesky"},
+             factor.rank));
 }
 
 Fit fit_one_penalty(System system, const VectorXd& user_alphas) {

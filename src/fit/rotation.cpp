@@ -88,7 +88,8 @@ Decomposition decompose_rotated(const Decomposition& given, const OwnedPair& bas
   system.objective = {.fit_intercept = system.objective.fit_intercept};
   system.covariate_terms = {};
   system.covariates = {};
-  system.scales = system.full_metric = system.term_metric = system.metric = VectorXd::Ones(system.order());
+  system.scales = system.full_metric = system.term_metric = system.metric =
+      VectorXd::Ones(system.order());
   summarise(system);
 
   const Factor factor = metric_factor(system);
@@ -162,8 +163,8 @@ Rotation& rotation_of(const Decomposition& decomposition) {
     const Decomposition& source = source_of_directions(decomposition);
     const Array high = backend.clone(unit_directions(source));
     const OwnedPair basis{high, backend.zeros(high.rows, high.cols)};
-    decomposition.rotation = std::make_shared<Rotation>(Rotation{
-        basis, decomposition.system.rows.source, decompose_rotated(source, basis), {}});
+    decomposition.rotation = std::make_shared<Rotation>(
+        Rotation{basis, decomposition.system.rows.source, decompose_rotated(source, basis), {}});
   }
   return *decomposition.rotation;
 }
@@ -240,11 +241,13 @@ Fit fit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas)
   convert(system, backend.product(rotation.basis.high, backend.clone(components)), fit.model);
   fit.report.refinement_steps = turned.report.refinement_steps;
   const VectorXd alphas = system.internal_alphas(user_alphas);
-  fit.report.accuracy_warning = accuracy_warning(
-      "the coefficients",
-      std::max(error_of_span(decomposition, alphas.minCoeff()), proven_error(system, fit.model, alphas)),
-      promise(system.rows.scalar).coefficients);
-  if (fit.report.accuracy_warning.empty()) fit.report.accuracy_warning = turned.report.accuracy_warning;
+  fit.report.accuracy_warning =
+      accuracy_warning("the coefficients",
+                       std::max(error_of_span(decomposition, alphas.minCoeff()),
+                                proven_error(system, fit.model, alphas)),
+                       promise(system.rows.scalar).coefficients);
+  if (fit.report.accuracy_warning.empty())
+    fit.report.accuracy_warning = turned.report.accuracy_warning;
   return fit;
 }
 

@@ -66,14 +66,15 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
   const Spectrum& spectrum = decomposition.spectrum;
   const Index order = system.order(), rank = spectrum.rank, rows = system.rows.rows;
   if (system.is_kernel() || rank == 0 || spectrum.hidden_rank) return {};
-  // An entry of the basis is off by ε, and so a row's error by ε·g/(1 − h), relative to a typical one.
+  // An entry of the basis is off by ε, and so a row's error by ε·g/(1 − h), relative to a typical
+  // one.
   const auto is_unsure = [&](double room) {
     return endangers_validation(system, gram_noise(float64) / room);
   };
   const VectorXd g = residual_shares(spectrum, alpha);
   const Eigen::ArrayXd weights = system.host_roots().cwiseAbs2();
-  const double least_room = 1 - double(system.objective.fit_intercept) * weights.maxCoeff() /
-                                    system.rows.total_weight;
+  const double least_room =
+      1 - double(system.objective.fit_intercept) * weights.maxCoeff() / system.rows.total_weight;
   if (!is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)])) return {};
 
   const MatrixXd squares =

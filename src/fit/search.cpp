@@ -122,7 +122,8 @@ class Lattice {
     objectives_ = per_target_ ? curve_.scores : MatrixXd(curve_.joint_scores());
     for (const auto& values : objectives_.colwise()) {
       visit_minima(values, 0, [&](Index l) { surround(values, l); });
-      if (first_plain() > 0) visit_minima(values, first_plain(), [&](Index l) { surround(values, l); });
+      if (first_plain() > 0)
+        visit_minima(values, first_plain(), [&](Index l) { surround(values, l); });
     }
     return true;
   }

@@ -65,7 +65,8 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
     rank = factor->rank;
     if (!system.wide()) scaled_condition_ = std::min(scaled_condition_, factor->condition);
   }
-  if (careful || !(splits ? split_factor(system, *factor) : diagonalise_gram(system, factor, least_alpha))) {
+  if (careful ||
+      !(splits ? split_factor(system, *factor) : diagonalise_gram(system, factor, least_alpha))) {
     if (!factor) factor = decide_rank(system);
     if (!system.wide()) {
       basis = backend_.clone(decompose_terms(system, *factor).right);
@@ -275,7 +276,8 @@ double Spectrum::error(double alpha) const {
   const double noise = gram_noise(float64);
   const double of_gram = gram_noise(gram_scalar_) * condition(alpha);
   const double of_projection =
-      std::max(covariates_error_, rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0);
+      std::max(covariates_error_,
+               rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0);
   if (method == "eigen") return std::max({of_gram, noise * spread(alpha), of_projection});
   const double of_factor =
       std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));

@@ -262,7 +262,8 @@ void System::set_metric() {
   term_metric /= metric_unit;
   alpha_unit = rows.weight_unit * metric_unit * metric_unit;
   full_metric = term_metric;
-  for (const Index j : covariate_terms) full_metric[j] = covariate_metric * x.unit[j] / own_scales[j];
+  for (const Index j : covariate_terms)
+    full_metric[j] = covariate_metric * x.unit[j] / own_scales[j];
   if (wide()) return;
   term_metric = full_metric;
   for (const Index j : covariate_terms) scales[j] = x.unit[j] / (term_metric[j] * metric_unit);

@@ -26,7 +26,8 @@ class System {
   System(const Rows& rows, const Objective& objective, const Centred& summary,
          VectorXd scales = {});
 
-  /// On the columns' side, puts the penalty on scales[j]·θⱼ instead. A scale of 0 leaves a term out.
+  /// On the columns' side, puts the penalty on scales[j]·θⱼ instead. A scale of 0 leaves a term
+  /// out.
   void rescale(VectorXd new_scales);
   /// Reads the rows again for a Gram matrix in double.
   void raise_precision();
@@ -73,8 +74,8 @@ class System {
   /// What turns a term in the engine's units into one that is penalised like the others. It is 0
   /// for a term that is constant within the input's rounding.
   VectorXd term_metric;
-  /// The same with the covariates' so large that no penalty holds them. On the rows' side they have 0
-  /// in `term_metric`.
+  /// The same with the covariates' so large that no penalty holds them. On the rows' side they have
+  /// 0 in `term_metric`.
   VectorXd full_metric;
   std::vector<Index> covariate_terms;  ///< Those that vary and have no penalty.
   Covariates covariates;               ///< On the rows' side only.

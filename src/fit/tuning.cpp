@@ -15,8 +15,8 @@
 namespace ridgeback::engine {
 namespace {
 
-/// The least of the user's alphas that holds the faint terms down. It leaves each a millionth of the
-/// coefficient that would fit it.
+/// The least of the user's alphas that holds the faint terms down. It leaves each a millionth of
+/// the coefficient that would fit it.
 double least_alpha_for_faint_terms(const System& system) {
   double largest = 0;
   for (const Index j :
@@ -36,7 +36,8 @@ SearchSpace cheap_space(const Decomposition& decomposition) {
   const System& system = decomposition.system;
   // A direction is weak if its deviation is under 1e-5 of the median one's, and under 1e-5 itself:
   // a rate is not weak beside sums of money.
-  const double weak = 1e-10 * std::min(eigenvalues[eigenvalues.size() / 2], system.rows.user_weight());
+  const double weak =
+      1e-10 * std::min(eigenvalues[eigenvalues.size() / 2], system.rows.user_weight());
   return {.smallest_eigenvalue = eigenvalues.minCoeff(),
           .largest_eigenvalue = eigenvalues.maxCoeff(),
           .least_alpha = system.is_kernel() ? least_sound_alpha(decomposition)
@@ -179,7 +180,11 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
       Fit fit = choose(
           rows, tuning,
           [&](const VectorXd& alphas) { return reduction.validate(alphas, tuning.score); },
-          [&] { return SearchSpace{.smallest_eigenvalue = reduction.smallest(), .largest_eigenvalue = reduction.largest(), .tolerance = promise(rows.scalar).validation}; },
+          [&] {
+            return SearchSpace{.smallest_eigenvalue = reduction.smallest(),
+                               .largest_eigenvalue = reduction.largest(),
+                               .tolerance = promise(rows.scalar).validation};
+          },
           [&](const VectorXd& alphas) { return reduction.fit(alphas); });
       // Only a decomposition can judge the penalty on some of the rows.
       if (!tuning.grid.values.empty() || suspect_rows(rows, fit.selection->curve).empty()) {

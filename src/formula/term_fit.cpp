@@ -31,7 +31,8 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
                          const Execution& execution)
     : threads_(linalg::thread_count(execution)) {
   const Objective plain{.fit_intercept = objective.fit_intercept};
-  system_ = std::make_shared<engine::System>(engine::checked_rows(data, plain, execution), plain, engine::Plan{});
+  system_ = std::make_shared<engine::System>(engine::checked_rows(data, plain, execution), plain,
+                                             engine::Plan{});
   const engine::System& system = *system_;
   const engine::Columns &x = system.x, &y = system.y;
   const engine::Rows& rows = system.rows;
@@ -42,8 +43,10 @@ TermProblem::TermProblem(const FormulaTerms& terms, const Data& data, const Obje
   for (Index j = 0; objective.standardize && j < terms.first_unscaled(); ++j) {
     if (system.term_metric[j] > 0) units_[j] = x.spread[j] * x.unit[j];
   }
-  const VectorXd live = engine::standardising_scales(x, objective, rows.scalar, terms.first_unscaled());
-  const VectorXd scales = (system.term_metric.array() > 0 && live.array() > 0).select(x.unit.cwiseQuotient(units_), 0);
+  const VectorXd live =
+      engine::standardising_scales(x, objective, rows.scalar, terms.first_unscaled());
+  const VectorXd scales =
+      (system.term_metric.array() > 0 && live.array() > 0).select(x.unit.cwiseQuotient(units_), 0);
   const auto to_units = scales.asDiagonal();
   summary_ = {rows.weight_unit * (to_units * system.backend().download(system.gram) * to_units),
               rows.weight_unit * y.unit[0] * (to_units * system.backend().download(system.right)),

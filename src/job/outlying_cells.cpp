@@ -94,7 +94,8 @@ void name_outliers(const table::Table& table, const CellOptions& options, Outcom
     outcome.unjudged_rows.push_back(table.describe(outlier.row));
   if (outcome.unjudged_rows.empty()) return;
   outcome.warnings.push_back(join(report::listed(outcome.unjudged_rows, most_warnings),
-      ": fitted but never held out, as an outlying value would dictate the penalty. The held-out error is that of the other rows"));
+                                  ": fitted but never held out, as an outlying value would dictate "
+                                  "the penalty. The held-out error is that of the other rows"));
 }
 
 }  // namespace ridgeback::job

@@ -176,8 +176,8 @@ struct LeaveOneOut::State {
     rest.scalar = stand_in.rows().scalar;
     const StandIn base(std::move(rest), whole.system.objective, execution);
     const Decomposition all = reading(*batch_rows(as_data(rows, terms), execution));
-    const HighLeverage refits(all, base.system(all.system.kept_scales()),
-                              all.system.rows.source, alphas.minCoeff());
+    const HighLeverage refits(all, base.system(all.system.kept_scales()), all.system.rows.source,
+                              alphas.minCoeff());
     if (rows.rows > 1 && refits.is_tangled(alphas.minCoeff())) {
       const Index half = rows.rows / 2;
       const std::array halves{rows.middle_rows(0, half), rows.middle_rows(half, rows.rows - half)};

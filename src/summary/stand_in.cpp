@@ -197,14 +197,19 @@ void StandIn::qualify(Fit& fit) const {
   Curve& curve = fit.selection->curve;
   const double in_squares = curve.criterion == Criterion::leave_one_out ? 0 : extended_noise;
   const auto warning_for = [&](const Eigen::ArrayXd& scores) -> std::string {
-    const double least = std::max(in_squares / promised.validation, std::pow(in_fit / promised.validation, 2));
-    if (curve.score != Score::squared_error || !(scores < least * fit.target_variances.array()).any()) return {};
+    const double least =
+        std::max(in_squares / promised.validation, std::pow(in_fit / promised.validation, 2));
+    if (curve.score != Score::squared_error ||
+        !(scores < least * fit.target_variances.array()).any())
+      return {};
     return "the fit is so nearly exact that a summary has too few digits for the smallest scores";
   };
-  if (curve.accuracy_warning.empty()) curve.accuracy_warning = warning_for(curve.scores.colwise().minCoeff());
+  if (curve.accuracy_warning.empty())
+    curve.accuracy_warning = warning_for(curve.scores.colwise().minCoeff());
   // Scores within the rounding of y have no digits to lose.
   const Eigen::ArrayXd rounding = std::pow(epsilon(rows_.scalar), 2) * fit.target_variances;
-  if (fit.report.accuracy_warning.empty()) fit.report.accuracy_warning = warning_for(fit.selection->scores.array().max(1e8 * rounding));
+  if (fit.report.accuracy_warning.empty())
+    fit.report.accuracy_warning = warning_for(fit.selection->scores.array().max(1e8 * rounding));
 }
 
 }  // namespace ridgeback::engine

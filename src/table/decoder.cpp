@@ -6,10 +6,10 @@
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/dates.hpp"
+#include "table/dead_columns.hpp"
 #include "table/judge.hpp"
 #include "table/measures.hpp"
 #include "table/text_map.hpp"
-#include "table/dead_columns.hpp"
 
 namespace ridgeback::table {
 

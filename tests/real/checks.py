@@ -91,7 +91,9 @@ def tuned(what, judge, tune, criterion):
     if criterion in ("loo", "gcv"):  # As in scikit-learn, it is divided by the number of rows.
         score *= len(judge.case.X) / judge.oracle.w.sum()
     yield from judge.model(what, answer, alpha)
-    if answer.skips_rows:  # The score is then that of the others, as tests/cli/test_outliers.py shows.
+    if (
+        answer.skips_rows
+    ):  # The score is then that of the others, as tests/cli/test_outliers.py shows.
         return
     squares = column_squares(judge)
     alphas = np.geomspace(1e-4 * squares.min(), 1e3 * squares.sum(), 40)

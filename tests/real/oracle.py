@@ -132,7 +132,9 @@ class Oracle:
                 # First among the unpenalised terms, or their rounding would fit others for free.
                 roots, columns = np.sqrt(self.penalties), entries(Z)
                 if 0 < len(self.kept_free) < len(self.free):
-                    own = projected(matrix(columns[:, self.free]), self.kept_free * roots[self.free])
+                    own = projected(
+                        matrix(columns[:, self.free]), self.kept_free * roots[self.free]
+                    )
                     columns[:, self.free] = entries(own)
                 Z = projected(matrix(columns), self.kept * roots)
             gram = Z * Z.transpose() if self.is_wide else Z.transpose() * Z

@@ -82,6 +82,7 @@ class Exact:
         self.spreads = np.sqrt(floats(variances if fit_intercept else squares))
         sizes = np.where(variances > VANISHING, variances, np.where(squares > 0, squares, 1))
         self.penalties = decimals(np.ones(self.X.shape[1])) * (sizes if standardize else 1)
+        self.free = np.zeros(self.X.shape[1], bool) if penalty_factor is None else np.equal(penalty_factor, 0)
         if penalty_factor is not None:
             # Dependent unpenalised terms take the least norm in their own scales.
             free = (variances if fit_intercept else squares) * Decimal("1e-42")
@@ -173,6 +174,10 @@ class Exact:
 
         The promise holds at the rank that was decided, and this oracle keeps every direction.
         """
+        if 0 < self.free.sum() < len(self.free):  # The unpenalised terms have a rank of their own.
+            own = Exact(self.X[:, self.free], self.y, self.w, self.fit_intercept)
+            if own.is_near_rank_threshold(dtype):
+                return True
         near = 10 * (2 * np.finfo(dtype).eps + 14 * np.finfo(float).eps)
         X, w = floats(self.X[self.w > 0]), floats(self.w[self.w > 0])
         roots, varies = np.sqrt(w[:, None] / w.sum()), np.ptp(X, axis=0) > 0

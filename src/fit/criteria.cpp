@@ -100,13 +100,14 @@ void from_spectrum(const Decomposition& decomposition, const VectorXd& alphas, C
 
 double error_after_rotation(const Decomposition& decomposition, Criterion criterion, double alpha) {
   const Rows& rows = decomposition.system.rows;
-  if (decomposition.spectrum.rank == rows.terms && !decomposition.system.wide()) return 0;
+  const double own = error_of_rotated(decomposition, alpha);
+  if (decomposition.spectrum.rank == rows.terms && !decomposition.system.wide()) return own;
   // What the rotation missed of the terms' span counts in the second order for the fitted rows, and
   // in the first for rows outside it.
   const double missed = error_of_span(decomposition, alpha);
-  if (criterion == Criterion::folds && rows.positive_rows < 2 * rows.terms) return missed;
-  if (criterion != Criterion::leave_one_out || !decomposition.system.wide()) return missed * missed;
-  return std::max(missed * missed, error_from_basis(*sharpened(decomposition, alpha), alpha));
+  if (criterion == Criterion::folds && rows.positive_rows < 2 * rows.terms) return std::max(own, missed);
+  if (criterion != Criterion::leave_one_out || !decomposition.system.wide()) return std::max(own, missed * missed);
+  return std::max({own, missed * missed, error_from_basis(*sharpened(decomposition, alpha), alpha)});
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ class Shares {
     auto means = ExtendedMatrix::zeros(1, gains_.cols());
     const bool centred = system_.objective.fit_intercept;
     double last_change = 0;
-    for (int step = 0; step < 8; ++step) {
+    for (int step = 0; step < 12; ++step) {
       const MatrixXd sums = residual_sums(means);
       const Index rank = lower_.rows();
       const MatrixXd correction = sums.topRows(rank);
@@ -112,12 +112,7 @@ class Shares {
                            correction.colwise().squaredNorm().transpose().array() -
                            mean.square() * system_.rows.total_weight;
       solve(true, correction);
-      const ArrayXXd changes = correction.array().abs() * scaling_;
-      const double change = effect(changes, false);
       if (!correction.allFinite()) return;
-      error = effect(changes, true);
-      if (step > 1 && change > last_change / 2) return;
-      last_change = change;
       for (Index j = 0; j < correction.cols(); ++j) {
         means.add(0, j, {mean[j]});
         for (Index i = 0; i < rank; ++i) values.add(i, j, {correction(i, j)});
@@ -126,8 +121,13 @@ class Shares {
       precision = eps;
       residuals = left.max(0.0).sqrt() / dependent_norms_;
       rounding_ = eps * (1 + scaled().colwise().norm());
-      // A step leaves about ε√κ of the error that it met.
-      const double rate = std::min(1.0, 100 * eps * inflations_.matrix().norm());
+      const ArrayXXd changes = correction.array().abs() * scaling_;
+      const double change = effect(changes, false);
+      error = effect(changes, true);
+      if (step > 1 && change > last_change / 2) return;
+      last_change = change;
+      // A step leaves about ε√κ of the error that it met, and the estimate of κ may be low.
+      const double rate = std::min(1.0, 1e4 * eps * inflations_.matrix().norm());
       error *= rate;
       if (change * rate <= goal) return;
     }

@@ -120,7 +120,11 @@ class Elimination {
     for (Index k = 0; k < count; ++k) {
       const double rounding =
           std::pow(4 * epsilon(float64), 2) * (1 + explained.col(k).squaredNorm());
-      const double of_input = residuals.col(k).cwiseProduct(noise_).squaredNorm();
+      // One kept column's rounding can excuse only one dependent column, so where it is far above
+      // this column's own, the SVD has to decide.
+      const double own = 30 * noise_[open_[k]] / norms_[open_[k]];
+      const double of_input = std::min(residuals.col(k).cwiseProduct(noise_).squaredNorm(),
+                                       own * own * (1 + explained.col(k).squaredNorm()));
       // The part of Z in the kept columns' span was subtracted, and left its rounding.
       const double left = std::abs(gram(k, k)) + 1e-9 * squares[k];
       if (left <= std::max(rounding, of_input)) {

@@ -72,7 +72,9 @@ Refinement refinement_for(const Rows& rows, double error, double condition, bool
   // A small least-squares fit gets every digit of every coefficient, as that costs microseconds.
   const bool polish = least_squares && rows.scalar == float64 && is_small(rows);
   if (polish || rows.has_low_parts) return Refinement::extended;
-  const double tolerance = promise(rows.scalar).coefficients / margin(rows);
+  // The rounding of repeated rows adds up, so a margin is kept wherever a pass is cheap.
+  const bool is_cheap = double(rows.rows) * double(rows.terms) * double(rows.targets) <= 2e6;
+  const double tolerance = promise(rows.scalar).coefficients / std::max(margin(rows), is_cheap ? 10.0 : 1);
   if (error <= tolerance) return Refinement::none;
   const double of_double = gram_noise(float64) * condition;
   if (of_double <= tolerance) return Refinement::plain;

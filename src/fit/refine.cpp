@@ -52,7 +52,8 @@ Packing exactly_reflected(const System& system) {
 class Refiner {
  public:
   Refiner(const System& system, Range targets, bool extended)
-      : system_(system),
+      : means(VectorXd::Zero(targets.size)),
+        system_(system),
         backend_(system.backend()),
         targets_(targets),
         extended_(extended),
@@ -76,6 +77,7 @@ class Refiner {
   MatrixXd residual(const ExtendedMatrix& z, const VectorXd& alphas) {
     const Index order = system_.order();
     const ExtendedMatrix sums = run(z, true);
+    if (system_.objective.fit_intercept) means += sums.high.row(order).transpose() / system_.rows.total_weight;
     MatrixXd result = sums.high;
     for (Index k = 0; k < targets_.size; ++k) {
       for (Index j = 0; j < order; ++j) {
@@ -95,6 +97,10 @@ class Refiner {
     return -(system_.term_metric.asDiagonal() * backend_.download(image_));
   }
 
+  /// The weighted means of v. The terms' centres are rounded, and so would see a mean in v; in
+  /// double-double the next residual is therefore taken about these.
+  VectorXd means;
+
  private:
   struct Worker {
     Reader reader;
@@ -107,6 +113,8 @@ class Refiner {
   ExtendedMatrix run(const ExtendedMatrix& z, bool with_sums) {
     const Index order = system_.order();
     negated_ = {backend_.clone((-z.high).eval()), backend_.clone((-z.low).eval())};
+    if (!extended_) means.setZero();
+    if (extended_) means_there_ = backend_.clone(means);
     for (Worker& worker : workers_) {
       worker.sums = {backend_.zeros(order + 2, targets_.size),
                      backend_.zeros(order + 2, targets_.size)};
@@ -247,6 +255,7 @@ class Refiner {
     if (extended_) {
       a = worker.exact.load(worker.reader, block);
       v = worker.exact.residuals(worker.reader, targets_, negated_.view());
+      transform(v, {.shift = doubles(means_there_)}, v);
     } else {
       a.high = system_.room_for(worker.a_high, block.size, float64);
       v.high = worker.v_high.get(backend_, block.size, targets_.size);
@@ -278,7 +287,7 @@ class Refiner {
   std::vector<Worker> workers_;
   OwnedPair negated_, ones_;
   Packing exact_packing_;
-  Array image_;
+  Array image_, means_there_;
   MatrixXd right_;
 };
 
@@ -364,8 +373,7 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
       const double change =
           relative_size(correction, z.high, system.gram_diagonal.cwiseMax(0.0).cwiseSqrt());
       ++step;
-      result.mean_residuals.segment(first, targets.size) =
-          residual.row(order) / system.rows.total_weight;
+      result.mean_residuals.segment(first, targets.size) = refiner.means;
       // The sum of squares as it is once the intercept and this correction have taken their parts.
       result.residual_squares.segment(first, targets.size) =
           (residual.row(order + 1) -
@@ -409,7 +417,6 @@ Refined refine(const System& system, const MatrixView& start, const VectorXd& al
   });
   result.steps = std::ranges::max(steps);
   result.error = std::ranges::max(errors);
-  if (!system.objective.fit_intercept) result.mean_residuals.setZero();
   return result;
 }
 

@@ -230,6 +230,10 @@ double error_of_span(const Decomposition& decomposition, double alpha) {
   return span_error(source.system, source.spectrum, alpha);
 }
 
+double error_of_rotated(const Decomposition& decomposition, double alpha) {
+  return rotation_of(decomposition).columns.spectrum.error(alpha);
+}
+
 Fit fit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas) {
   const System& system = decomposition.system;
   const Backend& backend = system.backend();

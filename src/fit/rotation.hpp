@@ -27,6 +27,9 @@ Fit fit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas)
 /// The relative error that the rotated terms' span leaves at α.
 double error_of_span(const Decomposition& decomposition, double alpha);
 
+/// The relative error that the rotated terms' own spectrum leaves at α.
+double error_of_rotated(const Decomposition& decomposition, double alpha);
+
 /// Does now all that validation at α and above needs of the fitted rows. Afterwards the
 /// decomposition reads real rows, even if it was fitted on rows that stand for a summary.
 void prepare_for_other_rows(Decomposition& decomposition, double alpha);

@@ -75,7 +75,9 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
   const Eigen::ArrayXd weights = system.host_roots().cwiseAbs2();
   const double least_room =
       1 - double(system.objective.fit_intercept) * weights.maxCoeff() / system.rows.total_weight;
-  if (!is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)])) return {};
+  // A row that the covariates fit exactly has no room at all, but a formula of its own.
+  const bool formula_fails = endangers_validation(system, gram_noise(float64) * std::pow(system.covariates.condition, 2));
+  if (!formula_fails && !is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)])) return {};
 
   const MatrixXd squares =
       system.backend().download(unreflected_basis(decomposition, float64, alpha)).cwiseAbs2();
@@ -85,8 +87,7 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
   const Eigen::ArrayXd rooms = weights * (squares * g).array() / largest;
   std::vector<Index> unsure;
   for (Index i = 0; i < rows; ++i) {
-    // A row that the covariates fit exactly has no room at all, and a formula of its own.
-    const bool has_formula = rooms[i] == 0 && spectrum.unpenalised > 0 && !is_small(system.rows);
+    const bool has_formula = rooms[i] == 0 && spectrum.unpenalised > 0 && !formula_fails;
     if (is_unsure(rooms[i]) && !has_formula) unsure.push_back(i);
   }
   const double work = double(rows) * double(rows) * double(system.rows.terms);

@@ -34,6 +34,14 @@ linalg::blas::Svd cheapest_svd(const Rows& rows, double grading, Index rank, std
   return result;
 }
 
+/// The condition number that a fit meets along these directions, whose terms have the given sizes in
+/// the metric. The coefficients of least norm may cancel far more than those of a factor's pivots.
+double cancellation(const VectorXd& sizes, const MatrixXd& directions, const VectorXd& values) {
+  if (values.size() == 0) return 1;
+  const VectorXd squares = (sizes.asDiagonal() * directions).colwise().squaredNorm();
+  return squares.cwiseQuotient(values).maxCoeff();
+}
+
 /// Whether the rows' side has terms so far above the others that their rounding, in any product of
 /// two rows, would swamp what the others add. The rank's worth of largest terms tells.
 bool has_towering_terms(const System& system, Index rank) {
@@ -75,7 +83,7 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
       decompose_wide_terms(system);
     }
     if (!is_careful) decompose_rows(system);
-  } else if (factor && !system.wide()) {
+  } else if (factor && !system.wide() && !splits) {
     scaled_condition_ = std::min(scaled_condition_, factor->condition);
   }
   if (!system.covariates.span.empty()) {
@@ -182,7 +190,10 @@ bool Spectrum::split_factor(const System& system, const Factor& factor) {
   unpenalised = *leading;
   basis = backend_.clone(vectors);
   method = "svd";
-  factor_error_ = pivot_error_ = std::max(factor.error, gram_noise(float64) * spread(0));
+  const VectorXd sizes = factor.r.colwise().norm().transpose().cwiseProduct(system.metric);
+  const double measured = cancellation(sizes, vectors, values);
+  scaled_condition_ = std::max(scaled_condition_, measured);
+  factor_error_ = pivot_error_ = std::max({factor.error, error_of_rows(measured), gram_noise(float64) * spread(0)});
   return true;
 }
 
@@ -199,11 +210,7 @@ linalg::blas::Svd Spectrum::decompose_terms(const System& system, const Factor& 
     return std::ranges::binary_search(system.covariate_terms, j);
   });
   is_careful = true;
-  // The coefficients of least norm may cancel far more than those of the kept terms alone.
-  const VectorXd lengths =
-      (sizes.matrix().asDiagonal() * result.right.leftCols(rank)).colwise().norm();
-  const double measured =
-      rank > 0 ? lengths.cwiseQuotient(result.values.head(rank)).cwiseAbs2().maxCoeff() : 1;
+  const double measured = cancellation(sizes, result.right.leftCols(rank), values.head(rank));
   if (!system.wide())
     scaled_condition_ = std::max(std::min(scaled_condition_, factor.condition), measured);
   factor_error_ = std::max(factor.error, error_of_rows(measured));
@@ -279,7 +286,8 @@ double Spectrum::error(double alpha) const {
       std::max(covariates_error_,
                rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0);
   if (method == "eigen") return std::max({of_gram, noise * spread(alpha), of_projection});
-  const double of_factor =
+  // No penalty lifts the covariates' weak directions.
+  const double of_factor = unpenalised > 0 ? factor_error_ :
       std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));
   return std::max({std::min(of_gram, of_factor), of_projection, dropped_error_,
                    method == "svd" ? noise * std::sqrt(spread(alpha)) : 0});

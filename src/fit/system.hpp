@@ -41,7 +41,9 @@ class System {
     return wide() ? rows.rows - Index{objective.fit_intercept} : rows.terms;
   }
   [[nodiscard]] VectorXd internal_alphas(const VectorXd& user_alphas) const {
-    return (user_alphas.array() == 0).select(0, (user_alphas / alpha_unit).cwiseMin(1e200));
+    // Long before the covariates would feel a penalty, it has left nothing of the other terms.
+    const double largest = covariate_terms.empty() ? 1e200 : covariate_metric * rows.total_weight;
+    return (user_alphas.array() == 0).select(0, (user_alphas / alpha_unit).cwiseMin(largest));
   }
   /// What makes a refit on other rows penalise the terms as this system does.
   [[nodiscard]] VectorXd kept_scales() const;

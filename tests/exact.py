@@ -234,13 +234,18 @@ def dead_columns(X, weights, fit_intercept, standardize):
     entries = np.flatnonzero((sizes > 0) & ~np.isin(X, [0, 1]).all(axis=0))
     share = 1e-6 if is_rounded and len(entries) >= 17 else 1e-20
     dead = np.zeros(len(sizes), bool)
+
+    def limit_among(some, share):
+        falling = np.sort(sizes[some])[::-1]
+        limit = share * min(falling[(min(len(some), 17) - 1) // 2], 1)
+        live = falling[falling >= limit]
+        return limit * (live[len(live) // 4] <= 4 * live[-1 - len(live) // 4])
+
     for place, j in enumerate(entries if len(entries) >= 5 else []):
         if spreads[j] < share:
             first = max(min(place - 8, len(entries) - 17), 0)
-            around = np.sort(sizes[entries[first : first + 17]])
-            limit = share * min(around[len(around) // 2], 1)
-            live = around[around >= limit]
-            dead[j] = sizes[j] < limit and live[-1 - len(live) // 4] <= 4 * live[len(live) // 4]
+            around = entries[first : first + 17]
+            dead[j] = sizes[j] < max(limit_among(around, share), limit_among(entries, 1e-20))
     return dead
 
 

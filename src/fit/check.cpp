@@ -60,6 +60,18 @@ MatrixXd gradient_on_rows(const System& system, const MatrixXd& theta, Range tar
   return backend.download(sums);
 }
 
+MatrixXd right_side(const System& system, Range targets) {
+  const Backend& backend = system.backend();
+  if (!system.right.empty())
+    return backend.download(system.right.middle_cols(targets.first, targets.size));
+  if (!system.wide())
+    return gradient_on_rows(system, MatrixXd::Zero(system.order(), targets.size), targets);
+  const Array right = backend.matrix(system.order(), targets.size);
+  Reader reader(system.rows);
+  system.read_targets(reader, {0, system.order()}, targets, right);
+  return backend.download(right);
+}
+
 /// The penalty's part of the diagonal. A term that it would make infinite is held at 0.
 ArrayXd penalties(const VectorXd& metric, double alpha) {
   return (metric.array() > 0).select(alpha / metric.array() / metric.array(), 0).min(1e300);
@@ -106,16 +118,16 @@ double measured_error(const System& system, const Estimate& estimate) {
   MatrixXd right, z;
   VectorXd y_norms(targets.size);
   for (Index k = 0; k < targets.size; ++k) y_norms[k] = norm_of_target(system, targets.first + k);
-  if (!system.right.empty()) {
-    right = backend.download(system.right.middle_cols(targets.first, targets.size));
+  if (!system.right.empty() || system.wide() || is_small(system.rows) || system.order() >= 1000) {
+    right = right_side(system, targets);
     z = backend.download(estimate.z.middle_cols(targets.first, targets.size));
   } else {
-    // Many targets leave no right-hand side, so the route solves for a made-up target that has a
-    // part in every term.
+    // Many targets leave no right-hand side, and a pass for one would cost a good part of the fit.
+    // So the route solves for a made-up target that has a part in every term.
     const ArrayXd parts = ArrayXd::LinSpaced(norms.size(), 1, double(norms.size())).square().sin();
     const VectorXd theta = (norms > 0).select(parts / norms, 0);
     right = gram_times(system, theta);
-    y_norms[0] = system.wide() ? right.norm() : std::sqrt(std::abs(theta.dot(right.col(0))));
+    y_norms[0] = std::sqrt(std::abs(theta.dot(right.col(0))));
     z = backend.download(estimate.solve(backend.clone(right), {targets.first, 1}));
   }
   const MatrixXd gradient = right - gram_times(system, z);
@@ -130,7 +142,7 @@ double measured_error(const System& system, const Estimate& estimate) {
     const double length = is_fitted.select(residual.col(k).array() / diagonal, 0).matrix().norm();
     if (length == 0) continue;
     const double error = length / (diagonal * z.col(k).array()).matrix().norm();
-    if (!(error <= most)) most = error;
+    most = std::max(most, std::isnan(error) ? 1 : error);
   }
   if (most * estimate.condition <= promise(system.rows.scalar).coefficients)
     return most * estimate.condition;
@@ -155,8 +167,7 @@ double proven_error(const System& system, const Model& model, const VectorXd& al
       system.y.unit.segment(targets.first, targets.size).cwiseInverse().asDiagonal();
   const bool has_sums = !system.wide() && !system.right.empty();
   const MatrixXd gradient =
-      has_sums ? system.backend().download(system.right.middle_cols(targets.first, targets.size)) -
-                     gram_times(system, theta)
+      has_sums ? right_side(system, targets) - gram_times(system, theta)
                : gradient_on_rows(system, theta, targets);
   const double noise = gram_noise(has_sums ? system.plan.gram : float64);
   double error = 0;

@@ -123,9 +123,13 @@ std::string validation_warning(const Decomposition& decomposition, Criterion cri
                                const VectorXd& alphas) {
   const System& system = decomposition.system;
   const double alpha = system.internal_alphas(alphas).minCoeff();
-  const double error = needs_rotation(decomposition, alpha)
-                           ? error_after_rotation(decomposition, criterion, alpha)
-                           : decomposition.spectrum.error(alpha);
+  double error = decomposition.spectrum.error(alpha);
+  if (needs_rotation(decomposition, alpha)) {
+    error = error_after_rotation(decomposition, criterion, alpha);
+  } else if (system.wide() && criterion == Criterion::leave_one_out &&
+             !rows_to_refit(decomposition, alpha).empty()) {
+    error = std::max(error, error_from_basis(decomposition, alpha));  // Not all may be refitted.
+  }
   return accuracy_warning("the validation errors", std::min(error, 1.0),
                           promise(system.rows.scalar).validation);
 }

@@ -18,6 +18,15 @@ bool is_indicator(const Columns& x, Index j) {
   return std::abs(square * x.unit[j] - mean) <= 1e-6 * mean;
 }
 
+/// The deviation under which an entry is dead beside these, which rise and whose typical one is at
+/// `place`. It is 0 unless the live ones are alike.
+double limit_among(const std::vector<double>& sizes, Index place, double share) {
+  const double limit = share * std::min(sizes[place], 1.0);
+  const auto live = std::ranges::lower_bound(sizes, limit);
+  const Index quarter = (sizes.end() - live) / 4;
+  return sizes.end()[-1 - quarter] <= alike * live[quarter] ? limit : 0;
+}
+
 }  // namespace
 
 std::vector<Index> dead_entries(const VectorXd& deviations, double share) {
@@ -29,18 +38,21 @@ std::vector<Index> dead_entries(const VectorXd& deviations, double share) {
   const Index window = std::min(neighbours + 1, std::ssize(entries));
   if (window <= fewest_neighbours) return {};
   if (window <= neighbours) share = std::min(share, vanished_share);
-  std::vector<double> around(window);
+  if (!(deviations.array() > 0 && deviations.array() < share).any()) return {};
+  // A run of dead entries has no live neighbours, and is judged against the whole.
+  std::vector<double> around(entries.size());
+  std::ranges::transform(entries, around.begin(), size);
+  std::ranges::sort(around);
+  const double in_whole = limit_among(around, std::ssize(around) - window + window / 2, vanished_share);
+  around.resize(window);
   for (Index k = 0; k < std::ssize(entries); ++k) {
     if (size(entries[k]) >= share) continue;
     const auto first =
         entries.begin() + std::clamp<Index>(k - window / 2, 0, std::ssize(entries) - window);
     std::transform(first, first + window, around.begin(), size);
     std::ranges::sort(around);
-    const double limit = share * std::min(around[window / 2], 1.0);
-    if (size(entries[k]) >= limit) continue;
-    const auto live = std::ranges::lower_bound(around, limit);
-    const Index quarter = (around.end() - live) / 4;
-    if (around.end()[-1 - quarter] <= alike * live[quarter]) dead.push_back(entries[k]);
+    if (size(entries[k]) < std::max(in_whole, limit_among(around, window / 2, share)))
+      dead.push_back(entries[k]);
   }
   return dead;
 }

@@ -40,6 +40,8 @@ class Decomposition {
 
   /// The same problem with a careful spectrum, which is made when it is first needed.
   [[nodiscard]] const Decomposition& careful() const;
+  /// Whether a fit has had to turn to that.
+  [[nodiscard]] bool gave_way() const { return careful_ && careful_->spectrum.is_careful; }
 
   [[nodiscard]] const Backend& backend() const { return system.backend(); }
   /// The model with target k at the user's alpha alphas[k].

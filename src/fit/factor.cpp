@@ -242,7 +242,10 @@ Factor cut_at_rank(const System& system, const MatrixView& gram, const Packing* 
     factor = describe(elimination, (even.values.array() > threshold).count());
   }
   if (system.wide()) return factor;
-  if (factor.rank < kept) {
+  // A pivot that is mostly offset would blur, by its rounding, every dependency that it is part of.
+  const bool has_faint_pivot =
+      kept > 0 && !elimination.dependent().empty() && sizes.minCoeff() < 1e-6 * sizes.maxCoeff();
+  if (factor.rank < kept || has_faint_pivot) {
     keep_strongest(system, factor);
   } else {
     factor.dependencies = {system, factor.r, factor.pivots, elimination.dependent(),

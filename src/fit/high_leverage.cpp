@@ -75,7 +75,7 @@ MatrixXd fewest_columns(MatrixXd columns, Index most, double tolerance, int thre
 /// base does not see. A row with no part in them gets exactly 0, as rounding would count for much
 /// once divided by α.
 MatrixXd outside_of(const System& base, const Rows& held, const System& whole,
-                    const ExtendedMatrix& exact_null, Index lost) {
+                    const ExtendedMatrix& exact_null, bool is_rounded, Index lost) {
   const Backend& backend = base.backend();
   const int threads = backend.host_threads();
   const MatrixXd& null = exact_null.high;
@@ -85,9 +85,11 @@ MatrixXd outside_of(const System& base, const Rows& held, const System& whole,
   backend.transform_extended(reader.read_exactly(Part::terms, {0, held.rows}, {0, held.terms}),
                              base.x_packing.transform(), centred.view());
   const ExtendedMatrix x{backend.download(centred.high), backend.download(centred.low)};
-  const MatrixXd sizes = x.high.cwiseAbs().rowwise() + base.x.magnitude.transpose();
   const double threshold = 4 * rank_threshold(held.scalar);
-  const MatrixXd rounding = threshold * product(sizes, MatrixXd(null.cwiseAbs()), threads);
+  const Eigen::ArrayXXd of_sums =
+      threshold * product(MatrixXd(x.high.cwiseAbs()), MatrixXd(null.cwiseAbs()), threads);
+  const Eigen::ArrayXXd of_input =
+      of_sums.rowwise() + threshold * (base.x.magnitude.transpose() * null.cwiseAbs()).array();
   // Only a sum of several terms can cancel.
   ExtendedMatrix products = ExtendedMatrix::exactly(product(x.high, null, threads));
   for (Index k = 0; k < null.cols(); ++k) {
@@ -97,14 +99,21 @@ MatrixXd outside_of(const System& base, const Rows& held, const System& whole,
         .multiply_extended(x.view(), exact_null.view().middle_cols(k, 1),
                            products.view().middle_cols(k, 1));
   }
-  const MatrixXd& seen = products.high;
+  MatrixXd& seen = products.high;
+  for (Index i = 0; i < held.rows; ++i) {
+    // Unless the dependencies hold only up to rounding, a row that leaves them does so with all its
+    // digits.
+    const auto sizes = seen.row(i).array().abs();
+    const bool is_exact = !is_rounded && (sizes > of_input.row(i)).any();
+    seen.row(i) = (sizes > (is_exact ? of_sums : of_input).row(i)).select(seen.row(i), 0);
+  }
 
   // What makes the null directions orthonormal is applied to the rows' products with them too.
   const VectorXd to_metric =
       (whole.metric.array() > 0)
           .select(whole.x.unit.cwiseQuotient(base.x.unit).cwiseQuotient(whole.metric), 0);
   MatrixXd both(null.rows() + held.rows, null.cols());
-  both << to_metric.asDiagonal() * null, (seen.array().abs() > rounding.array()).select(seen, 0);
+  both << to_metric.asDiagonal() * null, seen;
   both *= both.topRows(null.rows()).colwise().stableNorm().cwiseInverse().eval().asDiagonal();
   VectorXd counted = VectorXd::Zero(both.rows());
   counted.head(null.rows()).setOnes();
@@ -132,6 +141,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, const std::vector<Index>&
 HighLeverage::HighLeverage(const Decomposition& whole, System others,
                            std::shared_ptr<const data::RowSource> source, double least_alpha)
     : threads_(whole.backend().host_threads()),
+      is_small_(is_small(others.rows)),
       // Least squares is the limit as α falls to 0.
       vanishing_alpha_(whole.spectrum.rank > 0 ? 1e-20 * whole.spectrum.values.minCoeff() : 0) {
   const System& system = whole.system;
@@ -143,6 +153,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
 
   Factor factor = decide_rank(others);
   const ExtendedMatrix null = null_directions(system, factor);
+  const bool is_rounded = factor.dependencies.largest_residual > rank_threshold(float64);
   Decomposition base(std::move(others), std::move(factor));
   const double weight_ratio = system.rows.weight_unit / base.system.rows.weight_unit;
   const double ratio = alpha_ratio(system, base.system);
@@ -152,7 +163,7 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
   outside_.resize(held.rows, 0);
   lost_ = whole.spectrum.rank - base.spectrum.rank;
   if (lost_ > 0 && null.high.size() > 0)
-    outside_ = outside_of(base.system, held, system, null, lost_);
+    outside_ = outside_of(base.system, held, system, null, is_rounded, lost_);
   if (system.objective.fit_intercept)
     intercept_variance_ = weight_ratio / base.system.rows.total_weight;
 
@@ -173,8 +184,9 @@ HighLeverage::HighLeverage(const Decomposition& whole, System others,
 }
 
 bool HighLeverage::is_tangled(double alpha) const {
-  if (outside_.cols() == 0 || (outside_.array() != 0).rowwise().any().count() <= lost_)
-    return false;
+  // Rows with a direction each are seldom tangled, but a small problem need not rely on that.
+  const Index rows = (outside_.array() != 0).rowwise().any().count();
+  if (rows <= (is_small_ ? 1 : lost_)) return false;
   return alpha < std::max(1e14 * vanishing_alpha_, 1e-8 * outside_.cwiseAbs2().maxCoeff());
 }
 

@@ -30,6 +30,7 @@ class HighLeverage {
 
  private:
   int threads_;
+  bool is_small_;
   double vanishing_alpha_;
   Index lost_ = 0;
   VectorXd weights_, eigenvalues_;

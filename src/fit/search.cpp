@@ -210,8 +210,8 @@ class Lattice {
   [[nodiscard]] Choice choose(Index k) const {
     const auto values = objectives_.col(k);
     const auto standard_error = [&](const Choice& at) {
-      const auto errors = curve_.standard_errors.row(at.place);
-      return per_target_ ? errors[k] : errors.mean();
+      return per_target_ ? curve_.standard_errors(at.place, k)
+                         : curve_.joint_standard_errors()[at.place];
     };
     Choice best = lowest(values, 0);
     if (best.place < first_plain()) {

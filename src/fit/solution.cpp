@@ -183,8 +183,8 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   if (system.covariates.span.empty()) fit.model.intercepts = exact_intercepts(system, refined);
   state(system.backend().clone(refined.high));
   fit.report.refinement_steps = refined.steps;
-  // Refinement cannot see what the route's own solver misses. A float Gram matrix is only used
-  // where Cholesky's method has shown that there is nothing to miss.
+  // Refinement cannot see what the route's own solver misses. With a float Gram matrix that solver
+  // is Cholesky's method, which drops no direction.
   const double proven =
       system.plan.gram == float64 ? proven_error(system, fit.model, estimate.alphas) : 0;
   fit.report.accuracy_warning = accuracy_warning(

@@ -52,9 +52,11 @@ bool has_towering_terms(const System& system, Index rank) {
   return sizes.maxCoeff() > 1e3 * sizes[place];
 }
 
-/// A factor of wide terms takes some ten dense copies of them.
+/// A factor of wide terms takes a dozen dense copies of them and one for each worker, and several
+/// folds may make theirs at once.
 bool terms_fit_in_memory(const System& system) {
-  return 80 * double(system.order()) * double(system.length()) <= data::memory_limit();
+  const double copies = 12 + system.backend().workers();
+  return 8 * copies * double(system.order()) * double(system.length()) <= data::memory_limit() / 4;
 }
 
 }  // namespace
@@ -75,7 +77,6 @@ Spectrum::Spectrum(const System& system, std::optional<Factor> factor, double sc
   }
   if (careful ||
       !(splits ? split_factor(system, *factor) : diagonalise_gram(system, factor, least_alpha))) {
-    if (!factor) factor = decide_rank(system);
     if (!system.wide()) {
       basis = backend_.clone(decompose_terms(system, *factor).right);
     } else if ((careful || is_small(system.rows) || has_towering_terms(system, rank)) &&
@@ -223,9 +224,14 @@ linalg::blas::Svd Spectrum::decompose_terms(const System& system, const Factor& 
 void Spectrum::decompose_wide_terms(const System& system) {
   const Index order = system.order(), own = system.covariates.span.cols;
   const Index wanted = std::min(rank + own, order);
+  const Index rank_of_rows = rank;
   linalg::blas::Svd result = decompose_terms(system, factor_of_terms(system, wanted));
   is_careful = unpenalised == own && rank >= own;
-  if (!is_careful) return;
+  if (!is_careful) {
+    rank = rank_of_rows;
+    dependency_error_ = dropped_error_ = 0;
+    return;
+  }
   directions = std::make_shared<MatrixXd>(result.right.leftCols(rank));
   // Leave-one-out needs the null directions too. The covariates' go among them for now.
   rank -= own;

@@ -43,6 +43,7 @@ void System::rescale(VectorXd new_scales) {
 void System::raise_precision() {
   plan.gram = float64;
   gram = {};
+  if (!wide() && !covariate_terms.empty()) scales = kept_scales();
   summarise();
 }
 

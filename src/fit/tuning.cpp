@@ -239,6 +239,8 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
   const auto space = [&] { return space_for(decomposition, tuning, folds); };
   Fit fit = choose(rows, tuning, evaluate, space, fit_at);
+  // A spectrum that cannot give the coefficients is not trusted with the scores either.
+  if (decomposition.gave_way() && !elsewhere) return tune(decomposition.careful(), tuning, folds);
   const auto retune = [&](const std::vector<Outlier>& outliers) {
     const Folds others = never_testing(tuning.folds, outliers);
     std::optional<CrossValidation> on_others;

@@ -103,9 +103,11 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
 std::vector<std::string> dead_terms(const Fit& fit) {
   const Model& model = fit.model;
   std::vector<std::string> names;
-  if (std::ssize(model.feature_names) != fit.term_deviations.size()) return names;
-  for (const Index j : engine::dead_entries(fit.term_deviations, engine::faint_share)) {
-    if (model.coefficients.middle_rows(j, 1).to_eigen().isZero(0))
+  const Index features = std::ssize(model.feature_names), powers = model.degree;
+  if (features * powers != fit.term_deviations.size()) return names;
+  const Eigen::VectorXd deviations = fit.term_deviations(Eigen::seqN(0, features, powers));
+  for (const Index j : engine::dead_entries(deviations, engine::faint_share)) {
+    if (model.coefficients.middle_rows(j * powers, 1).to_eigen().isZero(0))
       names.push_back(spelled(model.feature_names[j]));
   }
   return names;
@@ -149,7 +151,7 @@ std::string rank_fact(const Outcome& outcome) {
   const Index sets = plain != nullptr ? plain->full_sets() : 0;
   const Index implied =
       std::max<Index>(sets - (outcome.options.objective.fit_intercept ? 0 : 1), 0);
-  const Index count = fit.model.coefficients.rows - std::ssize(dead_terms(fit));
+  const Index count = fit.model.coefficients.rows - fit.model.degree * std::ssize(dead_terms(fit));
   return fact("Rank", join(grouped(fit.rank), " of ", grouped(count),
                            fit.rank < count - implied ? ": the data cannot tell some terms apart"
                            : fit.rank < count         ? ", as a category's indicators add up to 1"

@@ -186,7 +186,9 @@ void StandIn::qualify(Fit& fit) const {
                                   .select(sizes.cwiseQuotient(fit.term_deviations), sizes);
     const double lift = factor * fit.model.lambdas.minCoeff() / std::pow(relative.maxCoeff(), 2);
     in_fit = extended_noise / (pivots[rank - 1] + lift);
-    error = std::max(error, in_fit);
+    // The least norm magnifies the error of a dependency by the ratio of its terms' sizes.
+    const double least = (relative.array() > 0).select(relative, relative.maxCoeff()).minCoeff();
+    error = std::max(error, in_fit * (rank < sizes.size() ? 100 * relative.maxCoeff() / least : 1));
   }
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning =

@@ -93,6 +93,27 @@ def test_dead_entries_are_not_fitted(estimator, dtype):
     assert_withstands_noise(estimator.fit(X, y).predict, X)
 
 
+@pytest.mark.parametrize("run", [9, 30])
+def test_a_run_of_dead_entries_is_not_fitted(run):
+    X, y = vectors(np.random.default_rng(4), size=60)
+    X[:, 20 : 20 + run] *= 1e-32
+    assert_withstands_noise(ridgeback.RidgeCV(standardize=True).fit(X, y).predict, X)
+
+
+def test_a_term_stays_unpenalised_in_float_of_tiny_units():
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(2000, 40))
+    y, factors = X[:, 0] + rng.normal(size=2000), np.arange(40) > 0
+    fits = [
+        ridgeback.RidgeCV([1e5 * unit**2], penalty_factor=factors)
+        .fit((X * unit).astype(np.float32), y)
+        .coef_[0]
+        * unit
+        for unit in (1.0, 2.0**-70)
+    ]
+    assert fits == pytest.approx([np.polyfit(X[:, 0], y, 1)[0]] * 2, rel=1e-3)
+
+
 @pytest.mark.parametrize("settings", [{}, {"formula": "y ~ ."}, {"auto": True}], ids=str)
 def test_a_table_leaves_out_the_dead_entries_of_its_vector(settings):
     X, y = vectors(np.random.default_rng(2))

@@ -66,11 +66,7 @@ Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, 
                              bool careful)
     : system(std::move(summarised)),
       spectrum(system, std::move(factor), settle_precision(), least_alpha, careful) {
-  // On the rows' side, scaling outlying rows does not help the product that gives the coefficients.
-  if (system.wide() && spectrum.rank > spectrum.unpenalised) {
-    const double spread = spectrum.values[spectrum.unpenalised] / spectrum.values[spectrum.rank - 1];
-    if (spectrum.directions || many_target_scalar(system.rows, spread / 4) == float64) working = float64;
-  }
+  if (spectrum.directions) working = float64;  // Its values may span more than float can.
   project();
   if (working == float32 && !system.wide() &&
       residual_is_lost(float32, system.rows.scalar, unexplained_share_)) {

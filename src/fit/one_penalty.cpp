@@ -20,11 +20,8 @@ Fit finish_from(const System& system, const Cholesky& factor, Array z, Index ran
 /// Very many float targets stay in float, and meet the inverse in one product.
 Array solution(const System& system, const Cholesky& factor) {
   const Index order = system.order();
-  // On the rows' side the inverse's rounding reaches the strong directions, and the product that
-  // gives the coefficients magnifies it once more.
-  const double condition = system.wide() ? std::pow(factor.condition() / 4, 2) : factor.condition();
   if (system.plan.few_targets || system.rows.targets < 2 * order ||
-      many_target_scalar(system.rows, condition) == float64) {
+      many_target_scalar(system.rows, factor.condition()) == float64) {
     return factor.solve(right_sides(system));
   }
   const Array identity = system.backend().clone(MatrixXd::Identity(order, order).eval());

@@ -234,7 +234,7 @@ Json table_of(const Outcome& outcome) {
   Json all{{"dropped",
             {{"without_target", account.rows_without_target},
              {"with_missing_value", account.incomplete_rows},
-             {"totals", int{account.had_totals}}}},
+             {"totals", account.totals}}},
            {"left_out", std::move(left_out)}};
   if (outcome.fit.model.encoding) all.update(columns_of(outcome.fit.model));
   all["likely_leaks"] = outcome.leaks;

@@ -70,7 +70,7 @@ std::vector<ModelInput::Extra> targets_of(const Saved& saved, const std::string&
   extras[0].column.kind = table::Column::Kind::category;
   const table::Vocabulary plain({}, {}, {});
   for (const std::string& name : saved.classifier->classes.names)
-    extras[0].column.levels.push_back(plain.level_named(name));
+    extras[0].column.levels.push_back(plain.level_named(name, true));
   return extras;
 }
 

@@ -19,6 +19,9 @@ void TableArguments::declare(Command& command, bool fits) {
   command.option(
       "--na", "VALUE", na,
       "Another spelling of a missing value; a number matches by value. May be repeated.");
+  command.option("--read", "COLUMN=HOW", read,
+                 "Read a column as number, amount (a dash is 0), decimal-point, decimal-comma, "
+                 "duration, mm:ss, text, date, or by a pattern such as %d/%m/%y. May be repeated.");
   command.choice("--missing", missing,
                  fits ? std::vector<std::string>{"fill", "drop", "error"}
                       : std::vector<std::string>{"fill", "error"},
@@ -91,6 +94,14 @@ CellOptions TableArguments::cells() const {
   if (missing == "drop") options.missing = Missing::drop;
   if (missing == "error") options.missing = Missing::error;
   if (!date_order.empty()) options.day_first = date_order == "dmy";
+  for (const std::string& argument : read) {
+    const std::size_t sign = argument.rfind('=');
+    if (sign == argument.npos || sign == 0) {
+      throw InvalidInput("--read is ", report::quote(argument),
+                         "\nhint: give a column and a way to read it, as in --read price=number");
+    }
+    options.read[argument.substr(0, sign)] = argument.substr(sign + 1);
+  }
   return options;
 }
 

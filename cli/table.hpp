@@ -25,7 +25,7 @@ struct TableArguments {
   bool no_header = false;
   std::optional<char> usual_mark;  ///< No flag: see io::OpenOptions.
   int skipped_lines = -1;
-  std::vector<std::string> na;
+  std::vector<std::string> na, read;
   std::string missing, date_order;
   int threads = 0;
   std::string device;

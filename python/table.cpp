@@ -2,6 +2,7 @@
 
 #include "ridgeback/table.hpp"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
@@ -39,7 +40,8 @@ void bind_table(nb::module_& module) {
       .value("error", Missing::error);
   nb::class_<CellOptions>(module, "CellOptions")
       .def(nb::init<std::vector<std::string>, Missing, std::optional<bool>>(), "na"_a, "missing"_a,
-           "day_first"_a.none());
+           "day_first"_a.none())
+      .def_rw("read", &CellOptions::read);
   nb::class_<TableOptions>(module, "TableOptions")
       .def(nb::init<>())
       .def_rw("targets", &TableOptions::targets)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ struct CellOptions {
   std::optional<bool> day_first;  ///< Whether 01/02/2024 is in February.
   /// Messages name options as flags. Otherwise they name them as Python's keywords.
   bool names_flags = false;
+  /// How to read some columns, by name: "number", "duration", "text", a pattern such as "%d/%m/%y",
+  /// or another form of docs/tables.md. It is saved with the model.
+  std::map<std::string, std::string> read;
 };
 
 /// Which columns of a table to use, and how. Each is a name, else a position from 1, else a

@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -57,14 +57,18 @@ def _stream(table: Any) -> Any:
     return table.__arrow_c_stream__()
 
 
-def _cells(na: Any, missing: str, date_order: str | None, may_drop: bool) -> _core.CellOptions:
+def _cells(na: Any, missing: str, date_order: str | None, read: Mapping[str, str] | None, may_drop: bool) -> _core.CellOptions:
     ways = {
         name: way for name, way in _core.Missing.__members__.items() if may_drop or name != "drop"
     }
     orders = {None: None, "dmy": True, "mdy": False}
-    return _core.CellOptions(
+    cells = _core.CellOptions(
         _texts(na), choice("missing", missing, ways), choice("date_order", date_order, orders)
     )
+    if not isinstance(read, Mapping | None):
+        raise TypeError(f'read is a {type(read).__name__}; give a dict such as {{"price": "number"}}')
+    cells.read = {str(name): str(how) for name, how in (read or {}).items()}
+    return cells
 
 
 def _warn(messages: Iterable[str]) -> None:
@@ -138,9 +142,10 @@ class TableModel:
         na: Any = None,
         missing: Literal["fill", "error"] = "fill",
         date_order: Literal["dmy", "mdy"] | None = None,
+        read: Mapping[str, str] | None = None,
     ) -> dict[str, np.ndarray]:
         """A "(baseline)" and each effect's share of each prediction, to which they add up."""
-        found = self._apply(_core.explain_table, table, na, missing, date_order)
+        found = self._apply(_core.explain_table, table, na, missing, date_order, read)
         return dict(zip(found.names[1:], found.values.T[1:], strict=True))
 
     def _page(self) -> _core.Page:
@@ -163,8 +168,9 @@ class TableModel:
         na: Any = None,
         missing: str = "fill",
         date_order: str | None = None,
+        read: Mapping[str, str] | None = None,
     ) -> _core.TablePredictions:
-        cells = _cells(na, missing, date_order, may_drop=False)
+        cells = _cells(na, missing, date_order, read, may_drop=False)
         found = work(self._model, _stream(table), cells)
         _warn(found.notes)
         return found
@@ -180,6 +186,7 @@ class TableModel:
         na: Any = None,
         missing: Literal["fill", "error"] = "fill",
         date_order: Literal["dmy", "mdy"] | None = None,
+        read: Mapping[str, str] | None = None,
     ) -> np.ndarray:
         """A prediction for every row, in order. Columns are matched by name.
 
@@ -188,7 +195,7 @@ class TableModel:
         """
         if not _is_table(table) and _core.takes_arrays(self._model):
             return self.estimator.predict(table)
-        scores = self._scores(table, na, missing, date_order)
+        scores = self._scores(table, na, missing, date_order, read)
         if isinstance(self._saved, _core.Classifier):
             return self.estimator._labels().decide(scores)
         return scores
@@ -269,6 +276,7 @@ def fit(
     na: Any = None,
     missing: Literal["fill", "drop", "error"] = "fill",
     date_order: Literal["dmy", "mdy"] | None = None,
+    read: Mapping[str, str] | None = None,
     alpha: ArrayLike | None = None,
     lambda_: ArrayLike | None = None,
     fit_intercept: bool = True,
@@ -304,6 +312,9 @@ def fit(
         For a row that lacks a feature: "fill", "drop" or "error".
     date_order
         "dmy" or "mdy", for text such as 01/02/2024 if no cell settles it.
+    read
+        How to read some columns, as in {"price": "number", "sold": "%d/%m/%y", "region": "text"}.
+        It is saved with the model.
     alpha, lambda_
         A penalty, in either unit, or a grid to choose from. 0 is least squares.
     fit_intercept, standardize
@@ -332,7 +343,7 @@ def fit(
     if not isinstance(weights, str | int | None):
         raise TypeError(f"weights is a {type(weights).__name__}; give the name of a column")
     columns.weights = "" if weights is None else str(weights)
-    columns.cells = _cells(na, missing, date_order, may_drop=True)
+    columns.cells = _cells(na, missing, date_order, read, may_drop=True)
     columns.memory = int(memory or 0)
     found = _core.fit_table(
         _stream(table), columns, fit_intercept, standardize, penalties, alpha is not None, terms

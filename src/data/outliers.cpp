@@ -79,6 +79,14 @@ void Extremes::insert(End& end, double value, Index count) {
   place->count += count;
 }
 
+std::vector<Extremes::Entry> Extremes::listed(const End& end, double sign) {
+  std::vector<Entry> entries;
+  for (const Entry& entry : end) {
+    if (std::isfinite(entry.value)) entries.push_back({sign * entry.value, entry.count});
+  }
+  return entries;
+}
+
 std::optional<Bulk> Extremes::bulk() const {
   std::optional<Bulk> found;
   std::size_t most = 0;

@@ -40,13 +40,18 @@ class Extremes {
   /// seldom has one.
   [[nodiscard]] std::optional<Bulk> bulk() const;
 
- private:
   struct Entry {
     double value = -std::numeric_limits<double>::infinity();
     Index count = 0;
   };
+  /// Each starts at its end of the column.
+  [[nodiscard]] std::vector<Entry> lowest() const { return listed(low_, -1); }
+  [[nodiscard]] std::vector<Entry> highest() const { return listed(high_, 1); }
+
+ private:
   using End = std::array<Entry, 5>;  // Falling.
   static void insert(End& end, double value, Index count);
+  static std::vector<Entry> listed(const End& end, double sign);
 
   End high_, low_;  // The low values are negated.
   Index cells_ = 0;

@@ -6,6 +6,7 @@
 #include "formula/record.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
+#include "table/dead_columns.hpp"
 #include "table/encoding.hpp"
 #include "table/entries.hpp"
 #include "table/roles.hpp"
@@ -52,9 +53,13 @@ std::vector<bool> used_columns(const Model& model, std::size_t count) {
 
 std::unordered_map<Index, table::Usage> usages_of(const Model& model, const table::Schema& schema) {
   std::unordered_map<Index, table::Usage> usages;
-  for (Index j = 0; model.encoding && j < std::ssize(schema.columns); ++j) {
-    const auto unit = model.encoding->units.find(schema.columns[j].name);
-    if (unit != model.encoding->units.end()) usages[j].unit = unit->second;
+  const table::PlainTerms* plain = model.encoding ? model.encoding->plain() : nullptr;
+  for (const Index j : table::dead_columns(schema)) {
+    const std::vector<std::string>& names = model.feature_names;
+    const Index term = std::ranges::find(names, schema.columns[j].name) - names.begin();
+    if (plain != nullptr && !model.map && term < std::ssize(names))
+      usages[j].is_idle =
+          model.coefficients.middle_rows(term * model.degree, model.degree).to_eigen().isZero(0);
   }
   for_each_margin(model, [&](const formula::Margin& margin) {
     if (schema.columns[margin.column].is_category()) return;
@@ -136,9 +141,14 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
   std::vector<Index> columns;
   if (by_name || (features_ == 0 && !numbered_)) {
     const std::vector<bool> is_used = used_columns(model, names.size());
-    for (const std::string& name : names)
-      columns.push_back(is_used[columns.size()] ? known.named(name, "the model")
-                                                : table::Decoder::unread);
+    for (const std::string& name : names) {
+      const Index column =
+          is_used[columns.size()] ? known.matching(name, "the model") : table::Decoder::unread;
+      // A column that has the very name of another of the model's is not this one's too.
+      const bool is_taken = is_used[columns.size()] && !known.has(name) &&
+                            std::ranges::count(names, source.headings()[column].name) > 0;
+      columns.push_back(is_taken ? known.named(name, "the model") : column);
+    }
     if (std::ranges::count(is_used, true) == 0) request.add(0, true);  // To count the rows by.
   } else if (!numbered_) {
     std::vector<Index> passed_over = ignored;
@@ -148,7 +158,9 @@ ModelInput::ModelInput(const Model& model, const table::Source& source, const Ce
   }
   for (const Extra& extra : extras) {
     columns.push_back(last_extra_ = extra.position);
-    schema_.columns.emplace_back(extra.column).name = source.headings()[extra.position].name;
+    table::Column& column = schema_.columns.emplace_back(extra.column);
+    column.name = source.headings()[extra.position].name;
+    column.lowest = -(column.highest = std::numeric_limits<double>::max());  // Unknown.
   }
   positions_ = columns;
   decoder_.emplace(schema_, source, std::move(columns), usages_of(model, schema_), options,

@@ -9,7 +9,10 @@
 #include "job/names.hpp"
 #include "report/text.hpp"
 #include "ridgeback/formula.hpp"
+#include "table/dates.hpp"
 #include "table/encoding.hpp"
+#include "table/meaning.hpp"
+#include "table/names.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -63,7 +66,7 @@ std::string row_facts(const Outcome& outcome) {
   };
   add(account.rows_without_target, "without a target");
   add(account.incomplete_rows, "with a missing value");
-  add(Index{account.had_totals}, "of totals");
+  add(account.totals, "of totals");
   add(outcome.rows_read - account.dropped() - outcome.fit.rows, "of weight 0");
   return fact("Rows", text);
 }
@@ -71,8 +74,27 @@ std::string row_facts(const Outcome& outcome) {
 /// What became of the columns that were not plain numbers.
 std::string column_facts(const Outcome& outcome, const table::Encoding& encoding) {
   std::vector<std::string> left_out, filled, encoded, dates, units;
-  for (const auto& [name, unit] : encoding.units)
-    units.push_back(spelled(join(name, " in ", unit)));
+  std::vector<std::string> codes, read;
+  std::string way_to_keep;
+  const table::Readings& readings = encoding.schema.readings;
+  for (const auto& [name, reading] : readings) {
+    if (const std::string unit = reading.unit.value_or(""); !unit.empty())
+      units.push_back(spelled(join(name, " in ", unit)));
+    if (reading.is_given || !reading.pattern.empty() || reading.is_duration())
+      read.push_back(spelled(join(name, " as ", reading.how())));
+    if (reading.codes.empty()) continue;
+    const auto column = std::ranges::find(encoding.schema.columns, name, &table::Column::name);
+    const bool is_date =
+        column != encoding.schema.columns.end() && column->kind == table::Column::Kind::date;
+    for (const double code : reading.codes) {
+      codes.push_back(
+          join(is_date ? table::date_text(std::llround(code * 86'400'000)) : table::level_of(code),
+               " in ", spelled(name)));
+    }
+    if (way_to_keep.empty())
+      way_to_keep = table::read_option({.names_flags = outcome.account.names_flags}, name,
+                                       is_date ? "date" : "number");
+  }
   for (const auto& [name, reason] : outcome.account.left_out)
     left_out.push_back(join(spelled(name), " (", text_of(reason), ")"));
   const table::PlainTerms* plain = encoding.plain();
@@ -91,10 +113,12 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
                            has_reference ? ", against " + report::quote(column.levels[0]) : "",
                            ")"));
   }
-  const auto line = [](const char* label, const std::vector<std::string>& items, const char* how) {
+  const auto line = [](const char* label, const std::vector<std::string>& items,
+                       const std::string& how) {
     return items.empty() ? "" : fact(label, report::listed(items, 4) + how);
   };
-  return line("Left out", left_out, "") +
+  return line("Left out", left_out, "") + line("Read", read, "") +
+         line("Missing", codes, join("; to keep such a code as a value, give ", way_to_keep)) +
          line("Filled", filled, ", with the mean and an indicator") + line("Encoded", encoded, "") +
          line("Dates", dates, ", as days since 1970") + line("Units", units, "");
 }

@@ -63,7 +63,7 @@ TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& co
 }
 
 void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
-  table::Encoding made{.schema = table->schema(), .terms = terms, .units = table->account().units};
+  table::Encoding made{.schema = table->schema(), .terms = terms};
   for (const table::Column& target : table->targets()) made.targets.push_back(target.name);
   encoding = std::make_shared<table::Encoding>(std::move(made));
   const bool is_as_read =

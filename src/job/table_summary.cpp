@@ -5,9 +5,10 @@
 #include "report/text.hpp"
 #include "summary/checks.hpp"
 #include "summary/combine.hpp"
+#include "table/dates.hpp"
 #include "table/judge.hpp"
-#include "table/measures.hpp"
 #include "table/no_rows.hpp"
+#include "table/numerals.hpp"
 #include "table/table.hpp"
 
 namespace ridgeback::job {
@@ -162,13 +163,57 @@ std::vector<std::string> names_of(const std::vector<PartColumn>& columns) {
   return names;
 }
 
-void require_same_reading(const TableSummary& mine, const TableSummary& theirs) {
-  for (const auto& [name, unit] : mine.account.units) {
-    const auto other = theirs.account.units.find(name);
-    if (other == theirs.account.units.end() || table::is_same_unit(unit, other->second)) continue;
-    refuse("column ", quote(name), " is in ", quote(unit), " in the first and ",
-           quote(other->second), " in the second\nhint: convert one of them");
+/// Throws InvalidInput if `reading` would have changed what another summary has of that column.
+void require_suited(const std::string& name, const table::Reading& reading,
+                    const TableSummary& other) {
+  const auto part =
+      std::ranges::find(other.columns, name, [](auto& one) { return one.column.name; });
+  if (part == other.columns.end() || part->state != State::summed) return;
+  const auto is_held = [&](double value) {
+    return value >= part->column.lowest && value <= part->column.highest;
+  };
+  if (std::ranges::any_of(reading.codes, is_held)) {
+    refuse("column ", quote(name),
+           " has a code for missing values in one, which the other may hold ",
+           "as a value\nhint: summarise each file with --na and that code");
   }
+  const auto own = other.readings.find(name);
+  if (!reading.first_year || own == other.readings.end() || !own->second.first_year) return;
+  for (const double days : {part->column.lowest, part->column.highest}) {
+    const int year = table::year_of(std::llround(days * 86'400'000));
+    if (year >= *reading.first_year && year < *reading.first_year + 100) continue;
+    refuse("the years of column ", quote(name),
+           " were taken in different centuries\nhint: summarise each file with ",
+           table::read_option({.names_flags = true}, name, "date from 1930"),
+           ", or another first year");
+  }
+}
+
+table::Readings merged_readings(const TableSummary& mine, const TableSummary& theirs) {
+  for (const auto& [name, reading] : mine.readings) require_suited(name, reading, theirs);
+  table::Readings both = mine.readings;
+  for (const auto& [name, other] : theirs.readings) {
+    require_suited(name, other, mine);
+    const auto [entry, is_new] = both.emplace(name, other);
+    if (is_new) continue;
+    table::Reading& own = entry->second;
+    const auto agree = [&](std::string& unit, const std::string& another) {
+      if (unit.empty()) unit = another;
+      if (another.empty() || table::is_same_unit(unit, another)) return;
+      refuse("column ", quote(name), " is in ", quote(unit), " in the first and ", quote(another),
+             " in the second\nhint: convert one of them");
+    };
+    agree(own.unit.emplace(own.unit.value_or("")), other.unit.value_or(""));
+    agree(own.currency, other.currency);
+    own.is_scaled |= other.is_scaled;
+    for (const double code : other.codes) {
+      if (std::ranges::count(own.codes, code) == 0) own.codes.push_back(code);
+    }
+  }
+  return both;
+}
+
+void require_same_reading(const TableSummary& mine, const TableSummary& theirs) {
   const char* flag = mine.weights != theirs.weights   ? "weights"
                      : mine.missing != theirs.missing ? "missing"
                      : !std::ranges::is_permutation(mine.missing_texts, theirs.missing_texts)
@@ -190,6 +235,7 @@ TableSummary TableSummary::of(std::unique_ptr<table::Source> source, const Table
                        .account = table->account(),
                        .missing_texts = options.cells.na,
                        .missing = options.cells.missing};
+  summary.readings = table->schema().readings;
   if (!options.weights.empty()) {
     const table::Source& read = table->source();
     summary.weights = read.headings()[table::Names(read).select_one(options.weights, "")].name;
@@ -288,8 +334,8 @@ void TableSummary::merge(const TableSummary& other) {
   }
   both.account.rows_without_target += other.account.rows_without_target;
   both.account.incomplete_rows += other.account.incomplete_rows;
-  both.account.units.insert(other.account.units.begin(), other.account.units.end());
-  both.account.had_totals |= other.account.had_totals;
+  both.account.totals += other.account.totals;
+  both.readings = merged_readings(*this, other);
 
   const table::Schema schema = both.summed();
   if (schema.columns.empty())

@@ -46,6 +46,7 @@ struct TableSummary {
   std::vector<std::string> missing_texts;
   Missing missing = Missing::fill;
   std::string weights;  ///< The name of that column.
+  table::Readings readings;
 };
 
 }  // namespace ridgeback::job

@@ -25,7 +25,8 @@ std::optional<Reason> reason_to_leave_out(const table::PartColumn& part,
   if (is_constant && column.missing == 0 && !keeps_constants) return Reason::constant;
   if (part.is_chosen) return {};
   if (is_text && table::is_nearly_unique(part.levels(), filled)) return Reason::nearly_unique;
-  if (table::counts_rows(column.name, part.numbers, summary.rows + summary.account.incomplete_rows))
+  if (table::counts_rows(column.name, part.numbers, summary.rows + summary.account.incomplete_rows,
+                         summary.account.rows_without_target + summary.account.totals))
     return Reason::row_names;
   return {};
 }
@@ -86,7 +87,7 @@ Outcome TableSummary::fit(const Options& options) const {
     model.target_names = target_names(model);
     return outcome;
   }
-  table::Schema schema{.missing_texts = missing_texts};
+  table::Schema schema{.missing_texts = missing_texts, .readings = readings};
   for (const table::PartColumn& part : columns) {
     if (const auto reason = reason_to_leave_out(part, *this, !options.objective.fit_intercept)) {
       outcome.account.left_out.push_back({part.column.name, *reason});
@@ -107,7 +108,7 @@ Outcome TableSummary::fit(const Options& options) const {
   model.feature_names = terms->names();
   model.target_names = sums.target_names;
   model.encoding = std::make_shared<table::Encoding>(
-      table::Encoding{std::move(schema), terms, sums.target_names, nullptr, account.units});
+      table::Encoding{std::move(schema), terms, sums.target_names});
   return outcome;
 }
 

@@ -59,6 +59,45 @@ Column column_in(const Json& entry) {
   return column;
 }
 
+void add_readings(const table::Readings& readings, Archive& archive) {
+  Json units, others;
+  for (const auto& [name, reading] : readings) {
+    if (!reading.unit.value_or("").empty()) units[name] = reading.unit.value_or("");
+    if (reading.is_usual() && reading.currency.empty()) continue;
+    others[name] = {{"how", reading.how()},
+                    {"given", reading.is_given},
+                    {"scaled", reading.is_scaled},
+                    {"currency", reading.currency},
+                    {"codes", reading.codes}};
+    if (!reading.is_usual()) archive.version = std::max(archive.version, 2);
+  }
+  if (!units.empty()) archive.metadata["table_units"] = units.dump();
+  if (!others.empty()) archive.metadata["table_readings"] = others.dump();
+}
+
+table::Readings readings_in(const Archive& archive) {
+  const auto by_name = [&](const char* key) {
+    using Entries = std::map<std::string, Json>;
+    return archive.metadata.contains(key) ? Json::parse(archive.metadata.at(key)).get<Entries>()
+                                          : Entries();
+  };
+  table::Readings readings;
+  for (const auto& [name, entry] : by_name("table_readings")) {
+    const std::string how = entry.at("how");
+    const std::optional<table::Reading> named =
+        how.empty() ? table::Reading() : table::Reading::named(how);
+    if (!named) throw Damaged("it has an unknown way to read a column");
+    table::Reading& reading = readings[name] = *named;
+    reading.is_given = entry.at("given");
+    reading.is_scaled = entry.at("scaled");
+    reading.currency = entry.at("currency");
+    entry.at("codes").get_to(reading.codes);
+  }
+  for (const auto& [name, unit] : by_name("table_units"))
+    readings[name].unit = unit.get<std::string>();
+  return readings;
+}
+
 }  // namespace
 
 void add_schema(const table::Schema& schema, Archive& archive) try {
@@ -66,27 +105,14 @@ void add_schema(const table::Schema& schema, Archive& archive) try {
   for (const Column& column : schema.columns) columns.push_back(json_of(column));
   archive.metadata["table"] =
       Json{{"columns", std::move(columns)}, {"na", schema.missing_texts}}.dump();
+  add_readings(schema.readings, archive);
 } catch (const Json::type_error&) {
   throw Damaged("a name or a level is not UTF-8");
-}
-
-void add_units(const table::Units& units, Archive& archive) try {
-  if (!units.empty()) archive.metadata["table_units"] = Json(units).dump();
-} catch (const Json::type_error&) {
-  throw Damaged("a name or a unit is not UTF-8");
-}
-
-table::Units units_in(const Archive& archive) try {
-  if (!archive.metadata.contains("table_units")) return {};
-  return Json::parse(archive.metadata.at("table_units")).get<table::Units>();
-} catch (const Json::exception&) {
-  throw Damaged("the units of its table are not the JSON expected");
 }
 
 void add_encoding(const table::Encoding& encoding, Archive& archive) {
   add_schema(encoding.schema, archive);
   archive.metadata["table_targets"] = encode_names(encoding.targets);
-  add_units(encoding.units, archive);
   if (encoding.record) add_formula(encoding, archive);
   if (const table::PlainTerms* plain = encoding.plain())
     archive.metadata["coding"] = codings.at(static_cast<std::size_t>(plain->coding()));
@@ -95,6 +121,7 @@ void add_encoding(const table::Encoding& encoding, Archive& archive) {
 table::Schema schema_in(const Archive& archive) try {
   const Json described = Json::parse(text_at(archive, "table"));
   table::Schema schema{.missing_texts = described.at("na")};
+  schema.readings = readings_in(archive);
   for (const Json& entry : described.at("columns")) schema.columns.push_back(column_in(entry));
   return schema;
 } catch (const Json::exception&) {
@@ -103,8 +130,8 @@ table::Schema schema_in(const Archive& archive) try {
 
 std::shared_ptr<const table::Encoding> encoding_in(const Archive& archive) {
   if (!archive.metadata.contains("table")) return nullptr;
-  auto encoding = std::make_shared<table::Encoding>(table::Encoding{
-      schema_in(archive), nullptr, names_at(archive, "table_targets"), nullptr, units_in(archive)});
+  auto encoding = std::make_shared<table::Encoding>(
+      table::Encoding{schema_in(archive), nullptr, names_at(archive, "table_targets")});
   if (archive.metadata.contains("formula")) {
     read_formula(archive, *encoding);
     return encoding;

@@ -8,8 +8,6 @@
 namespace ridgeback::store {
 
 void add_schema(const table::Schema& schema, Archive& archive);
-void add_units(const table::Units& units, Archive& archive);
-[[nodiscard]] table::Units units_in(const Archive& archive);
 void add_encoding(const table::Encoding& encoding, Archive& archive);
 
 /// These two throw Damaged. The encoding is null if the archive has none.

@@ -5,7 +5,7 @@
 
 namespace ridgeback::store {
 
-constexpr Format summary_format{"ridgeback-summary", 1};
+constexpr Format summary_format{"ridgeback-summary", 2};
 
 /// The archive owns its tensors, which are vectors of doubles.
 [[nodiscard]] Archive archive_of(const Summary& summary, const Execution& execution = {});

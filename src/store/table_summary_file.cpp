@@ -57,12 +57,14 @@ void read_table(const store::Archive& archive, TableSummary& summary) try {
   table::Schema schema = store::schema_in(archive);
   const Json part = Json::parse(text_at(archive, "table_part"));
   summary.rows = count_in(part.at("rows"));
-  summary.account = {.rows_without_target = count_in(part.at("rows_without_target")),
-                     .incomplete_rows = count_in(part.at("incomplete_rows")),
-                     .had_totals = part.at("had_totals")};
+  summary.account = {
+      .rows_without_target = count_in(part.at("rows_without_target")),
+      .incomplete_rows = count_in(part.at("incomplete_rows")),
+      .totals = count_in(part.value("totals", Json(int(part.at("had_totals").get<bool>()))))};
   for (const Json& name : part.at("row_names"))
     summary.account.left_out.push_back({name, table::Account::Reason::row_names});
   summary.missing_texts = std::move(schema.missing_texts);
+  summary.readings = std::move(schema.readings);
   summary.missing =
       named<Missing>(treatments, part.at("missing"), "its treatment of missing values");
   summary.weights = part.at("weights");
@@ -101,7 +103,7 @@ void TableSummary::save(const std::filesystem::path& file) const try {
     }
     return store::write_archive(file, store::summary_format, std::move(archive));
   }
-  table::Schema schema{.missing_texts = missing_texts};
+  table::Schema schema{.missing_texts = missing_texts, .readings = readings};
   Json parts = Json::array(), row_names = Json::array();
   for (const PartColumn& part : columns) {
     schema.columns.push_back(part.column);
@@ -109,13 +111,13 @@ void TableSummary::save(const std::filesystem::path& file) const try {
   }
   for (const table::Account::LeftOut& column : account.left_out) row_names.push_back(column.name);
   store::add_schema(schema, archive);
-  store::add_units(account.units, archive);
   archive.metadata["table_part"] = Json{
       {"columns", std::move(parts)},
       {"rows", rows},
       {"rows_without_target", account.rows_without_target},
       {"incomplete_rows", account.incomplete_rows},
-      {"had_totals", account.had_totals},
+      {"had_totals", account.totals > 0},
+      {"totals", account.totals},
       {"row_names", std::move(row_names)},
       {"missing", treatments.at(static_cast<std::size_t>(missing))},
       {"weights", weights}}.dump();
@@ -132,7 +134,6 @@ TableSummary TableSummary::load(const std::filesystem::path& file) try {
   if (archive.metadata.contains("table")) read_table(archive, summary);
   if (const auto found = archive.metadata.find("dropped_rows"); found != archive.metadata.end())
     read_dropped_rows(found->second, summary.account);
-  summary.account.units = store::units_in(archive);
   return summary;
 } catch (const Damaged& fault) {
   store::refuse_summary(file, fault);

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "table/schema.hpp"
 
 namespace ridgeback::table {
-
-/// By name, for the columns whose numbers were written with one, as in "12 kg".
-using Units = std::map<std::string, std::string>;
 
 /// What was done to a table on its way to a model, apart from what the schema shows.
 struct Account {
@@ -21,14 +17,12 @@ struct Account {
 
   Index rows_without_target = 0;
   Index incomplete_rows = 0;  ///< Dropped for a missing feature.
-  bool had_totals = false;    ///< In its last row, which was dropped.
+  Index totals = 0;           ///< Rows dropped for summing up others.
   std::vector<LeftOut> left_out;
   std::vector<std::string> notes;  ///< On how the file was read.
-  Units units;
+  bool names_flags = true;         ///< See CellOptions.
 
-  [[nodiscard]] Index dropped() const {
-    return rows_without_target + incomplete_rows + Index{had_totals};
-  }
+  [[nodiscard]] Index dropped() const { return rows_without_target + incomplete_rows + totals; }
 };
 
 /// As in "nearly unique".

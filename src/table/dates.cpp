@@ -1,124 +1,13 @@
 #include "table/dates.hpp"
 
-#include <algorithm>
-#include <array>
-#include <chrono>
-#include <cmath>
 #include <cstdio>
-#include <span>
+
+#include "table/date_scanner.hpp"
 
 namespace ridgeback::table {
 namespace {
 
-namespace chrono = std::chrono;
-using Time = chrono::sys_time<chrono::milliseconds>;
-
-constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
-                                                  "may",       "june",     "july",     "august",
-                                                  "september", "october",  "november", "december"};
-constexpr std::array<std::string_view, 7> weekdays{"monday", "tuesday",  "wednesday", "thursday",
-                                                   "friday", "saturday", "sunday"};
-
-constexpr char lower(char c) { return static_cast<char>(c | 0x20); }
-
-/// Takes the parts of a date from the front of its text.
-struct Scanner {
-  struct Digits {
-    int value = 0;
-    int count = 0;
-  };
-  std::string_view rest;
-
-  Digits digits(int most) {
-    Digits found;
-    for (; found.count < most && !rest.empty() && rest[0] >= '0' && rest[0] <= '9'; ++found.count) {
-      found.value = 10 * found.value + (rest[0] - '0');
-      rest.remove_prefix(1);
-    }
-    return found;
-  }
-  /// The next character if it is one of these, else 0.
-  char one_of(std::string_view characters) {
-    if (rest.empty() || std::ranges::count(characters, rest[0]) == 0) return 0;
-    const char found = rest[0];
-    rest.remove_prefix(1);
-    return found;
-  }
-  void skip(std::string_view characters) {
-    while (one_of(characters) != 0) {
-    }
-  }
-  bool word(std::string_view wanted) {
-    if (!std::ranges::equal(rest.substr(0, wanted.size()), wanted, {}, lower)) return false;
-    rest.remove_prefix(wanted.size());
-    return true;
-  }
-  /// The position from 1 of a name, whole or in three letters; 0 for none.
-  int name(std::span<const std::string_view> names) {
-    if (rest.empty() || rest[0] < 'A') return 0;
-    for (std::size_t k = 0; k < names.size(); ++k) {
-      if (word(names[k]) || (k == 8 && word("sept")) || word(names[k].substr(0, 3)))
-        return static_cast<int>(k) + 1;
-    }
-    return 0;
-  }
-
-  std::optional<double> seconds(bool is_compact) {
-    const Digits hour = digits(is_compact ? 2 : 3);
-    if (hour.count == 0 || (!is_compact && one_of(":") == 0)) return {};
-    const Digits minute = digits(2);
-    if (minute.count != 2 || minute.value > 59) return {};
-    double second = 0;
-    if (is_compact || one_of(":") != 0) {
-      const Digits whole = digits(2);
-      if (whole.count != 2 || whole.value > 60) return {};
-      second = whole.value;
-    }
-    if (one_of(".,") != 0) {
-      const Digits fraction = digits(9);
-      second += fraction.value / std::pow(10, fraction.count);
-    }
-    skip(" ");
-    int hours = hour.value;
-    if (const bool is_pm = word("pm"); is_pm || word("am")) hours = hours % 12 + (is_pm ? 12 : 0);
-    return 3600.0 * hours + 60.0 * minute.value + second;
-  }
-
-  /// The milliseconds from midnight in UTC, if the rest is empty or a time with any zone.
-  std::optional<std::int64_t> time_and_zone(bool is_compact) {
-    if (rest.empty()) return 0;
-    if (one_of("T ,_") == 0) return {};
-    skip(" ");
-    std::optional<double> time = seconds(is_compact);
-    if (!time) return {};
-    skip(" ");
-    if (!word("utc") && !word("gmt")) one_of("Z");
-    if (const char sign = one_of("+-")) {
-      const int hours = digits(2).value;
-      one_of(":");
-      *time += (sign == '+' ? -60.0 : 60.0) * (60 * hours + digits(2).value);
-    }
-    if (!rest.empty()) return {};
-    constexpr double rounding = 1e-7;  // Below a nanosecond.
-    return static_cast<std::int64_t>(std::floor(*time * 1000 + rounding));
-  }
-
-  /// Two digits are 1969 to 2068, as in POSIX.
-  std::optional<int> year() {
-    const Digits found = digits(4);
-    if (found.count == 4) return found.value;
-    if (found.count != 2) return {};
-    return found.value + (found.value < 69 ? 2000 : 1900);
-  }
-};
-
-std::optional<std::int64_t> moment(std::optional<int> year, int month, int day,
-                                   std::optional<std::int64_t> time) {
-  if (!year || !time) return {};
-  const chrono::year_month_day date{chrono::year(*year), chrono::month(month), chrono::day(day)};
-  if (!date.ok()) return {};
-  return Time(chrono::sys_days(date)).time_since_epoch().count() + *time;
-}
+using namespace calendar;
 
 /// ISO's first week is the one with the 4th of January.
 std::int64_t monday_of(int year, int week) {
@@ -157,28 +46,32 @@ DateReadings in_both(std::optional<std::int64_t> time) { return {time, time}; }
 DateReadings after_month(int month, Scanner& text) {
   if (Scanner rest = text; (rest.word(" '") || rest.one_of("-/'") != 0) && rest.rest.size() == 2) {
     const std::optional<std::int64_t> time = moment(rest.year(), month, 1, 0);
-    return {time, time, text.rest.find('\'') == std::string_view::npos};
+    return {time, time, text.rest.find('\'') == std::string_view::npos, true};
   }
   text.skip(". -");
   const Scanner::Digits first = text.digits(4);
   if (first.count == 4) return in_both(moment(first.value, month, 1, text.time_and_zone(false)));
+  text.ordinal();
   text.skip(", -");
   const std::optional<int> year = text.year();
   return in_both(moment(year, month, first.value, text.time_and_zone(false)));
 }
 
-}  // namespace
-
-DateReadings read_date(std::string_view whole) {
-  if (whole.size() == 21 && whole[10] == '/' && read_date(whole.substr(11)).day_first)
-    return read_date(whole.substr(0, 10));
-  Scanner text{whole};
+DateReadings scan_date(Scanner& text) {
+  if (text.one_of("Q") != 0) {
+    const int quarter = text.digits(1).value;
+    if (quarter == 0 || text.one_of(" -/") == 0 || text.rest.size() != 4) return {};
+    const auto [year, count] = text.digits(4);
+    return count == 4 ? in_both(moment(year, 3 * quarter - 2, 1, 0)) : DateReadings();
+  }
   if (text.name(weekdays) != 0) text.skip(", ");
   if (const int month = text.name(months)) return after_month(month, text);
   const Scanner::Digits first = text.digits(4);
   if (first.count == 4) return in_both(after_year(first.value, text));
   if (first.count == 0 || first.count == 3) return {};
+  if (text.ordinal() && text.rest.starts_with(" of ")) text.rest.remove_prefix(3);
   const char separator = text.one_of("-/. ");
+  text.skip(separator == '.' && text.rest.size() > 1 && text.rest[1] >= 'A' ? " " : "");
   if (const int month = text.name(months)) {
     text.skip("-/. ,");
     const std::optional<int> year = text.year();
@@ -201,17 +94,47 @@ DateReadings read_date(std::string_view whole) {
           moment(year, first.value, second.value, time)};
 }
 
-std::optional<double> read_time(std::string_view whole) {
+}  // namespace
+
+DateReadings read_date(std::string_view whole) {
+  if (whole.size() == 21 && whole[10] == '/' && read_date(whole.substr(11)).day_first)
+    return read_date(whole.substr(0, 10));
   Scanner text{whole};
-  double days = 0;
-  if (whole.find(" day") != std::string_view::npos) {  // In -1 days +23:00, the time is positive.
-    const double sign = text.one_of("-") != 0 ? -1 : 1;
-    days = sign * text.digits(9).value;
-    if (!text.word(" day")) return {};
-    text.skip("s, +");
+  DateReadings date = scan_date(text);
+  date.has_short_year |= text.has_short_year;
+  return date;
+}
+
+int year_of(std::int64_t milliseconds) {
+  const Time time{chrono::milliseconds(milliseconds)};
+  return int(chrono::year_month_day(chrono::floor<chrono::days>(time)).year());
+}
+
+std::int64_t in_century(std::int64_t milliseconds, int first_year) {
+  const int year = year_of(milliseconds);
+  if (year < 1969 || year > 2068) return milliseconds;
+  const auto day = chrono::floor<chrono::days>(Time(chrono::milliseconds(milliseconds)));
+  const chrono::years shift(first_year + ((year - first_year) % 100 + 100) % 100 - year);
+  const chrono::milliseconds moved = chrono::sys_days(chrono::year_month_day(day) + shift) - day;
+  return milliseconds + moved.count();
+}
+
+std::optional<int> first_year_of(const std::bitset<100>& years) {
+  // On the circle of a hundred years, the century starts in the widest gap.
+  int widest = 0, second = 0, last = 0;
+  for (int year = 0; year < 100; ++year) {
+    if (!years[year]) continue;
+    int gap = 1;
+    while (!years[(year + gap) % 100]) ++gap;
+    second = std::max(second, std::min(gap, widest));
+    if (gap > widest) last = year;
+    widest = std::max(widest, gap);
   }
-  const std::optional<double> seconds = text.seconds(false);
-  return seconds && text.rest.empty() ? std::optional(86400 * days + *seconds) : std::nullopt;
+  const int to_usual = (169 - last - 1) % 100 + 1;  // The usual century starts in 1969.
+  const bool is_usual = to_usual <= widest;
+  if (widest < 10 || (!is_usual && widest < 2 * second)) return {};
+  const int first = (last + widest) % 100;
+  return (is_usual && first < 69 ? 2000 : 1900) + first - (widest - 1) / 2;
 }
 
 std::string time_text(std::int64_t milliseconds, int more_nanoseconds) {

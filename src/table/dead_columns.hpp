@@ -7,7 +7,7 @@
 
 namespace ridgeback::table {
 
-/// The columns that are dead entries of a vector, rising. No fit of the table depends on them.
+/// The columns that are dead entries of a vector, rising.
 inline std::vector<Index> dead_columns(const Schema& schema) {
   Eigen::VectorXd deviations(schema.columns.size());
   std::ranges::transform(schema.columns, deviations.begin(), &Column::deviation);

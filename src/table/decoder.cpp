@@ -6,10 +6,11 @@
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/dates.hpp"
-#include "table/dead_columns.hpp"
 #include "table/judge.hpp"
-#include "table/measures.hpp"
+#include "table/missing_codes.hpp"
+#include "table/numerals.hpp"
 #include "table/text_map.hpp"
+#include "table/unicode.hpp"
 
 namespace ridgeback::table {
 
@@ -71,6 +72,13 @@ struct Decoder::State {
     bool match_by_value = true;  // Unless that would confuse two, such as 4.1 and 4.10.
   };
   std::vector<Levels> levels;
+  std::unordered_map<Index, Reading> readings;
+
+  [[nodiscard]] const Reading& reading_of(Index j) const {
+    static const Reading plain{.unit = ""};
+    const auto found = readings.find(j);
+    return found != readings.end() ? found->second : plain;
+  }
 
   [[noreturn]] void refuse(Place place, Index j, const std::string& fault,
                            const std::string& advice) const {
@@ -92,26 +100,28 @@ struct Decoder::State {
   /// A number, a date or missing.
   [[nodiscard]] double value_of(std::string_view text, Place place, Index j) const {
     const Column& column = schema.columns[j];
-    Meaning meaning = vocabulary.meaning_of(text);
+    const Reading& reading = reading_of(j);
+    Meaning meaning = vocabulary.meaning_of(text, reading);
+    const auto refuse_unit = [&](const std::string& unit) {
+      refuse(place, j, join(quote(text), " is not in ", quote(unit), ", as the training rows were"),
+             "convert the column to that unit");
+    };
     if (meaning.kind == Meaning::Kind::word) {
-      const std::optional<Measure> measure = measure_of(text, vocabulary);
-      const std::string_view unit = usages.contains(j) ? usages.at(j).unit : std::string_view();
-      if (!measure) refuse_kind(text, place, j);
-      if (!measure->suits(unit)) {
-        if (unit.empty()) refuse_kind(text, place, j);
-        refuse(place, j,
-               join(quote(text), " is not in ", quote(unit), ", as the training rows were"),
-               "convert the column to that unit");
-      }
-      meaning = measure->number;
+      const std::optional<Numeral> numeral = Numeral::of(text);
+      if (numeral && reading.unit != "" && !numeral->unit(reading.is_scaled).name.empty())
+        refuse_unit(reading.unit.value_or(""));
+      refuse_kind(text, place, j);
     }
+    if (!reading.currency.empty() && !meaning.currency.empty() &&
+        meaning.currency != reading.currency)
+      refuse_unit(reading.currency);
     const std::optional<Custom> custom = custom_for(meaning, column);
     if (custom) meaning.follow(*custom);
     if (meaning.other) {
       refuse(
           place, j,
           join(quote(text), " could be ", level_of(meaning.cell), " or ", level_of(*meaning.other)),
-          advice_on_readings(meaning, options));
+          advice_on_readings(text, meaning, column.name, options));
     }
     if (meaning.kind == Meaning::Kind::date && custom && meaning.custom == opposite(*custom)) {
       refuse(place, j,
@@ -129,9 +139,7 @@ struct Decoder::State {
     refuse(place, j,
            join("expected a ", column.kind == Column::Kind::date ? "date" : "number", ", found ",
                 quote(text)),
-           text == column.name ? "remove the repeated header"
-                               : join("correct the cell, or give ", option(options, "na", text),
-                                      " if it means missing"));
+           advice_on_cell(text, column.name, column.kind, reading_of(j), options));
   }
 
   /// The level that the text's value would be, if it has one.
@@ -159,6 +167,10 @@ struct Decoder::State {
     if (!found.match_by_value) values.clear();
     if (known.contains("false") && known.contains("true"))
       values.insert({{"0", known.at("false")}, {"1", known.at("true")}});
+    for (const auto& [level, position] : known) {
+      if (std::string same = composed(level); same != level)
+        values.emplace(std::move(same), position);
+    }
     known.insert(values.begin(), values.end());
     return found;
   }
@@ -167,7 +179,8 @@ struct Decoder::State {
   [[nodiscard]] double level_named(std::string_view text, Index j, bool& is_missing) const {
     const TextMap& known = levels[j].positions;
     if (const auto found = known.find(text);
-        found != known.end() && !text.empty() && options.na.empty())
+        found != known.end() && !text.empty() &&
+        (options.na.empty() || !vocabulary.level_named(text, true).empty()))
       return found->second;
     const std::string level = vocabulary.level_named(text);
     is_missing = level.empty();
@@ -185,24 +198,44 @@ struct Decoder::State {
       if (is_text(cell)) return level_named(batch.text(cell), j, is_missing);
       return level_named(is_blank(cell) ? "" : level_of(cell), j, is_missing);
     }
-    if (is_text(cell)) cell = value_of(batch.text(cell), batch.place(row), j);
+    const Reading& reading = reading_of(j);
+    if (is_text(cell)) {
+      cell = value_of(batch.text(cell), batch.place(row), j);
+    } else if (!std::isnan(cell) && !reading.pattern.empty()) {
+      cell = value_of(level_of(cell), batch.place(row), j);
+    }
     is_missing = is_blank(cell) || vocabulary.is_missing(cell);
     if (is_missing) return missing_cell;
     if (is_date(cell) != (column.kind == Column::Kind::date))
       refuse_kind(level_of(cell), batch.place(row), j);
-    return is_date(cell) ? days_of(cell) : cell;
+    if (is_date(cell)) cell = days_of(cell);
+    is_missing = std::ranges::count(reading.codes, cell) > 0 ||
+                 (!reading.is_given && is_new_code(cell, column));
+    return is_missing ? missing_cell : cell;
   }
 };
 
 Decoder::Decoder(const Schema& schema, const Source& source, std::vector<Index> columns,
                  std::unordered_map<Index, Usage> usages, const CellOptions& options,
                  Request& request) {
-  std::vector<Index> positions(columns.size());
+  std::vector<Index> positions(columns.size(), unread);
   std::vector<std::string> na = schema.missing_texts;
   na.insert(na.end(), options.na.begin(), options.na.end());
-  for (std::size_t j = 0; j < columns.size(); ++j) {
-    positions[j] =
-        columns[j] == unread ? unread : request.add(columns[j], schema.columns[j].is_category());
+  const Readings given = readings_given(source, options);
+  std::unordered_map<Index, Reading> readings;
+  for (Index j = 0; j < std::ssize(columns); ++j) {
+    if (columns[j] == unread) continue;
+    const Heading& heading = source.headings()[columns[j]];
+    const auto saved = schema.readings.find(schema.columns[j].name);
+    const auto now = given.find(heading.name);
+    bool as_text = schema.columns[j].is_category();
+    if (saved != schema.readings.end() || now != given.end()) {
+      Reading& reading = readings[j] = saved != schema.readings.end() ? saved->second : Reading();
+      if (now != given.end()) reading.take(now->second);
+      if (!reading.unit) reading.unit = "";
+      as_text |= reading.needs_text(heading.type != Heading::Type::unknown);
+    }
+    positions[j] = request.add(columns[j], as_text);
   }
   auto state =
       std::make_unique<State>(State{schema,
@@ -212,6 +245,7 @@ Decoder::Decoder(const Schema& schema, const Source& source, std::vector<Index> 
                                     std::move(usages),
                                     options,
                                     {std::move(na), source.decimal_mark(), options.day_first}});
+  state->readings = std::move(readings);
   for (Index j = 0; j < std::ssize(schema.columns); ++j)
     state->levels.push_back(state->levels_of(j));
   state_ = std::move(state);
@@ -236,10 +270,8 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
     lowest[j] = usage.codes.empty() ? std::max(lowest[j], columns[j].lowest) : INFINITY;
   }
 
-  // Noise in a dead entry is far from its range, but the model does not use it.
-  for (const Index j : dead_columns(state_->schema)) {
-    lowest[j] = std::min(lowest[j], -1.0);
-    highest[j] = std::max(highest[j], 1.0);
+  for (const auto& [j, reading] : state_->readings) {
+    if (!reading.codes.empty()) lowest[j] = std::max(lowest[j], columns[j].lowest);
   }
 
   Surprises found;
@@ -281,6 +313,8 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
       } else if (const auto codes = usages[j].codes;
                  !codes.empty() && !std::ranges::binary_search(codes, cell)) {
         note(found.unseen, unseen, j);
+      } else if (usages[j].is_idle) {
+        continue;  // Noise in it is far from its range, and does no harm.
       } else if (cell <= usages[j].above || cell < column.lowest - reach(column) ||
                  cell > column.highest + reach(column)) {
         note(found.far, far, j);

@@ -17,7 +17,6 @@ struct Encoding {
   std::shared_ptr<const Terms> terms;
   std::vector<std::string> targets;               ///< The columns that it was fitted to.
   std::shared_ptr<const formula::Record> record;  ///< Null unless the terms are a formula's.
-  Units units;
 
   /// Null unless the terms are of that kind.
   [[nodiscard]] const PlainTerms* plain() const {

@@ -6,7 +6,7 @@
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "table/measures.hpp"
+#include "table/affixes.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -17,15 +17,6 @@ using report::join;
 using report::quote;
 
 }  // namespace
-
-/// A column's cells by what they are. Those of two readings count as numbers or dates.
-struct Judge::Census {
-  Index numbers = 0, dates = 0, words = 0, distinct_words = 0;
-  bool has_many_values = false;  // As a measurement has, and a code has not.
-  std::optional<Example> first_number, first_date, first_word, first_open;
-  Meaning open;  // Of the last.
-  bool has_values_in_entries = false;
-};
 
 Judge::Judge(const Source& source, const Roles& roles, const CellOptions& options,
              const Needs& needs, Lexicon& lexicon)
@@ -44,27 +35,6 @@ std::string Judge::other_uses(Index slot) const {
               " leaves it out");
 }
 
-void Judge::read_suffixes(const Tally& tally, Index slot) {
-  if (roles_.slots[slot].as_levels || lexicon_.words(slot).is_abandoned) return;
-  const auto [kind, unit, firsts] = suffixes_of(lexicon_.words(slot), tally, lexicon_.vocabulary());
-  if (kind == Suffixes::Kind::none) return;
-  if (kind == Suffixes::Kind::mixed) {
-    const Example& odd = firsts[firsts.size() > 1 ? 1 : 0];
-    refuse(odd.place, slot,
-           join(quote(odd.text), firsts.size() > 1
-                                     ? join(" has another unit than ", quote(firsts[0].text),
-                                            " in ", source_.describe(firsts[0].place))
-                                     : " has a unit, and other numbers in the column have none"),
-           "write all of the column in one unit" + other_uses(slot));
-  }
-  if (kind == Suffixes::Kind::flags && notes_.empty()) {
-    notes_.push_back(join("letters after a number, as in ", quote(firsts[0].text), " in ",
-                          quote(name(slot)), ", are taken as flags and passed over"));
-  }
-  if (!unit.empty()) units_[name(slot)] = unit;
-  lexicon_.take_measures(slot, tally);
-}
-
 Judge::Census Judge::census(const Survey& survey, Index slot) const {
   const Tally& tally = survey.tallies[slot];
   const Words& words = lexicon_.words(slot);
@@ -80,26 +50,25 @@ Judge::Census Judge::census(const Survey& survey, Index slot) const {
     const Meaning& meaning = words.entries[k].meaning;
     if (meaning.kind == Meaning::Kind::word) {
       found.words += seen.count;
+      found.words_with_digits += std::ranges::any_of(text, is_digit) ? seen.count : 0;
       ++found.distinct_words;
       keep_earlier(found.first_word, seen.first, text);
       continue;
     }
+    found.has_values_in_entries = true;
+    if (meaning.kind == Meaning::Kind::missing) continue;
     const bool is_date = meaning.kind == Meaning::Kind::date;
     (is_date ? found.dates : found.numbers) += seen.count;
     keep_earlier(is_date ? found.first_date : found.first_number, seen.first, text);
-    found.has_values_in_entries = true;
     lowest = is_date ? lowest : std::min(lowest, meaning.cell);
     highest = is_date ? highest : std::max(highest, meaning.cell);
     if (!meaning.other) continue;
     if (!found.first_open || seen.first < found.first_open->place) found.open = meaning;
     keep_earlier(found.first_open, seen.first, text);
   }
+  found.has_fractions = words.first(Custom::point) || words.first(Custom::comma);
   found.has_many_values = highest - lowest > 20 || tally.dates.highest > tally.dates.lowest ||
-                          words.first(Custom::point) || words.first(Custom::comma) ||
-                          found.first_open;
-  // Among plain numbers, 5% could be 5 or 0.05.
-  if (const auto& first = words.first_with_unit; first && 2 * words.with_unit < numbers.count)
-    keep_earlier(found.first_word, first->place, first->text);
+                          found.has_fractions || found.first_open;
   return found;
 }
 
@@ -108,6 +77,8 @@ Kind Judge::kind_of(const Census& census, Index slot) const {
   if (role.as_levels) return Kind::category;
   const Kind usual = census.dates > census.numbers ? Kind::date : Kind::number;
   if (role.role != Role::feature) return Kind::number;
+  const Reading& reading = lexicon_.words(slot).reading;
+  if (reading.is_given) return reading.kind == Reading::Kind::date ? Kind::date : Kind::number;
   const Index values = census.numbers + census.dates, words = census.words;
   if (words == 0) {
     // A frame that stores whole numbers as text means them as codes.
@@ -116,9 +87,12 @@ Kind Judge::kind_of(const Census& census, Index slot) const {
     return is_code ? Kind::category : usual;
   }
   // Rooms "1", "2" and "3+" are levels, and so are tickets of which a quarter have letters.
+  const bool are_codes =
+      2 * census.words_with_digits > words && !census.has_fractions && usual == Kind::number;
   const bool are_strays = (words <= 5 && words < values) || 20 * words <= values + words ||
                           (census.has_many_values &&
-                           (4 * words < values || (census.distinct_words <= 3 && values > 20)));
+                           (4 * words < values || (words < values && values > 20 && !are_codes) ||
+                            (census.distinct_words <= 3 && values > 20)));
   return are_strays ? usual : Kind::category;
 }
 
@@ -129,59 +103,6 @@ std::optional<Custom> Judge::custom_of(Index slot, Custom either) const {
   const auto is_shown = [&](Custom custom) { return is_shown_[static_cast<int>(custom)]; };
   if (is_shown(either) == is_shown(other)) return {};
   return is_shown(either) ? either : other;
-}
-
-std::string advice_on_readings(const Meaning& meaning, const CellOptions& options) {
-  if (meaning.kind == Meaning::Kind::date) {
-    return join("give ", option(options, "date-order", "dmy"), " if the day comes first, or ",
-                option(options, "date-order", "mdy"));
-  }
-  if (!options.names_flags) return "convert the column to numbers";
-  return "give --decimal , if the comma is a decimal mark, or --decimal . if it groups thousands";
-}
-
-void Judge::require_one_reading(const Census& census, Index slot) const {
-  const bool is_date = kinds_[slot] == Kind::date;
-  const Custom either = is_date ? Custom::day_first : Custom::point;
-  const Words& words = lexicon_.words(slot);
-  const std::optional<Example>&one = words.first(either), &other = words.first(opposite(either));
-  if (one && other) {
-    const auto& [earlier, later] =
-        std::minmax(*one, *other, [](auto& a, auto& b) { return a.place < b.place; });
-    refuse(later.place, slot,
-           join(quote(later.text),
-                is_date ? " has day and month in another order than "
-                        : " has another decimal mark than ",
-                quote(earlier.text), " in ", source_.describe(earlier.place)),
-           "write all of the column in one way");
-  }
-  const std::optional<Custom> given = lexicon_.vocabulary().custom_for(Meaning::Kind::date);
-  if (const auto& against = words.first(opposite(given.value_or(either)));
-      is_date && given && against) {
-    refuse(
-        against->place, slot,
-        join(quote(against->text), " is no date in the order of ", option(options_, "date-order")),
-        "give the other order");
-  }
-  if (census.first_open && !custom_of(slot, either)) {
-    refuse(census.first_open->place, slot,
-           join(quote(census.first_open->text), " could be ", level_of(census.open.cell), " or ",
-                level_of(census.open.other.value_or(0)), ", and no other cell settles it"),
-           advice_on_readings(census.open, options_));
-  }
-}
-
-/// Read as years, the days of a month run from about 2001 to about 2031.
-void Judge::require_months(const Tally& tally, Index slot) const {
-  const auto start_of = [](int year) { return std::floor(365.25 * (year - 1970)); };
-  const std::optional<Example>& first = lexicon_.words(slot).first_possible_day;
-  const Spread& days = tally.dates;
-  if (!first || days.lowest < start_of(2001) || days.lowest >= start_of(2008) ||
-      days.highest < start_of(2028) || days.highest >= start_of(2032))
-    return;
-  refuse(first->place, slot,
-         join(quote(first->text), " could be a month and its year, or a month and a day"),
-         "write the year in full" + other_uses(slot));
 }
 
 bool Judge::has_lost_spelling(const Tally& tally, const Census& census, Index slot) const {
@@ -195,15 +116,15 @@ bool Judge::has_lost_spelling(const Tally& tally, const Census& census, Index sl
 
 std::string Judge::advice_on_stray(const Census& census, Index slot,
                                    const std::string& text) const {
-  if (text == name(slot)) return "remove the repeated header";
   const Role role = roles_.slots[slot].role;
   if (role == Role::target && census.numbers == 0) {
     if (census.dates > 0) return "give the target as a number, such as a count of days";
     return options_.names_flags ? "to predict classes, add --classify"
                                 : "to predict classes, use RidgeClassifierCV";
   }
-  return join("correct the cell, or give ", option(options_, "na", text), " if it means missing",
-              other_uses(slot));
+  const Reading& reading = lexicon_.words(slot).reading;
+  return advice_on_cell(text, name(slot), kinds_[slot], reading, options_) +
+         (text == name(slot) || reading.is_given ? "" : other_uses(slot));
 }
 
 bool Judge::settle(const Survey& survey) {
@@ -215,13 +136,15 @@ bool Judge::settle(const Survey& survey) {
     const Tally& tally = survey.tallies[slot];
     const Words& words = lexicon_.words(slot);
     const bool is_plain = tally.entries.empty() && tally.dates.count == 0 && words.with_unit == 0 &&
+                          words.currencies.empty() && !words.reading.is_given &&
                           !words.first(Custom::comma) && heading(slot).type != Heading::Type::text;
     if (!is_plain || roles_.slots[slot].as_levels) {
-      read_suffixes(tally, slot);
+      choose_reading(tally, slot);
       const Census& found = mixed.emplace_back(slot, census(survey, slot)).second;
       const Kind kind = kinds_[slot] = kind_of(found, slot);
       if (kind == Kind::category) {
-        units_.erase(name(slot));
+        if (found.has_many_values && found.first_word && found.numbers > found.words)
+          note_unread(*found.first_word, slot);
         continue;
       }
       for (const auto& other :
@@ -243,7 +166,11 @@ bool Judge::settle(const Survey& survey) {
   for (const auto& [slot, found] : mixed) {
     const bool as_levels = kinds_[slot] == Kind::category;
     if (!as_levels) require_one_reading(found, slot);
-    if (kinds_[slot] == Kind::date) require_months(survey.tallies[slot], slot);
+    if (kinds_[slot] == Kind::number) require_one_scale(found, slot);
+    if (kinds_[slot] == Kind::date) {
+      require_months(survey.tallies[slot], slot);
+      revises |= choose_century(slot);
+    }
     if (lexicon_.words(slot).is_abandoned) continue;
     if (as_levels && has_lost_spelling(survey.tallies[slot], found, slot))
       respelled_.push_back(slot);

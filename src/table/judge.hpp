@@ -19,13 +19,18 @@ class Judge {
   bool settle(const Survey& survey);
   /// The categories in which values were read from text that may have said more, as 4.10 does.
   [[nodiscard]] const std::vector<Index>& respelled() const { return respelled_; }
-  [[nodiscard]] const Units& units() const { return units_; }
+  /// Those of the columns that are no categories, where they have anything to say.
+  [[nodiscard]] Readings readings() const;
+  [[nodiscard]] Column::Kind kind(Index slot) const { return kinds_[slot]; }
   /// What the user should know of how it settled, a sentence each.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
   /// The rest takes a survey of revised cells.
-  [[nodiscard]] std::optional<Account::Reason> reason_to_leave_out(const Survey& survey,
-                                                                   Index slot) const;
+  [[nodiscard]] std::optional<Account::Reason> reason_to_leave_out(const Survey& survey, Index slot,
+                                                                   Index dropped_rows) const;
+  /// What the user should know of a feature that stays.
+  [[nodiscard]] std::optional<std::string> note_on(const Survey& survey, Index slot,
+                                                   Index dropped_rows) const;
   /// `positions` receives each entry's level, or NaN if no row has it.
   [[nodiscard]] Column column(const Survey& survey, Index slot,
                               std::vector<double>& positions) const;
@@ -37,8 +42,21 @@ class Judge {
   [[nodiscard]] const std::string& name(Index slot) const { return heading(slot).name; }
 
  private:
-  struct Census;
-  void read_suffixes(const Tally& tally, Index slot);
+  /// A column's cells by what they are. Those of two readings count as numbers or dates.
+  struct Census {
+    Index numbers = 0, dates = 0, words = 0, distinct_words = 0, words_with_digits = 0;
+    bool has_fractions = false;
+    bool has_many_values = false;  // As a measurement has, and a code has not.
+    std::optional<Example> first_number, first_date, first_word, first_open;
+    Meaning open;  // Of the last.
+    bool has_values_in_entries = false;
+  };
+
+  void note_unread(const Example& cell, Index slot);
+  void choose_reading(const Tally& tally, Index slot);
+  void require_one_scale(const Census& census, Index slot) const;
+  /// Returns whether its dates have to move.
+  bool choose_century(Index slot);
   [[nodiscard]] bool has_lost_spelling(const Tally& tally, const Census& census, Index slot) const;
   [[nodiscard]] Census census(const Survey& survey, Index slot) const;
   [[nodiscard]] Column::Kind kind_of(const Census& census, Index slot) const;
@@ -59,20 +77,26 @@ class Judge {
   Lexicon& lexicon_;
   std::vector<Column::Kind> kinds_;
   std::vector<std::string> notes_;
-  Units units_;
+  bool has_noted_marks_ = false;
   std::vector<Index> respelled_;
   std::array<bool, 4> is_shown_{};  // Each Custom, in some column.
 };
 
 /// Whole numbers that could all differ, under the name "id"; or 1, 2, 3 and so on, under a name
-/// that may also be a quantity's. "x" or "year" could be a trend.
-[[nodiscard]] bool counts_rows(std::string name, const Spread& numbers, Index rows);
+/// that says so. "x" or "week number" could be a trend. The dropped rows have left gaps.
+[[nodiscard]] bool counts_rows(std::string_view name, const Spread& numbers, Index rows,
+                               Index dropped_rows);
 /// Whether text with so many levels in so many cells is names.
 [[nodiscard]] bool is_nearly_unique(Index levels, Index filled);
 /// Sets the mean, the deviation and the range.
 void describe_values(const Spread& values, Column& column);
 
 /// What to do about text that has two readings.
-[[nodiscard]] std::string advice_on_readings(const Meaning& meaning, const CellOptions& options);
+[[nodiscard]] std::string advice_on_readings(std::string_view text, const Meaning& meaning,
+                                             const std::string& column, const CellOptions& options);
+/// What to do about text that is not of its column's kind.
+[[nodiscard]] std::string advice_on_cell(std::string_view text, const std::string& column,
+                                         Column::Kind kind, const Reading& reading,
+                                         const CellOptions& options);
 
 }  // namespace ridgeback::table

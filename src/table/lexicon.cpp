@@ -9,7 +9,8 @@
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/batches.hpp"
-#include "table/measures.hpp"
+#include "table/dates.hpp"
+#include "table/guess.hpp"
 #include "table/text_map.hpp"
 
 namespace ridgeback::table {
@@ -24,10 +25,9 @@ struct Lexicon::Column {
   Index texts_seen = 0, distinct_words = 0, bytes = 0;
   std::optional<Custom> mark, order;
   bool as_levels = false;
-  // Of very many different words, numbers in one unit are not held but read.
+  // Of very many different words, those that show a way to read them are not held but read.
   static constexpr Index many_words = 10'000;
-  bool has_sought_unit = false;
-  std::optional<std::string> unit;
+  bool has_guessed = false, moves_dates = false;
 
   [[nodiscard]] std::optional<Custom> shown(Custom either) const {
     if (words.first(either)) return either;
@@ -42,22 +42,43 @@ struct Lexicon::Column {
   }
 };
 
-Lexicon::Lexicon(const Source& source, std::vector<Slot> slots, const CellOptions& options)
+Lexicon::Lexicon(const Source& source, const Roles& roles, const CellOptions& options)
     : source_(source),
-      slots_(std::move(slots)),
+      slots_(roles.slots),
       options_(options),
       vocabulary_(options.na, source.decimal_mark(), options.day_first),
-      columns_(slots_.size()) {}
+      columns_(slots_.size()) {
+  for (std::size_t slot = 0; slot < slots_.size() && !roles.readings.empty(); ++slot) {
+    const auto given = roles.readings.find(source.headings()[slots_[slot].column].name);
+    if (given == roles.readings.end()) continue;
+    columns_[slot].words.reading = given->second;
+    if (!given->second.pattern.empty()) with_patterns_.push_back(Index(slot));
+  }
+}
 
 Lexicon::~Lexicon() = default;
 
 const Words& Lexicon::words(Index slot) const { return columns_[slot].words; }
+
+bool Lexicon::is_literal(Index slot) const {
+  const Slot& role = slots_[slot];
+  const Heading::Type type = source_.headings()[role.column].type;
+  const Reading& reading = words(slot).reading;
+  if (reading.is_given) return reading.kind == Reading::Kind::text;
+  return (type == Heading::Type::text || type == Heading::Type::category) &&
+         (role.as_levels || (role.role == Slot::Role::feature && !role.is_label));
+}
 
 void Lexicon::absorb(Batch& batch) {
   const Cells cells = batch.cells();
   for (Index i = 0; vocabulary_.has_missing_numbers() && i < cells.rows; ++i) {
     for (double& cell : std::span(cells.row(i), cells.columns)) {
       if (vocabulary_.is_missing(cell)) cell = missing_cell;
+    }
+  }
+  for (const Index slot : with_patterns_) {
+    for (Index i = 0; i < cells.rows; ++i) {
+      if (double& cell = cells.row(i)[slot]; !std::isnan(cell)) cell = batch.keep(level_of(cell));
     }
   }
   // A reader may give many cells one text. No cell is infinite.
@@ -81,23 +102,22 @@ std::optional<double> Lexicon::value_of(std::string_view text, Place place, Inde
                                         Meaning& meaning, Words& found) const {
   const Column& column = columns_[slot];
   if (slots_[slot].as_levels) return {};
-  meaning = vocabulary_.meaning_of(text);
-  const std::optional<Measure> measure =
-      column.unit && meaning.kind == Kind::word ? measure_of(text, vocabulary_) : std::nullopt;
-  const bool is_measure = measure && measure->suits(column.unit.value_or(""));
-  if (is_measure) meaning = measure->number;
+  const Reading& reading = column.words.reading;
+  meaning = vocabulary_.meaning_of(text, reading);
+  if (meaning.kind == Kind::word) return {};
   if (const auto custom = meaning.other ? column.shown(*meaning.custom) : std::nullopt)
     meaning.follow(*custom);
-  if (meaning.kind == Kind::word || meaning.other) return {};
+  found.note(meaning, place, text);
+  if (meaning.other) return {};
 
-  if (meaning.custom) keep_earlier(found.customs[static_cast<int>(*meaning.custom)], place, text);
-  if (meaning.may_be_day) keep_earlier(found.first_possible_day, place, text);
-  if (meaning.has_unit) keep_earlier(found.first_with_unit, place, text);
-  found.with_unit += meaning.has_unit ? 1 : 0;
+  const bool is_measure =
+      reading.unit && !meaning.is_plain && vocabulary_.meaning_of(text).kind == Kind::word;
+  found.with_unit += meaning.has(Trait::has_unit) ? 1 : 0;
   found.measures += is_measure ? 1 : 0;
   found.has_only_plain_integers &= meaning.is_plain && !meaning.custom;
+  if (meaning.kind == Kind::missing && is_literal(slot)) return {};
   constexpr std::size_t longest_code = 8;  // Longer ones are too many to hold on suspicion.
-  const bool may_be_code = meaning.is_plain && !is_measure && text.size() <= longest_code &&
+  const bool may_be_code = meaning.is_plain && text.size() <= longest_code &&
                            std::ssize(column.words.entries) < most_levels &&
                            is_spelled_as_code(unpadded(text));
   return may_be_code ? std::nullopt : std::optional(meaning.cell);
@@ -118,6 +138,7 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
     if (!is_text(cell)) {
       if (!first_fraction && std::abs(cell) < 0x1p52 && cell != double(Index(cell)))
         first_fraction = {cells.place(i), level_of(cell)};
+      found.note(cell, cells.place(i));
       continue;
     }
     ++texts;
@@ -130,7 +151,8 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
     } else if (Meaning meaning; const auto value = value_of(batch.text(cell), cells.place(i), slot,
                                                             meaning, found)) {
       cell = *value;
-      if (!meaning.has_unit && !column.unit) result = cell;  // Those are counted cell by cell.
+      // Others are counted cell by cell.
+      if (!meaning.has(Trait::has_unit) && !column.words.reading.unit) result = cell;
     } else {
       new_rows.emplace_back(i, meaning);
     }
@@ -149,17 +171,13 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
 void Lexicon::take_in(Index slot, const Words& found) {
   Column& column = columns_[slot];
   Words& words = column.words;
-  const auto merge = [](std::optional<Example>& first, const std::optional<Example>& here) {
-    if (here) keep_earlier(first, here->place, here->text);
-  };
-  for (std::size_t k = 0; k < words.customs.size(); ++k) merge(words.customs[k], found.customs[k]);
-  merge(words.first_with_unit, found.first_with_unit);
-  merge(words.first_possible_day, found.first_possible_day);
-  words.with_unit += found.with_unit;
-  words.measures += found.measures;
-  words.has_only_plain_integers &= found.has_only_plain_integers;
-  if (column.distinct_words > Column::many_words && !std::exchange(column.has_sought_unit, true))
-    column.unit = prevailing_unit(words, vocabulary_);
+  words.add(found);
+  if (column.distinct_words > Column::many_words && !slots_[slot].as_levels && settled_.empty() &&
+      !std::exchange(column.has_guessed, true)) {
+    const Tally each_once{.entries = std::vector<Sightings>(words.entries.size(), {.count = 1})};
+    if (Guess guess = guess_reading(words, each_once); guess.reads())
+      words.reading = std::move(guess.reading);
+  }
   const Slot& role = slots_[slot];
   const bool has_to_stay =
       role.is_chosen || role.is_label || (role.as_levels && role.role != Slot::Role::feature);
@@ -170,7 +188,8 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
   Column& column = columns_[slot];
   if (const auto entry = column.cells.find(text); entry != column.cells.end()) return entry->second;
   if (column.words.is_abandoned) return text_cell(0);
-  std::string level = meaning.other ? std::string(text) : vocabulary_.level_named(text);
+  std::string level =
+      meaning.other ? std::string(text) : vocabulary_.level_named(text, is_literal(slot));
   const bool is_respelled = level != text || level.empty();
   double cell = missing_cell;
   if (!level.empty()) {
@@ -181,6 +200,7 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
       column.distinct_words += meaning.kind == Kind::word ? 1 : 0;
       column.bytes += meaning.kind == Kind::word ? std::ssize(level) : 0;
       column.words.entries.push_back({std::move(level), meaning, !meaning.other});
+      column.words.entries.back().meaning.currency = {};
     }
   }
   if (is_respelled) column.cells.try_emplace(text, cell);
@@ -195,18 +215,31 @@ double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning)
                      "out with ", option(options_, "ignore", name));
 }
 
-void Lexicon::take_measures(Index slot, const Tally& tally) {
+void Lexicon::adopt(Index slot, Reading reading, const Tally& tally) {
   Words& words = columns_[slot].words;
-  words.has_only_plain_integers = false;
+  words.reading = std::move(reading);
   for (std::size_t k = 0; k < tally.entries.size(); ++k) {
     Words::Entry& entry = words.entries[k];
-    const std::optional<Measure> measure = measure_of(entry.text, vocabulary_);
-    if (!measure || tally.entries[k].count == 0) continue;
-    const Meaning& number = entry.meaning = measure->number;
-    if (number.custom && !number.other)
-      keep_earlier(words.customs[static_cast<int>(*number.custom)], tally.entries[k].first,
-                   entry.text);
+    if (entry.meaning.kind != Kind::word || tally.entries[k].count == 0) continue;
+    entry.meaning = vocabulary_.meaning_of(entry.text, words.reading);
+    if (entry.meaning.kind == Kind::word) continue;
+    words.note(entry.meaning, tally.entries[k].first, entry.text);
+    words.with_unit += entry.meaning.has(Trait::has_unit) ? tally.entries[k].count : 0;
+    words.has_only_plain_integers = false;
+    entry.meaning.currency = {};
   }
+}
+
+void Lexicon::set_century(Index slot, int first_year) {
+  columns_[slot].words.reading.kind = Reading::Kind::date;
+  columns_[slot].words.reading.first_year = first_year;
+  columns_[slot].moves_dates = true;
+  settled_.insert(slot);
+}
+
+void Lexicon::set_codes(Index slot, std::vector<double> codes) {
+  columns_[slot].words.reading.codes = std::move(codes);
+  settled_.insert(slot);
 }
 
 void Lexicon::settle(Index slot, std::optional<Custom> mark, std::optional<Custom> order,
@@ -214,7 +247,7 @@ void Lexicon::settle(Index slot, std::optional<Custom> mark, std::optional<Custo
   columns_[slot].mark = mark;
   columns_[slot].order = order;
   columns_[slot].as_levels = as_levels;
-  settled_.push_back(slot);
+  settled_.insert(slot);
 }
 
 void Lexicon::revise(const Cells& cells) {
@@ -234,6 +267,11 @@ void Lexicon::revise(const Cells& cells) {
         cell = meaning.cell;
       }
       if (column.as_levels && !is_blank(cell)) cell = enter(slot, level_of(cell), {});
+      const Reading& reading = column.words.reading;
+      if (column.moves_dates && is_date(cell))
+        cell = date_cell(in_century(milliseconds_of(cell), reading.first_year.value_or(0)));
+      if (std::ranges::count(reading.codes, is_date(cell) ? days_of(cell) : cell) > 0)
+        cell = missing_cell;
     }
   }
 }

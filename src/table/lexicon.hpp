@@ -1,53 +1,19 @@
 #pragma once
 
-#include <array>
+#include <set>
 
-#include "table/meaning.hpp"
 #include "table/roles.hpp"
 #include "table/survey.hpp"
+#include "table/words.hpp"
 
 namespace ridgeback::table {
-
-struct Example {
-  Place place;
-  std::string text;
-};
-
-/// Makes `first` this cell, unless it is an earlier one.
-inline void keep_earlier(std::optional<Example>& first, Place place, std::string_view text) {
-  if (!first || place < first->place) first = {place, std::string(text)};
-}
-
-/// What one column's text has shown.
-struct Words {
-  struct Entry {
-    std::string text;
-    /// A word; or a number or date that has two readings, or whose spelling may matter.
-    Meaning meaning;
-    bool keeps_spelling = false;  ///< If it turns out to be a level.
-  };
-  std::vector<Entry> entries;
-  /// For each Custom, the first cell that follows it.
-  std::array<std::optional<Example>, 4> customs;
-  Index with_unit = 0;  ///< Cells, and the first of them.
-  std::optional<Example> first_with_unit;
-  std::optional<Example> first_possible_day;  ///< See DateReadings.
-  Index measures = 0;  ///< Cells that became numbers at once, for all their suffix.
-  bool has_only_plain_integers = true;  ///< Among its numbers, and no missing value spelled out.
-  /// It had too many different words to be a category, and further text is all entry 0.
-  bool is_abandoned = false;
-
-  [[nodiscard]] const std::optional<Example>& first(Custom custom) const {
-    return customs[static_cast<int>(custom)];
-  }
-};
 
 /// Gives text its meaning while the kinds of the columns are still unknown. Words are numbered,
 /// column by column. Several threads may use it at once.
 class Lexicon {
  public:
   /// Borrows the source.
-  Lexicon(const Source& source, std::vector<Slot> slots, const CellOptions& options);
+  Lexicon(const Source& source, const Roles& roles, const CellOptions& options);
   ~Lexicon();
   Lexicon(const Lexicon&) = delete;
   Lexicon& operator=(const Lexicon&) = delete;
@@ -56,8 +22,11 @@ class Lexicon {
   /// entries.
   void absorb(Batch& batch);
 
-  /// Gives the column's entries that are numbers with a suffix the meaning of those numbers.
-  void take_measures(Index slot, const Tally& tally);
+  /// Gives the column's words the meaning that they have when it is read in this way.
+  void adopt(Index slot, Reading reading, const Tally& tally);
+  /// From now on, revise() moves the column's dates to this century, or blanks these codes.
+  void set_century(Index slot, int first_year);
+  void set_codes(Index slot, std::vector<double> codes);
   /// From now on, revise() gives the column's entries of numbers and dates their one value, and
   /// with `as_levels` turns its numbers and dates into words.
   void settle(Index slot, std::optional<Custom> mark, std::optional<Custom> order, bool as_levels);
@@ -65,6 +34,8 @@ class Lexicon {
 
   /// Not while another thread absorbs.
   [[nodiscard]] const Words& words(Index slot) const;
+  /// Whether "NA" may be one of the column's levels, as its format or its reading says.
+  [[nodiscard]] bool is_literal(Index slot) const;
   [[nodiscard]] const Vocabulary& vocabulary() const { return vocabulary_; }
 
  private:
@@ -82,7 +53,8 @@ class Lexicon {
   CellOptions options_;
   Vocabulary vocabulary_;
   std::vector<Column> columns_;
-  std::vector<Index> settled_;
+  std::set<Index> settled_;
+  std::vector<Index> with_patterns_;  // Where a number such as 20240131 is a date's text.
 };
 
 }  // namespace ridgeback::table

@@ -2,12 +2,14 @@
 
 // What the text in a cell stands for.
 
+#include <bitset>
 #include <cmath>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
+#include "table/reading.hpp"
 #include "table/source.hpp"
 
 namespace ridgeback::table {
@@ -16,6 +18,17 @@ namespace ridgeback::table {
 enum class Custom { point, comma, day_first, month_first };
 constexpr Custom opposite(Custom custom) { return Custom(static_cast<int>(custom) ^ 1); }
 
+/// What a value's text shows that only its whole column can judge.
+enum class Trait {
+  has_unit,    ///< A time or a percentage, whose scale other numbers may not share.
+  may_be_day,  ///< See DateReadings, also for the next.
+  short_year,
+  short_clock,  ///< As in 3:45, which is hours or minutes first.
+  long_clock,   ///< As in 1:03:45.
+  odd_clock,    ///< One of those that no program writes for a time of day.
+  count
+};
+
 struct Meaning {
   enum class Kind { missing, number, date, word };
   Kind kind = Kind::word;
@@ -23,8 +36,15 @@ struct Meaning {
   std::optional<Custom> custom;  ///< Under which the text is `cell`, unless it is so under both.
   std::optional<double> other;   ///< What it is under the opposite one, if it is anything.
   bool is_plain = false;         ///< A number as a program writes it.
-  bool has_unit = false;    ///< A time or a percentage, whose scale other numbers may not share.
-  bool may_be_day = false;  ///< See DateReadings.
+  std::bitset<static_cast<std::size_t>(Trait::count)> traits;
+  std::string_view currency;  ///< It borrows the text.
+
+  /// From what the text is under a custom, and under the opposite one.
+  static Meaning of_readings(Kind kind, Custom custom, std::optional<double> usual,
+                             std::optional<double> other);
+
+  void add(Trait trait) { traits.set(static_cast<std::size_t>(trait)); }
+  [[nodiscard]] bool has(Trait trait) const { return traits[static_cast<std::size_t>(trait)]; }
 
   /// Chooses between two readings.
   void follow(Custom chosen) {
@@ -73,15 +93,19 @@ class Vocabulary {
 
   /// Numbers may have grouped digits, a currency sign or a percent sign, and a time is its seconds.
   [[nodiscard]] Meaning meaning_of(std::string_view text) const;
+  /// The same in a column that is read in this way.
+  [[nodiscard]] Meaning meaning_of(std::string_view text, const Reading& reading) const;
   /// The level that text names; empty if it is missing. Padding, no-break spaces, the case of true
-  /// and false, and the way a program writes a number or an interval make no difference.
-  [[nodiscard]] std::string level_named(std::string_view text) const;
+  /// and false, the way accents are stored, and the way a program writes a number or an interval
+  /// make no difference. If it `is_literal`, as where a format has nulls, "NA" is a level too.
+  [[nodiscard]] std::string level_named(std::string_view text, bool is_literal = false) const;
 
   [[nodiscard]] bool has_missing_numbers() const { return !numbers_.empty(); }
   [[nodiscard]] bool is_missing(double number) const;
 
  private:
-  [[nodiscard]] bool is_missing(std::string_view trimmed) const;
+  [[nodiscard]] bool is_missing(std::string_view trimmed, bool is_literal = false) const;
+  [[nodiscard]] Meaning date_in(std::string_view text, const Reading& reading) const;
   [[nodiscard]] std::string interval_named(std::string_view text) const;
 
   std::vector<std::string> texts_;

@@ -8,6 +8,7 @@
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/meaning.hpp"
+#include "table/unicode.hpp"
 #include "table/vectors.hpp"
 
 namespace ridgeback::table {
@@ -63,6 +64,34 @@ std::string option(const CellOptions& options, std::string_view name, std::strin
   return join(keyword, "=", value.empty() ? "" : quote(value));
 }
 
+std::string read_option(const CellOptions& options, std::string_view column, std::string_view how) {
+  if (!options.names_flags) return join("read={", quote(column), ": ", quote(how), "}");
+  const std::string value = join(column, "=", how);
+  const bool is_bare = std::ranges::all_of(value, [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("=_-:.").find(char(c)) != std::string_view::npos;
+  });
+  return "--read " + (is_bare ? value : quote(value));
+}
+
+Readings readings_given(const Source& source, const CellOptions& options) {
+  if (options.read.empty()) return {};
+  const Names names(source);
+  Readings readings;
+  for (const auto& [name, how] : options.read) {
+    const std::optional<Reading> reading = Reading::named(how);
+    if (!reading) {
+      throw InvalidInput(
+          read_option(options, name, how), " is no way to read a column\nhint: give ",
+          "number, amount, decimal-point, decimal-comma, duration, mm:ss, text, date, ",
+          "or a date's pattern with a year, such as %d/%m/%Y or %m/%d/%y from 1930");
+    }
+    for (const Index column : names.select({name}, option(options, "read")))
+      readings[source.headings()[column].name] = *reading;
+  }
+  return readings;
+}
+
 std::string describe(const Source& source, Place place, Index column) {
   return join(source.describe(place), ", column ", column + 1,
               source.has_names() ? join(" (", quote(source.headings()[column].name), ")") : "");
@@ -78,6 +107,15 @@ Index Names::named(const std::string& name, std::string_view wanted_by) const {
   if (found != positions_.end()) return found->second;
   throw InvalidInput(source_.name(), " has no column ", quote(name), ", which ", wanted_by,
                      " asks for\nhint: ", advice_on_unknown(name));
+}
+
+Index Names::matching(const std::string& name, std::string_view wanted_by) const {
+  if (has(name)) return named(name, wanted_by);
+  if (folded_.empty()) {
+    for (const auto& [other, position] : positions_) folded_.emplace(folded(other), position);
+  }
+  const std::string key = folded(name);
+  return folded_.count(key) == 1 ? folded_.find(key)->second : named(name, wanted_by);
 }
 
 std::string Names::advice_on_unknown(const std::string& name) const {
@@ -113,7 +151,7 @@ std::vector<Index> Names::select(const std::vector<std::string>& arguments,
       const char* last = item.data() + item.size();
       const bool is_position = std::from_chars(item.data(), last, position).ptr == last &&
                                position >= 1 && position <= std::ssize(source_.headings());
-      columns.push_back(is_position && !has(item) ? position - 1 : named(item, wanted_by));
+      columns.push_back(is_position && !has(item) ? position - 1 : matching(item, wanted_by));
     }
   }
   return columns;

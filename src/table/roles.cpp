@@ -25,7 +25,8 @@ bool names_rows(const Heading& heading) {
   return heading.is_row_names || std::ranges::count(names, heading.name) > 0;
 }
 
-Roles::Roles(const Source& source, const TableOptions& options, const Needs& needs) {
+Roles::Roles(const Source& source, const TableOptions& options, const Needs& needs)
+    : readings(readings_given(source, options.cells)) {
   using Role = Slot::Role;
   const Names names(source);
   const std::vector<Heading>& headings = source.headings();
@@ -80,18 +81,21 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
   };
   for (Index column = 0; column < std::ssize(headings); ++column) {
     if (claims[column] != unclaimed) continue;
+    const auto given = readings.find(headings[column].name);
+    const bool is_read = given != readings.end();
     const bool is_chosen = !options.features.empty() || is_categorical[column];
     const Needs::Label* label = label_of(column);
     if (label != nullptr && label->left_out && !is_chosen) {
       only_labels.push_back({headings[column].name, *label->left_out});
     } else if (needs.has_features_apart) {
       continue;
-    } else if (!is_chosen && names_rows(headings[column])) {
+    } else if (!is_chosen && !is_read && names_rows(headings[column])) {
       row_names.push_back(column);
     } else {
       const bool as_levels = is_categorical[column] || (label != nullptr && label->is_category) ||
-                             headings[column].type == Heading::Type::category;
-      slots.push_back({column, Role::feature, as_levels, is_chosen});
+                             (is_read ? given->second.kind == Reading::Kind::text
+                                      : headings[column].type == Heading::Type::category);
+      slots.push_back({column, Role::feature, as_levels, is_chosen || is_read});
     }
   }
   features = std::ssize(slots);
@@ -107,12 +111,24 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
     if (labels.back() == std::ssize(slots)) slots.push_back({column, Role::label, true});
     slots[labels.back()].is_label = true;
   }
+  for (Slot& slot : slots) {
+    const Heading& heading = headings[slot.column];
+    const auto given = readings.find(heading.name);
+    if (given == readings.end()) continue;
+    slot.needs_text = given->second.needs_text(heading.type != Heading::Type::unknown);
+    if (slot.as_levels == (given->second.kind == Reading::Kind::text)) continue;
+    throw InvalidInput(read_option(options.cells, heading.name, given->second.how()),
+                       " does not suit the column, which is taken as ",
+                       slot.as_levels ? "levels" : "numbers",
+                       "\nhint: drop one of the options that name it");
+  }
 }
 
 std::vector<Wanted> Roles::wanted() const {
   std::vector<Wanted> columns;
   columns.reserve(slots.size());
-  for (const Slot& slot : slots) columns.push_back({slot.column, slot.as_levels});
+  for (const Slot& slot : slots)
+    columns.push_back({slot.column, slot.as_levels || slot.needs_text});
   return columns;
 }
 

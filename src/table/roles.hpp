@@ -35,9 +35,10 @@ struct Slot {
   enum class Role { feature, target, weight, label };
   Index column = 0;  ///< In the source.
   Role role = Role::feature;
-  bool as_levels = false;  ///< Whatever it holds.
-  bool is_chosen = false;  ///< By name, so it stays even if it looks like row names.
-  bool is_label = false;   ///< All of its values are needed, even if it is no feature.
+  bool as_levels = false;   ///< Whatever it holds.
+  bool is_chosen = false;   ///< By name, so it stays even if it looks like row names.
+  bool is_label = false;    ///< All of its values are needed, even if it is no feature.
+  bool needs_text = false;  ///< For its reading.
 };
 
 /// The features in the source's order, then the targets, any weights, and the labels that are no
@@ -47,6 +48,7 @@ struct Roles {
 
   [[nodiscard]] std::vector<Wanted> wanted() const;
 
+  Readings readings;  ///< As given.
   std::vector<Slot> slots;
   Index features = 0;
   Index targets = 0;

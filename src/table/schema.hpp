@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "table/reading.hpp"
 #include "table/source.hpp"
 
 namespace ridgeback::table {
@@ -38,6 +39,7 @@ struct Column {
 struct Schema {
   std::vector<Column> columns;
   std::vector<std::string> missing_texts;  ///< The user's own spellings of a missing value.
+  Readings readings;                       ///< Also of the targets.
 };
 
 }  // namespace ridgeback::table

@@ -8,7 +8,6 @@
 #include "table/near_levels.hpp"
 #include "table/no_rows.hpp"
 #include "table/store.hpp"
-#include "table/totals.hpp"
 
 namespace ridgeback::table {
 
@@ -38,9 +37,10 @@ Table::Table(std::unique_ptr<Source> source, const TableOptions& options, const 
     survey = survey_again();
     drop_totals(survey);
   }
+  blank_codes(*judge, survey);
   needs.is_part ? choose_features_of_part(*judge, survey) : choose_features(*judge, survey);
   describe_columns(*judge, survey);
-  take_notes(*judge);
+  take_notes(*judge, survey);
   peak_bytes_ = needs.peak_bytes;
   const bool is_decoded = decodings_.empty() && std::ssize(kept_) == roles_.features;
   if (!is_in_memory() || is_decoded) return;
@@ -56,12 +56,12 @@ Survey Table::read(std::optional<Judge>& judge, const Needs& needs) {
   const Index known_pieces = std::ssize(pieces_);
   pieces_.clear();
   firsts_ = {0};
-  account_ = {};
-  totals_.reset();
+  account_ = {.names_flags = options_.cells.names_flags};
+  totals_.clear();
   store_.reset();
   store_ = std::make_unique<Store>(std::ssize(roles_.slots), Index(spare_bytes() / 2),
                                    source_->can_reread());
-  lexicon_ = std::make_unique<Lexicon>(*source_, roles_.slots, options_.cells);
+  lexicon_ = std::make_unique<Lexicon>(*source_, roles_, options_.cells);
   judge.emplace(*source_, roles_, options_.cells, needs, *lexicon_);
 
   Survey survey(std::ssize(roles_.slots), roles_.weights);
@@ -115,21 +115,6 @@ void Table::check_labels_and_weights(const Cells& cells, const Judge& judge) con
   }
 }
 
-void Table::drop_totals(Survey& survey) {
-  if (totals_) return;
-  Cursor cursor;
-  for (const Index row : {rows() - 1, Index{0}}) {
-    const Index piece = piece_of(row);
-    const Cells cells = revised(piece, cursor);
-    const double* cell = cells.row(row - firsts_[piece]);
-    if (!holds_totals(cell, survey, roles_.features)) continue;
-    totals_ = cell[cells.columns];
-    account_.had_totals = true;
-    survey = survey_again();
-    return;
-  }
-}
-
 Survey Table::survey_again() {
   Survey survey(std::ssize(roles_.slots), roles_.weights);
   std::vector<Survey::Part> parts(threads());
@@ -156,7 +141,8 @@ void Table::choose_features(const Judge& judge, Survey& survey) {
   std::ranges::copy(roles_.only_labels, std::back_inserter(account_.left_out));
   const auto leave_out = [&] {
     std::erase_if(kept_, [&](Index slot) {
-      const std::optional<Account::Reason> reason = judge.reason_to_leave_out(survey, slot);
+      const std::optional<Account::Reason> reason =
+          judge.reason_to_leave_out(survey, slot, account_.dropped());
       if (reason) account_.left_out.push_back({judge.name(slot), *reason});
       return reason.has_value();
     });
@@ -167,12 +153,13 @@ void Table::choose_features(const Judge& judge, Survey& survey) {
   const CellOptions& options = options_.cells;
   if (options.missing == Missing::fill) return;
   const auto missing = [&](Index slot) { return survey.tallies[slot].missing; };
+  const std::size_t targets = required_.size();
   std::ranges::copy_if(kept_, std::back_inserter(required_),
                        [&](Index slot) { return missing(slot).count > 0; });
-  if (required_.empty()) return;
+  if (required_.size() == targets) return;
   if (options.missing == Missing::error) {
-    const Index slot =
-        std::ranges::min(required_, {}, [&](Index s) { return missing(s).first.as_cell(); });
+    const Index slot = std::ranges::min(std::span(required_).subspan(targets), {},
+                                        [&](Index s) { return missing(s).first.as_cell(); });
     judge.refuse(missing(slot).first, slot, "the value is missing",
                  join("fill it in, or give ", option(options, "missing", "fill"), " or ",
                       option(options, "missing", "drop")));
@@ -211,6 +198,10 @@ void Table::describe_columns(const Judge& judge, const Survey& survey) {
     return column;
   };
   schema_.missing_texts = options_.cells.na;
+  schema_.readings = judge.readings();
+  for (const Account::LeftOut& column : account_.left_out) {
+    if (part_columns_.empty()) schema_.readings.erase(column.name);
+  }
   for (const Index slot : kept_) schema_.columns.push_back(column_in(slot));
   for (Index slot = 0; slot < std::ssize(roles_.slots); ++slot) {
     if (slot < roles_.features &&
@@ -225,10 +216,13 @@ void Table::describe_columns(const Judge& judge, const Survey& survey) {
   if (std::ranges::all_of(kept_, is_single)) scalar_ = Scalar::float32;
 }
 
-void Table::take_notes(const Judge& judge) {
-  account_.units = judge.units();
+void Table::take_notes(const Judge& judge, const Survey& survey) {
   std::vector<std::string>& notes = account_.notes = source_->notes();
   notes.insert(notes.end(), judge.notes().begin(), judge.notes().end());
+  if (note_on_totals_) notes.push_back(*note_on_totals_);
+  for (const Index slot : kept_) {
+    if (const auto note = judge.note_on(survey, slot, account_.dropped())) notes.push_back(*note);
+  }
   if (const auto note = note_on_near_levels(schema_)) notes.push_back(*note);
   for (const Index slot : judge.respelled()) {
     const Heading& heading = source_->headings()[roles_.slots[slot].column];
@@ -237,6 +231,11 @@ void Table::take_notes(const Judge& judge) {
                          " are levels by value, as 4.10 is 4.1; ",
                          option(options_.cells, "categorical", heading.name), " keeps them apart"));
   }
+  constexpr std::size_t most_notes = 10;
+  if (notes.size() <= most_notes) return;
+  const std::size_t more = notes.size() - (most_notes - 1);
+  notes.resize(most_notes);
+  notes.back() = join(more, " more notes on the table are not shown");
 }
 
 }  // namespace ridgeback::table

@@ -97,7 +97,8 @@ class Table : public std::enable_shared_from_this<Table> {
   void check_labels_and_weights(const Cells& cells, const Judge& judge) const;
   Survey survey_again();
   void drop_totals(Survey& survey);
-  void take_notes(const Judge& judge);
+  void blank_codes(const Judge& judge, Survey& survey);
+  void take_notes(const Judge& judge, const Survey& survey);
   void choose_features(const Judge& judge, Survey& survey);
   void choose_features_of_part(const Judge& judge, Survey& survey);
   void describe_columns(const Judge& judge, const Survey& survey);
@@ -127,7 +128,8 @@ class Table : public std::enable_shared_from_this<Table> {
   std::vector<Index> firsts_{0};  // Each piece's first row, then the number of rows.
   std::vector<Index> kept_;       // The slots of the schema's columns.
   std::vector<Index> required_;   // Those in which a missing cell drops its row.
-  std::optional<double> totals_;  // The place of such a row, as a cell.
+  std::vector<double> totals_;    // The places of such rows, as rising cells.
+  std::optional<std::string> note_on_totals_;
   std::vector<Decoding> decodings_;
   Scalar scalar_ = Scalar::float64;
   Schema schema_;

@@ -64,12 +64,12 @@ Cells Table::revised(Index piece, Cursor& cursor, Piece* record) const {
     if (cells.rows != store_->rows(piece)) fail_changed();
   }
   lexicon_->revise(cells);
-  if (required_.empty() && !totals_) return cells;
+  if (required_.empty() && totals_.empty()) return cells;
   // A piece that is read again has the rows that an earlier survey dropped, so its marks start
   // anew.
   if (record != nullptr && !is_in_memory()) record->is_dropped = record->lacks_target;
   drop_rows(cells, record != nullptr ? &record->is_dropped : nullptr, [&](const double* row) {
-    return row[cells.columns] == totals_ ||
+    return std::ranges::binary_search(totals_, row[cells.columns]) ||
            std::ranges::any_of(required_, [&](Index slot) { return is_blank(row[slot]); });
   });
   return cells;

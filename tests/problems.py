@@ -247,7 +247,8 @@ class Problem:
     def live_columns(self, rows=True, penalty_factor=1):
         """X with zeros for its dead columns."""
         switches = self.objective["fit_intercept"], self.objective["standardize"]
-        dead = dead_columns(self.X * self.x_unit, floats(self.total_weights(rows)), *switches)
+        X = (self.X * self.x_unit).astype(self.X.dtype)
+        dead = dead_columns(X, floats(self.total_weights(rows)), *switches)
         return self.X * ~(dead & (penalty_factor > 0))
 
     def exact(self, rows=True):

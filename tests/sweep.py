@@ -96,6 +96,9 @@ def fits(problem):
         X, shares = problem.X[used], np.sqrt(floats(exact.w[used]))[:, None]
         ours = model.predict(problem.rows(used)[0]).reshape(len(X), -1) / problem.target_units
         sizes = np.linalg.norm(shares * (np.abs(X) @ np.abs(theta.T) + np.abs(intercept)), axis=0)
+        # The intercept is itself a sum of the targets, which may cancel.
+        y = problem.of_targets(problem.y[used]).astype(float)
+        sizes += np.finfo(float).eps / promised * np.linalg.norm(shares * y, axis=0)
         errors = np.linalg.norm(shares * (ours - X @ theta.T - intercept), axis=0)
         error = (errors / np.maximum(sizes, 1e-25)).max()
         yield finding("predictions", alpha, error, promised, model, problem)

@@ -141,7 +141,10 @@ void add_null_part(const Decomposition& decomposition, const VectorXd& alphas,
 }
 
 std::string kernel_warning(const System& system, const MatrixView& z) {
-  const double error = prediction_error(system, column_sums(system.backend(), z).col(1));
+  // The bound is on the weighted rows, and a light one's prediction is less well held.
+  const VectorXd roots = system.host_roots();
+  const double error = prediction_error(system, column_sums(system.backend(), z).col(1)) *
+                       std::clamp(roots.maxCoeff() / roots.minCoeff() / 100, 1.0, 30.0);
   if (error <= promise(system.rows.scalar).validation) return {};
   return "the kernel matrix is so nearly singular that predictions may have a relative error of "
          "1e" +

@@ -48,7 +48,8 @@ bool endangers_validation(const System& system, double error) {
   const Rows& rows = system.rows;
   // Estimates are typical values. Few rows average little out, and make the remedies cheap.
   const auto n = double(rows.positive_rows), d = double(rows.terms);
-  const double margin = n * d * (std::min(n, d) + double(rows.targets)) <= 2e5 ? 300 : 1;
+  const double work = n * d * (std::min(n, d) + double(rows.targets));
+  const double margin = work <= 2e5 ? 300 : work <= 2e6 ? 10 : 1;
   return error * margin > promise(rows.scalar).validation;
 }
 

@@ -41,7 +41,7 @@ Array at_home(const System& system, const Array& result) {
 /// Whether the coefficients are best left as A times z.
 bool factors_pay(const System& system, double condition) {
   const Rows& rows = system.rows;
-  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 ||
+  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 || is_small(rows) ||
       rows.is_mapped || rows.has_low_parts || rows.sparse_entries ||
       !system.covariates.span.empty()) {
     return false;

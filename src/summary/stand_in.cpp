@@ -188,7 +188,8 @@ void StandIn::qualify(Fit& fit) const {
     in_fit = extended_noise / (pivots[rank - 1] + lift);
     // The least norm magnifies the error of a dependency by the ratio of its terms' sizes.
     const double least = (relative.array() > 0).select(relative, relative.maxCoeff()).minCoeff();
-    error = std::max(error, in_fit * (rank < sizes.size() ? 100 * relative.maxCoeff() / least : 1));
+    if (rank < sizes.size()) in_fit *= 100 * relative.maxCoeff() / least;
+    error = std::max(error, in_fit);
   }
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning =

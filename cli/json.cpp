@@ -43,7 +43,7 @@ Json targets_of(const Model& model) {
     // Appended, since inserting by key would search all the earlier keys.
     Json::object_t coefficients;
     coefficients.reserve(terms.size());
-    for (Index term = 0; term < values.rows(); ++term) {
+    for (Index term = 0; term < std::ssize(terms); ++term) {
       coefficients.emplace_back(terms[term], values(term, target));
     }
     targets.push_back(
@@ -147,19 +147,19 @@ Json formula_keys(const Model& model) {
                        {"deviation", effect.deviation},
                        {"degrees_of_freedom", effect.degrees_of_freedom}});
   }
-  const auto& [transform, correction, lowest, highest] = model.encoding->record->response;
+  const formula::Response& response = model.encoding->record->response;
+  const auto [undone, factor, shift] = response.recipe();
   const auto limit = [](double value) {
     return std::abs(value) < std::numeric_limits<double>::max() ? Json(value) : Json();
   };
-  const bool is_root = transform == formula::Transform::sqrt;
-  const double of_logarithm = transform == formula::Transform::log1p ? -1 : 0;
   return {{"formula", formula_of(model)},
           {"response",
-           {{"transform", name_of(transform)},
-            {"factor", is_root ? 1 : std::exp(correction)},
-            {"shift", is_root ? correction : of_logarithm},
-            {"lowest", limit(lowest)},
-            {"highest", limit(highest)}}},
+           {{"transform", response.transform.name()},
+            {"undone", undone},
+            {"factor", factor},
+            {"shift", shift},
+            {"lowest", limit(response.lowest)},
+            {"highest", limit(response.highest)}}},
           {"effects", std::move(effects)}};
 }
 

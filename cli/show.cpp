@@ -43,7 +43,7 @@ std::string table_of(const Model& model) {
   add("(intercept)", model.intercepts);
   const Eigen::MatrixXd coefficients = model.coefficients.to_eigen();
   const std::vector<std::string> terms = job::term_names(model);
-  for (Index term = 0; term < coefficients.rows(); ++term) add(terms[term], coefficients.row(term));
+  for (Index term = 0; term < std::ssize(terms); ++term) add(terms[term], coefficients.row(term));
   const std::string kernel = job::kernel_text(model);
   return (kernel.empty() ? "" : "Kernel: " + kernel + "\n\n") + report::aligned(rows);
 }

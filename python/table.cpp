@@ -78,21 +78,20 @@ void bind_table(nb::module_& module) {
   module.def("explain_table", on_table(explain));
   module.def("formula_of", formula_of);
   module.def("has_own_penalties", job::has_own_penalties);
-  nb::enum_<formula::Transform>(module, "Transform")
-      .value("none", formula::Transform::none)
-      .value("log", formula::Transform::log)
-      .value("log1p", formula::Transform::log1p)
-      .value("sqrt", formula::Transform::sqrt);
   // A formula's response as plain values, which can be pickled.
-  using Response = std::tuple<formula::Transform, double, double, double>;
+  using Response = std::tuple<std::string, double, double, double>;
   module.def("response_of", [](const Model& model) -> std::optional<Response> {
     if (!model.encoding || !model.encoding->record) return {};
     const formula::Response& response = model.encoding->record->response;
     if (response.transform == formula::Transform::none && !response.is_guarded()) return {};
-    return Response{response.transform, response.correction, response.lowest, response.highest};
+    return Response{response.transform.name(), response.correction, response.lowest,
+                    response.highest};
   });
   module.def("respond", [](const Response& response, const MatrixView& sums) {
-    return std::make_from_tuple<formula::Response>(response)(Eigen::VectorXd(sums.to_eigen()));
+    const auto& [transform, correction, lowest, highest] = response;
+    const formula::Response respond{formula::Transform::named(transform), correction, lowest,
+                                    highest};
+    return respond(Eigen::VectorXd(sums.to_eigen()));
   });
   module.def("effects_of", [](const Model& model) {
     nb::list effects;

@@ -86,7 +86,7 @@ class LinearEstimator(BaseEstimator):
     # None unless the fitted penalty is the lasso's or the elastic net's.
     _l1_ratio: float | None = None
     # In a model of a formula: the way from the sum of the terms to the target's units.
-    _response: tuple[_core.Transform, float, float, float] | None = None
+    _response: tuple[str, float, float, float] | None = None
     # scikit-learn's ridge classes drop the targets' axis of coef_ for a y of one column.
     _flattens_one_column = True
 

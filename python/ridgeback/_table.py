@@ -114,7 +114,7 @@ class TableModel:
     def coefficients(self) -> Any:
         """By the terms' names, in the data's units. With several targets, by target first."""
         names = _core.term_names(self._model)
-        columns = np.asarray(self._model.coefficients).T.tolist()
+        columns = np.asarray(self._model.coefficients)[: len(names)].T.tolist()
         return self._by_target([dict(zip(names, column, strict=True)) for column in columns])
 
     @property
@@ -224,7 +224,8 @@ class TableModel:
             return _unpickle, (file.read_bytes(),)
 
     def __repr__(self) -> str:
-        return f"<TableModel of {len(self.columns)} columns and {self._model.terms} terms>"
+        terms = len(_core.term_names(self._model))
+        return f"<TableModel of {len(self.columns)} columns and {terms} terms>"
 
 
 def _unpickle(content: bytes) -> Any:

@@ -20,7 +20,7 @@ struct Product {
   std::vector<Index> cells{0};
   std::vector<double> weights{1};
 
-  void multiply(MarginMaker::Shared margin, Index first_function = 0) {
+  void multiply(MarginMaker::Shared margin, bool drops_reference = false) {
     const Index stride = count_products(margins), count = std::ssize(cells);
     margins.push_back(std::move(margin));
     if (count_products(margins) > Block::most_products) {
@@ -30,7 +30,8 @@ struct Product {
     }
     std::vector<Index> old_cells = std::exchange(cells, {});
     std::vector<double> old_weights = std::exchange(weights, {});
-    for (Index function = first_function; function < margins.back()->width; ++function) {
+    for (Index function = 0; function < margins.back()->width; ++function) {
+      if (drops_reference && function == margins.back()->reference) continue;
       for (Index j = 0; j < count; ++j) cells.push_back(function * stride + old_cells[j]);
       weights.insert(weights.end(), old_weights.begin(), old_weights.end());
     }
@@ -104,8 +105,8 @@ Shape::Shape(const Term& term, const MarginMaker& maker) {
       continue;
     }
     resolution = std::max(resolution, factor.resolution);
-    for (const Variable& variable : factor.variables) {
-      if (maker.column(variable).is_category()) {
+    for (const Expression& variable : factor.variables) {
+      if (maker.binder().is_category(variable)) {
         others.push_back({Factor::Kind::plain, {variable}});
       } else {
         axes.push_back({variable, factor.period});
@@ -139,11 +140,11 @@ std::shared_ptr<const Block> make_band(const Shape& shape, Index band, MarginMak
 }
 
 std::shared_ptr<const Block> make_product(const std::vector<Factor>& factors,
-                                          const std::vector<bool>& drops_first,
+                                          const std::vector<bool>& drops_reference,
                                           MarginMaker& maker) {
   Product product;
   for (std::size_t k = 0; k < factors.size(); ++k)
-    product.multiply(maker.of(factors[k]), drops_first[k] ? 1 : 0);
+    product.multiply(maker.of(factors[k]), drops_reference[k]);
   return std::move(product).finish();
 }
 

@@ -12,7 +12,7 @@ namespace ridgeback::formula {
 /// A term with its factors sorted into up to two smooth axes and the rest.
 struct Shape {
   struct Axis {
-    Variable variable;
+    Expression variable;
     double period = 0;
   };
   std::vector<Axis> axes;
@@ -31,9 +31,9 @@ struct Shape {
 [[nodiscard]] std::shared_ptr<const Block> make_band(const Shape& shape, Index band,
                                                      MarginMaker& maker);
 
-/// All products of the factors' functions, without the first level of those marked.
+/// All products of the factors' functions, without the reference level of those marked.
 [[nodiscard]] std::shared_ptr<const Block> make_product(const std::vector<Factor>& factors,
-                                                        const std::vector<bool>& drops_first,
+                                                        const std::vector<bool>& drops_reference,
                                                         MarginMaker& maker);
 
 /// The block's products that the most rows reach, if any do.

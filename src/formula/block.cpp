@@ -55,7 +55,9 @@ bool Block::is_in_user_units() const {
 
 std::vector<Index> Block::columns() const {
   std::set<Index> distinct;
-  for (const auto& margin : margins_) distinct.insert(margin->column);
+  for (const auto& margin : margins_) {
+    for (const Expression* column : columns_in(margin->input)) distinct.insert(column->column);
+  }
   return {distinct.begin(), distinct.end()};
 }
 

@@ -93,7 +93,7 @@ const std::vector<Candidate*>& Catalogue::forms_of(Index place) {
   std::vector<Candidate*>& forms = forms_[place];
   if (!forms.empty()) return forms;
   const table::Column& column = maker_.schema().columns[columns_[place]];
-  const Variable variable{column.name};
+  const Expression variable{column.name};
   const double price = column_price + 0.5 * std::log(double(maker_.schema().columns.size()));
   const auto offer = [&](Factor factor, double extra) {
     forms.push_back(add({{std::move(factor)}}, {place}, price + extra));
@@ -111,7 +111,7 @@ const std::vector<Candidate*>& Catalogue::forms_of(Index place) {
   // Over a narrow range, a logarithm is the line again.
   if (column.kind == table::Column::Kind::number && column.lowest > 0 &&
       column.deviation > 0.3 * column.mean)
-    offer({plain, {{column.name, Transform::log}}}, 0);
+    offer({plain, {call(Operation::log, {variable})}}, 0);
   if (is_whole && column.kind == table::Column::Kind::number && distinct > 3 &&
       distinct <= std::min(most_codes, sample().rows() / 4))
     offer({levels, {variable}}, code_surcharge);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace ridgeback::formula {
 namespace {
 
-/// A product of one function from each of some margins. Those without the indicator of any first
-/// level are linearly independent, so they are a basis in which two codings can be compared.
+/// A product of one function from each of some margins. Those without the indicator of any
+/// reference level are linearly independent, so they are a basis in which two codings can be
+/// compared.
 using Monomial = std::map<const Margin*, Index>;
 
 Monomial monomial_of(const Block& block, Index cell) {
@@ -19,18 +21,19 @@ Monomial monomial_of(const Block& block, Index cell) {
   return monomial;
 }
 
-bool is_first_level(const Monomial::value_type& factor) {
-  return factor.first->kind == Margin::Kind::levels && factor.second == 0;
+bool is_reference(const Monomial::value_type& factor) {
+  return factor.first->kind == Margin::Kind::levels && factor.second == factor.first->reference;
 }
 
-/// A product in that basis, with signs. A first level's indicator is 1 less the other levels'.
+/// A product in that basis, with signs. A reference level's indicator is 1 less the other levels'.
 std::vector<std::pair<Monomial, double>> expanded(const Monomial& product) {
   std::vector<std::pair<Monomial, double>> sum{{{}, 1}};
   for (const auto& factor : product) {
     const std::size_t count = sum.size();
     for (std::size_t k = 0; k < count; ++k) {
-      if (!is_first_level(factor)) sum[k].first.insert(factor);
-      for (Index level = 1; is_first_level(factor) && level < factor.first->width; ++level) {
+      if (!is_reference(factor)) sum[k].first.insert(factor);
+      for (Index level = 0; is_reference(factor) && level < factor.first->width; ++level) {
+        if (level == factor.second) continue;
         Monomial other = sum[k].first;
         other[factor.first] = level;
         const double sign = -sum[k].second;
@@ -42,12 +45,12 @@ std::vector<std::pair<Monomial, double>> expanded(const Monomial& product) {
 }
 
 /// The basis products whose coefficients add up to that of a reference product. Where its block
-/// has all levels of a factor, a level's coefficient is the first level's plus its own contrast.
-std::vector<Monomial> summands(const Monomial& product, const Monomial& first_of_block) {
+/// has all levels of a factor, a level's coefficient is the reference's plus its own contrast.
+std::vector<Monomial> summands(const Monomial& product, const std::set<const Margin*>& whole) {
   std::vector<Monomial> sum(1);
   for (const auto& factor : product) {
-    if (is_first_level(factor)) continue;
-    const bool has_all_levels = is_first_level(*first_of_block.find(factor.first));
+    if (is_reference(factor)) continue;
+    const bool has_all_levels = whole.contains(factor.first);
     const std::size_t count = sum.size();
     for (std::size_t k = 0; k < count; ++k) {
       if (has_all_levels) sum.push_back(Monomial(sum[k]));
@@ -86,9 +89,14 @@ std::vector<Contrast> contrasts_of(const FormulaTerms& terms, const std::vector<
   for (const Part& part : reference) {
     if (part.band) continue;
     const Block& block = *part.block;
-    const Monomial first = monomial_of(block, block.cells()[0]);
+    std::set<const Margin*> whole;
+    for (const Index cell : block.cells()) {
+      for (const auto& factor : monomial_of(block, cell)) {
+        if (is_reference(factor)) whole.insert(factor.first);
+      }
+    }
     for (Index j = 0; j < block.width(); ++j)
-      add(part.names[j], summands(monomial_of(block, block.cells()[j]), first));
+      add(part.names[j], summands(monomial_of(block, block.cells()[j]), whole));
   }
   return contrasts;
 }

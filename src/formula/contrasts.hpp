@@ -1,7 +1,7 @@
 #pragma once
 
 // The lines of a formula's regression table. A penalised model has a term for every level of a
-// category, and the table measures each level from the first, as R and statsmodels do.
+// category, and the table measures each level from the reference, as R and statsmodels do.
 
 #include "formula/layout.hpp"
 #include "ridgeback/inference.hpp"

@@ -68,13 +68,23 @@ class Bundle {
     return VectorXd::Map(means.data(), std::ssize(means));
   }
 
-  /// Whether some part reads the column by a margin of one of these kinds.
-  [[nodiscard]] bool reads(Index column, std::initializer_list<Margin::Kind> kinds) const {
+  /// Whether a margin of some part passes the test.
+  template <class Test>
+  [[nodiscard]] bool has_margin(Test test) const {
     return std::ranges::any_of(parts, [&](Index part) {
-      return std::ranges::any_of(block(part).margins(), [&](const auto& margin) {
-        return margin->column == column && std::ranges::count(kinds, margin->kind) > 0;
-      });
+      return std::ranges::any_of(block(part).margins(),
+                                 [&](const auto& margin) { return test(*margin); });
     });
+  }
+
+  /// The rows on which all its terms have a value, as 1/x has none at 0.
+  [[nodiscard]] MatrixXd defined_rows(const MatrixXd& cells) const {
+    std::vector<Index> rows;
+    for (Index i = 0; i < cells.rows(); ++i) {
+      if (!has_margin([&](const Margin& margin) { return margin.refusal(cells, i).has_value(); }))
+        rows.push_back(i);
+    }
+    return cells(rows, all);
   }
 
  private:
@@ -91,19 +101,24 @@ struct Stops {
   std::vector<double> values;  // Levels come commonest first, and numbers rise.
 };
 
-Stops stops_along(Index column, const Bundle& bundle, const Sample& rows) {
+Stops stops_along(Index column, bool is_category, const Bundle& bundle, const Sample& rows) {
   std::map<double, Index> counts;
   for (const double cell : rows.cells.col(column)) {
     if (!std::isnan(cell)) ++counts[cell];
   }
-  using enum Margin::Kind;
-  Stops stops{column,
-              counts.size() <= 2 || !bundle.reads(column, {powers, orthogonal, waves, hats})};
+  const auto reads_codes = [&](const Margin& margin) {
+    return margin.has_codes() && margin.input.column == column;
+  };
+  const auto reads_number = [&](const Margin& margin) {
+    return !margin.has_codes() && margin.kind != Margin::Kind::is_missing &&
+           std::ranges::count(columns_in(margin.input), column, &Expression::column) > 0;
+  };
+  Stops stops{column, counts.size() <= 2 || is_category || !bundle.has_margin(reads_number)};
   for (const auto& [value, count] : counts) stops.values.push_back(value);
   if (stops.are_levels) {
     std::ranges::stable_sort(stops.values, std::greater{},
                              [&](double value) { return counts[value]; });
-  } else if (!bundle.reads(column, {levels})) {
+  } else if (!bundle.has_margin(reads_codes)) {
     // Codes have an effect only at their own values, which the model holds anyway.
     stops.values = grid_over(rows.cells.col(column), curve_points);
   }
@@ -133,7 +148,8 @@ class Tracer {
   void trace(const std::vector<Index>& columns, Effect& effect) const {
     std::vector<Stops> axes;
     axes.reserve(columns.size());
-    for (const Index column : columns) axes.push_back(stops_along(column, bundle_, rows_));
+    for (const Index column : columns)
+      axes.push_back(stops_along(column, schema_.columns[column].is_category(), bundle_, rows_));
     // Numbers go along the axis, or else the column with more levels.
     std::ranges::stable_sort(axes, std::greater{}, [](const Stops& s) {
       return std::pair(!s.are_levels, s.are_levels ? s.values.size() : 0);
@@ -165,6 +181,7 @@ class Tracer {
   }
 
   [[nodiscard]] Trace at(const MatrixView& cells) const {
+    if (cells.rows == 0) return {};
     Trace trace{.values = bundle_.values(cells).array() - mean_};
     if (root_.size() > 0)
       trace.errors = (bundle_.times(cells, root_).rowwise() - centre_.transpose()).rowwise().norm();
@@ -175,14 +192,15 @@ class Tracer {
                             std::optional<std::pair<Index, double>> held = {}) const {
     const std::vector<double> values = axis.are_levels ? commonest(axis, most_levels) : axis.values;
     const Index count = std::ssize(values);
-    MatrixXd cells(count, rows_.cells.cols());  // The other columns are never read.
+    MatrixXd cells = MatrixXd::Zero(count, rows_.cells.cols());  // Other columns are not read.
     cells.col(axis.column) = VectorXd::Map(values.data(), count);
     if (held) cells.col(held->first).setConstant(held->second);
+    cells = bundle_.defined_rows(cells);
     Trace trace = at(cells);
     trace.x = cells.col(axis.column);
-    for (Index k = 0; axis.are_levels && k < count; ++k) {
-      trace.labels.push_back(label(axis.column, values[k]));
-      trace.x[k] = double(k + 1);
+    for (Index k = 0; axis.are_levels && k < cells.rows(); ++k) {
+      trace.labels.push_back(label(axis.column, trace.x[k]));
+      trace.x[k] = double(std::ranges::find(values, trace.x[k]) - values.begin() + 1);
     }
     return trace;
   }
@@ -204,12 +222,13 @@ class Tracer {
       for (Index i = 0; i < around.rows(); ++i) around(i, j) = counts.block<3, 3>(i, j).sum();
     }
     const double enough = std::min(3.0, around.maxCoeff());
-    MatrixXd cells((around.array() >= enough).count(), rows_.cells.cols());
+    MatrixXd cells = MatrixXd::Zero((around.array() >= enough).count(), rows_.cells.cols());
     for (Index k = 0, point = 0; k < around.size(); ++k) {
       if (around(k) < enough) continue;
       cells(point, across) = xs[k % around.rows()];
       cells(point++, up) = ys[k / around.rows()];
     }
+    cells = bundle_.defined_rows(cells);
     Trace trace = at(cells);
     trace.x = cells.col(across);
     trace.y = cells.col(up);
@@ -291,6 +310,7 @@ void add_effects(Record& record, const FormulaTerms& terms, const VectorXd& coef
       effect.share = std::pow(effect.deviation / whole, 2);
       if (rank < most_traced && columns.size() <= 2)
         Tracer(bundle, effect.mean, posterior, schema, rows).trace(columns, effect);
+      std::erase_if(effect.traces, [](const Trace& trace) { return trace.x.size() == 0; });
     }
     record.effects.push_back(std::move(effect));
   }

@@ -7,7 +7,7 @@
 namespace ridgeback::formula {
 
 FormulaTerms::FormulaTerms(std::vector<Part> parts) : parts_(std::move(parts)) {
-  std::set<std::pair<Index, Transform>> known;
+  std::set<const Margin*> known;
   for (const Part& part : parts_) {
     const Block& block = *part.block;
     const Index first = firsts_.emplace_back(std::ssize(names_));
@@ -16,9 +16,8 @@ FormulaTerms::FormulaTerms(std::vector<Part> parts) : parts_(std::move(parts)) {
     if (block.is_sparse()) entries_a_row_ += block.entries_a_row();
     for (Index j = 0; !block.is_sparse() && j < block.width(); ++j) dense_.push_back(first + j);
     for (const auto& margin : block.margins()) {
-      if (margin->transform != Transform::none &&
-          known.emplace(margin->column, margin->transform).second)
-        transformed_.push_back(margin.get());
+      if (!margin->input.is_column() && known.insert(margin.get()).second)
+        computed_.push_back(margin.get());
     }
   }
   if (!parts_.empty()) return;
@@ -32,7 +31,7 @@ Index FormulaTerms::most_entries(const MatrixView& cells) const {
     for (const auto& margin : part.block->margins()) {
       if (!part.block->is_sparse() || margin->kind != Margin::Kind::levels) continue;
       for (Index i = 0; i < cells.rows; ++i) {
-        if (margin->level_of(cell_at(cells, i, margin->column)) < 0) entries += part.block->width();
+        if (margin->level_of(evaluate(margin->input, cells, i)) < 0) entries += part.block->width();
       }
     }
   }
@@ -71,12 +70,10 @@ void FormulaTerms::write(const MatrixView& cells, const Output& output) const {
   }
 }
 
-std::optional<FormulaTerms::Refusal> FormulaTerms::refusal(const MatrixView& cells) const {
+std::optional<Refusal> FormulaTerms::refusal(const MatrixView& cells) const {
   for (Index i = 0; i < cells.rows; ++i) {
-    for (const Margin* margin : transformed_) {
-      const double cell = cell_at(cells, i, margin->column);
-      if (!is_in_domain(margin->transform, cell))
-        return Refusal{i, margin->column, domain_complaint(margin->transform, cell)};
+    for (const Margin* margin : computed_) {
+      if (auto refused = margin->refusal(cells, i)) return refused;
     }
   }
   return {};

@@ -12,7 +12,7 @@ namespace {
 
 using report::join;
 
-/// Chooses which factors of each term lose their first level, by the rule that patsy documents.
+/// Chooses which factors of each term lose their reference level, by the rule that patsy documents.
 /// With all levels, a factor spans both its contrasts and its absence. So a term spans one set of
 /// contrasts for each subset of its factors, and keeps those that no earlier term has.
 class References {
@@ -63,21 +63,41 @@ class References {
   std::set<std::set<std::string>> spanned_;
 };
 
+/// The columns whose gaps leave the variable without a value.
+void add_needed_columns(const Expression& variable, std::set<Index>& columns) {
+  if (variable.is_column()) columns.insert(variable.column);
+  if (variable.operation == Operation::is_missing) return;
+  for (const Expression& operand : variable.operands) add_needed_columns(operand, columns);
+}
+
+/// A term to lay out, and the written one that it is or belongs to.
+struct Entry {
+  Term term;
+  const Term* owner;
+};
+
 class Builder {
  public:
   Builder(const Formula& formula, MarginMaker& maker, const Coding& coding)
       : formula_(formula), maker_(maker), coding_(coding), references_(formula.has_intercept) {}
 
   std::vector<Part> run() && {
+    std::vector<Entry> entries;
     for (const Term& term : formula_.terms) {
       check(term);
       written_.insert(Shape(term, maker_).key());
+      entries.push_back({term, &term});
     }
+    // A curve averages 0, so s(x):g needs g for the levels' heights.
     for (const Term& term : formula_.terms) {
-      const bool is_smooth =
-          std::ranges::count(term.factors, Factor::Kind::smooth, &Factor::kind) > 0;
-      is_smooth ? add_smooth(term) : add_product(term);
+      if (!term.is_smooth() || !term.has_heights) continue;
+      const Term heights{Shape(term, maker_).others};
+      if (!heights.factors.empty() && written_.insert(Shape(heights, maker_).key()).second)
+        entries.push_back({heights, &term});
     }
+    std::ranges::stable_sort(entries, {}, [](const Entry& e) { return e.term.factors.size(); });
+    for (const Entry& entry : entries)
+      entry.term.is_smooth() ? add_smooth(entry.term) : add_product(entry);
     add_missing_indicators();
     std::ranges::stable_partition(parts_,
                                   [](const Part& part) { return part.block->is_in_user_units(); });
@@ -87,7 +107,6 @@ class Builder {
  private:
   void check(const Term& term) const {
     using enum Factor::Kind;
-    constexpr std::size_t most_factors = 8;
     const std::size_t place = term.factors.back().variables[0].place;
     if (term.factors.size() > most_factors)
       formula_.fail(place, join("a product has more than ", most_factors, " factors"),
@@ -98,13 +117,11 @@ class Builder {
     for (const Factor& factor : term.factors) {
       const bool takes_levels = factor.kind == plain || factor.kind == levels ||
                                 (factor.kind == smooth && factor.period == 0);
-      for (const Variable& variable : factor.variables) {
-        if (!maker_.column(variable).is_category() ||
-            (takes_levels && variable.transform == Transform::none))
-          continue;
+      for (const Expression& variable : factor.variables) {
+        if (!maker_.binder().is_category(variable) || takes_levels) continue;
         formula_.fail(variable.place,
-                      join(report::quote(variable.column), " is a category, and ",
-                           report::spelled(text_of(factor)), " needs a number"),
+                      join(report::quote(variable.name), " is a category, and ", text_of(factor),
+                           " needs a number"),
                       "write the column's name alone");
       }
     }
@@ -113,7 +130,10 @@ class Builder {
   [[nodiscard]] std::vector<Index> columns_of(const Term& term) const {
     std::set<Index> columns;
     for (const Factor& factor : term.factors) {
-      for (const Variable& variable : factor.variables) columns.insert(maker_.position(variable));
+      for (const Expression& variable : factor.variables) {
+        for (const Expression* column : columns_in(variable))
+          columns.insert(maker_.binder().position(*column));
+      }
     }
     return {columns.begin(), columns.end()};
   }
@@ -121,61 +141,74 @@ class Builder {
   /// As statsmodels names it.
   [[nodiscard]] std::string name_function(const Factor& factor, const Margin& margin,
                                           Index function, bool is_contrast) const {
-    const table::Column& column = maker_.column(factor.variables[0]);
-    std::string text =
-        factor.kind == Factor::Kind::plain && factor.variables[0].transform == Transform::none
-            ? column.name
-            : text_of(factor);
+    const Expression& variable = factor.variables[0];
+    std::string text = factor.kind == Factor::Kind::plain && variable.is_column() ? variable.name
+                                                                                  : text_of(factor);
     if (factor.kind == Factor::Kind::poly || factor.kind == Factor::Kind::raw_poly)
       return join(text, "[", function + 1, "]");
     if (margin.kind != Margin::Kind::levels) return text;
-    const std::string level = column.is_category() ? column.levels[function]
-                                                   : report::general(margin.knots[function], 15);
+    const std::string level = maker_.binder().is_category(variable)
+                                  ? maker_.schema().columns[margin.input.column].levels[function]
+                              : margin.input.is_condition()
+                                  ? (function == 0 ? "False" : "True")
+                                  : report::general(margin.knots[function], 15);
     return join(text, is_contrast ? "[T." : "[", level.empty() ? "missing" : level, "]");
   }
 
-  void add_factors(const Term& term, const std::vector<Factor>& factors,
-                   const std::vector<bool>& drops_first) {
-    std::shared_ptr<const Block> block = make_product(factors, drops_first, maker_);
+  /// As in R, lest the term be left out in silence.
+  void refuse_single_level(const std::vector<Factor>& factors) const {
+    for (const Factor& factor : factors) {
+      if (!maker_.has_levels(factor) || maker_.of(factor)->width > 1) continue;
+      formula_.fail(factor.variables[0].place,
+                    join(text_of(factor), " has only one level, so it has nothing to compare"),
+                    "take it out of the formula");
+    }
+  }
+
+  void add_factors(const Entry& entry, const std::vector<Factor>& factors,
+                   const std::vector<bool>& drops_reference) {
+    const Term& term = entry.term;
+    std::shared_ptr<const Block> block = make_product(factors, drops_reference, maker_);
+    if (!block && !term.is_from_dot) refuse_single_level(factors);
     if (block && coding_.most_levels && block->is_sparse())
       block = most_used(*block, maker_.sample(), *coding_.most_levels);
     if (!block) return;
-    Part part{block, text_of(term),
+    Part part{block, text_of(*entry.owner),
               term.is_from_dot ? join(".", term.factors.size())
                                : penalty_label(Shape(term, maker_).key(), 0),
-              columns_of(term)};
+              columns_of(*entry.owner)};
     for (Index cell : block->cells()) {
       std::string& name = part.names.emplace_back();
       for (std::size_t k = 0; k < factors.size(); ++k) {
         const Margin& margin = *block->margins()[k];
         report::append(name, k > 0 ? ":" : "",
-                       name_function(factors[k], margin, cell % margin.width, drops_first[k]));
+                       name_function(factors[k], margin, cell % margin.width, drops_reference[k]));
         cell /= margin.width;
       }
     }
     parts_.push_back(std::move(part));
   }
 
-  void add_product(const Term& term) {
-    const std::vector<Factor>& factors = term.factors;
+  void add_product(const Entry& entry) {
+    const std::vector<Factor>& factors = entry.term.factors;
     if (!coding_.by_reference) {
       // A penalty is to treat levels alike, but of two, one says all.
       const bool is_binary = factors.size() == 1 && formula_.has_intercept &&
                              maker_.has_levels(factors[0]) && maker_.of(factors[0])->width == 2;
-      return add_factors(term, factors, std::vector<bool>(factors.size(), is_binary));
+      return add_factors(entry, factors, std::vector<bool>(factors.size(), is_binary));
     }
     unsigned with_levels = 0;
     for (std::size_t k = 0; k < factors.size(); ++k)
       with_levels |= unsigned{maker_.of(factors[k])->kind == Margin::Kind::levels} << k;
     for (const auto [present, whole] : references_.choose(factors, with_levels)) {
       std::vector<Factor> kept;
-      std::vector<bool> drops_first;
+      std::vector<bool> drops_reference;
       for (std::size_t k = 0; k < factors.size(); ++k) {
         if ((present >> k & 1) == 0) continue;
         kept.push_back(factors[k]);
-        drops_first.push_back(((with_levels & ~whole) >> k & 1) != 0);
+        drops_reference.push_back(((with_levels & ~whole) >> k & 1) != 0);
       }
-      add_factors(term, kept, drops_first);
+      add_factors(entry, kept, drops_reference);
     }
   }
 
@@ -207,7 +240,7 @@ class Builder {
     Index count = 0;
     for (std::size_t k = 0; k < term.factors.size(); ++k) {
       if (term.factors[k].variables.size() < 2) continue;
-      for (const Variable& variable : term.factors[k].variables) {
+      for (const Expression& variable : term.factors[k].variables) {
         Term curve = term;
         curve.factors[k].variables = {variable};
         if (written_.insert(Shape(curve, maker_).key()).second) add_bands(term, curve, count);
@@ -218,21 +251,24 @@ class Builder {
 
   void add_missing_indicators() {
     std::set<Index> used;
-    for (const Part& part : parts_) used.insert(part.columns.begin(), part.columns.end());
-    for (const Variable& variable : formula_.without_indicators) {
-      if (!maker_.has(variable)) continue;
-      if (const table::Column& column = maker_.column(variable);
+    for (const Part& part : parts_) {
+      for (const auto& margin : part.block->margins()) add_needed_columns(margin->input, used);
+    }
+    const Binder& binder = maker_.binder();
+    for (const Expression& variable : formula_.without_indicators) {
+      if (!binder.has(variable)) continue;
+      if (const table::Column& column = maker_.schema().columns[binder.position(variable)];
           column.is_category() && column.missing > 0) {
         formula_.fail(variable.place, "a category's missing values are one of its levels",
                       "take this out, and fill those cells or drop their rows");
       }
-      used.erase(maker_.position(variable));
+      used.erase(binder.position(variable));
     }
     for (const Index j : used) {
       const table::Column& column = maker_.schema().columns[j];
       const Term term{{{Factor::Kind::is_missing, {{column.name}}}}, formula_.has_dot};
       if (!column.is_category() && column.missing > 0 && !written_.contains(text_of(term)))
-        add_factors(term, term.factors, {false});
+        add_factors({term, &term}, term.factors, {false});
     }
   }
 
@@ -255,8 +291,10 @@ Formula every_column(const table::Schema& schema) {
   return formula;
 }
 
-std::vector<Part> lay_out(const Formula& formula, MarginMaker& maker, const Coding& coding) {
+std::vector<Part> lay_out(const Formula& formula, MarginMaker& maker, const Coding& coding) try {
   return Builder(formula, maker, coding).run();
+} catch (const Fault& fault) {
+  formula.fail(fault);
 }
 
 }  // namespace ridgeback::formula

@@ -25,7 +25,7 @@ struct Part {
 };
 
 struct Coding {
-  /// Leave out first levels, as R and statsmodels do, so that the terms are independent.
+  /// Leave out reference levels, as R and statsmodels do, so that the terms are independent.
   bool by_reference = false;
   /// Keep at most this many of a category's levels, the commonest, and no product that no row has.
   std::optional<Index> most_levels;
@@ -43,7 +43,8 @@ inline const std::string dot_penalty = ".1";  ///< That of the terms of `.` itse
 [[nodiscard]] std::vector<Part> lay_out(const Formula& formula, MarginMaker& maker,
                                         const Coding& coding);
 
-/// φ of a formula. With no parts it has one term, which is always 0.
+/// φ of a formula. The engine needs a term, so with no parts it has one that is always 0 and is
+/// never shown.
 class FormulaTerms final : public table::Terms {
  public:
   explicit FormulaTerms(std::vector<Part> parts);
@@ -59,18 +60,14 @@ class FormulaTerms final : public table::Terms {
   /// A part's first term.
   [[nodiscard]] Index first_of(Index part) const { return firsts_[part]; }
 
-  struct Refusal {
-    Index row, column;
-    std::string reason;
-  };
-  /// The first cell that lies outside a transform's domain. Only guarded terms can take such.
+  /// For the first row that a margin has no value for. Only guarded terms can take such.
   [[nodiscard]] std::optional<Refusal> refusal(const MatrixView& cells) const;
 
  private:
   std::vector<Part> parts_;
   std::vector<Index> firsts_, dense_;
   std::vector<std::string> names_;
-  std::vector<const Margin*> transformed_;
+  std::vector<const Margin*> computed_;
   Index first_unscaled_ = 0, entries_a_row_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
+#include "report/text.hpp"
 
 namespace ridgeback::formula {
 namespace {
@@ -156,18 +157,26 @@ MatrixXd Values::transposed_times(const Eigen::Ref<const MatrixXd>& matrix, int 
   return result;
 }
 
-Index Margin::level_of(double cell) const {
-  const auto found = std::ranges::lower_bound(knots, cell);
-  return found != knots.end() && *found == cell ? found - knots.begin() : -1;
+Index Margin::level_of(double x) const {
+  const auto found = std::ranges::lower_bound(knots, x);
+  return found != knots.end() && *found == x ? found - knots.begin() : -1;
+}
+
+std::optional<Refusal> Margin::refusal(const MatrixView& cells, Index row) const {
+  if (input.is_column()) return {};
+  const double x = evaluate(input, cells, row);
+  if (x == undefined) return refusal_of(input, cells, row);
+  if (kind != Kind::levels || std::isnan(x) || level_of(x) >= 0) return {};
+  return Refusal{row, columns_in(input).back()->column,
+                 report::join(text_of(input), " is ", report::general(x, 15),
+                              ", which is no level of the training rows\nhint: mend the value, or "
+                              "fit with the outer levels held by pmin() and pmax()")};
 }
 
 Values Margin::on(const MatrixView& cells) const {
   ArrayXd x(cells.rows);
   for (Index i = 0; i < cells.rows; ++i) {
-    const double cell = cell_at(cells, i, column);
-    x[i] = transform == Transform::none    ? cell
-           : is_in_domain(transform, cell) ? apply(transform, cell)
-                                           : lowest;
+    x[i] = input.is_column() ? cell_at(cells, i, input.column) : evaluate(input, cells, i);
     x[i] = std::clamp(x[i], lowest, highest);
   }
   Values values{.width = width};

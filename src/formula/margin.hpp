@@ -1,10 +1,12 @@
 #pragma once
 
-// Functions of one column. Every term of a formula is made of products of these.
+// Functions of one variable: a column, or arithmetic on columns. Every term of a formula is made of
+// products of these.
 
 #include <cstdint>
 #include <limits>
 
+#include "formula/evaluate.hpp"
 #include "formula/formula.hpp"
 
 namespace ridgeback::formula {
@@ -37,15 +39,14 @@ struct Margin {
     orthogonal,  ///< pₖ₊₁ = ((x − knotₖ)pₖ − placeₖpₖ₋₁)/placeₖ₊₁, from p₀ = 1/place₀.
     waves,       ///< Less their means: x, u, sin πu, sin 2πu, …; or a cycle's harmonics, from 1.
     hats,        ///< Piecewise linear in u, at equal steps.
-    levels,      ///< Indicators of the cell's being each knot.
+    levels,      ///< Indicators of x's being each knot.
     is_missing,
   };
   Kind kind = Kind::powers;
-  Index column = 0;  ///< In the schema.
-  Transform transform = Transform::none;
+  Expression input;  ///< x, bound to the schema.
   Index width = 1;
   int first_power = 1;
-  /// A transformed value beyond these counts as the nearer one.
+  /// An x beyond these counts as the nearer one.
   double lowest = std::numeric_limits<double>::lowest();
   double highest = std::numeric_limits<double>::max();
   /// For waves and hats, u runs from 0 to 1 through the places at the knots, or once in a period.
@@ -55,18 +56,19 @@ struct Margin {
   double line_scale = 0;  ///< Of the first wave, x.
   /// The functions' means, which a missing value or a new level takes. Hats take 0.
   std::vector<double> means;
+  Index reference = 0;  ///< The level that others are measured from. A saved model lacks it.
 
   [[nodiscard]] bool is_sparse() const { return kind == Kind::hats || kind == Kind::levels; }
-  /// `cells` are decoded. One outside the transform's domain counts as the lowest.
+  /// `cells` are decoded. An x that is undefined counts as the lowest.
   [[nodiscard]] Values on(const MatrixView& cells) const;
-  /// For levels: the cell's, or −1.
-  [[nodiscard]] Index level_of(double cell) const;
+  /// Why a row has no x, or a computed code that training did not see; if so.
+  [[nodiscard]] std::optional<Refusal> refusal(const MatrixView& cells, Index row) const;
+  /// For levels: that of x, or −1.
+  [[nodiscard]] Index level_of(double x) const;
+  /// Whether its functions are the indicators of a column's own values.
+  [[nodiscard]] bool has_codes() const { return kind == Kind::levels && input.is_column(); }
   /// Whether on() can rely on the sizes, as it cannot in a damaged file.
   [[nodiscard]] bool is_sound() const;
 };
-
-inline double cell_at(const MatrixView& cells, Index row, Index column) {
-  return static_cast<const double*>(cells.data)[row * cells.row_stride + column * cells.col_stride];
-}
 
 }  // namespace ridgeback::formula

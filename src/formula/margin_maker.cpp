@@ -19,30 +19,53 @@ namespace {
 void hold_near(Margin& margin, double least, double most, double guard) {
   if (guard == 0) return;
   const double reach = guard / usual_guard * (most - least);
-  const double below = margin.transform == Transform::none ? reach : (most - least) / 4;
+  const bool has_edge = !definition_of(margin.input.operation).domain.empty();
+  const double below = has_edge ? (most - least) / 4 : reach;
   margin.lowest = std::max(least - below, margin.lowest);
   margin.highest = std::min(most + reach, margin.highest);
+}
+
+/// The position among a margin's codes of one that is written as a number, a truth or a text.
+Index code_named(const Margin& margin, const Expression& level) {
+  const std::optional<double> code = value_named(level);
+  if (const Index found = code ? margin.level_of(*code) : -1; found >= 0) return found;
+  std::vector<std::string> codes(margin.knots.size());
+  std::ranges::transform(margin.knots, codes.begin(), [](double x) { return text_of(number(x)); });
+  throw Fault(level.place, join(text_of(margin.input), " has no level ", text_of(level)),
+              "name one of " + report::listed(codes, 12));
+}
+
+/// x and p if a plain factor is I(x^p) with a small whole p, and else itself and 1. The guard then
+/// holds x, so that x + I(x^2) stays on its parabola.
+std::pair<const Expression*, int> base_and_power(const Factor& factor) {
+  const Expression& whole = factor.variables[0];
+  if (factor.kind != Factor::Kind::plain || whole.operation != Operation::as_is ||
+      whole.operands[0].operation != Operation::power)
+    return {&whole, 1};
+  const std::vector<Expression>& operands = whole.operands[0].operands;
+  const double power = operands[1].operation == Operation::number ? operands[1].number : 0;
+  if (power < 1 || power > highest_degree || power != std::floor(power)) return {&whole, 1};
+  return {operands.data(), static_cast<int>(power)};
 }
 
 }  // namespace
 
 MarginMaker::MarginMaker(const table::Schema& schema, const Sample& sample, Settings settings)
-    : schema_(schema), sample_(sample), settings_(std::move(settings)) {
-  for (const table::Column& column : schema.columns)
-    positions_.emplace(column.name, positions_.size());
-}
+    : schema_(schema), sample_(sample), settings_(std::move(settings)), binder_(schema) {}
 
 bool MarginMaker::has_levels(const Factor& factor) const {
-  return factor.kind == Factor::Kind::levels || column(factor.variables[0]).is_category();
+  const Expression& variable = factor.variables[0];
+  return factor.kind == Factor::Kind::levels ||
+         (factor.kind == Factor::Kind::plain &&
+          (binder_.is_category(variable) || binder_.bind(variable).is_condition()));
 }
 
 /// Calls visit(value, weight) for each training row that has a value.
 template <class Visit>
-void MarginMaker::for_each_value(const Variable& variable, Visit visit) const {
-  const Index at = position(variable);
+void MarginMaker::for_each_value(const Expression& input, Visit visit) const {
   const auto visit_stretch = [&](const Stretch& rows) {
     for (Index i = 0; i < rows.cells.rows; ++i) {
-      const double value = apply(variable.transform, cell_at(rows.cells, i, at));
+      const double value = evaluate(input, rows.cells, i);
       if (!std::isnan(value)) visit(value, rows.weights.empty() ? 1 : cell_at(rows.weights, i, 0));
     }
   };
@@ -51,13 +74,15 @@ void MarginMaker::for_each_value(const Variable& variable, Visit visit) const {
   visit_stretch({0, sample_.cells, sample_.targets, sample_.weights});
 }
 
-const MarginMaker::Tally& MarginMaker::tally(const Variable& variable) {
+const MarginMaker::Tally& MarginMaker::tally(const Expression& variable) {
   const auto [found, is_new] = tallies_.try_emplace(text_of(variable));
   Tally& tally = found->second;
   if (!is_new) return tally;
   std::vector<double> values;
-  for (const double cell : sample_.cells.col(position(variable))) {
-    if (!std::isnan(cell)) values.push_back(apply(variable.transform, cell));
+  const Expression input = binder_.bind(variable);
+  const MatrixView cells(sample_.cells);
+  for (Index i = 0; i < cells.rows; ++i) {
+    if (const double value = evaluate(input, cells, i); !std::isnan(value)) values.push_back(value);
   }
   std::ranges::sort(values);
   for (const double value : values) {
@@ -70,21 +95,25 @@ const MarginMaker::Tally& MarginMaker::tally(const Variable& variable) {
   return tally;
 }
 
-Margin MarginMaker::levels(const Variable& variable) const {
-  Margin margin{.kind = Kind::levels, .column = position(variable)};
-  if (const table::Column& known = column(variable); known.is_category()) {
+Margin MarginMaker::levels(const Factor& factor) const {
+  Margin margin{.kind = Kind::levels, .input = binder_.bind(factor.variables[0])};
+  const Expression& input = margin.input;
+  if (binder_.is_category(input)) {
+    const table::Column& known = schema_.columns[input.column];
+    if (factor.reference) margin.reference = binder_.level_named(input, *factor.reference);
     margin.means = known.shares;
     margin.knots.resize(known.levels.size());
     std::iota(margin.knots.begin(), margin.knots.end(), 0);
   } else {
     constexpr std::size_t most_codes = 100'000;
     std::map<double, double> weights;
+    if (input.is_condition()) weights = {{0, 0}, {1, 0}};
     double total = 0;
-    for_each_value(variable, [&](double value, double weight) {
-      weights[value] += weight;
+    for_each_value(input, [&](double value, double weight) {
+      weights[value + 0.0] += weight;  // Not −0.
       total += weight;
       if (weights.size() <= most_codes) return;
-      throw InvalidInput("C(", report::spelled(variable.column), ") has more than ", most_codes,
+      throw InvalidInput(text_of(factor), " has more than ", most_codes,
                          " levels\nhint: use it as a number");
     });
     if (weights.empty()) weights[0] = 0;
@@ -92,45 +121,50 @@ Margin MarginMaker::levels(const Variable& variable) const {
       margin.knots.push_back(value);
       margin.means.push_back(total > 0 ? weight / total : 0);
     }
+    if (factor.reference) margin.reference = code_named(margin, *factor.reference);
   }
   margin.width = std::ssize(margin.knots);
   return margin;
 }
 
 Margin MarginMaker::polynomial(const Factor& factor) const {
-  const Variable& variable = factor.variables[0];
-  const table::Column& known = column(variable);
-  const bool is_single = factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::power;
+  const auto [base, power] = base_and_power(factor);
   Margin margin{.kind = factor.kind == Factor::Kind::poly ? Kind::orthogonal : Kind::powers,
-                .column = position(variable),
-                .transform = variable.transform,
-                .width = is_single ? 1 : factor.degree,
-                .first_power = factor.kind == Factor::Kind::power ? factor.degree : 1};
+                .input = binder_.bind(*base),
+                .width = factor.kind == Factor::Kind::plain ? 1 : factor.degree,
+                .first_power = power};
+  const Expression& input = margin.input;
+  const table::Column* known =
+      input.is_column() && !binder_.is_category(input) ? &schema_.columns[input.column] : nullptr;
   margin.means.assign(margin.width, 0);
   if (settings_.guard > 0) {
-    double least = apply(variable.transform, known.lowest),
-           most = apply(variable.transform, known.highest);
-    if (!settings_.all_rows) {
-      std::swap(least, most);
-      for_each_value(variable, [&](double value, double) {
-        least = std::min(least, value);
-        most = std::max(most, value);
-      });
+    double least = margin.highest, most = margin.lowest;
+    const auto widen = [&](double value, double) {
+      least = std::min(least, value);
+      most = std::max(most, value);
+    };
+    if (known != nullptr && settings_.all_rows) {
+      least = known->lowest;
+      most = known->highest;
+    } else {
+      for_each_value(input, widen);
     }
-    hold_near(margin, std::min(least, most), std::max(least, most), settings_.guard);
+    if (known != nullptr && least > most)
+      std::tie(least, most) = std::pair(known->lowest, known->highest);
+    if (least <= most) hold_near(margin, least, most, settings_.guard);
   }
   if (margin.kind == Kind::powers) {
-    if (factor.kind == Factor::Kind::plain && variable.transform == Transform::none) {
-      margin.means[0] = known.mean;
+    if (known != nullptr && factor.kind == Factor::Kind::plain && power == 1) {
+      margin.means[0] = known->mean;
     } else {
       double total = 0;
-      for_each_value(variable, [&](double value, double weight) {
+      for_each_value(input, [&](double value, double weight) {
         total += weight;
         if (total == 0) return;
-        double power = std::pow(value, margin.first_power);
+        double raised = std::pow(value, margin.first_power);
         for (double& mean : margin.means) {
-          mean += (power - mean) * (weight / total);
-          power *= value;
+          mean += (raised - mean) * (weight / total);
+          raised *= value;
         }
       });
     }
@@ -140,7 +174,7 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
   // Σ xq²/Σ q², which is the next knot.
   for (Index degree = 0; degree <= margin.width; ++degree) {
     double squares = 0, moment = 0, size = 0;
-    for_each_value(variable, [&](double x, double) {
+    for_each_value(input, [&](double x, double) {
       double before = 0, last = 1;
       for (Index k = 0; k < degree; ++k) {
         const double scaled = last / margin.places[k];
@@ -164,21 +198,20 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
 MarginMaker::Shared MarginMaker::of(const Factor& factor) {
   Shared& margin = made_[text_of(factor)];
   if (margin) return margin;
-  const Variable& variable = factor.variables[0];
+  const Expression& variable = factor.variables[0];
   return margin = std::make_shared<Margin>(factor.kind == Factor::Kind::is_missing
-                                               ? Margin{Kind::is_missing, position(variable)}
-                                           : has_levels(factor) ? levels(variable)
+                                               ? Margin{Kind::is_missing, binder_.bind(variable)}
+                                           : has_levels(factor) ? levels(factor)
                                                                 : polynomial(factor));
 }
 
 /// u lies between a value's rank and its size. Ranks alone would put resolution where the rows are,
 /// but make a long tail a single step.
-Margin MarginMaker::warp(const Variable& variable, double period) {
-  Margin margin{.column = position(variable), .transform = variable.transform, .period = period};
+Margin MarginMaker::warp(const Expression& variable, double period) {
+  Margin margin{.input = binder_.bind(variable), .period = period};
   if (period > 0) return margin;
   const auto& [values, counts] = tally(variable);
-  if (values.size() < 2)
-    return {.column = margin.column, .transform = margin.transform, .knots{0, 1}, .places{0, 1}};
+  if (values.size() < 2) return {.input = margin.input, .knots{0, 1}, .places{0, 1}};
   const double least = values.front(), most = values.back();
   hold_near(margin, least, most, settings_.guard);
   const double rows = std::reduce(counts.begin(), counts.end());
@@ -210,7 +243,7 @@ Margin MarginMaker::warp(const Variable& variable, double period) {
   return margin;
 }
 
-MarginMaker::Shared MarginMaker::waves(const Variable& variable, double period) {
+MarginMaker::Shared MarginMaker::waves(const Expression& variable, double period) {
   Shared& shared = made_[join("waves ", report::general(period, 17), " ", text_of(variable))];
   if (shared) return shared;
   Margin margin = warp(variable, period);
@@ -218,15 +251,18 @@ MarginMaker::Shared MarginMaker::waves(const Variable& variable, double period) 
   const Index distinct = std::ssize(tally(variable).values);
   margin.width = 1 + std::clamp<Index>(distinct - 1, period > 0 ? 2 : 1, most_waves);
   margin.means.assign(margin.width, 0);
-  const Eigen::VectorXd weights =
-      sample_.cells.col(margin.column).array().isNaN().select(0, sample_.weights);
+  Eigen::VectorXd weights = sample_.weights;
+  const MatrixView cells(sample_.cells);
+  for (Index i = 0; i < cells.rows; ++i) {
+    if (std::isnan(evaluate(margin.input, cells, i))) weights[i] = 0;
+  }
   if (weights.sum() > 0)
     Eigen::VectorXd::Map(margin.means.data(), margin.width) =
         margin.on(sample_.cells).transposed_times(weights / weights.sum());
   return shared = std::make_shared<Margin>(std::move(margin));
 }
 
-MarginMaker::Shared MarginMaker::hats(const Variable& variable, double period, Index steps) {
+MarginMaker::Shared MarginMaker::hats(const Expression& variable, double period, Index steps) {
   Shared& shared =
       made_[join("hats ", steps, " ", report::general(period, 17), " ", text_of(variable))];
   if (shared) return shared;

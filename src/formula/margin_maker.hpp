@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "formula/binder.hpp"
 #include "formula/margin.hpp"
 #include "formula/sample.hpp"
-#include "table/schema.hpp"
 
 namespace ridgeback::formula {
 
@@ -24,39 +24,32 @@ class MarginMaker {
 
   [[nodiscard]] const table::Schema& schema() const { return schema_; }
   [[nodiscard]] const Sample& sample() const { return sample_; }
-  [[nodiscard]] bool has(const Variable& variable) const {
-    return positions_.contains(variable.column);
-  }
-  [[nodiscard]] Index position(const Variable& variable) const {
-    return positions_.at(variable.column);
-  }
-  [[nodiscard]] const table::Column& column(const Variable& variable) const {
-    return schema_.columns[position(variable)];
-  }
+  [[nodiscard]] const Binder& binder() const { return binder_; }
   [[nodiscard]] bool has_levels(const Factor& factor) const;
 
-  /// Of a factor that is not smooth. Throws InvalidInput if the column cannot bear it.
+  /// Of a factor that is not smooth. Throws InvalidInput, perhaps a Fault, if the rows cannot bear
+  /// it.
   Shared of(const Factor& factor);
-  Shared waves(const Variable& variable, double period);
-  Shared hats(const Variable& variable, double period, Index steps);
+  Shared waves(const Expression& variable, double period);
+  Shared hats(const Expression& variable, double period, Index steps);
 
   /// The sample's values of a variable, rising, and how many rows have each.
   struct Tally {
     std::vector<double> values, counts;
   };
-  const Tally& tally(const Variable& variable);
+  const Tally& tally(const Expression& variable);
 
  private:
   template <class Visit>
-  void for_each_value(const Variable& variable, Visit visit) const;
-  [[nodiscard]] Margin levels(const Variable& variable) const;
+  void for_each_value(const Expression& input, Visit visit) const;
+  [[nodiscard]] Margin levels(const Factor& factor) const;
   [[nodiscard]] Margin polynomial(const Factor& factor) const;
-  [[nodiscard]] Margin warp(const Variable& variable, double period);
+  [[nodiscard]] Margin warp(const Expression& variable, double period);
 
   const table::Schema& schema_;
   const Sample& sample_;
   Settings settings_;
-  std::map<std::string, Index> positions_;
+  Binder binder_;
   std::map<std::string, Shared> made_;
   std::map<std::string, Tally> tallies_;
 };

@@ -1,13 +1,13 @@
 // Recursive descent. From loosest to tightest, the operators are + and -, * and /, :, and ^.
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "formula/formula.hpp"
+#include "formula/factor_parser.hpp"
+#include "formula/unsupported.hpp"
 #include "report/text.hpp"
 
 namespace ridgeback::formula {
@@ -15,12 +15,19 @@ namespace {
 
 using report::join;
 
-constexpr int deepest = 50, highest_degree = 20, finest = 128;
+constexpr int deepest = 50;
 constexpr std::size_t most_products = 100'000;
+
+/// What a part of the text says of the intercept, as patsy reads it: brackets keep a removal to
+/// themselves, unless they come first.
+enum class Intercept { unsaid, added, removed };
 
 /// Terms in the order first met. a:b and b:a are one.
 class TermSet {
  public:
+  Intercept intercept = Intercept::unsaid;
+  bool is_digit = false;  ///< It is 0 or 1, perhaps in brackets.
+
   /// A term that is named keeps its own penalty, though `.` has it too.
   void add(Term term) {
     const auto [found, is_new] = positions_.emplace(key_of(term), terms_.size());
@@ -33,309 +40,288 @@ class TermSet {
   void add(const TermSet& other) {
     for (const Term& term : other.terms_) add(term);
   }
-  [[nodiscard]] TermSet without(const TermSet& other) const {
-    TermSet rest;
-    for (const Term& term : terms_) {
-      if (!other.positions_.contains(key_of(term))) rest.add(term);
+  void remove(const TermSet& other) {
+    positions_.clear();
+    for (Term& term : std::exchange(terms_, {})) {
+      if (other.positions_.contains(key_of(term))) continue;
+      if (term.is_smooth()) {
+        Term heights = term;
+        std::erase_if(heights.factors,
+                      [](const Factor& f) { return f.kind == Factor::Kind::smooth; });
+        term.has_heights &= !other.positions_.contains(key_of(heights));
+      }
+      add(std::move(term));
     }
-    return rest;
   }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
 
  private:
   static std::string key_of(const Term& term) {
-    Term sorted = term;
-    std::ranges::sort(sorted.factors, {}, [](const Factor& factor) { return text_of(factor); });
-    return text_of(sorted);
+    std::set<std::string> factors;
+    for (const Factor& factor : term.factors) factors.insert(text_of(factor));
+    std::string key;
+    for (const std::string& factor : factors) report::append(key, factor, ":");
+    return key;
   }
 
   std::vector<Term> terms_;
   std::unordered_map<std::string, std::size_t> positions_;
 };
 
-Term product_of(Term left, const Term& right) {
-  for (const Factor& factor : right.factors) {
-    const auto is_same = [&](const Factor& other) { return text_of(other) == text_of(factor); };
-    if (std::ranges::none_of(left.factors, is_same)) left.factors.push_back(factor);
+/// The column a of a term that is is.na(a) alone; else null.
+const Expression* indicated_by(const Term& term) {
+  const Expression& variable = term.factors[0].variables[0];
+  const bool is_indicator = term.factors.size() == 1 &&
+                            term.factors[0].kind == Factor::Kind::plain &&
+                            variable.operation == Operation::is_missing;
+  return is_indicator && variable.operands[0].is_column() ? variable.operands.data() : nullptr;
+}
+
+/// is.na(a) is a condition with two levels. Beside an intercept and in no product, it is just the
+/// indicator that a column with gaps gets anyway.
+void simplify_indicators(Formula& formula) {
+  std::set<std::string> multiplied;
+  for (const Term& term : formula.terms) {
+    for (const Factor& factor : term.factors) {
+      if (term.factors.size() > 1) multiplied.insert(text_of(factor));
+    }
   }
-  left.is_from_dot |= right.is_from_dot;
-  return left;
+  for (Term& term : formula.terms) {
+    const Expression* column = indicated_by(term);
+    if (column != nullptr && formula.has_intercept && !multiplied.contains(text_of(term)))
+      term.factors[0] = {Factor::Kind::is_missing, {*column}};
+  }
+}
+
+[[noreturn]] void refuse_minus(std::size_t place) {
+  throw Fault(place, "this minus has nothing before it to take terms from",
+              "write a - b to leave b out, or I(-b) for its negative");
 }
 
 class Parser {
  public:
-  Parser(std::string text, const std::vector<std::string>& others)
-      : formula_{.text = std::move(text)}, text_(formula_.text), others_(others) {}
+  Parser(Formula& formula, const std::vector<std::string>& others, const FindColumn& find)
+      : formula_(formula), scanner_(formula.text), arithmetic_(scanner_, find), others_(others) {}
 
-  Formula run() && {
-    if (peek() == '~') fail("the target is missing", "name it before the ~, as in price ~ area");
-    formula_.target = variable();
-    formula_.named.clear();
-    expect("~", "write one target, a ~ and the terms, as in price ~ area + s(age)");
-    formula_.terms = sum().terms();
-    if (peek(); at_ < text_.size()) {
-      fail("expected + - * : or the end", "put `backticks` around a name with spaces or signs");
+  void run() {
+    left_side();
+    const TermSet set = sum();
+    if (!scanner_.rest().empty()) {
+      refuse_sign(scanner_, "expected + - * : or the end",
+                  "put `backticks` around a name with spaces or signs");
     }
+    if (formula_.has_intercept == (set.intercept == Intercept::removed)) {
+      throw Fault(last_digit_,
+                  formula_.has_intercept ? "R keeps the intercept here, and statsmodels drops it"
+                                         : "R drops the intercept here, and statsmodels keeps it",
+                  "take this out, and end the formula with - 1 if it is to have no intercept");
+    }
+    if (!formula_.has_intercept && !formula_.has_dot && set.terms().empty())
+      throw Fault(last_digit_, "nothing is left to fit", "add a term, or write ~ 1 for the mean");
+    formula_.terms = set.terms();
     std::ranges::stable_sort(formula_.terms, {}, [](const Term& t) { return t.factors.size(); });
-    return std::move(formula_);
+    simplify_indicators(formula_);
   }
 
  private:
-  [[noreturn]] void fail(const std::string& what, const std::string& hint) const {
-    formula_.fail(at_, what, hint);
-  }
-
-  char peek() {
-    at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());
-    return text_[at_];
-  }
-  bool take(std::string_view sign) {
-    peek();
-    if (text_.compare(at_, sign.size(), sign) != 0) return false;
-    at_ += sign.size();
-    return true;
-  }
-  void expect(std::string_view sign, const std::string& hint) {
-    if (!take(sign)) fail(join("expected ", sign), hint);
-  }
-  std::string word() {
-    peek();
-    const std::size_t first = at_;
-    while (is_name_byte(text_[at_])) ++at_;
-    return text_.substr(first, at_ - first);
-  }
-  /// Takes `wanted` and then `sign`, or neither.
-  bool take_word(std::string_view wanted, std::string_view sign = "") {
-    const std::size_t first = at_;
-    if (word() == wanted && take(sign)) return true;
-    at_ = first;
-    return false;
-  }
-
-  double number() {
-    peek();
-    double value = 0;
-    const auto [end, error] = std::from_chars(&text_[at_], text_.data() + text_.size(), value);
-    if (error != std::errc() || !(value > 0) || !std::isfinite(value))
-      fail("expected a number above 0", "write it in digits");
-    at_ = end - text_.data();
-    return value;
-  }
-  int whole_number(int most) {
-    peek();
-    const std::size_t first = at_;
-    const double value = number();
-    if (value != std::floor(value) || value > most)
-      formula_.fail(first, "this number cannot be used", join("give a whole one, 1 to ", most));
-    return static_cast<int>(value);
-  }
-
-  std::string quoted_name() {
-    const std::size_t first = at_;
-    const char quote = text_[at_++];
-    std::string name;
-    for (; at_ < text_.size() && text_[at_] != quote; ++at_) {
-      if (text_[at_] == '\\' && (text_[at_ + 1] == quote || text_[at_ + 1] == '\\')) ++at_;
-      name += text_[at_];
-    }
-    if (at_++ == text_.size() || name.empty())
-      formula_.fail(first, "this name is empty or never ends",
-                    join("close it with ", std::string{quote}));
-    return name;
-  }
-
-  Variable column() {
-    const char next = peek();
-    Variable result{.place = at_};
-    if (next == '`') {
-      result.column = quoted_name();
-    } else if (take_word("Q", "(")) {
-      if (peek() != '"' && peek() != '\'') fail("expected a name in quotes", "write Q(\"a name\")");
-      result.column = quoted_name();
-      expect(")", "close the bracket");
-    } else {
-      result.column = word();
-      if (result.column.empty() || result.column == "." || (next >= '0' && next <= '9')) {
-        formula_.fail(result.place, "expected a column",
-                      "put `backticks` around a name that starts with a digit or a sign");
-      }
-      if (peek() == '(') {
-        formula_.fail(result.place, join(report::quote(result.column), " cannot be called here"),
-                      "a term may use C, s, poly, I(x^2) and is.na, around a column or around its "
-                      "log, log1p or sqrt");
-      }
-    }
-    return formula_.named.emplace_back(std::move(result));
-  }
-
-  Variable variable() {
-    for (const Transform transform : {Transform::log, Transform::log1p, Transform::sqrt}) {
-      if (!take_word(name_of(transform), "(") && !take_word(join("np.", name_of(transform)), "("))
-        continue;
-      Variable result = column();
-      result.transform = transform;
-      expect(")", "a transform takes one column; for log(x + 1), write log1p(x)");
-      return result;
-    }
-    return column();
-  }
-
-  Factor polynomial() {
-    Factor factor{Factor::Kind::poly, {variable()}};
-    expect(",", "give the degree, as in poly(x, 3)");
-    take_word("degree", "=");
-    factor.degree = whole_number(highest_degree);
-    if (!take(",") || (take_word("raw", "=") && (take_word("FALSE") || take_word("False"))))
-      return factor;
-    if (!take_word("TRUE") && !take_word("True") && !take_word("T"))
-      fail("expected raw=TRUE", "poly() takes a column, a degree and perhaps raw=TRUE");
-    factor.kind = Factor::Kind::raw_poly;
-    return factor;
-  }
-
-  Factor smoother() {
-    Factor factor{Factor::Kind::smooth, {variable()}};
-    while (take(",")) {
-      if (take_word("k", "=")) {
-        factor.resolution = whole_number(finest);
-      } else if (take_word("period", "=")) {
-        factor.period = number();
-      } else {
-        factor.variables.push_back(variable());
-      }
-      const std::vector<Variable>& all = factor.variables;
-      if (all.size() > 2 || (all.size() == 2 && all[0].column == all[1].column))
-        formula_.fail(all.back().place, "s() takes one column or two different ones",
-                      "add pairs, as in s(a, b) + s(a, c)");
-      if (all.size() == 2 && factor.period > 0)
-        fail("a period belongs to one column", "write s(hour, period=24)*s(x)");
-    }
-    return factor;
-  }
-
-  Factor factor() {
-    using enum Factor::Kind;
-    Factor result;
-    if (take_word("C", "(") || take_word("factor", "(") || take_word("as.factor", "(")) {
-      result = {levels, {column()}};
-    } else if (take_word("is.na", "(")) {
-      result = {is_missing, {column()}};
-    } else if (take_word("I", "(")) {
-      result = {power, {variable()}};
-      if (!take("**")) expect("^", "I() takes a power, as in I(x^2); a product is a:b");
-      result.degree = whole_number(highest_degree);
-    } else if (take_word("poly", "(")) {
-      result = polynomial();
-    } else if (take_word("s", "(")) {
-      result = smoother();
-    } else {
-      return {plain, {variable()}};
-    }
-    expect(")", result.kind == smooth ? "s() takes one or two columns, k= and period="
-                                      : "close the bracket");
-    return result;
+  void left_side() {
+    if (scanner_.peek() == '~')
+      scanner_.fail("the target is missing", "name it before the ~, as in price ~ area");
+    const Expression target = arithmetic_.variable();
+    scanner_.expect("~",
+                    "write one target, a ~ and the terms, as in price ~ area + s(age). Arithmetic "
+                    "on the target goes inside I(), and `backticks` around a name with spaces");
+    formula_.transform = Transform(target);
+    formula_.target = *columns_in(target)[0];
   }
 
   TermSet atom() {
     TermSet set;
-    if (take("(")) {
-      if (++depth_ > deepest) fail(join("brackets nest more than ", deepest, " deep"), "use fewer");
+    const std::size_t place = scanner_.place();
+    if (scanner_.peek() == '-') refuse_minus(place);
+    if (scanner_.take("(")) {
+      if (++depth_ > deepest)
+        scanner_.fail(join("brackets nest more than ", deepest, " deep"), "use fewer");
       set = sum();
-      expect(")", "close the bracket");
+      expect_bracket(scanner_, "close the bracket");
       --depth_;
-    } else if (take_word(".")) {
+    } else if (const bool is_one = scanner_.take_word("1"); is_one || scanner_.take_word("0")) {
+      // In R the last digit decides, and each minus around it turns its meaning over.
+      formula_.has_intercept = is_one != is_subtracted_;
+      last_digit_ = place;
+      set.intercept = is_one ? Intercept::added : Intercept::removed;
+      set.is_digit = true;
+    } else if (scanner_.take_word(".")) {
       formula_.has_dot = true;
+      dots_.insert(place);
       for (const std::string& name : others_)
-        set.add({{{Factor::Kind::plain, {{name, Transform::none, at_ - 1}}}}, true});
+        set.add({{{Factor::Kind::plain, {{.name = name, .place = place}}}}, true});
     } else {
-      set.add({{factor()}});
+      Factor factor = parse_factor(scanner_, arithmetic_);
+      for (const Expression& variable : factor.variables) {
+        for (const Expression* column : columns_in(variable)) formula_.named.push_back(*column);
+      }
+      set.add({{std::move(factor)}});
     }
     return set;
   }
 
-  TermSet products(const TermSet& left, const TermSet& right) {
+  /// A factor times itself is that factor. That suits (a + b)^2 and `.`, but one who writes x:x
+  /// means a square.
+  [[nodiscard]] Term product_of(Term left, const Term& right, bool may_repeat) const {
+    for (const Factor& factor : right.factors) {
+      const std::string text = text_of(factor);
+      const auto same =
+          std::ranges::find(left.factors, text, [](const Factor& other) { return text_of(other); });
+      const std::size_t place = factor.variables[0].place;
+      if (same == left.factors.end()) {
+        left.factors.push_back(factor);
+      } else if (!may_repeat && !dots_.contains(place) &&
+                 !dots_.contains(same->variables[0].place)) {
+        throw Fault(place, join("in a formula, ", text, " times itself is just ", text),
+                    join(factor.kind == Factor::Kind::plain
+                             ? join("for a number's square, write I(", text, "^2); otherwise ")
+                             : "",
+                         "name it on one side only, or write (a + b)^2 for all pairs"));
+      }
+    }
+    left.is_from_dot |= right.is_from_dot;
+    return left;
+  }
+
+  /// `place` is the operator's.
+  TermSet products(const TermSet& left, const TermSet& right, std::size_t place,
+                   bool may_repeat = false) {
+    for (const TermSet* side : {&left, &right}) {
+      if (side->intercept == Intercept::added || side->is_digit) {
+        throw Fault(place, "the intercept cannot be part of a product",
+                    "put arithmetic inside I(), as in I(1 / x), and a - 1 at the end");
+      }
+      if (side->terms().empty() && !formula_.has_dot)
+        throw Fault(place, "one side of this product has no term left", "take the product out");
+    }
     products_ += left.terms().size() * right.terms().size();
-    if (products_ > most_products)
-      fail(join("this makes more than ", report::grouped(most_products), " products"),
-           "multiply fewer terms");
+    if (products_ > most_products) {
+      throw Fault(place, join("this makes more than ", report::grouped(most_products), " products"),
+                  "multiply fewer terms");
+    }
     TermSet set;
     for (const Term& a : left.terms()) {
-      for (const Term& b : right.terms()) set.add(product_of(a, b));
+      for (const Term& b : right.terms()) set.add(product_of(a, b, may_repeat));
     }
     return set;
   }
 
   TermSet raised() {
-    const TermSet base = atom();
-    TermSet set = base;
-    if (!take("^") && !take("**")) return set;
-    if (base.terms().size() == 1 && !base.terms()[0].is_from_dot)
-      formula_.fail(at_ - 1, "in a formula, ^ crosses terms and raises no number",
-                    "for a power, write I(x^2) or poly(x, 2)");
-    for (int order = whole_number(highest_degree); order > 1; --order) set.add(products(set, base));
+    TermSet base = atom();
+    const std::size_t place = scanner_.place();
+    if (!scanner_.take("^") && !scanner_.take("**")) return base;
+    if (base.terms().size() == 1 && !base.terms()[0].is_from_dot) {
+      throw Fault(place, "in a formula, ^ crosses terms and raises no number",
+                  "for a power, write I(x^2) or poly(x, 2)");
+    }
+    TermSet set;
+    set.add(base);
+    for (int order = scanner_.whole_number(highest_degree); order > 1; --order)
+      set.add(products(set, base, place, true));
     return set;
   }
 
   TermSet interaction() {
     TermSet set = raised();
-    while (take(":")) set = products(set, raised());
+    for (std::size_t place = scanner_.place(); scanner_.take(":"); place = scanner_.place()) {
+      if (scanner_.peek() == ':')
+        throw Fault(place, "a package's name is unsupported", "write the function's name alone");
+      set = products(set, raised(), place);
+    }
     return set;
   }
 
   TermSet crossing() {
     TermSet set = interaction();
-    while (peek() == '*' || peek() == '/') {
-      const bool nests = text_[at_++] == '/';
+    while (true) {
+      const std::size_t place = scanner_.place();
+      const bool nests = scanner_.take("/");
+      if (!nests && !scanner_.take("*")) return set;
       const TermSet right = interaction();
       TermSet left = set;
-      if (nests) {  // (a + b)/c is a + b + a:b:c.
+      if (nests && !set.terms().empty()) {  // (a + b)/c is a + b + a:b:c.
         Term whole;
-        for (const Term& term : set.terms()) whole = product_of(std::move(whole), term);
-        (left = {}).add(std::move(whole));
-      } else {
+        for (const Term& term : set.terms()) whole = product_of(std::move(whole), term, true);
+        left.remove(set);
+        left.add(std::move(whole));
+      } else if (!nests) {
         set.add(right);
       }
-      set.add(products(left, right));
+      set.add(products(left, right, place));
+      set.intercept = Intercept::unsaid;
+    }
+  }
+
+  /// What follows a minus, with the indicators that it takes out noted.
+  TermSet subtracted() {
+    is_subtracted_ = !is_subtracted_;
+    TermSet set = crossing();
+    is_subtracted_ = !is_subtracted_;
+    for (const Term& term : set.terms()) {
+      if (const Expression* column = indicated_by(term); column != nullptr && !is_subtracted_)
+        formula_.without_indicators.push_back(*column);
     }
     return set;
   }
 
-  TermSet sum() {
-    TermSet set;
-    bool removes = take("-");
-    do {
-      if (take_word("1")) {
-        formula_.has_intercept = !removes;
-      } else if (take_word("0")) {
-        formula_.has_intercept = removes;
-      } else if (take_word("guard", "(")) {
-        formula_.written_guard = removes ? 0 : peek() == ')' ? usual_guard : number();
-        expect(")", "write + guard(), + guard(3) for a wider one, or - guard()");
-      } else if (removes) {
-        const TermSet removed = crossing();
-        set = set.without(removed);
-        for (const Term& term : removed.terms()) {
-          if (term.factors.size() == 1 && term.factors[0].kind == Factor::Kind::is_missing)
-            formula_.without_indicators.push_back(term.factors[0].variables[0]);
-        }
-      } else {
-        set.add(crossing());
-      }
-    } while ((removes = take("-")) || take("+"));
+  /// An operand of + or -, which may have a sign of its own.
+  TermSet summand(bool removes) {
+    scanner_.take("+");
+    const std::size_t place = scanner_.place();
+    const bool has_minus = scanner_.take("-");
+    if (scanner_.take_word("guard", "(")) {
+      const double width = scanner_.peek() == ')' ? usual_guard : scanner_.positive_number();
+      scanner_.expect(")", "write + guard(), + guard(3) for a wider one, or - guard()");
+      formula_.written_guard = (removes != has_minus) != is_subtracted_ ? 0 : width;
+      return {};
+    }
+    if (!has_minus) return removes ? subtracted() : crossing();
+    TermSet set = removes ? crossing() : subtracted();
+    if (!set.is_digit) refuse_minus(place);
+    set.intercept = set.intercept == Intercept::added ? Intercept::removed : Intercept::added;
+    set.is_digit = false;
     return set;
   }
 
-  Formula formula_;
-  const std::string& text_;
+  TermSet sum() {
+    TermSet set = summand(false);
+    while (true) {
+      const bool removes = scanner_.take("-");
+      if (!removes && !scanner_.take("+")) return set;
+      const TermSet right = summand(removes);
+      removes ? set.remove(right) : set.add(right);
+      if (const bool adds = right.intercept == Intercept::added; adds || right.is_digit)
+        set.intercept = adds != removes ? Intercept::added : Intercept::removed;
+      set.is_digit = false;
+    }
+  }
+
+  Formula& formula_;
+  Scanner scanner_;
+  Arithmetic arithmetic_;
   const std::vector<std::string>& others_;
-  std::size_t at_ = 0, products_ = 0;
+  std::set<std::size_t> dots_;  // Their places.
+  std::size_t last_digit_ = 0, products_ = 0;
   int depth_ = 0;
+  bool is_subtracted_ = false;
 };
 
 }  // namespace
 
-Formula parse(std::string text, const std::vector<std::string>& others) {
-  return Parser(std::move(text), others).run();
+Formula parse(std::string text, const std::vector<std::string>& others, const FindColumn& find) {
+  Formula formula{.text = std::move(text)};
+  try {
+    Parser(formula, others, find).run();
+  } catch (const Fault& fault) {
+    formula.fail(fault);
+  }
+  return formula;
 }
 
 }  // namespace ridgeback::formula

@@ -32,8 +32,10 @@ Intervals in_target_units(Intervals found, const formula::Response& response, bo
     return ends(VectorXd((held.array() == sums.array()).select(reached, held + (reached - sums))));
   };
   if (response.transform != formula::Transform::none) found.std_errors.resize(0, 0);
-  return {predictions, end(found.lower).cwiseMin(predictions),
-          end(found.upper).cwiseMax(predictions), found.std_errors};
+  // A transform that falls, such as 1/y, swaps the ends.
+  const VectorXd one = end(found.lower), other = end(found.upper);
+  return {predictions, one.cwiseMin(other).cwiseMin(predictions),
+          one.cwiseMax(other).cwiseMax(predictions), found.std_errors};
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ using linalg::Range;
 class TransformedTargets final : public data::SameTerms {
  public:
   TransformedTargets(std::shared_ptr<const RowSource> source, Transform transform)
-      : SameTerms(std::move(source)), transform_(transform) {}
+      : SameTerms(std::move(source)), transform_(std::move(transform)) {}
 
   [[nodiscard]] Shape shape() const override { return source_->shape(); }
   MatrixView targets(Range rows, Range targets, data::Buffers& buffers) const override {
@@ -23,7 +23,7 @@ class TransformedTargets final : public data::SameTerms {
     const MatrixView result =
         buffers.targets.dense(linalg::plain_backend(Device::cpu), rows.size, 1, Scalar::float64);
     for (Index i = 0; i < rows.size; ++i)
-      linalg::doubles(result)[i] = apply(transform_, cell_at(given, i, 0));
+      linalg::doubles(result)[i] = transform_.apply(cell_at(given, i, 0));
     return result;
   }
   [[nodiscard]] std::shared_ptr<const RowSource> subset(std::vector<Index> rows) const override {
@@ -36,37 +36,45 @@ class TransformedTargets final : public data::SameTerms {
 
 }  // namespace
 
-Response Response::learn(Transform transform, const Sample& rows, const VectorXd& sums,
+Response Response::learn(const Transform& transform, const Sample& rows, const VectorXd& sums,
                          double guard) {
   const double least = rows.targets.minCoeff(), most = rows.targets.maxCoeff();
   Response response{transform};
   if (guard > 0) response.hold_near(least, most, guard);
-  if (transform == Transform::none) return response;
+  if (transform.is_linear()) return response;
   // A row that is fitted far too high is not to pull all the others down.
-  const double fitted =
-      rows.mean(sums.unaryExpr([&](double sum) { return std::min(invert(transform, sum), most); }));
+  const double floor = std::isfinite(transform.reach().first) ? transform.reach().first : least;
+  const double fitted = rows.mean(sums.unaryExpr(
+      [&](double sum) { return std::min(std::max(transform.invert(sum), floor), most); }));
   // Nor is one far above its fit to lift them: undone, its residual could outweigh all of theirs.
   const VectorXd observed = apply(transform, rows.targets);
   const double reach = 4 * std::sqrt(rows.mean((observed - sums).cwiseAbs2()));
   const double wanted =
       rows.mean(observed.cwiseMin((sums.array() + reach).matrix()).unaryExpr([&](double value) {
-        return invert(transform, value);
+        return transform.invert(value);
       }));
   if (least >= 0) response.lowest = std::max(response.lowest, 0.0);
-  const double shift = transform == Transform::log1p ? 1 : 0;
-  response.correction = transform == Transform::sqrt
-                            ? std::max(wanted - fitted, 0.0)
-                            : std::log((wanted + shift) / (fitted + shift));
+  if (const double rate = transform.rate(); rate != 0) {
+    const double offset = transform.offset();
+    response.correction = std::log((wanted - offset) / (fitted - offset)) / rate;
+  } else {
+    // A mean square is never below the square of the mean.
+    response.correction =
+        transform == Transform::sqrt ? std::max(wanted - fitted, 0.0) : wanted - fitted;
+  }
+  if (!std::isfinite(response.correction)) response.correction = 0;
   return response;
 }
 
 /// With pᵢ a row's share of the fitted total, the correction errs by Σ pᵢ(exp(rᵢ) − its mean), less
 /// the part Σ (Hp)ᵢrᵢ that the fit has taken up. The projection Hp is taken as a line in the sums.
 double Response::correction_error(const Sample& rows, const VectorXd& sums, double share) const {
-  if (transform != Transform::log && transform != Transform::log1p) return 0;
+  const double rate = transform.rate();
+  if (rate == 0) return 0;
   using Eigen::ArrayXd;
   const auto centred = [](const ArrayXd& values) -> ArrayXd { return values - values.mean(); };
-  const ArrayXd residuals = centred(apply(transform, rows.targets) - sums), line = centred(sums);
+  const ArrayXd residuals = rate * centred(apply(transform, rows.targets) - sums),
+                line = rate * centred(sums);
   const ArrayXd ratios = residuals.min(4 * std::sqrt(residuals.square().mean())).exp();
   const ArrayXd excess = ratios / ratios.mean() - 1;
   ArrayXd p = rows.weights.array() * (line - line.maxCoeff()).exp();
@@ -76,7 +84,7 @@ double Response::correction_error(const Sample& rows, const VectorXd& sums, doub
   const double variance = p.square().sum() * excess.square().mean() -
                           2 * (p * taken).sum() * (excess * residuals).mean() +
                           taken.square().sum() / share * residuals.square().mean();
-  return variance > 0 && std::isfinite(variance) ? std::sqrt(variance) : 0;
+  return variance > 0 && std::isfinite(variance) ? std::sqrt(variance) / std::abs(rate) : 0;
 }
 
 void Response::hold_near(double least, double most, double guard) {
@@ -86,9 +94,23 @@ void Response::hold_near(double least, double most, double guard) {
   highest = std::min(most + margin, most <= 0 ? 0 : largest);
 }
 
+Response::Recipe Response::recipe() const {
+  const double rate = transform.rate();
+  if (rate == 0) return {text_of(transform.inverse()), 1, correction};
+  const Expression sum{"sum"};
+  const double base = std::round(std::exp(rate));
+  const Expression undone =
+      rate == 1 ? call(Operation::exp, {sum})
+      : std::abs(std::log(base) / rate - 1) < 1e-15
+          ? call(Operation::power, {number(base), sum})
+          : call(Operation::exp, {call(Operation::multiply, {number(rate), sum})});
+  const double offset = transform.offset() + 0.0;  // Not −0.
+  return {text_of(undone), transform.invert(correction) - offset, offset};
+}
+
 double Response::operator()(double sum) const {
-  const double value = transform == Transform::sqrt ? invert(transform, sum) + correction
-                                                    : invert(transform, sum + correction);
+  const double value = transform.rate() != 0 ? transform.invert(sum + correction)
+                                             : transform.invert(sum) + correction;
   return std::clamp(value, lowest, highest);
 }
 
@@ -97,22 +119,24 @@ VectorXd Response::operator()(const VectorXd& sums) const {
 }
 
 double Response::sum_for(double prediction) const {
-  return transform == Transform::sqrt ? std::sqrt(std::max(prediction - correction, 0.0))
-                                      : apply(transform, prediction) - correction;
+  if (transform.rate() != 0) return transform.apply(prediction) - correction;
+  const auto [least, most] = transform.reach();
+  return transform.apply(std::clamp(prediction - correction, least, most));
 }
 
 double Response::held(double sum) const {
   const double value = (*this)(sum);
   if (!is_guarded() || (value > lowest && value < highest)) return sum;
-  return transform == Transform::sqrt || is_in_domain(transform, value) ? sum_for(value) : sum;
+  const double nearest = sum_for(value);
+  return std::isfinite(nearest) ? nearest : sum;
 }
 
-VectorXd apply(Transform transform, const VectorXd& values) {
-  return values.unaryExpr([&](double value) { return apply(transform, value); });
+VectorXd apply(const Transform& transform, const VectorXd& values) {
+  return values.unaryExpr([&](double value) { return transform.apply(value); });
 }
 
 std::shared_ptr<const data::RowSource> with_transformed_targets(
-    std::shared_ptr<const data::RowSource> source, Transform transform) {
+    std::shared_ptr<const data::RowSource> source, const Transform& transform) {
   if (transform == Transform::none) return source;
   return std::make_shared<TransformedTargets>(std::move(source), transform);
 }

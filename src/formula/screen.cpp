@@ -41,7 +41,7 @@ Screen::Screen(MarginMaker& maker, MarginValues& margins, const std::vector<Inde
   std::vector<Eigen::VectorXf> found;
   for (const Index j : columns) {
     const table::Column& column = maker.schema().columns[j];
-    const Variable variable{column.name};
+    const Expression variable{column.name};
     MatrixXd functions;
     if (is_ordered_.emplace_back(!column.is_category())) {
       const Values& waves = margins.of(*maker.waves(variable, 0));

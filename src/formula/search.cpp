@@ -25,7 +25,8 @@ constexpr double power_law_guard = 6, power_law_favour = 0.9;
 
 class Search {
  public:
-  Search(Catalogue& catalogue, Transform transform, Index most_width, const Execution& execution)
+  Search(Catalogue& catalogue, const Transform& transform, Index most_width,
+         const Execution& execution)
       : catalogue_(&catalogue),
         transform_(transform),
         most_width_(most_width),
@@ -74,10 +75,10 @@ class Search {
            rows.mean((predictions - rows.targets).cwiseAbs());
   }
 
-  [[nodiscard]] Transform transform() const { return transform_; }
+  [[nodiscard]] const Transform& transform() const { return transform_; }
 
   [[nodiscard]] Discovery result(const table::Column& target, const MatrixView& new_cells) const {
-    Discovery found{text_of(Variable{target.name, transform_}) + " ~ ", owners_.empty()};
+    Discovery found{text_of(transform_.of(target.name)) + " ~ ", owners_.empty()};
     std::vector<const Candidate*> chosen;
     for (std::size_t g = 0; g < owners_.size(); ++g) {
       found.alphas[fit_.members()[g].group.label] = fit_.members()[g].alpha;
@@ -115,7 +116,7 @@ class Search {
   [[nodiscard]] bool is_power_law() const {
     const auto is_logarithm = [](const Candidate* owner) {
       const std::vector<Factor>& factors = owner->term.factors;
-      return factors.size() == 1 && factors[0].variables[0].transform == Transform::log;
+      return factors.size() == 1 && factors[0].variables[0].operation == Operation::log;
     };
     return transform_ == Transform::log && !owners_.empty() &&
            std::ranges::all_of(owners_, is_logarithm);
@@ -334,7 +335,7 @@ Search best_beginning(Catalogue& catalogue, const std::vector<Transform>& transf
                       Index most_width, const Execution& execution) {
   std::optional<Search> best;
   double least = 0;
-  for (const Transform transform : transforms) {
+  for (const Transform& transform : transforms) {
     Search search(catalogue, transform, most_width, execution);
     search.begin();
     const double error = transforms.size() > 1 ? search.error() : 0;

@@ -204,12 +204,12 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
   if (has_terms && beats_plain && (is_plain || beats_mean(verdict.held_out, 1.2))) return verdict;
   verdict.winner = is_plain ? Verdict::Winner::plain_ridge : Verdict::Winner::mean;
   verdict.held_out = is_plain ? plain : mean;
-  verdict.discovery = {text_of(Variable{target.name}) + (is_plain ? " ~ . + guard()" : " ~ 1"),
+  verdict.discovery = {text_of(Expression{target.name}) + (is_plain ? " ~ . + guard()" : " ~ 1"),
                        !is_plain};
   return verdict;
 }
 
-HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms, Transform transform,
+HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms, const Transform& transform,
                      double guard, const Sample& sample, const Folds& folds, const Options& options,
                      int workers) {
   HeldOutRows held_out = untested(sample, folds);

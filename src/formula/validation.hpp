@@ -46,7 +46,7 @@ struct Verdict {
 
 /// For a given formula, with its penalties tuned anew in each fold.
 [[nodiscard]] HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms,
-                                   Transform transform, double guard, const Sample& sample,
+                                   const Transform& transform, double guard, const Sample& sample,
                                    const Folds& folds, const Options& options, int workers);
 
 }  // namespace ridgeback::formula

@@ -141,7 +141,7 @@ std::vector<std::string> fitted_target_names(const Model& model) {
   std::vector<std::string> names = job::target_names(model);
   if (const formula::Record* record = record_of(model);
       record != nullptr && record->response.transform != formula::Transform::none)
-    names[0] = report::join(name_of(record->response.transform), "(", names[0], ")");
+    names[0] = text_of(record->response.transform.of(names[0]));
   return names;
 }
 

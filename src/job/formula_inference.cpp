@@ -51,7 +51,7 @@ double fold_error(const formula::HeldOutRows& held_out, const formula::Sample& s
                   const formula::Response& response, WeightKind kind) {
   double sum = 0, observations = 0;
   for (Index i = 0; i < sample.rows(); ++i) {
-    const double error = std::abs(apply(response.transform, sample.targets[i]) -
+    const double error = std::abs(response.transform.apply(sample.targets[i]) -
                                   response.sum_for(held_out.predictions[i]));
     if (!std::isfinite(error)) continue;
     const double weight = sample.weights[i];

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "formula/binder.hpp"
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
@@ -16,9 +17,9 @@ namespace ridgeback::job {
 namespace {
 
 using Eigen::VectorXd;
+using formula::Expression;
 using formula::Factor;
 using formula::Transform;
-using formula::Variable;
 using report::join;
 using report::quote;
 
@@ -34,25 +35,67 @@ template <class Visit>
 void for_each_variable(const formula::Formula& formula, Visit visit) {
   for (const formula::Term& term : formula.terms) {
     for (const Factor& factor : term.factors) {
-      for (const Variable& variable : factor.variables) visit(variable, factor);
+      for (const Expression& variable : factor.variables) visit(variable, factor);
     }
   }
 }
 
-/// `column` is a place in the schema, after which comes the target.
-void require_domain(const table::Table& table, Index column, Transform transform,
-                    const Execution& execution) {
-  const std::vector<table::Column>& columns = table.schema().columns;
-  const bool is_target = column == std::ssize(columns);
-  const table::Column& known = is_target ? table.targets()[0] : columns[column];
-  if (known.is_category() || is_in_domain(transform, known.lowest)) return;
+formula::FindColumn finder(const table::Source& source) {
+  return [&source, known = std::make_shared<table::Names>(source)](const std::string& name) {
+    return known->has(name) ? std::optional(source.headings()[known->named(name, "")].name)
+                            : std::nullopt;
+  };
+}
+
+/// Calls visit(column, is_bare, factor), where a bare column is a factor's whole variable.
+template <class Visit>
+void for_each_column(const formula::Formula& formula, Visit visit) {
+  for_each_variable(formula, [&](const Expression& variable, const Factor& factor) {
+    for (const Expression* column : columns_in(variable))
+      visit(*column, variable.is_column(), factor);
+  });
+}
+
+/// Enough of the columns that `.` may stand for to tell which named ones are in a term: `.^2 - a`
+/// still has a in its products.
+std::vector<std::string> some_others(const table::Source& source, const formula::Formula& formula,
+                                     const std::set<std::string>& named) {
+  std::vector<std::string> others;
+  std::size_t unnamed = 0;
+  for (const table::Heading& heading : source.headings()) {
+    if (heading.name != formula.target.name &&
+        (named.contains(heading.name) || ++unnamed < formula::most_factors))
+      others.push_back(heading.name);
+  }
+  return others;
+}
+
+std::set<std::string> names_in(const formula::Formula& formula) {
+  std::set<std::string> names{formula.target.name};
+  for (const Expression& column : formula.named) names.insert(column.name);
+  return names;
+}
+
+/// Throws InvalidInput for the first cell that leaves a variable or the target without a value.
+void require_values(const table::Table& table, const std::vector<Expression>& variables,
+                    const Transform& transform, const Execution& execution) {
+  const table::Column& target = table.targets()[0];
+  // A transform takes all values between two that it takes.
+  const bool has_bad_target = transform.refusal(target.lowest, target.name) ||
+                              transform.refusal(target.highest, target.name);
+  if (variables.empty() && !has_bad_target) return;
   formula::for_each_stretch(*table.cells(), execution, [&](const formula::Stretch& rows) {
     for (Index i = 0; i < rows.cells.rows; ++i) {
-      const double value = is_target ? formula::cell_at(rows.targets, i, 0)
-                                     : formula::cell_at(rows.cells, i, column);
-      if (!is_in_domain(transform, value))
-        throw InvalidInput(table.describe(rows.first + i, column), ": ",
-                           domain_complaint(transform, value));
+      const auto refuse = [&](Index column, const std::string& reason) {
+        throw InvalidInput(table.describe(rows.first + i, column), ": ", reason);
+      };
+      for (const Expression& variable : variables) {
+        if (const auto refused = refusal_of(variable, rows.cells, i))
+          refuse(refused->column, refused->reason);
+      }
+      if (!has_bad_target) continue;
+      if (const auto reason = transform.refusal(formula::cell_at(rows.targets, i, 0), target.name))
+        refuse(rows.cells.cols, *reason);
     }
   });
 }
@@ -72,58 +115,55 @@ FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
     throw InvalidInput(table::option(cells, "auto"), " finds a formula, and ",
                        table::option(cells, "formula"), " gives one\nhint: drop one of them");
   }
-  if (options_.text.empty()) return;
-  // As yet, `.` stands for the named columns, which tells those that are used from those taken
-  // away.
-  formula_ = formula::parse(options_.text);
-  std::vector<std::string> named = names();
-  std::erase(named, formula_.target.column);
-  formula_ = formula::parse(options_.text, named);
+  if (!options_.text.empty()) formula_ = formula::parse(options_.text);
 }
 
 std::vector<std::string> FormulaJob::names() const {
   if (options_.text.empty()) return {};
-  std::set<std::string> names{formula_.target.column};
-  for (const Variable& variable : formula_.named) names.insert(variable.column);
+  const std::set<std::string> names = names_in(formula_);
   return {names.begin(), names.end()};
 }
 
 void FormulaJob::choose_columns(const table::Source& source, TableOptions& columns,
                                 table::Needs& needs, Objective& objective) const {
   const table::Names known(source);
-  const auto position_of = [&](const Variable& variable) {
+  formula::Formula written = formula::parse(options_.text, {}, finder(source));
+  const std::set<std::string> names = names_in(written);
+  if (written.has_dot)
+    written = formula::parse(options_.text, some_others(source, written, names), finder(source));
+  const auto position_of = [&](const Expression& variable) {
     try {
-      return known.named(variable.column, "the formula");
+      return known.named(variable.name, "the formula");
     } catch (const InvalidInput& error) {
       const std::string message = error.what(), mark = "\nhint: ";
       const std::size_t at = message.find(mark);
-      formula_.fail(
-          variable.place, join(source.name(), " has no column ", quote(variable.column)),
+      written.fail(
+          variable.place, join(source.name(), " has no column ", quote(variable.name)),
           at == std::string::npos ? "check its spelling" : message.substr(at + mark.size()));
     }
   };
-  const Variable& target = formula_.target;
+  const Expression& target = written.target;
   const std::vector<Index> targets{position_of(target)};
   if (const std::string option = table::option(cells_, "target");
       !columns.targets.empty() && known.select(columns.targets, option) != targets)
-    formula_.fail(target.place, join(option, " names another target"), "drop " + option);
-  columns.targets = {target.column};
-  for (const Variable& variable : formula_.named) position_of(variable);
+    written.fail(target.place, join(option, " names another target"), "drop " + option);
+  columns.targets = {target.name};
+  for (const Expression& variable : written.named) position_of(variable);
 
   std::set<std::string> used, as_numbers;
-  for_each_variable(formula_, [&](const Variable& variable, const Factor& factor) {
-    if (variable.column == target.column)
-      formula_.fail(variable.place, "the target cannot also be a term", "take it out");
-    used.insert(variable.column);
-    if (factor.kind != Factor::Kind::levels) as_numbers.insert(variable.column);
+  for_each_column(written, [&](const Expression& variable, bool is_bare, const Factor& factor) {
+    if (variable.name == target.name)
+      written.fail(variable.place, "the target cannot also be a term", "take it out");
+    used.insert(variable.name);
+    if (!is_bare || factor.kind != Factor::Kind::levels) as_numbers.insert(variable.name);
   });
-  if (!formula_.has_dot && !columns.features.empty()) {
+  if (!written.has_dot && !columns.features.empty()) {
     throw InvalidInput(table::option(cells_, "features"),
                        " says what a formula's . stands for, and this one has none\nhint: drop it");
   }
-  for (const std::string& name : names()) {
-    if (name == target.column) continue;
-    const bool lists_features = !formula_.has_dot || !columns.features.empty();
+  for (const std::string& name : names) {
+    if (name == target.name) continue;
+    const bool lists_features = !written.has_dot || !columns.features.empty();
     if (!used.contains(name) && !lists_features) columns.ignored.push_back(name);
     if (!used.contains(name)) continue;
     if (lists_features &&
@@ -133,19 +173,20 @@ void FormulaJob::choose_columns(const table::Source& source, TableOptions& colum
       columns.categorical.push_back(name);
   }
   // A label that the formula names is a feature, and holds numbers if it is given a curve.
-  for_each_variable(formula_, [&](const Variable& variable, const Factor& factor) {
+  for_each_column(written, [&](const Expression& variable, bool is_bare, const Factor& factor) {
+    if (!names.contains(variable.name)) return;
     for (table::Needs::Label& label : needs.labels) {
       if (known.select_one(label.column, table::option(cells_, label.option)) !=
           position_of(variable))
         continue;
       label.left_out.reset();
       label.is_category &=
-          variable.transform == Transform::none &&
-          (factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::levels);
+          is_bare && (factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::levels);
     }
   });
-  needs.keeps_constants |= !formula_.has_dot;
-  objective.fit_intercept &= formula_.has_intercept;
+  needs.has_features_apart |= written.terms.empty() && !written.has_dot;  // It reads none.
+  needs.keeps_constants |= !written.has_dot;
+  objective.fit_intercept &= written.has_intercept;
 }
 
 TableJob FormulaJob::read(std::unique_ptr<table::Source> source, TableOptions columns,
@@ -157,23 +198,30 @@ TableJob FormulaJob::read(std::unique_ptr<table::Source> source, TableOptions co
 void FormulaJob::check_columns(const table::Table& table, const Execution& execution) const {
   const std::vector<std::string> read = column_names(table.schema());
   const std::set<std::string> known(read.begin(), read.end());
-  for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
-    if (known.contains(variable.column)) return;
+  for_each_column(formula_, [&](const Expression& variable, bool, const Factor&) {
+    if (known.contains(variable.name)) return;
     const auto& left_out = table.account().left_out;
-    const auto found = std::ranges::find(left_out, variable.column, &table::Account::LeftOut::name);
+    const auto found = std::ranges::find(left_out, variable.name, &table::Account::LeftOut::name);
     formula_.fail(
         variable.place,
-        join(quote(variable.column), found != left_out.end()
-                                         ? join(" was left out (", text_of(found->reason), ")")
-                                         : " has another role, or is ignored"),
+        join(quote(variable.name), found != left_out.end()
+                                       ? join(" was left out (", text_of(found->reason), ")")
+                                       : " has another role, or is ignored"),
         "take it out of the formula");
   });
-  for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
-    if (variable.transform != Transform::none)
-      require_domain(table, std::ranges::find(read, variable.column) - read.begin(),
-                     variable.transform, execution);
-  });
-  require_domain(table, std::ssize(read), formula_.target.transform, execution);
+  if (verdict_) return;  // The search offers only what has a value in every row.
+  const formula::Binder binder(table.schema());
+  std::set<std::string> seen;
+  std::vector<Expression> computed;
+  try {
+    for_each_variable(formula_, [&](const Expression& variable, const Factor&) {
+      if (!variable.is_column() && seen.insert(text_of(variable)).second)
+        computed.push_back(binder.bind(variable));
+    });
+  } catch (const formula::Fault& fault) {
+    formula_.fail(fault);
+  }
+  require_values(table, computed, formula_.transform, execution);
 }
 
 void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
@@ -203,14 +251,14 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
     options_.text = verdict_->discovery.formula;
     // Folds of whole groups cannot show what the group's own column adds.
     if (job.group && verdict_->winner == formula::Verdict::Winner::mean) {
-      options_.text = join(text_of(Variable{table.targets()[0].name}), " ~ ",
-                           text_of(Variable{schema.columns[*job.group].name}));
+      options_.text = join(text_of(Expression{table.targets()[0].name}), " ~ ",
+                           text_of(Expression{schema.columns[*job.group].name}));
     }
   }
-  formula_ = formula::parse(options_.text, column_names(schema));
+  formula_ = formula::parse(options_.text, column_names(schema), finder(table.source()));
   formula_.has_intercept &= options.objective.fit_intercept;
   check_columns(table, options.execution);
-  if (wishes.one_penalty && formula_.target.transform != Transform::none) {
+  if (wishes.one_penalty && formula_.transform != Transform::none) {
     formula_.fail(
         formula_.target.place, "a transformed target needs ridge's factorisation",
         "drop the transform, or --lasso, --l1-ratio, --positive, --solver and --max-norm");
@@ -236,7 +284,7 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
                                       penalties.size() != 1 && sample_.rows() >= fewest_rows &&
                                       width <= most_terms_to_tune &&
                                       bytes_to_tune(width) < table.spare_bytes();
-  job.transform = formula_.target.transform;
+  job.transform = formula_.transform;
   job.encode(terms_);
 }
 
@@ -295,7 +343,7 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     if (penalty_choice(outcome).was_chosen) problem.allow_for_choice(*posterior, options.execution);
   }
 
-  formula::Record record{.text = formula_.text,
+  formula::Record record{.text = formula::on_one_line(formula_.text),
                          .was_found = verdict_.has_value(),
                          .has_own_penalties = has_own_penalties_};
   const bool is_transformed = job.transform != Transform::none;

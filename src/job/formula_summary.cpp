@@ -35,9 +35,8 @@ std::string formula_facts(const Model& model) {
   const formula::Record& record = *model.encoding->record;
   std::string text =
       fact(record.was_found ? "Formula found" : "Formula", report::printable(record.text));
-  if (const formula::Transform transform = record.response.transform;
-      transform != formula::Transform::none)
-    text += fact("Scale", join("terms add up to the ", name_of(transform),
+  if (record.response.transform != formula::Transform::none)
+    text += fact("Scale", join("terms add up to ", fitted_target_names(model)[0],
                                "; predictions and errors are in the target's units")) +
             fact("Prediction", response_text(model));
   return text;

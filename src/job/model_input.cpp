@@ -46,7 +46,10 @@ void for_each_margin(const Model& model, Visit visit) {
 /// A search keeps the whole schema, and its formula may use little of it.
 std::vector<bool> used_columns(const Model& model, std::size_t count) {
   std::vector<bool> is_used(count, record_of(model) == nullptr);
-  for_each_margin(model, [&](const formula::Margin& margin) { is_used[margin.column] = true; });
+  for_each_margin(model, [&](const formula::Margin& margin) {
+    for (const formula::Expression* column : columns_in(margin.input))
+      is_used[column->column] = true;
+  });
   return is_used;
 }
 
@@ -57,9 +60,11 @@ std::unordered_map<Index, table::Usage> usages_of(const Model& model, const tabl
     if (unit != model.encoding->units.end()) usages[j].unit = unit->second;
   }
   for_each_margin(model, [&](const formula::Margin& margin) {
-    if (schema.columns[margin.column].is_category()) return;
-    if (margin.kind == formula::Margin::Kind::levels) usages[margin.column].codes = margin.knots;
-    if (margin.transform == formula::Transform::log) usages[margin.column].above = 0;
+    const formula::Expression& input = margin.input;
+    if (margin.has_codes() && !schema.columns[input.column].is_category())
+      usages[input.column].codes = margin.knots;
+    if (input.operation == formula::Operation::log && input.operands[0].is_column())
+      usages[input.operands[0].column].above = 0;
   });
   return usages;
 }
@@ -218,7 +223,7 @@ void ModelInput::review(Rows& rows, const MatrixView& predictions,
   const formula::Response& response = record->response;
   const Eigen::VectorXd values = predictions.middle_cols(0, 1).to_eigen();
   for (Index i = 0; i < values.size(); ++i) {
-    if (!response.is_guarded() && values[i] >= response.highest) {
+    if (!response.is_guarded() && std::abs(values[i]) >= response.highest) {
       throw InvalidInput(
           source_.describe(batch.place(i)), ": the prediction is too large for a ",
           "number\nhint: check the row's values, or fit with + guard() in the formula");

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "formula/layout.hpp"
 #include "report/text.hpp"
 #include "ridgeback/features.hpp"
 #include "table/headings.hpp"
@@ -18,7 +19,13 @@ std::vector<std::string> column_names(const table::Schema& schema) {
   return names;
 }
 
+bool is_mean_alone(const Model& model) {
+  const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get());
+  return terms != nullptr && terms->parts().empty();
+}
+
 std::vector<std::string> term_names(const Model& model) {
+  if (is_mean_alone(model)) return {};
   std::vector<std::string> features = model.feature_names;
   // No coefficient stands behind a feature that a map leaves out.
   if (model.map && features.empty()) table::require_few_columns(model.features(), "the model");

@@ -14,7 +14,11 @@ namespace ridgeback::job {
 
 [[nodiscard]] std::vector<std::string> column_names(const table::Schema& schema);
 
+/// Whether it is that of `y ~ 1`, whose one coefficient belongs to no term.
+[[nodiscard]] bool is_mean_alone(const Model& model);
+
 /// One a coefficient: "area", "area^2". A model without names has "x1", "x2" and so on.
+/// The mean alone has none.
 [[nodiscard]] std::vector<std::string> term_names(const Model& model);
 
 /// One a target. A model without names has "y", or "y1", "y2" and so on.

@@ -32,11 +32,11 @@ std::string limits_text(const std::string& name, double lowest, double highest) 
 
 std::string response_text(const Model& model) {
   if (!model.encoding || !model.encoding->record) return "";
-  const auto& [transform, correction, lowest, highest] = model.encoding->record->response;
-  if (transform == Transform::none) return "";
-  if (transform == Transform::sqrt) return join("max(sum, 0)² + ", general(correction));
-  return join(general(std::exp(correction)), " × exp(sum)",
-              transform == Transform::log1p ? " - 1" : "");
+  const formula::Response& response = model.encoding->record->response;
+  if (response.transform == Transform::none) return "";
+  const auto [undone, factor, shift] = response.recipe();
+  return join(factor == 1 ? "" : general(factor) + " × ", undone,
+              shift == 0 ? "" : (shift < 0 ? " - " : " + ") + general(std::abs(shift)));
 }
 
 std::string prediction_facts(const Model& model) {
@@ -55,10 +55,9 @@ std::string prediction_facts(const Model& model) {
       hold(limits_text("the prediction", response.lowest, response.highest));
       for (const formula::Part& part : terms->parts()) {
         for (const auto& margin : part.block->margins()) {
-          const std::string name =
-              spelled(text_of(formula::Variable{columns[margin->column].name, margin->transform}));
-          hold(limits_text(name, margin->lowest, margin->highest));
-          is_used[margin->column] = true;
+          hold(limits_text(text_of(margin->input), margin->lowest, margin->highest));
+          for (const formula::Expression* column : columns_in(margin->input))
+            is_used[column->column] = true;
           has_basis |= margin->kind == Margin::Kind::orthogonal ||
                        margin->kind == Margin::Kind::waves || margin->kind == Margin::Kind::hats;
         }

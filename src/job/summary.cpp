@@ -114,6 +114,8 @@ std::vector<std::string> dead_terms(const Fit& fit) {
 std::string feature_facts(const Outcome& outcome) {
   const Model& model = outcome.fit.model;
   const Objective& objective = outcome.options.objective;
+  if (is_mean_alone(model))
+    return fact("Features", "none") + column_facts(outcome, *model.encoding);
   const Index columns =
       model.encoding ? std::ssize(model.encoding->schema.columns) : model.features();
   std::string text = grouped(columns);
@@ -269,6 +271,7 @@ std::string data_facts(const Outcome& outcome) {
   if (fit.report.method == "sgd") return text + fact("Solver", "averaged SGD, one pass");
   // A penalised formula's terms overlap by design.
   const bool has_rank = kernel.empty() && fit.rank != Fit::unknown_rank &&
+                        !is_mean_alone(fit.model) &&
                         (formula_of(fit.model).empty() || fit.model.alphas[0] == 0);
   return has_rank ? text + rank_fact(outcome) : text;
 }

@@ -183,7 +183,8 @@ void TableJob::complete(Outcome& outcome) const {
 Page TableJob::report(const Outcome& outcome) {
   const std::string title = std::filesystem::path(table->source().name()).filename();
   Page page = encoding->record ? formula_page(outcome, title) : Page();
-  if (!encoding->record || (path && !has_own_penalties(outcome.fit.model))) {
+  if (!encoding->record ||
+      (path && !has_own_penalties(outcome.fit.model) && !is_mean_alone(outcome.fit.model))) {
     hold_targets();
     const Model& model = outcome.fit.model;
     const Labels labels{title, term_names(model), fitted_target_names(model),

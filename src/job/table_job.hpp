@@ -56,7 +56,7 @@ class TableJob {
   std::shared_ptr<const table::Table> table;
   Options options;
   std::shared_ptr<const table::Encoding> encoding;
-  formula::Transform transform = formula::Transform::none;  ///< Of the target in `data`.
+  formula::Transform transform;  ///< Of the target in `data`.
   Data data;
   std::optional<Path> path;
   std::uint64_t seed = 0;  ///< For the folds of an iteration, if the options have none.

@@ -1,5 +1,6 @@
 #include "store/formula_parts.hpp"
 
+#include "formula/binder.hpp"
 #include "formula/layout.hpp"
 #include "formula/record.hpp"
 #include "report/text.hpp"
@@ -14,14 +15,12 @@ using formula::Transform;
 
 const std::vector<std::string> kinds{"powers", "orthogonal", "waves",
                                      "hats",   "levels",     "is_missing"};
-const std::vector<std::string> transforms{"none", "log", "log1p", "sqrt"};
+
+/// That of the model format which brought arithmetic. An older reader knows only the short names.
+constexpr int version_with_arithmetic = 2;
 
 void require(bool holds) {
   if (!holds) throw Damaged("the parts of its formula do not fit together");
-}
-
-Transform transform_in(const Json& entry) {
-  return named<Transform>(transforms, entry.at("transform"), "a transform in its formula");
 }
 
 Index index_in(const Json& entry, Index count) {
@@ -53,25 +52,41 @@ VectorXd vector_in(const Json& list) {
   return values;
 }
 
-Json json_of(const Margin& margin) {
-  return {{"kind", kinds[static_cast<std::size_t>(margin.kind)]},
-          {"column", margin.column},
-          {"transform", name_of(margin.transform)},
-          {"width", margin.width},
-          {"first_power", margin.first_power},
-          {"lowest", margin.lowest},
-          {"highest", margin.highest},
-          {"knots", margin.knots},
-          {"places", margin.places},
-          {"period", margin.period},
-          {"line_scale", margin.line_scale},
-          {"means", margin.means}};
+/// A column and a transform's short name if they can say it, which every reader knows.
+Json json_of(const formula::Expression& input) {
+  const formula::Expression& column = *columns_in(input)[0];
+  for (const Transform* known :
+       {&Transform::none, &Transform::log, &Transform::log1p, &Transform::sqrt}) {
+    if (text_of(known->of(column.name)) == text_of(input))
+      return {{"column", column.column}, {"transform", known->name()}};
+  }
+  return {{"input", text_of(input)}};
 }
 
-Margin margin_in(const Json& entry, Index columns) {
+formula::Expression input_in(const Json& entry, const table::Schema& schema) {
+  if (entry.contains("input")) return formula::parse_expression(entry.at("input"));
+  return Transform::named(entry.at("transform"))
+      .of(schema.columns[index_in(entry.at("column"), std::ssize(schema.columns))].name);
+}
+
+Json json_of(const Margin& margin) {
+  Json entry{{"kind", kinds[static_cast<std::size_t>(margin.kind)]},
+             {"width", margin.width},
+             {"first_power", margin.first_power},
+             {"lowest", margin.lowest},
+             {"highest", margin.highest},
+             {"knots", margin.knots},
+             {"places", margin.places},
+             {"period", margin.period},
+             {"line_scale", margin.line_scale},
+             {"means", margin.means}};
+  entry.update(json_of(margin.input));
+  return entry;
+}
+
+Margin margin_in(const Json& entry, formula::Expression input) {
   Margin margin{named<Margin::Kind>(kinds, entry.at("kind"), "a margin of its formula"),
-                index_in(entry.at("column"), columns),
-                transform_in(entry),
+                std::move(input),
                 index_in(entry.at("width"), formula::Block::most_products),
                 static_cast<int>(index_in(entry.at("first_power"), 100)),
                 entry.at("lowest"),
@@ -157,11 +172,14 @@ void add_formula(const table::Encoding& encoding, Archive& archive) try {
   }
   for (const Effect& effect : record.effects) effects.push_back(json_of(effect));
   const formula::Response& response = record.response;
+  if (!response.transform.has_short_name() ||
+      std::ranges::any_of(margins, [](const Json& margin) { return margin.contains("input"); }))
+    archive.version = std::max(archive.version, version_with_arithmetic);
   archive.metadata["formula"] = Json{
       {"text", record.text},
       {"was_found", record.was_found},
       {"has_own_penalties", record.has_own_penalties},
-      {"transform", name_of(response.transform)},
+      {"transform", response.transform.name()},
       {"correction", response.correction},
       {"lowest", response.lowest},
       {"highest", response.highest},
@@ -176,16 +194,18 @@ void add_formula(const table::Encoding& encoding, Archive& archive) try {
 void read_formula(const Archive& archive, table::Encoding& encoding) try {
   const Json saved = Json::parse(archive.metadata.at("formula"));
   const Index columns = std::ssize(encoding.schema.columns);
-  formula::Record record{
-      saved.at("text"),
-      {transform_in(saved), saved.at("correction"), saved.at("lowest"), saved.at("highest")},
-      saved.at("was_found"),
-      saved.at("has_own_penalties")};
+  formula::Record record{saved.at("text"),
+                         {Transform::named(saved.at("transform")), saved.at("correction"),
+                          saved.at("lowest"), saved.at("highest")},
+                         saved.at("was_found"),
+                         saved.at("has_own_penalties")};
   require(record.response.lowest <= record.response.highest);
   for (const Json& entry : saved.at("effects")) record.effects.push_back(effect_in(entry));
   std::vector<std::shared_ptr<const Margin>> margins;
+  const formula::Binder binder(encoding.schema);
   for (const Json& entry : saved.at("margins"))
-    margins.push_back(std::make_shared<Margin>(margin_in(entry, columns)));
+    margins.push_back(
+        std::make_shared<Margin>(margin_in(entry, binder.bind(input_in(entry, encoding.schema)))));
   std::vector<formula::Part> parts;
   for (const Json& entry : saved.at("parts")) {
     parts.push_back(part_in(entry, margins, columns));
@@ -195,6 +215,8 @@ void read_formula(const Archive& archive, table::Encoding& encoding) try {
   encoding.record = std::make_shared<formula::Record>(std::move(record));
 } catch (const Json::exception&) {
   throw Damaged("the description of its formula is not the JSON expected");
+} catch (const formula::Fault& fault) {
+  throw Damaged("the arithmetic in its formula cannot be read, as ", fault.what());
 }
 
 }  // namespace ridgeback::store

@@ -17,7 +17,7 @@ using store::Archive;
 using store::Damaged;
 using store::Tensor;
 
-constexpr store::Format model_format{"ridgeback-model", 1};
+constexpr store::Format model_format{"ridgeback-model", 2};
 
 template <Real T>
 bool all_finite(const Array& packed) {

@@ -134,7 +134,7 @@ std::string_view Tensor::bytes() const {
 
 void write_archive(const std::filesystem::path& file, const Format& format, Archive archive) {
   archive.metadata["format"] = format.name;
-  archive.metadata["format_version"] = std::to_string(format.version);
+  archive.metadata["format_version"] = std::to_string(archive.version);
   archive.metadata[checksum_key] = checksum(archive);
   Json header = {{metadata_key, archive.metadata}};
   std::vector<std::string_view> pieces;
@@ -172,11 +172,11 @@ Archive read_archive(const std::filesystem::path& file, const Format& newest) tr
   if (header.contains(metadata_key)) header.at(metadata_key).get_to(archive.metadata);
   if (archive.metadata["format"] != newest.name) throw Damaged("its format is not ", newest.name);
   // Before anything else, since a newer version may differ in all of it.
-  if (const int version = positive_integer_at(archive, "format_version");
-      version > newest.version) {
+  archive.version = positive_integer_at(archive, "format_version");
+  if (archive.version > newest.version) {
     throw InvalidInput(file.string(), " comes from a newer Ridgeback: it has format version ",
-                       version, " and Ridgeback " RIDGEBACK_VERSION " reads up to ", newest.version,
-                       "; upgrade Ridgeback to use it");
+                       archive.version, " and Ridgeback " RIDGEBACK_VERSION " reads up to ",
+                       newest.version, "; upgrade Ridgeback to use it");
   }
   archive.tensors = read_tensors(reader, header);
   if (text_at(archive, checksum_key) != checksum(archive)) {

@@ -26,9 +26,10 @@ struct Tensor {
 struct Archive {
   std::map<std::string, std::string> metadata;
   std::map<std::string, Tensor> tensors;
+  int version = 1;  ///< The oldest of its format that can hold it, so that most readers take it.
 };
 
-/// What an archive holds, such as "ridgeback-model", and the version of that format.
+/// What an archive holds, such as "ridgeback-model", and the newest version of that format.
 struct Format {
   const char* name;
   int version;

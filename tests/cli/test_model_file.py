@@ -69,8 +69,8 @@ def test_float_model_from_python(shell):
 
 
 def test_newer_version_is_refused(shell):
-    newer = shell.write(rewritten(format_version="2", coefficients=np.ones(3, np.int8)), "m")
-    assert "newer Ridgeback: it has format version 2" in shell.error("show", newer)
+    newer = shell.write(rewritten(format_version="99", coefficients=np.ones(3, np.int8)), "m")
+    assert "newer Ridgeback: it has format version 99" in shell.error("show", newer)
 
 
 DAMAGE = {

@@ -144,7 +144,7 @@ std::size_t mutate_archive(const char* format, std::span<std::uint8_t> room, std
   try {
     if (mutator.below(16) == 0) return LLVMFuzzerMutate(room.data(), size, room.size());
     const std::string file = write("mutant", {reinterpret_cast<const char*>(room.data()), size});
-    store::Archive archive = store::read_archive(file, {format, 1});
+    store::Archive archive = store::read_archive(file, {format, 2});
     mutator.change(archive);
     store::write_archive(file, {format, 1}, archive);
     return read(file).copy(reinterpret_cast<char*>(room.data()), room.size());

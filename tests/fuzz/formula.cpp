@@ -11,6 +11,12 @@ void test(std::string_view input) {
   const std::string text(input);
   formula::Formula parsed;
   if (!succeeds([&] { parsed = formula::parse(text, {"area", "zip"}); })) return;
+  require(succeeds([&] {
+            static_cast<void>(formula::parse(formula::on_one_line(text), {"area", "zip"}));
+          }),
+          "a formula that is printed can be read");
+  require(succeeds([&] { static_cast<void>(formula::Transform::named(parsed.transform.name())); }),
+          "a transform that is saved can be read");
   for (const formula::Term& term : parsed.terms) {
     const std::string written = text_of(term);
     formula::Formula again;

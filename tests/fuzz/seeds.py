@@ -18,6 +18,9 @@ FORMULAS = [
     'price ~ (area + `age` + Q("rooms"))^2 - area:age + zip/rooms + 0',
     "log1p(price) ~ s(sold, period=365, k=4) + poly(log(area), 2, raw=TRUE)",
     "price ~ . - sold",
+    "log10(price + 1) ~ I(area / rooms^0.5) + exp(-abs(age) / 50) + C(floor(area %% 3))",
+    "I(1 / price) ~ I(area > 90 & !is.na(age)) * relevel(factor(rooms), ref='2') - (0)",
+    "price ~ ifelse(rooms %in% c(1, 2), pmax(area, 80), sin(pi * age)) + I(sold > '2020-06-01')",
 ]
 FITS = [
     "--target price",

@@ -1,0 +1,39 @@
+#pragma once
+
+// Parses what stands inside a formula's functions, where the signs mean arithmetic.
+
+#include <functional>
+
+#include "formula/scanner.hpp"
+
+namespace ridgeback::formula {
+
+/// The table's own spelling of a name, if it has such a column.
+using FindColumn = std::function<std::optional<std::string>(const std::string&)>;
+
+/// It borrows the scanner. Its functions throw Fault.
+class Arithmetic {
+ public:
+  explicit Arithmetic(Scanner& scanner, FindColumn find = {})
+      : scanner_(scanner), find_(std::move(find)) {}
+
+  Expression expression() { return operators_from(Precedence::either); }
+  /// A column or a call. That is what a term may be, as there the signs combine terms.
+  Expression variable();
+
+ private:
+  Expression operators_from(Precedence loosest);
+  Expression operand();
+  Expression membership(const Expression& left, std::size_t place);
+  Expression function(const std::string& name, std::size_t place);
+  [[nodiscard]] Expression column(const std::string& name, std::size_t place) const;
+
+  Scanner& scanner_;
+  FindColumn find_;
+  int depth_ = 0;
+};
+
+/// A whole text that text_of wrote. Throws Fault.
+[[nodiscard]] Expression parse_expression(const std::string& text);
+
+}  // namespace ridgeback::formula

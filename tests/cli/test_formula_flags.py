@@ -105,6 +105,10 @@ def test_the_band_covers_the_true_curve(shell):
     [
         ("margins", "column", 9),
         ("margins", "knots", []),
+        ("margins", "input", "log(absent)"),
+        ("margins", "input", "I(x * g)"),
+        ("margins", "input", "x +"),
+        ("margins", "transform", "abs"),
         ("parts", "cells", [10**7]),
         ("parts", "effect", -1),
     ],

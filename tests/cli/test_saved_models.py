@@ -63,18 +63,22 @@ def test_a_map_shows_the_effect_where_the_rows_are(shell):
     assert_allclose(trace["values"], fitted["a:b"] * (x * y - np.mean(a * b)), atol=1e-5)
 
 
-@pytest.mark.parametrize("transform", ["log", "log1p", "sqrt"])
-def test_show_gives_all_that_a_prediction_needs(shell, transform):
+@pytest.mark.parametrize(
+    "side", ["log(y)", "log1p(y)", "sqrt(y)", "log10(y + 2)", "I(3 * log(y))", "I(1 / (y + 2))"]
+)
+def test_show_gives_all_that_a_prediction_needs(shell, side):
     file, table = places(shell, 200)
-    shell.fit(file, "--formula", f"{transform}(y) ~ north + east", "-o", "m")
+    shell.fit(file, "--formula", f"{side} ~ north + east", "-o", "m")
     shown = json.loads(shell.output("show", "m", "--json"))
     (target,), response = shown["targets"], shown["response"]
     sums = target["intercept"] + table[["north", "east"]] @ pd.Series(target["coefficients"])
-    undone = sums**2 if response["transform"] == "sqrt" else np.exp(sums)
+    undone = eval(
+        response["undone"].replace("^", "**"), {"sum": sums, "exp": np.exp, "pmax": np.maximum}
+    )
     expected = response["factor"] * undone + response["shift"]
     assert_allclose(shell.predict("m", file)[:, 0], expected)
-    correction = response["shift" if transform == "sqrt" else "factor"]
-    assert re.search(rf"Prediction .*{correction:.6g}", shell.output("show", "m"))
+    correction = response["factor" if "log" in side else "shift"]
+    assert re.search(rf"Prediction .*{abs(correction):.6g}", shell.output("show", "m"))
 
 
 def test_show_gives_what_fills_a_gap_and_the_probabilities(shell):

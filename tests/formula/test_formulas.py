@@ -9,22 +9,6 @@ import statsmodels.formula.api as smf
 import ridgeback
 
 
-def draw(rows=300, seed=0):
-    random = np.random.default_rng(seed)
-    table = pd.DataFrame(
-        {
-            "x": random.uniform(1, 5, rows),
-            "z": random.normal(size=rows),
-            "lot area": random.lognormal(size=rows),
-            "g": random.choice(list("abc"), rows),
-            "h": random.choice(["no", "yes"], rows),
-            "code": random.choice([3, 10, 200], rows),
-        }
-    )
-    signal = 0.4 * table.x + 0.2 * table.z * (table.g == "a") + 0.3 * (table.code == 10)
-    return table.assign(y=np.exp(signal + 0.3 * random.normal(size=rows)))
-
-
 def by_factors(coefficients):
     return {frozenset(name.split(":")): value for name, value in coefficients.items()}
 
@@ -53,7 +37,7 @@ def random_right_side(seed):
         *map(random_right_side, range(25)),
     ],
 )
-def test_least_squares_has_the_terms_and_coefficients_of_statsmodels(side):
+def test_least_squares_has_the_terms_and_coefficients_of_statsmodels(draw, side):
     table = draw()
     ours = ridgeback.fit(table, formula=f"y ~ {side}", alpha=0)
     theirs = smf.ols(f"y ~ {side}", table).fit()
@@ -63,7 +47,7 @@ def test_least_squares_has_the_terms_and_coefficients_of_statsmodels(side):
     np.testing.assert_allclose(ours.predict(new := draw(20, 1)), theirs.predict(new), atol=1e-9)
 
 
-def test_functions_of_columns_and_the_dot():
+def test_functions_of_columns_and_the_dot(draw):
     table = draw()
     formula = "y ~ . - g - h - code - x + log(x) + I(z^2) + sqrt(`lot area`):log1p(x)"
     same = 'y ~ z + Q("lot area") + np.log(x) + I(z**2) + np.sqrt(Q("lot area")):np.log1p(x)'
@@ -76,7 +60,7 @@ def test_functions_of_columns_and_the_dot():
     np.testing.assert_allclose(dot.predict(table), plain.predict(table), rtol=1e-7)
 
 
-def test_poly_is_orthonormal_as_in_r_unless_raw():
+def test_poly_is_orthonormal_as_in_r_unless_raw(draw):
     table = draw()
     q, r = np.linalg.qr(np.vander(table.x, 4, increasing=True))
     ours = ridgeback.fit(table, formula="y ~ poly(x, 3)", alpha=0)
@@ -99,7 +83,7 @@ def test_poly_is_orthonormal_as_in_r_unless_raw():
         ("y ~ lot area", 9, "backticks"),
         ("y ~ x + `lot", 9, "never ends"),
         ("y ~ x + codes", 9, '"code"'),
-        ("y ~ __import__('os')", 5, "cannot be called"),
+        ("y ~ __import__('os')", 5, "unsupported"),
         ("y ~ log(g)", 9, "is a category"),
         ("y ~ x + y", 9, "target cannot"),
         ("y ~ x^2", 6, "I(x^2)"),
@@ -109,16 +93,30 @@ def test_poly_is_orthonormal_as_in_r_unless_raw():
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_an_error_points_at_its_place(formula, position, words):
+def test_an_error_points_at_its_place(draw, formula, position, words):
     with pytest.raises(ValueError, match=f"at character {position}:") as caught:
         ridgeback.fit(draw(30), formula=formula)
     assert words in str(caught.value)
     assert str(caught.value).splitlines()[2] == " " * (position + 1) + "^"
 
 
-def test_any_text_gives_a_model_or_an_error():
+def test_any_text_gives_a_model_or_an_error(draw):
     random, table = np.random.default_rng(0), draw(40)
-    pieces = [*"xzg.+-*:()^,`01 é", "s(", "C(", "log(", "poly(", "k=3", "x)", "+z", "+s(x)"]
+    pieces = [
+        *"xzg.+-*:()^,`01 é",
+        "s(",
+        "C(",
+        "log(",
+        "poly(",
+        "k=3",
+        "I(",
+        ">",
+        "/",
+        "'a'",
+        "x)",
+        "+z",
+        "+s(x)",
+    ]
     fitted = 0
     for _ in range(1500):
         try:
@@ -133,7 +131,7 @@ def test_any_text_gives_a_model_or_an_error():
     assert fitted > 50
 
 
-def test_a_log_target_comes_back_in_its_own_units():
+def test_a_log_target_comes_back_in_its_own_units(draw):
     table = draw(120)
     ours = ridgeback.fit(table, formula="log(y) ~ x + g", alpha=0)
     theirs = smf.ols("np.log(y) ~ x + g", table).fit()
@@ -170,7 +168,7 @@ def test_a_cycle_joins_its_ends():
     np.testing.assert_allclose(found[[0, 2, 2]], found[[1, 3, 4]], atol=1e-9)
 
 
-def test_the_scale_of_the_weights_does_not_matter_and_zero_drops_a_row():
+def test_the_scale_of_the_weights_does_not_matter_and_zero_drops_a_row(draw):
     table = draw().assign(w=np.random.default_rng(1).integers(0, 4, 300).astype(float))
     formula = "log(y) ~ s(x) + z*g"
     full = ridgeback.fit(table, formula=formula, weights="w")
@@ -183,7 +181,7 @@ def test_the_scale_of_the_weights_does_not_matter_and_zero_drops_a_row():
 @pytest.mark.parametrize(
     "formula", ["y ~ s(x) + z:g + C(code)", "log(y) ~ s(x, z) + s(x):h", "y ~ 1", None]
 )
-def test_shares_add_up_and_all_survives_saving(formula):
+def test_shares_add_up_and_all_survives_saving(draw, formula):
     table = draw()
     table.loc[::9, "x"] = np.nan
     model = ridgeback.fit(table, "y", formula=formula)
@@ -195,7 +193,7 @@ def test_shares_add_up_and_all_survives_saving(formula):
     assert list(copy.explain(table)) == list(shares)
 
 
-def test_a_share_is_the_coefficient_times_the_distance_from_the_mean():
+def test_a_share_is_the_coefficient_times_the_distance_from_the_mean(draw):
     table = draw()
     model = ridgeback.fit(table, formula="y ~ x + z", alpha=0)
     shares = model.explain(table)
@@ -204,7 +202,7 @@ def test_a_share_is_the_coefficient_times_the_distance_from_the_mean():
 
 
 @pytest.mark.parametrize("side", ["x + z - is.na(x)", ". - is.na(x)"])
-def test_an_indicator_of_gaps_can_be_taken_out(side):
+def test_an_indicator_of_gaps_can_be_taken_out(draw, side):
     table = draw()[["x", "z", "y"]]
     table.loc[::5, "x"] = table.loc[::7, "z"] = np.nan
     filled = table.fillna(table.mean()).assign(gap=table.z.isna() * 1.0)

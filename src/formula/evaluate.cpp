@@ -31,11 +31,12 @@ std::string reason_for(const Expression& step, const Expression& known) {
   }
   const Expression& operand = step.operands[0];
   const double value = known.operands[0].number;
-  return join(definition.name, "() needs values ", definition.domain, ", and ",
-              operand.is_column() ? "found" : text_of(operand) + " is", " ", general(value),
-              "\nhint: mend the value, or fit ",
-              value == 0 && definition.name.starts_with("log") ? "with log1p() or sqrt()"
-                                                               : "without the transform");
+  return join(
+      definition.name, "() needs values ", definition.domain, ", and ",
+      operand.is_column() || columns_in(operand).empty() ? "found" : text_of(operand) + " is", " ",
+      general(value), "\nhint: mend the value, or fit ",
+      value == 0 && definition.name.starts_with("log") ? "with log1p() or sqrt()"
+                                                       : "without the transform");
 }
 
 }  // namespace

@@ -116,8 +116,6 @@ class Parser {
                                          : "R drops the intercept here, and statsmodels keeps it",
                   "take this out, and end the formula with - 1 if it is to have no intercept");
     }
-    if (!formula_.has_intercept && !formula_.has_dot && set.terms().empty())
-      throw Fault(last_digit_, "nothing is left to fit", "add a term, or write ~ 1 for the mean");
     formula_.terms = set.terms();
     std::ranges::stable_sort(formula_.terms, {}, [](const Term& t) { return t.factors.size(); });
     simplify_indicators(formula_);
@@ -178,7 +176,7 @@ class Parser {
         left.factors.push_back(factor);
       } else if (!may_repeat && !dots_.contains(place) &&
                  !dots_.contains(same->variables[0].place)) {
-        throw Fault(place, join("in a formula, ", text, " times itself is just ", text),
+        throw Fault(place, join("as a term, ", text, " times itself is just ", text),
                     join(factor.kind == Factor::Kind::plain
                              ? join("for a number's square, write I(", text, "^2); otherwise ")
                              : "",

@@ -98,7 +98,7 @@ double Scanner::number() {
     fail("this is neither a number nor a name",
          "put `backticks` around a name that starts with a digit, and write a product with *");
   }
-  if (text[0] == '0' && is_digit(text.data()[1]))
+  if (text.size() > 1 && text[0] == '0' && is_digit(text[1]))
     fail("a number starts with 0", "put a date or a code in quotes, as in I(day > '2024-01-31')");
   at_ = end - text_.data();
   return value;

@@ -4,11 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "formula/binder.hpp"
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
-#include "job/names.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
 #include "ridgeback/held_out.hpp"
@@ -18,10 +16,8 @@ namespace {
 
 using Eigen::VectorXd;
 using formula::Expression;
-using formula::Factor;
 using formula::Transform;
 using report::join;
-using report::quote;
 
 /// With more terms, tuning a penalty for each would take minutes.
 constexpr Index most_terms_to_tune = 3000;
@@ -30,75 +26,6 @@ constexpr Index most_terms_to_retune = 150;
 constexpr Index fewest_rows = 5, rows_for_effects = 5000;
 
 double bytes_to_tune(Index terms) { return 6 * 8 * double(terms) * double(terms); }
-
-template <class Visit>
-void for_each_variable(const formula::Formula& formula, Visit visit) {
-  for (const formula::Term& term : formula.terms) {
-    for (const Factor& factor : term.factors) {
-      for (const Expression& variable : factor.variables) visit(variable, factor);
-    }
-  }
-}
-
-formula::FindColumn finder(const table::Source& source) {
-  return [&source, known = std::make_shared<table::Names>(source)](const std::string& name) {
-    return known->has(name) ? std::optional(source.headings()[known->named(name, "")].name)
-                            : std::nullopt;
-  };
-}
-
-/// Calls visit(column, is_bare, factor), where a bare column is a factor's whole variable.
-template <class Visit>
-void for_each_column(const formula::Formula& formula, Visit visit) {
-  for_each_variable(formula, [&](const Expression& variable, const Factor& factor) {
-    for (const Expression* column : columns_in(variable))
-      visit(*column, variable.is_column(), factor);
-  });
-}
-
-/// Enough of the columns that `.` may stand for to tell which named ones are in a term: `.^2 - a`
-/// still has a in its products.
-std::vector<std::string> some_others(const table::Source& source, const formula::Formula& formula,
-                                     const std::set<std::string>& named) {
-  std::vector<std::string> others;
-  std::size_t unnamed = 0;
-  for (const table::Heading& heading : source.headings()) {
-    if (heading.name != formula.target.name &&
-        (named.contains(heading.name) || ++unnamed < formula::most_factors))
-      others.push_back(heading.name);
-  }
-  return others;
-}
-
-std::set<std::string> names_in(const formula::Formula& formula) {
-  std::set<std::string> names{formula.target.name};
-  for (const Expression& column : formula.named) names.insert(column.name);
-  return names;
-}
-
-/// Throws InvalidInput for the first cell that leaves a variable or the target without a value.
-void require_values(const table::Table& table, const std::vector<Expression>& variables,
-                    const Transform& transform, const Execution& execution) {
-  const table::Column& target = table.targets()[0];
-  // A transform takes all values between two that it takes.
-  const bool has_bad_target = transform.refusal(target.lowest, target.name) ||
-                              transform.refusal(target.highest, target.name);
-  if (variables.empty() && !has_bad_target) return;
-  formula::for_each_stretch(*table.cells(), execution, [&](const formula::Stretch& rows) {
-    for (Index i = 0; i < rows.cells.rows; ++i) {
-      const auto refuse = [&](Index column, const std::string& reason) {
-        throw InvalidInput(table.describe(rows.first + i, column), ": ", reason);
-      };
-      for (const Expression& variable : variables) {
-        if (const auto refused = refusal_of(variable, rows.cells, i))
-          refuse(refused->column, refused->reason);
-      }
-      if (!has_bad_target) continue;
-      if (const auto reason = transform.refusal(formula::cell_at(rows.targets, i, 0), target.name))
-        refuse(rows.cells.cols, *reason);
-    }
-  });
-}
 
 bool sets_penalty(const Options& options) {
   const Tuning& tuning = options.tuning;
@@ -116,112 +43,6 @@ FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
                        table::option(cells, "formula"), " gives one\nhint: drop one of them");
   }
   if (!options_.text.empty()) formula_ = formula::parse(options_.text);
-}
-
-std::vector<std::string> FormulaJob::names() const {
-  if (options_.text.empty()) return {};
-  const std::set<std::string> names = names_in(formula_);
-  return {names.begin(), names.end()};
-}
-
-void FormulaJob::choose_columns(const table::Source& source, TableOptions& columns,
-                                table::Needs& needs, Objective& objective) const {
-  const table::Names known(source);
-  formula::Formula written = formula::parse(options_.text, {}, finder(source));
-  const std::set<std::string> names = names_in(written);
-  if (written.has_dot)
-    written = formula::parse(options_.text, some_others(source, written, names), finder(source));
-  const auto position_of = [&](const Expression& variable) {
-    try {
-      return known.named(variable.name, "the formula");
-    } catch (const InvalidInput& error) {
-      const std::string message = error.what(), mark = "\nhint: ";
-      const std::size_t at = message.find(mark);
-      written.fail(
-          variable.place, join(source.name(), " has no column ", quote(variable.name)),
-          at == std::string::npos ? "check its spelling" : message.substr(at + mark.size()));
-    }
-  };
-  const Expression& target = written.target;
-  const std::vector<Index> targets{position_of(target)};
-  if (const std::string option = table::option(cells_, "target");
-      !columns.targets.empty() && known.select(columns.targets, option) != targets)
-    written.fail(target.place, join(option, " names another target"), "drop " + option);
-  columns.targets = {target.name};
-  for (const Expression& variable : written.named) position_of(variable);
-
-  std::set<std::string> used, as_numbers;
-  for_each_column(written, [&](const Expression& variable, bool is_bare, const Factor& factor) {
-    if (variable.name == target.name)
-      written.fail(variable.place, "the target cannot also be a term", "take it out");
-    used.insert(variable.name);
-    if (!is_bare || factor.kind != Factor::Kind::levels) as_numbers.insert(variable.name);
-  });
-  if (!written.has_dot && !columns.features.empty()) {
-    throw InvalidInput(table::option(cells_, "features"),
-                       " says what a formula's . stands for, and this one has none\nhint: drop it");
-  }
-  for (const std::string& name : names) {
-    if (name == target.name) continue;
-    const bool lists_features = !written.has_dot || !columns.features.empty();
-    if (!used.contains(name) && !lists_features) columns.ignored.push_back(name);
-    if (!used.contains(name)) continue;
-    if (lists_features &&
-        std::ranges::count(known.select(columns.features, "features"), known.named(name, "")) == 0)
-      columns.features.push_back(name);
-    if (!as_numbers.contains(name) && std::ranges::count(columns.categorical, name) == 0)
-      columns.categorical.push_back(name);
-  }
-  // A label that the formula names is a feature, and holds numbers if it is given a curve.
-  for_each_column(written, [&](const Expression& variable, bool is_bare, const Factor& factor) {
-    if (!names.contains(variable.name)) return;
-    for (table::Needs::Label& label : needs.labels) {
-      if (known.select_one(label.column, table::option(cells_, label.option)) !=
-          position_of(variable))
-        continue;
-      label.left_out.reset();
-      label.is_category &=
-          is_bare && (factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::levels);
-    }
-  });
-  needs.has_features_apart |= written.terms.empty() && !written.has_dot;  // It reads none.
-  needs.keeps_constants |= !written.has_dot;
-  objective.fit_intercept &= written.has_intercept;
-}
-
-TableJob FormulaJob::read(std::unique_ptr<table::Source> source, TableOptions columns,
-                          table::Needs needs, Options options) const {
-  if (!options_.text.empty()) choose_columns(*source, columns, needs, options.objective);
-  return {std::move(source), columns, std::move(needs), options};
-}
-
-void FormulaJob::check_columns(const table::Table& table, const Execution& execution) const {
-  const std::vector<std::string> read = column_names(table.schema());
-  const std::set<std::string> known(read.begin(), read.end());
-  for_each_column(formula_, [&](const Expression& variable, bool, const Factor&) {
-    if (known.contains(variable.name)) return;
-    const auto& left_out = table.account().left_out;
-    const auto found = std::ranges::find(left_out, variable.name, &table::Account::LeftOut::name);
-    formula_.fail(
-        variable.place,
-        join(quote(variable.name), found != left_out.end()
-                                       ? join(" was left out (", text_of(found->reason), ")")
-                                       : " has another role, or is ignored"),
-        "take it out of the formula");
-  });
-  if (verdict_) return;  // The search offers only what has a value in every row.
-  const formula::Binder binder(table.schema());
-  std::set<std::string> seen;
-  std::vector<Expression> computed;
-  try {
-    for_each_variable(formula_, [&](const Expression& variable, const Factor&) {
-      if (!variable.is_column() && seen.insert(text_of(variable)).second)
-        computed.push_back(binder.bind(variable));
-    });
-  } catch (const formula::Fault& fault) {
-    formula_.fail(fault);
-  }
-  require_values(table, computed, formula_.transform, execution);
 }
 
 void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
@@ -255,9 +76,11 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
                            text_of(Expression{schema.columns[*job.group].name}));
     }
   }
-  formula_ = formula::parse(options_.text, column_names(schema), finder(table.source()));
+  settle(table, options.execution);
   formula_.has_intercept &= options.objective.fit_intercept;
-  check_columns(table, options.execution);
+  if (formula_.terms.empty() && !formula_.has_intercept)
+    formula_.fail(formula_.text.size(), "nothing is left to fit",
+                  "add a term, or keep the intercept");
   if (wishes.one_penalty && formula_.transform != Transform::none) {
     formula_.fail(
         formula_.target.place, "a transformed target needs ridge's factorisation",

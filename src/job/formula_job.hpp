@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "formula/validation.hpp"
 #include "job/table_job.hpp"
 #include "ridgeback/formula.hpp"
@@ -18,7 +20,7 @@ class FormulaJob {
   [[nodiscard]] std::vector<std::string> names() const;
   /// Reads the columns that it needs.
   [[nodiscard]] TableJob read(std::unique_ptr<table::Source> source, TableOptions columns,
-                              table::Needs needs, Options options) const;
+                              table::Needs needs, Options options);
 
   struct Wishes {
     bool one_penalty = false;  ///< Beyond what the options say, as for the lasso.
@@ -47,14 +49,16 @@ class FormulaJob {
  private:
   [[nodiscard]] PenaltyChoice penalty_choice(const Outcome& outcome) const;
   void choose_columns(const table::Source& source, TableOptions& columns, table::Needs& needs,
-                      Objective& objective) const;
-  void check_columns(const table::Table& table, const Execution& execution) const;
+                      Objective& objective);
+  /// Parses the text with the columns that were read, and checks it against their cells.
+  void settle(const table::Table& table, const Execution& execution);
   [[nodiscard]] Outcome fit_each_term(TableJob& job, std::optional<formula::TermFit>& posterior);
   [[nodiscard]] Eigen::VectorXd left_out_sums(TableJob& job, const Model& model) const;
 
   FormulaOptions options_;
   CellOptions cells_;
   formula::Formula formula_;
+  std::set<std::string> beside_dot_;  // Read as the formula names them, though `.` lacks them.
   formula::Sample sample_;
   std::optional<formula::Verdict> verdict_;
   std::shared_ptr<const formula::FormulaTerms> terms_;

@@ -69,6 +69,15 @@ def test_the_dot_is_its_columns_written_out(draw, dotted, written):
     )
 
 
+@pytest.mark.parametrize(("side", "written"), [(".^2 - h", "x*z"), (".^2 + h", "x*z + h")])
+def test_the_dot_is_only_the_features_that_are_listed(draw, side, written):
+    table = draw()
+    model = ridgeback.fit(table, formula=f"y ~ {side}", features=["x", "z"], alpha=0)
+    np.testing.assert_allclose(
+        model.predict(table), smf.ols(f"y ~ {written}", table).fit().predict()
+    )
+
+
 @pytest.mark.parametrize(
     ("side", "in_r"),  # From attr(terms(formula), "intercept").
     [

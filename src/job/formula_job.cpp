@@ -7,7 +7,6 @@
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
-#include "job/names.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
 #include "ridgeback/held_out.hpp"
@@ -16,11 +15,9 @@ namespace ridgeback::job {
 namespace {
 
 using Eigen::VectorXd;
-using formula::Factor;
+using formula::Expression;
 using formula::Transform;
-using formula::Variable;
 using report::join;
-using report::quote;
 
 /// With more terms, tuning a penalty for each would take minutes.
 constexpr Index most_terms_to_tune = 3000;
@@ -29,33 +26,6 @@ constexpr Index most_terms_to_retune = 150;
 constexpr Index fewest_rows = 5, rows_for_effects = 5000;
 
 double bytes_to_tune(Index terms) { return 6 * 8 * double(terms) * double(terms); }
-
-template <class Visit>
-void for_each_variable(const formula::Formula& formula, Visit visit) {
-  for (const formula::Term& term : formula.terms) {
-    for (const Factor& factor : term.factors) {
-      for (const Variable& variable : factor.variables) visit(variable, factor);
-    }
-  }
-}
-
-/// `column` is a place in the schema, after which comes the target.
-void require_domain(const table::Table& table, Index column, Transform transform,
-                    const Execution& execution) {
-  const std::vector<table::Column>& columns = table.schema().columns;
-  const bool is_target = column == std::ssize(columns);
-  const table::Column& known = is_target ? table.targets()[0] : columns[column];
-  if (known.is_category() || is_in_domain(transform, known.lowest)) return;
-  formula::for_each_stretch(*table.cells(), execution, [&](const formula::Stretch& rows) {
-    for (Index i = 0; i < rows.cells.rows; ++i) {
-      const double value = is_target ? formula::cell_at(rows.targets, i, 0)
-                                     : formula::cell_at(rows.cells, i, column);
-      if (!is_in_domain(transform, value))
-        throw InvalidInput(table.describe(rows.first + i, column), ": ",
-                           domain_complaint(transform, value));
-    }
-  });
-}
 
 bool sets_penalty(const Options& options) {
   const Tuning& tuning = options.tuning;
@@ -72,108 +42,7 @@ FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
     throw InvalidInput(table::option(cells, "auto"), " finds a formula, and ",
                        table::option(cells, "formula"), " gives one\nhint: drop one of them");
   }
-  if (options_.text.empty()) return;
-  // As yet, `.` stands for the named columns, which tells those that are used from those taken
-  // away.
-  formula_ = formula::parse(options_.text);
-  std::vector<std::string> named = names();
-  std::erase(named, formula_.target.column);
-  formula_ = formula::parse(options_.text, named);
-}
-
-std::vector<std::string> FormulaJob::names() const {
-  if (options_.text.empty()) return {};
-  std::set<std::string> names{formula_.target.column};
-  for (const Variable& variable : formula_.named) names.insert(variable.column);
-  return {names.begin(), names.end()};
-}
-
-void FormulaJob::choose_columns(const table::Source& source, TableOptions& columns,
-                                table::Needs& needs, Objective& objective) const {
-  const table::Names known(source);
-  const auto position_of = [&](const Variable& variable) {
-    try {
-      return known.named(variable.column, "the formula");
-    } catch (const InvalidInput& error) {
-      const std::string message = error.what(), mark = "\nhint: ";
-      const std::size_t at = message.find(mark);
-      formula_.fail(
-          variable.place, join(source.name(), " has no column ", quote(variable.column)),
-          at == std::string::npos ? "check its spelling" : message.substr(at + mark.size()));
-    }
-  };
-  const Variable& target = formula_.target;
-  const std::vector<Index> targets{position_of(target)};
-  if (const std::string option = table::option(cells_, "target");
-      !columns.targets.empty() && known.select(columns.targets, option) != targets)
-    formula_.fail(target.place, join(option, " names another target"), "drop " + option);
-  columns.targets = {target.column};
-  for (const Variable& variable : formula_.named) position_of(variable);
-
-  std::set<std::string> used, as_numbers;
-  for_each_variable(formula_, [&](const Variable& variable, const Factor& factor) {
-    if (variable.column == target.column)
-      formula_.fail(variable.place, "the target cannot also be a term", "take it out");
-    used.insert(variable.column);
-    if (factor.kind != Factor::Kind::levels) as_numbers.insert(variable.column);
-  });
-  if (!formula_.has_dot && !columns.features.empty()) {
-    throw InvalidInput(table::option(cells_, "features"),
-                       " says what a formula's . stands for, and this one has none\nhint: drop it");
-  }
-  for (const std::string& name : names()) {
-    if (name == target.column) continue;
-    const bool lists_features = !formula_.has_dot || !columns.features.empty();
-    if (!used.contains(name) && !lists_features) columns.ignored.push_back(name);
-    if (!used.contains(name)) continue;
-    if (lists_features &&
-        std::ranges::count(known.select(columns.features, "features"), known.named(name, "")) == 0)
-      columns.features.push_back(name);
-    if (!as_numbers.contains(name) && std::ranges::count(columns.categorical, name) == 0)
-      columns.categorical.push_back(name);
-  }
-  // A label that the formula names is a feature, and holds numbers if it is given a curve.
-  for_each_variable(formula_, [&](const Variable& variable, const Factor& factor) {
-    for (table::Needs::Label& label : needs.labels) {
-      if (known.select_one(label.column, table::option(cells_, label.option)) !=
-          position_of(variable))
-        continue;
-      label.left_out.reset();
-      label.is_category &=
-          variable.transform == Transform::none &&
-          (factor.kind == Factor::Kind::plain || factor.kind == Factor::Kind::levels);
-    }
-  });
-  needs.keeps_constants |= !formula_.has_dot;
-  objective.fit_intercept &= formula_.has_intercept;
-}
-
-TableJob FormulaJob::read(std::unique_ptr<table::Source> source, TableOptions columns,
-                          table::Needs needs, Options options) const {
-  if (!options_.text.empty()) choose_columns(*source, columns, needs, options.objective);
-  return {std::move(source), columns, std::move(needs), options};
-}
-
-void FormulaJob::check_columns(const table::Table& table, const Execution& execution) const {
-  const std::vector<std::string> read = column_names(table.schema());
-  const std::set<std::string> known(read.begin(), read.end());
-  for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
-    if (known.contains(variable.column)) return;
-    const auto& left_out = table.account().left_out;
-    const auto found = std::ranges::find(left_out, variable.column, &table::Account::LeftOut::name);
-    formula_.fail(
-        variable.place,
-        join(quote(variable.column), found != left_out.end()
-                                         ? join(" was left out (", text_of(found->reason), ")")
-                                         : " has another role, or is ignored"),
-        "take it out of the formula");
-  });
-  for_each_variable(formula_, [&](const Variable& variable, const Factor&) {
-    if (variable.transform != Transform::none)
-      require_domain(table, std::ranges::find(read, variable.column) - read.begin(),
-                     variable.transform, execution);
-  });
-  require_domain(table, std::ssize(read), formula_.target.transform, execution);
+  if (!options_.text.empty()) formula_ = formula::parse(options_.text);
 }
 
 void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
@@ -203,14 +72,16 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
     options_.text = verdict_->discovery.formula;
     // Folds of whole groups cannot show what the group's own column adds.
     if (job.group && verdict_->winner == formula::Verdict::Winner::mean) {
-      options_.text = join(text_of(Variable{table.targets()[0].name}), " ~ ",
-                           text_of(Variable{schema.columns[*job.group].name}));
+      options_.text = join(text_of(Expression{table.targets()[0].name}), " ~ ",
+                           text_of(Expression{schema.columns[*job.group].name}));
     }
   }
-  formula_ = formula::parse(options_.text, column_names(schema));
+  settle(table, options.execution);
   formula_.has_intercept &= options.objective.fit_intercept;
-  check_columns(table, options.execution);
-  if (wishes.one_penalty && formula_.target.transform != Transform::none) {
+  if (formula_.terms.empty() && !formula_.has_intercept)
+    formula_.fail(formula_.text.size(), "nothing is left to fit",
+                  "add a term, or keep the intercept");
+  if (wishes.one_penalty && formula_.transform != Transform::none) {
     formula_.fail(
         formula_.target.place, "a transformed target needs ridge's factorisation",
         "drop the transform, or --lasso, --l1-ratio, --positive, --solver and --max-norm");
@@ -236,7 +107,7 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
                                       penalties.size() != 1 && sample_.rows() >= fewest_rows &&
                                       width <= most_terms_to_tune &&
                                       bytes_to_tune(width) < table.spare_bytes();
-  job.transform = formula_.target.transform;
+  job.transform = formula_.transform;
   job.encode(terms_);
 }
 
@@ -295,7 +166,7 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     if (penalty_choice(outcome).was_chosen) problem.allow_for_choice(*posterior, options.execution);
   }
 
-  formula::Record record{.text = formula_.text,
+  formula::Record record{.text = formula::on_one_line(formula_.text),
                          .was_found = verdict_.has_value(),
                          .has_own_penalties = has_own_penalties_};
   const bool is_transformed = job.transform != Transform::none;

@@ -9,25 +9,18 @@
 #include <sstream>
 
 #include "linalg/address_space.hpp"
+#include "linalg/control_groups.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::data {
 
 double container_limit(const std::filesystem::path& root) {
-  double least = HUGE_VAL;
-  std::ifstream groups(root / "proc/self/cgroup");
-  // Lines such as "0::/job/step" in version 2, and "4:memory:/job/step" in version 1.
-  for (std::string id, controller, path;
-       getline(getline(getline(groups, id, ':'), controller, ':'), path);) {
-    if (!controller.empty() && controller != "memory") continue;
-    const char* name = controller.empty() ? "memory.max" : "memory.limit_in_bytes";
-    std::filesystem::path folder = root / "sys/fs/cgroup" / controller;
-    for (const auto& part : std::filesystem::path(path)) {
-      folder /= part.relative_path();
-      if (double limit = 0; std::ifstream(folder / name) >> limit) least = std::min(least, limit);
+  return linalg::least_in_control_groups(root, "memory", [](const std::filesystem::path& folder) {
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {  // Versions 2 and 1.
+      if (double limit = 0; std::ifstream(folder / name) >> limit) return limit;
     }
-  }
-  return least;
+    return HUGE_VAL;
+  });
 }
 
 double memory_limit() {

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "data/memory.hpp"
+#include "linalg/control_groups.hpp"
 #include "ridgeback/fit.hpp"
 #include "store/atomic_file.hpp"
 #include "threaded.hpp"
@@ -99,4 +100,26 @@ TEST_CASE("the memory limit is the least among the control groups above the proc
   root.write("proc/self/cgroup", "5:cpu,cpuacct:/jobs/8\n4:memory:/docker/abc\n0::/\n");
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
   CHECK(data::container_limit(root.path) == 3000);
+}
+
+TEST_CASE("the processor's quota is the least among the control groups, in whole cores") {
+  const Folder root;
+  CHECK(linalg::processor_quota(root.path) == 0);
+  root.write("proc/self/cgroup", "0::/pods/7\n");
+  root.write("sys/fs/cgroup/pods/7/cpu.max", "max 100000\n");
+  root.write("sys/fs/cgroup/pods/8/cpu.max", "100000 100000\n");
+  CHECK(linalg::processor_quota(root.path) == 0);
+  root.write("sys/fs/cgroup/pods/cpu.max", "800000 100000\n");
+  CHECK(linalg::processor_quota(root.path) == 8);
+  root.write("sys/fs/cgroup/pods/7/cpu.max", "125000 50000\n");
+  CHECK(linalg::processor_quota(root.path) == 3);
+  // In version 1, controllers share a line, and some names begin with another's.
+  root.write("proc/self/cgroup", "6:cpuset:/other\n5:cpuacct,cpu:/docker/abc\n0::/\n");
+  root.write("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "300000\n");
+  root.write("sys/fs/cgroup/cpu/other/cpu.cfs_period_us", "100000\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  CHECK(linalg::processor_quota(root.path) == 0);
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "20000\n");
+  CHECK(linalg::processor_quota(root.path) == 1);
 }

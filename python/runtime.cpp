@@ -23,21 +23,6 @@ bool interrupted() {
   return raised != nullptr;
 }
 
-/// Calls a function of ridgeback._threads. Ctrl-C can surface in any Python code, and the engine
-/// restores the thread limit in a destructor, so the exception is kept and the call made again.
-template <class... Arguments>
-int call_thread_control(const char* name, Arguments... arguments) {
-  const nb::gil_scoped_acquire gil;
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    try {
-      return nb::cast<int>(nb::module_::import_("ridgeback._threads").attr(name)(arguments...));
-    } catch (const nb::python_error&) {
-      raised = std::current_exception();
-    }
-  }
-  return 1;
-}
-
 }  // namespace
 
 void borrow_scipy_library() {
@@ -49,8 +34,8 @@ void borrow_scipy_library() {
 #define RIDGEBACK_BORROW(name) library.name = nb::cast<nb::capsule>(routines[#name]).data();
   RIDGEBACK_ROUTINES(RIDGEBACK_BORROW)
 #undef RIDGEBACK_BORROW
-  library.get_threads = [] { return call_thread_control("blas_threads"); };
-  library.set_threads = [](int count) { call_thread_control("limit_blas_threads", count); };
+  for (const nb::handle handle : nb::module_::import_("ridgeback._threads").attr("blas_handles")())
+    library.limits.add_library(PyLong_AsVoidPtr(handle.ptr()));
 }
 
 Execution execution(Device device) { return {.device = device, .interrupted = interrupted}; }

@@ -19,7 +19,7 @@ target_compile_features(ridgeback_core PUBLIC cxx_std_20)
 target_compile_definitions(ridgeback_core PUBLIC RIDGEBACK_VERSION="${PROJECT_VERSION}"
                            PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(ridgeback_core PUBLIC Eigen3::Eigen
-                      PRIVATE Threads::Threads
+                      PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 include(report/embed.cmake)
 target_sources(ridgeback_core PRIVATE linalg/kernels/dispatch.cpp)

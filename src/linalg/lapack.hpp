@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include "linalg/thread_limits.hpp"
 
 namespace ridgeback::linalg {
 
@@ -27,16 +27,14 @@ namespace ridgeback::linalg {
   X(dgejsv)                   \
   X(dgeqp3)
 
-/// The BLAS and LAPACK in use. Routines take Fortran's arguments, with 32-bit integers.
+/// The BLAS and LAPACK in use. Routines take Fortran's arguments.
 struct Library {
 #define RIDGEBACK_FIELD(name) void* name = nullptr;
   RIDGEBACK_ROUTINES(RIDGEBACK_FIELD)
 #undef RIDGEBACK_FIELD
 
-  /// Read and set the library's process-wide thread limit. The engine serialises its calls to
-  /// them, makes none for small problems, and restores the limit that it found.
-  std::function<int()> get_threads;
-  std::function<void(int)> set_threads;
+  /// The engine changes them only while it works, and restores what it found.
+  ThreadLimits limits;
 };
 
 /// Defined outside the core: by linked/openblas.cpp for C++ programs, and by the Python module.

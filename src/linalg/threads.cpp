@@ -7,14 +7,19 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "linalg/address_space.hpp"
 #include "linalg/blas.hpp"
+#include "linalg/control_groups.hpp"
 #include "linalg/lapack.hpp"
 #include "linalg/pool.hpp"
+#include "linalg/thread_limits.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback::linalg {
@@ -25,18 +30,18 @@ struct BlasGate {
   std::condition_variable released;
   int holders = 0;
   int count = 0;       // What the holders asked for.
-  int user_count = 0;  // What they found.
-  int owed_count =
-      0;  // In a forked child, the limit that the parent's holders would have restored.
+  int user_count = 0;  // The least of the shared limits that they found, or 0 if there are none.
+  std::unique_ptr<HeldLimits> limits;
 
   int users_limit() {
-    if (owed_count > 0) library().set_threads(std::exchange(owed_count, 0));
-    return holders > 0 ? user_count : library().get_threads();
+    if (holders > 0) return user_count;
+    limits.reset();  // In a forked child, those that the parent's holders would have restored.
+    return least_of(library().limits.shared);
   }
 };
 
 BlasGate* shared_gate = nullptr;
-thread_local bool inside_gate = false;
+thread_local std::optional<OwnThreads> held;  // While this thread is one of the gate's holders.
 thread_local bool inside_team = false;
 
 BlasGate& gate() {
@@ -44,11 +49,8 @@ BlasGate& gate() {
   std::call_once(once, [] {
     shared_gate = new BlasGate;
     // A forked child has none of the gate's holders, so it starts with a new one.
-    pthread_atfork(nullptr, nullptr, [] {
-      const int owed = shared_gate->holders > 0 ? shared_gate->user_count : 0;
-      shared_gate = new BlasGate;
-      shared_gate->owed_count = owed;
-    });
+    pthread_atfork([] { shared_gate->mutex.lock(); }, [] { shared_gate->mutex.unlock(); },
+                   [] { shared_gate = new BlasGate{.limits = std::move(shared_gate->limits)}; });
   });
   return *shared_gate;
 }
@@ -86,33 +88,44 @@ int thread_count(const Execution& execution) {
   }
   reserve_blas_buffer();
   if (execution.threads > 0) return execution.threads;
+  // BLAS counts the cores that the process may run on, but not the share of their time that it has.
+  static const int quota = processor_quota("/");
   BlasGate& blas = gate();
   const std::lock_guard lock(blas.mutex);
-  return std::max(1, blas.users_limit());
+  int limit = tighter(blas.users_limit(), OwnThreads::users_limit());
+  if (limit == 0) limit = static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(1, tighter(limit, quota));
 }
 
-BlasThreads::BlasThreads(int count) : outermost_(!inside_gate && !inside_team) {
+BlasThreads::BlasThreads(int count) : outermost_(!held && !inside_team) {
   if (!outermost_) return;
+  count = OwnThreads::usable(count);
   BlasGate& blas = gate();
   std::unique_lock lock(blas.mutex);
   blas.released.wait(lock, [&] { return blas.holders == 0 || blas.count == count; });
-  if (blas.holders == 0) {
-    blas.user_count = blas.users_limit();
-    if (count != blas.user_count) library().set_threads(count);
-    blas.count = count;
+  blas.user_count = blas.users_limit();
+  blas.count = count;
+  // Around the shared limit's change, which in some versions of OpenBLAS moves this thread's too.
+  held.emplace(count, OwnThreads::users_limit());
+  try {
+    if (blas.holders == 0)
+      blas.limits = std::make_unique<HeldLimits>(library().limits.shared, count);
+  } catch (...) {
+    held.reset();
+    throw;
   }
   ++blas.holders;
-  inside_gate = true;
 }
 
 BlasThreads::~BlasThreads() {
   if (!outermost_) return;
-  inside_gate = false;
   BlasGate& blas = gate();
   const std::lock_guard lock(blas.mutex);
-  if (--blas.holders > 0) return;
-  if (blas.count != blas.user_count) library().set_threads(blas.user_count);
-  blas.released.notify_all();
+  if (--blas.holders == 0) {
+    blas.limits.reset();
+    blas.released.notify_all();
+  }
+  held.reset();
 }
 
 bool is_worker() { return inside_team; }
@@ -130,9 +143,11 @@ void parallel_for(Index tasks, int workers, const std::function<void(Index, int)
   workers = static_cast<int>(std::min<Index>(workers, tasks));
   std::vector<std::exception_ptr> failures(workers);
   std::atomic<int> first_failed = workers;
+  const int users_limit = OwnThreads::users_limit();
   run_shares(workers, inside_team ? 1 : threads_with_room(workers), [&](int worker) {
     const bool was_inside = std::exchange(inside_team, true);
     try {
+      const OwnThreads own(1, users_limit);
       const Index end = tasks * (worker + 1) / workers;
       for (Index task = tasks * worker / workers; task < end && worker < first_failed; ++task) {
         poll(interrupted);

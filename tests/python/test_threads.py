@@ -34,13 +34,13 @@ def predictions(estimator, X, y):
     return lambda: type(estimator)(**estimator.get_params()).fit(X, y).predict(X)
 
 
-def run_together(jobs, times):
+def run_together(jobs, times, limit=None):
     """The results, in the order of `jobs * times`, though they ran shuffled."""
     order = random.Random(0).sample(range(len(jobs) * times), len(jobs) * times)
     before, interval = POOLS.info(), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:
-        with ThreadPoolExecutor(6) as pool:
+        with ThreadPoolExecutor(6, initializer=limit) as pool:
             running = {at: pool.submit(jobs[at % len(jobs)]) for at in order}
     finally:
         sys.setswitchinterval(interval)
@@ -79,9 +79,15 @@ FITS = [
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_fits_of_every_kind_on_shared_input(threads):
+    def limit():
+        """For the libraries that keep a limit for each thread."""
+        for library in POOLS.lib_controllers:
+            if library.internal_api != "openblas" or library.threading_layer == "openmp":
+                library.set_num_threads(threads)
+
     with POOLS.limit(limits=threads):
         alone = [job() for job in FITS]
-        np.testing.assert_equal(run_together(FITS, 2), alone * 2)
+        np.testing.assert_equal(run_together(FITS, 2, limit), alone * 2)
 
 
 def test_fitted_objects_are_shared_while_others_fit():

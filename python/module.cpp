@@ -1,3 +1,5 @@
+#include <new>
+
 #include "bindings.hpp"
 #include "ridgeback/error.hpp"
 
@@ -13,6 +15,11 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     PyErr_Format(PyExc_RuntimeError, "%s", error.what());
   } catch (const ridgeback::FileError& error) {
     PyErr_Format(PyExc_OSError, "%s", error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(
+        PyExc_MemoryError,
+        "Ridgeback ran out of memory\nhint: use fewer columns, targets or classes, give "
+        "the rows in batches, or raise the limit if ulimit or a scheduler sets one");
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "data/memory.hpp"
 #include "ridgeback/error.hpp"
 
 namespace ridgeback {
@@ -97,6 +98,13 @@ CodedClasses code_batch(const MatrixView& given, const Classes& classes, const M
   if (classes.targets() == labels.cols()) {
     coded.targets = 2 * labels.array() - 1;
     return coded;
+  }
+  if (const double bytes = 8 * double(labels.rows()) * double(classes.targets());
+      bytes > data::memory_limit()) {
+    data::require_memory(bytes,
+                         "a target for each of " + std::to_string(classes.targets()) +
+                             " classes in " + std::to_string(labels.rows()) + " rows",
+                         "merge rare classes, or fit a regression if the labels are quantities");
   }
   coded.targets.setConstant(labels.rows(), classes.targets(), -1);
   for (Index row = 0; row < labels.rows(); ++row)

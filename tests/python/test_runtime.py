@@ -1,17 +1,20 @@
 """A fit among Python's threads, signals and processes."""
 
 import multiprocessing
+import pickle
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import wide_lapack
 from refitting import problem
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from ridgeback import Ridge, RidgeCV, _threads
+from ridgeback import Ridge, RidgeCV
 
 X, y = problem(40_000, 40)  # Large enough for the engine's threads.
 
@@ -67,21 +70,26 @@ def test_ctrl_c_stops_a_fit_before_it_ends(ctrl_c):
     ridge.fit(X, y)
 
 
-@pytest.mark.parametrize("failing_call", [0, 1])
-def test_ctrl_c_while_a_thread_limit_changes_still_restores_it(monkeypatch, failing_call):
-    limit, calls = _threads.limit_blas_threads, []
+def test_a_fit_on_any_thread_holds_blas_to_one_thread_in_every_worker(monkeypatch):
+    libraries, seen = ThreadpoolController().select(user_api="blas").lib_controllers, set()
 
-    def interrupted_once(count):
-        calls.append(count)
-        if len(calls) == failing_call + 1:
-            raise KeyboardInterrupt
-        return limit(count)
+    def note_limits(block):
+        if len(block) > 100:  # Not the trial that finds the function's width.
+            seen.add(max(library.num_threads for library in libraries))
+        return block
 
-    monkeypatch.setattr(_threads, "limit_blas_threads", interrupted_once)
-    with threadpool_limits(2):
-        with pytest.raises(KeyboardInterrupt):
-            Ridge().fit(X, y)
-        assert set(limits()) == {2}
+    def fit():
+        before = limits()
+        Ridge(features=note_limits).fit(X, y)
+        assert limits() == before
+
+    Ridge().fit(X, y)
+    # From version 3.8, threadpoolctl ignores every thread but the first that called it.
+    for library in libraries:
+        monkeypatch.setattr(library.__class__, "set_num_threads", lambda *_: None)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(fit).result()
+    assert seen == {1}
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -104,3 +112,17 @@ def test_threadpoolctl_limits_a_fit(user_api):
             assert Ridge().fit(X, y).report_.threads == 1
             assert limits() == before
         assert set(limits()) == {2}
+
+
+def test_a_lapack_with_64_bit_integers_gives_the_same_fits():
+    run = subprocess.run([sys.executable, wide_lapack.__file__], capture_output=True, check=True)
+    results, called = pickle.loads(run.stdout)
+    assert called >= {*wide_lapack.PIVOTS, *wide_lapack.WORKSPACES}
+    for wide, usual in zip(results, wide_lapack.fits(), strict=True):
+        np.testing.assert_allclose(wide, usual, atol=1e-9)
+
+
+def test_running_out_of_memory_says_what_to_do():
+    model = Ridge().fit(X[:50], np.ones((50, 1000)))
+    with pytest.raises(MemoryError, match="hint: "):
+        model.predict(np.broadcast_to(X[0], (10**12, X.shape[1])))

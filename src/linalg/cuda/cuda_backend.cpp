@@ -206,15 +206,16 @@ class CudaBackend final : public Backend {
     constexpr cusolverEigMode_t vectors = CUSOLVER_EIG_MODE_VECTOR;
     const Array there = matrix(m.rows, 1);
     const int leading = blas::layout(m).leading;
-    const bool solved = solve_with_workspace(
-        [&](auto... sizes) {
-          return cusolverDnXsyevd_bufferSize(card_.solver, nullptr, vectors, lower, m.rows, type,
-                                             m.data, leading, type, there.data, type, sizes...);
-        },
-        [&](auto... rest) {
-          return cusolverDnXsyevd(card_.solver, nullptr, vectors, lower, m.rows, type, doubles(m),
-                                  leading, type, doubles(there), type, rest...);
-        });
+    const auto query = [&](auto... sizes) {
+      return cusolverDnXsyevd_bufferSize(card_.solver, nullptr, vectors, lower, m.rows, type,
+                                         m.data, leading, type, there.data, type, sizes...);
+    };
+    // Parts of the routine count in 32 bits, so it refuses orders above about 25,000.
+    if (refuses(query)) return eigensystem_on_host(m, values);
+    const bool solved = solve_with_workspace(query, [&](auto... rest) {
+      return cusolverDnXsyevd(card_.solver, nullptr, vectors, lower, m.rows, type, doubles(m),
+                              leading, type, doubles(there), type, rest...);
+    });
     values = download(there);
     return solved;
   }
@@ -256,6 +257,23 @@ class CudaBackend final : public Backend {
     int status = 0;
     check(cudaMemcpy(&status, there.data, sizeof status, cudaMemcpyDeviceToHost));
     return status;
+  }
+
+  /// Whether cuSOLVER's query for a workspace rejects the sizes, as opposed to failing.
+  template <class Query>
+  [[nodiscard]] bool refuses(Query query) const {
+    const std::lock_guard lock(card_.mutex);
+    std::size_t on_card = 0, on_host = 0;
+    const cusolverStatus_t status = query(&on_card, &on_host);
+    return status == CUSOLVER_STATUS_INVALID_VALUE || status == CUSOLVER_STATUS_NOT_SUPPORTED;
+  }
+
+  [[nodiscard]] bool eigensystem_on_host(const Output& m, Eigen::VectorXd& values) const {
+    Eigen::MatrixXd vectors = download(m);
+    const auto host = make_cpu_backend(host_threads(), {.interrupted = interrupted_});
+    const bool solved = host->eigensystem(vectors, values);
+    copy(vectors, m);
+    return solved;
   }
 
   template <class Query, class Run>

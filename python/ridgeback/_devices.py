@@ -13,7 +13,11 @@ _DLPACK_CUDA = 2
 def is_on_card(values: Any) -> bool:
     if type(values) is np.ndarray or not hasattr(values, "__dlpack_device__"):
         return False
-    return values.__dlpack_device__()[0] == _DLPACK_CUDA
+    try:
+        return values.__dlpack_device__()[0] == _DLPACK_CUDA
+    except (BufferError, TypeError, ValueError):
+        # DLPack cannot describe it, as with Arrow's text, booleans and nulls. NumPy may read it.
+        return False
 
 
 def device_for(setting: str | None, X: Any) -> _core.Device:

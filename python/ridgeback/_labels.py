@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.multiclass import is_multilabel, type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from ridgeback import _core
@@ -21,6 +21,8 @@ def _refuse_missing(labels: np.ndarray) -> None:
         missing = np.argwhere(~np.isfinite(labels))
     elif labels.dtype == object and any(isinstance(label, str) for label in labels.flat):
         missing = np.argwhere(~np.vectorize(lambda label: isinstance(label, str))(labels))
+    elif labels.dtype == object:
+        missing = np.argwhere(np.vectorize(lambda label: label is None, [bool])(labels))
     else:
         return
     if len(missing):
@@ -47,9 +49,17 @@ def _has_several(labels: Any) -> bool:
     return np.ndim(labels) == 2 and np.shape(labels)[1] > 1
 
 
-def _refuse_continuous(classes: np.ndarray) -> None:
-    if (kind := type_of_target(np.repeat(classes, 2))) not in ("binary", "multiclass"):
-        raise ValueError(f"Unknown label type: {kind}; a classifier needs discrete classes")
+def _refuse_continuous(labels: np.ndarray) -> None:
+    # scikit-learn's check outlasts a small fit, so it sees only what is in doubt.
+    kind = labels.dtype.kind
+    if kind in "biu" or _is_text(labels) or (kind == "f" and (labels == np.trunc(labels)).all()):
+        return
+    # Each twice, as some of its versions warn of classes with a single row.
+    if (found := type_of_target(np.repeat(labels, 2))) not in ("binary", "multiclass"):
+        raise ValueError(
+            f"Unknown label type: {found}; a classifier needs discrete classes\n"
+            "hint: label them with whole numbers or text, or fit a regression"
+        )
 
 
 class Labels(NamedTuple):
@@ -62,17 +72,12 @@ class Labels(NamedTuple):
     def learn(cls, y: Any) -> tuple[Self, np.ndarray, np.ndarray]:
         """Also returns y as an array, and as the engine's labels."""
         given = _as_labels(y)
-        is_plain = given.ndim == 1 and (given.dtype.kind in "biufU" or _is_text(given))
-        if not is_plain:
-            check_classification_targets(given)
-            if given.ndim == 2 and type_of_target(given) == "multilabel-indicator":
-                return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
+        if _has_several(given) and is_multilabel(given):
+            return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
+        _refuse_continuous(given)
+        if given.ndim != 1:
             given = column_or_1d(given, warn=True)
         classes, numbers = np.unique(given, return_inverse=True)
-        # That check outlasts a small fit, and speaks only of fractions and of very many classes.
-        has_fractions = classes.dtype.kind == "f" and (classes % 1).any()
-        if is_plain and (has_fractions or 2 * len(classes) >= len(given)):
-            check_classification_targets(given)
         return cls(classes, False), given, numbers.astype(np.float64)
 
     @classmethod

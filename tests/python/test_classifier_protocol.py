@@ -2,9 +2,11 @@
 
 import inspect
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from refitting import assert_close, problem
 from sklearn import linear_model
@@ -94,6 +96,9 @@ def test_a_scorer_of_probabilities_rejects_a_penalty_that_leaves_no_signal():
         ({}, Y[:, 0], None, "Unknown label type"),
         ({}, ["a", "b", None] * 20, None, r"y\[2\] is None"),
         ({}, [0, 1, np.nan] * 20, None, r"y\[2\] is nan"),
+        ({}, pa.array(["a", "b", None] * 20), None, r"y\[2\] is None"),
+        ({}, pa.array([True, False, None] * 20), None, r"y\[2\] is None"),
+        ({}, pa.array([0, 1, None] * 20), None, r"y\[2\] is nan"),
         ({}, [], None, "0 sample"),
         ({"class_weight": {"a": 2}}, NUMBERS, None, r"names \['a'\], which y does not have"),
         ({"class_weight": {1: -2}}, NUMBERS, None, 'weight of class "1" is -2'),
@@ -104,6 +109,28 @@ def test_a_scorer_of_probabilities_rejects_a_penalty_that_leaves_no_signal():
 def test_bad_input_is_named(kind, settings, y, weights, message):
     with pytest.raises(ValueError, match=message):
         kind(**settings).fit(X, y, weights)
+
+
+@pytest.mark.parametrize("kind", ["text", "boolean", "category"])
+def test_arrow_labels_and_groups_that_dlpack_cannot_describe(kind):
+    labels, groups = np.asarray(LABELS[kind]), np.array(list("uvwxyz") * 10)
+    expected = RidgeClassifierCV(cv=3).fit(X, labels, groups=groups)
+    fitted = RidgeClassifierCV(cv=3).fit(X, pa.array(LABELS[kind]), groups=pa.array(groups))
+    np.testing.assert_array_equal(fitted.predict_proba(X), expected.predict_proba(X))
+    assert fitted.score(X, pa.array(LABELS[kind])) == expected.score(X, labels)
+
+
+@pytest.mark.parametrize("y", [np.arange(60), np.arange(60.0), np.arange(60).astype(str)])
+def test_one_row_a_class_draws_no_warning(y):
+    with warnings.catch_warnings(action="ignore"):  # Some versions of scikit-learn do warn.
+        expected = linear_model.RidgeClassifier().fit(X, y).coef_
+    assert_close(RidgeClassifier().fit(X, y).coef_, expected)
+
+
+def test_classes_too_many_for_the_memory_are_named():
+    rows = 2_000_000
+    with pytest.raises(ValueError, match=r"1000000 classes in 2000000 rows would need 16 TB"):
+        RidgeClassifier().fit(np.broadcast_to(1.0, (rows, 1)), np.arange(rows) // 2)
 
 
 def test_a_regression_does_not_load_as_a_classifier(tmp_path):

@@ -84,10 +84,12 @@ class TunedRidge(LinearEstimator):
         hold_out: bool = False,
     ) -> tuple[_core.Fit, Found, Any]:
         """The fit, its attributes and, if asked for, its held-out predictions: rows × targets."""
-        score, apart = self._engine_score(judge), judge.apart
+        to_scorer, to_splitter = self._route(problem, params)
+        # The engine's scores are weighted, and routing may keep the weights from the scorer.
+        is_weighted_alike = problem.weights is None or "sample_weight" in to_scorer
+        score, apart = self._engine_score(judge) if is_weighted_alike else None, judge.apart
         self._check_combination(problem, score)
         grid = [] if self.alphas is None else check_penalties(self, "alphas", self.alphas)
-        to_scorer, to_splitter = self._route(problem, params)
         folds = _core.Folds()
         if self.cv is not None:
             split = problem._replace(y=judge.truth)

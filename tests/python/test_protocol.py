@@ -116,6 +116,21 @@ def test_routes_metadata_to_the_scorer_and_the_splitter(cv):
     assert_same_attributes(ours, theirs, "alpha_", "best_score_")
 
 
+@pytest.mark.parametrize("cv", [None, 4])
+def test_a_named_scorer_gets_no_weights_that_it_did_not_ask_for(cv, monkeypatch):
+    def asking_for_nothing(estimator, scoring):
+        """What a name gives up to scikit-learn 1.8. Later it raises an error instead."""
+        return get_scorer(scoring).set_score_request(sample_weight=False)
+
+    monkeypatch.setattr("ridgeback._tuned.check_scoring", asking_for_nothing)
+    X, y = problem(noise=5)
+    with sklearn.config_context(enable_metadata_routing=True):
+        ours = RidgeCV(ALPHAS, scoring="r2", cv=cv).fit(X, y, weights_for(X))
+        theirs = linear_model.RidgeCV(ALPHAS, scoring=asking_for_nothing(None, "r2"), cv=cv)
+        theirs.fit(X, y, weights_for(X))
+    assert_same_attributes(ours, theirs, "alpha_", "best_score_")
+
+
 def test_refuses_metadata_that_nothing_asked_for():
     X, y = problem()
     with pytest.raises(ValueError, match="enable_metadata_routing"):

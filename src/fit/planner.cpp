@@ -85,7 +85,7 @@ LeveragePlan careful_leverages(const Rows& rows, Index rank, double spectrum_err
   const double needed = 2 * spectrum_error / promise(rows.scalar).validation;
   // The rows under the floor are refitted, so they have to stay few.
   const double highest = is_small(rows) ? 0.5 : 0.02 * (1 - mean_leverage(rows, rank));
-  return {.floor = std::min(std::max(needed * margin(rows), 1e-6), highest)};
+  return {.floor = std::min(std::max(needed * std::max(margin(rows), 30.0), 1e-6), highest)};
 }
 
 LeveragePlan quick_leverages(const Rows& rows, Index rank, double spectrum_error,

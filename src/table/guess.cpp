@@ -173,7 +173,8 @@ Guess guess_measures(const Content& content, const Words& words) {
   guess.kind = found.verdict(bare.highest - bare.lowest > 20 || words.first(Custom::point) ||
                              words.first(Custom::comma));
   if (reading.is_scaled && found.groups.empty() && guess.kind == marked) guess.kind = read;
-  if (is_given && guess.kind != marked) guess.kind = found.groups.size() > 1 ? mixed : read;
+  if (is_given && (guess.kind != marked || found.groups.empty()))
+    guess.kind = found.groups.size() > 1 ? mixed : read;
   const bool has_unit = guess.kind == read && !found.groups.empty();
   reading.unit = has_unit && !is_days(found.groups[0].unit) ? found.groups[0].unit : "";
   for (const Measures::Group& group : found.groups) guess.firsts.push_back(group.first);
@@ -240,6 +241,7 @@ Guess guess_dates(const Content& content, const Words& words) {
     guess.reading.kind = Reading::Kind::date;
     guess.reading.pattern = guess.patterns[0];
   }
+  if (guess.patterns.empty()) guess.firsts = {content.words[0].example()};
   guess.kind = guess.patterns.size() == 1   ? read
                : guess.patterns.size() > 1  ? open_dates
                : are_foreign_dates(content) ? foreign_dates

@@ -72,8 +72,9 @@ bool take_mark(std::string_view& after) {
 int power_named(std::string_view word) {
   constexpr std::array<std::string_view, 4> names{
       " k thousand thousands tsd ", " m mm mn mln mio mill million millions ",
-      " b bn bln mrd billion billions ", " t tn trn trillion trillions "};
+      " b bn bln mrd billion billions ", " tn trn trillion trillions "};
   if (word.ends_with('.')) word.remove_suffix(1);
+  if (word == "T") return 12;  // A small t is a tonne.
   const std::string key = folded(word);
   for (std::size_t k = 0; k < names.size(); ++k) {
     if (is_among(key, names[k])) return 3 * static_cast<int>(k + 1);

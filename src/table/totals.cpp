@@ -73,7 +73,7 @@ struct Match {
       const auto is_near = [&](double exact, double roundings, double most) {
         const double miss = std::abs(exact - value);
         return miss < 1e-4 * size ||
-               (miss < most * size && miss <= roundings * last_digit(value) / 2);
+               (miss < most * size && miss <= 0.501 * roundings * last_digit(value));
       };
       const bool sum = is_near(run.sums[c], count + 1, is_labelled ? 0.01 : 0);
       const bool mean = count > 1 && is_near(run.sums[c] / count, 1, 0.05);
@@ -194,6 +194,7 @@ class Finder {
     Runs runs{nothing()};
     std::vector<double> places;
     bool ends_in_total = false;
+    Index pairs = 0;
     walk_(backwards, [&](const double* cells) {
       const Row row = row_of(cells, true);
       const double run = runs.all.counts[0] - runs.starts.back().counts[0];
@@ -202,13 +203,15 @@ class Finder {
                           : run >= 2 && Match(row, runs.all - runs.starts.back()).is_total();
       if (ends_in_total) {
         places.push_back(row.place);
+        pairs += Index{run <= 2};
         runs.mark();
       } else {
         runs.all.add(row);
       }
       return ends_in_total || run < longest_run;
     });
-    const bool is_whole = ends_in_total && places.size() >= 2 && runs.all.counts[0] >= 6;
+    // Pairs alone prove little, as in 1, 1, 2, 3, 5, 8.
+    const bool is_whole = ends_in_total && places.size() >= 2 && pairs < std::ssize(places);
     return is_whole ? places : std::vector<double>();
   }
 

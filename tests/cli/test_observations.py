@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from test_cells import FIT, assert_same_model, draw, save
+from written import FIT, assert_same_model, draw, save
 
 
 def regions(size=6, names=("North", "South", "West")):

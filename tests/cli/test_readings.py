@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from test_cells import FIT, assert_same_model, draw, save
+from written import FIT, assert_same_model, draw, save
 
 import ridgeback
 
@@ -234,7 +234,11 @@ def test_two_fields_beside_three_are_asked_about(shell):
 def test_a_column_has_its_own_decimal_mark(shell, mark, scale):
     whole = draw().assign(x=AMOUNTS.astype(int) + 1000, z=np.arange(ROWS) % 7, y=np.arange(ROWS) % 9)
     clean = whole.assign(x=whole.x * scale)
-    assert_hint_mends(shell, clean, whole.assign(x=whole.x.map("{:,}".format)), mark)
+    table = save(shell, whole.assign(x=whole.x.map("{:,}".format)))
+    flags = hinted(shell.error("fit", table, *FIT), mark)
+    expected = shell.coefficients(save(shell, clean, "clean.csv"), *FIT, "-o", "clean")
+    assert shell.coefficients(table, *FIT, *flags, "-o", "m") == pytest.approx(expected)
+    assert_allclose(shell.predict("m", table), shell.predict("clean", "clean.csv"))
 
 
 @pytest.mark.parametrize("how", ["numbr", "%d/%m", "%Y-%q", "number from 1900", ""])

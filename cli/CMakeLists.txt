@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(EXPAT REQUIRED)
-find_package(FastFloat REQUIRED)
+find_package(FastFloat 8.1 REQUIRED)  # The first with integer_times_pow10.
 find_package(fmt REQUIRED)
 # Where GNU libiconv is installed, its header hides the C library's.
 find_library(GNU_ICONV iconv)

@@ -38,11 +38,11 @@ bool read_decimal(std::string_view cell, char mark, double& value) {
   if ((is_low && is_high) || digits.high >= (is_low ? 10'000 : 1000)) return false;
   exponent -= static_cast<int>(is_low ? 15 - digits.low_mark : is_high ? 31 - digits.high_mark : 0);
   const std::uint64_t unit = is_low ? 1'000'000'000'000'000 : 10'000'000'000'000'000;
-  // Eisel and Lemire's method alone. fast_float tries a division first, on a condition that is a
-  // coin toss for doubles written in full.
-  using Format = fast_float::binary_format<double>;
-  fast_float::to_float(
-      false, fast_float::compute_float<Format>(exponent, digits.high * unit + digits.low), value);
+  // fast_float tests whether the digits are below 2^53, which is a coin toss for doubles written in
+  // full. With three more zeros, those are always above it.
+  const std::uint64_t whole = digits.high * unit + digits.low;
+  const int is_short = whole < 10'000'000'000'000'000 ? 1 : 0;
+  value = fast_float::integer_times_pow10(whole * (1 + 999 * is_short), exponent - 3 * is_short);
   value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | is_negative << 63);
   return true;
 }

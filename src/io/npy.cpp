@@ -9,6 +9,7 @@
 #include "io/text.hpp"
 #include "ridgeback/error.hpp"
 #include "table/headings.hpp"
+#include "table/names.hpp"
 
 namespace ridgeback::io {
 namespace {
@@ -209,7 +210,8 @@ class NpyReader final : public table::Reader {
     const std::string& name = source_.headings_[wanted_[at].column].name;
     throw InvalidInput(source_.describe({first_ + row + 1}), ", column ", quote(name),
                        ": found bytes that are not UTF-8 text\nhint: decode them before saving, ",
-                       "or leave the column out with --ignore ", spelled(name));
+                       "or leave the column out with ",
+                       table::option({.names_flags = true}, "ignore", name));
   }
 
   NpySource& source_;

@@ -46,13 +46,30 @@ class Literal {
     const std::string_view mark = take("\"") ? "\"" : "'";
     if (mark == "'") expect(mark);
     std::string text;
-    for (; !rest_.empty() && !rest_.starts_with(mark); rest_.remove_prefix(1)) {
-      const bool is_escape = rest_.starts_with("\\'") || rest_.starts_with("\\\\");
-      if (is_escape) rest_.remove_prefix(1);
-      text += rest_[0];
+    while (!rest_.empty() && !rest_.starts_with(mark)) {
+      const char c = take_byte();
+      c == '\\' ? append_utf8(text, escaped_character()) : text.push_back(c);
     }
     expect(mark);
     return text;
+  }
+
+  /// A field's name, which a title may precede, as in ('Price in euros', 'price').
+  std::string field_name() {
+    if (!take("(")) return string();
+    // The title may be any object. Only a comma outside its brackets ends it.
+    for (int depth = 0; depth > 0 || !take(",");) {
+      take("");
+      if (rest_.starts_with('\'') || rest_.starts_with('"')) {
+        string();
+        continue;
+      }
+      const char c = take_byte();
+      depth += std::ranges::count("([{", c) - std::ranges::count(")]}", c);
+    }
+    std::string name = string();
+    expect(")");
+    return name;
   }
 
   Index count() {
@@ -71,6 +88,24 @@ class Literal {
   }
 
  private:
+  char take_byte() {
+    if (rest_.empty()) fail("more");
+    return std::exchange(rest_, rest_.substr(1))[0];
+  }
+
+  /// What follows a backslash, as Python's repr() writes it.
+  char32_t escaped_character() {
+    const char letter = take_byte();
+    const std::size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
+    std::uint32_t code = letter == 'n'   ? '\n'
+                         : letter == 'r' ? '\r'
+                         : letter == 't' ? '\t'
+                                         : letter;
+    const std::string_view hex = rest_.substr(0, digits);
+    rest_.remove_prefix(std::from_chars(hex.begin(), hex.end(), code, 16).ptr - hex.begin());
+    return code;
+  }
+
   std::string_view rest_;
   const std::string& file_;
 };
@@ -124,7 +159,7 @@ Index read_fields(Literal& literal, const std::string& file, std::vector<NpyColu
   Index offset = 0;
   literal.items("]", [&] {
     literal.expect("(");
-    NpyColumn column{.name = literal.string(), .offset = offset};
+    NpyColumn column{.name = literal.field_name(), .offset = offset};
     literal.expect(",");
     const bool is_nested = literal.take("[");
     if (!is_nested) column.type = read_type(literal, file);

@@ -69,9 +69,11 @@ class SideBySide final : public Source {
     const std::vector<Heading> more = side_->has_names()
                                           ? side_->headings()
                                           : as_vector(side_->headings(), stem_of(side_->name()));
-    const bool has_row_names = more.size() > 1 && table::names_rows(more[0]);
-    side_shift_ = std::ssize(headings_) - Index{has_row_names};
-    headings_.insert(headings_.end(), more.begin() + Index{has_row_names}, more.end());
+    for (Index column = 0; column < std::ssize(more); ++column) {
+      if (more.size() > 1 && table::names_rows(more[column])) continue;
+      side_columns_.push_back(column);
+      headings_.push_back(more[column]);
+    }
     table::require_few_columns(std::ssize(headings_), name());
     table::make_names_distinct(headings_);
   }
@@ -107,9 +109,10 @@ class SideBySide final : public Source {
       std::vector<Wanted> of_main, of_side;
       for (Index at = 0; at < std::ssize(columns); ++at) {
         const auto [column, as_text] = columns[at];
-        const bool is_main = column < std::ssize(source.main_->headings());
+        const Index beyond = column - std::ssize(source.main_->headings());
+        const bool is_main = beyond < 0;
         (is_main ? of_main : of_side)
-            .push_back({is_main ? column : column - source.side_shift_, as_text});
+            .push_back({is_main ? column : source.side_columns_[beyond], as_text});
         (is_main ? main_places_ : side_places_).push_back(at);
       }
       for (auto* wanted : {&of_main, &of_side}) {
@@ -172,7 +175,7 @@ class SideBySide final : public Source {
   std::unique_ptr<Source> main_, side_;
   bool has_names_;
   std::vector<Heading> headings_;
-  Index side_shift_ = 0;  // From a column's position in `side_` to that among the headings.
+  std::vector<Index> side_columns_;  // Those of `side_` that are among the headings.
   std::unique_ptr<HeldCells> held_;
   std::vector<Index> starts_{0};  // The first row of each piece, and of the next.
 };

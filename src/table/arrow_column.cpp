@@ -1,9 +1,11 @@
 #include "table/arrow_column.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "table/arrow_decimals.hpp"
 #include "table/pandas_types.hpp"
 
 namespace ridgeback::table {
@@ -44,49 +46,6 @@ void fill_integers(int bytes, bool is_signed, const ArrowArray& array, Index fir
   if (bytes == 8) of_size(std::int64_t{});
 }
 
-/// All the digits of a two's complement integer of up to 32 bytes, times 10^-scale.
-std::string decimal_text(const void* integer, int bytes, int scale) {
-  std::array<std::uint32_t, 8> limbs{};
-  std::memcpy(limbs.data(), integer, bytes);
-  int size = bytes / 4;
-  const bool is_negative = limbs[size - 1] >> 31 != 0;
-  for (int i = 0, carry = 1; is_negative && i < size; ++i) {
-    limbs[i] = ~limbs[i] + carry;
-    if (limbs[i] != 0) carry = 0;
-  }
-  std::string text;
-  while (size > 0) {
-    std::uint64_t rest = 0;
-    for (int i = size - 1; i >= 0; --i) {
-      rest = rest << 32 | limbs[i];
-      limbs[i] = static_cast<std::uint32_t>(rest / 10);
-      rest %= 10;
-    }
-    text += static_cast<char>('0' + rest);
-    while (size > 0 && limbs[size - 1] == 0) --size;
-  }
-  if (scale > 0) {
-    text.resize(std::max<std::size_t>(text.size(), scale + 1), '0');
-    text.insert(scale, ".");
-  }
-  if (is_negative) text += '-';
-  std::ranges::reverse(text);
-  return scale < 0 ? report::join(text, "e", -scale) : text;
-}
-
-/// The nearest double. `power` is 10^scale if that is exact, and otherwise 0.
-double decimal_value(const void* integer, int bytes, int scale, double power) {
-  const std::int64_t low =
-      bytes == 4 ? load<std::int32_t>(integer, 0) : load<std::int64_t>(integer, 0);
-  bool is_exact = power > 0 && low > -(1LL << 53) && low < 1LL << 53;
-  for (int i = 1; i < bytes / 8; ++i) is_exact &= load<std::int64_t>(integer, i) == low >> 63;
-  if (is_exact) return static_cast<double>(low) / power;
-  const std::string text = decimal_text(integer, bytes, scale);
-  double value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
-}
-
 /// Every digit of a duration in seconds, without zeros at the end of the fraction.
 std::string seconds_text(std::int64_t count, TimeUnit unit) {
   const int scale = unit.milliseconds > 1 ? 0 : unit.parts == 1 ? 3 : unit.parts == 1000 ? 6 : 9;
@@ -124,6 +83,13 @@ ArrowColumn::ArrowColumn(const ArrowSchema& schema, bool as_text)
     kind_ = Kind::range;
     brackets_ = brackets_of(schema);
     for (const int end : {0, 1}) parts_.emplace_back(*schema.children[end], true);
+  } else if (format_ == "+r") {
+    kind_ = Kind::runs;
+    parts_ = {ArrowColumn(*schema.children[0]), ArrowColumn(*schema.children[1], as_text)};
+  } else if (format_ == "c" && metadata_of(schema, "ARROW:extension:name") == "arrow.bool8") {
+    kind_ = Kind::boolean;
+  } else if (format_ == "w:16" && parameter_of(schema, "arrow.opaque", "type_name") == "hugeint") {
+    read_format("d:38,0");  // DuckDB's sums of integers.
   }
 }
 
@@ -185,6 +151,8 @@ Heading::Type ArrowColumn::type() const {
       return Type::text;
     case Kind::date:
       return Type::date;
+    case Kind::runs:
+      return parts_[1].type();
     default:
       return kind_ == Kind::real && bytes_ < 8 ? Type::single_precision : Type::number;
   }
@@ -205,8 +173,8 @@ std::string ArrowColumn::unsupported() const {
 void ArrowColumn::prepare(const ArrowArray& array, Index rows, Batch& batch) {
   levels_.clear();
   if (kind_ == Kind::boolean) levels_ = {batch.borrow("false"), batch.borrow("true")};
-  if (kind_ == Kind::range) {
-    for (const int end : {0, 1}) parts_[end].prepare(*array.children[end], rows, batch);
+  if (kind_ == Kind::range || kind_ == Kind::runs) {
+    for (const int at : {0, 1}) parts_[at].prepare(*array.children[at], rows, batch);
   }
   if (kind_ != Kind::dictionary) return;
   const ArrowArray& values = *array.dictionary;
@@ -218,6 +186,7 @@ void ArrowColumn::prepare(const ArrowArray& array, Index rows, Batch& batch) {
 
 std::vector<std::string> ArrowColumn::dictionary(const ArrowArray& array) {
   constexpr Index most = 10'000;
+  if (kind_ == Kind::runs) return parts_[1].dictionary(*array.children[1]);
   if (kind_ != Kind::dictionary) return {};
   Batch batch;
   prepare(array, most, batch);
@@ -233,8 +202,10 @@ void ArrowColumn::write(const ArrowArray& array, Index first, Index count, const
       for (Index i = 0; i < count; ++i) output.cells[i * output.stride] = missing_cell;
       return;
     case Kind::boolean:
-      return fill(array, first, count, output,
-                  [&](Index i) { return levels_[bit_at(array.buffers[1], i) ? 1 : 0]; });
+      return fill(array, first, count, output, [&, values = array.buffers[1]](Index i) {
+        const bool is_true = bytes_ == 0 ? bit_at(values, i) : load<std::int8_t>(values, i) != 0;
+        return levels_[is_true ? 1 : 0];
+      });
     case Kind::string:
     case Kind::string_view:
       return write_texts(array, first, count, output);
@@ -248,6 +219,8 @@ void ArrowColumn::write(const ArrowArray& array, Index first, Index count, const
       return write_levels(array, first, count, output);
     case Kind::range:
       return write_ranges(array, first, count, output);
+    case Kind::runs:
+      return write_runs(array, first, count, output);
     default:
       return write_numbers(array, first, count, output);
   }
@@ -369,6 +342,28 @@ void ArrowColumn::write_ranges(const ArrowArray& array, Index first, Index count
     };
     return batch.keep(brackets_[0] + end_text(0) + ", " + end_text(1) + brackets_[1]);
   });
+}
+
+// The array's offset counts entries and not runs, so the first run has to be searched for.
+void ArrowColumn::write_runs(const ArrowArray& array, Index first, Index count,
+                             const Output& output) {
+  const auto cell_of = [&](int part, Index run) {
+    double cell = 0;
+    parts_[part].write(*array.children[part], run, 1, {&cell, 1, output.batch});
+    return cell;
+  };
+  const Index begin = array.offset + first;
+  const auto end_of = [&](Index run) { return static_cast<Index>(cell_of(0, run)) - begin; };
+  Index run = 0;
+  for (Index last = array.children[0]->length - 1; run < last;) {
+    const Index middle = std::midpoint(run, last);
+    end_of(middle) > 0 ? last = middle : run = middle + 1;
+  }
+  for (Index i = 0; i < count; ++run) {
+    const double cell = cell_of(1, run);
+    for (const Index end = std::min(count, end_of(run)); i < end; ++i)
+      output.cells[i * output.stride] = cell;
+  }
 }
 
 }  // namespace ridgeback::table

@@ -59,7 +59,8 @@ class ArrowColumn {
     duration,
     calendar_span,
     dictionary,
-    range
+    range,
+    runs
   };
 
   void read_format(std::string_view format);
@@ -69,6 +70,7 @@ class ArrowColumn {
   void write_texts(const ArrowArray& array, Index first, Index count, const Output& output) const;
   void write_levels(const ArrowArray& array, Index first, Index count, const Output& output);
   void write_ranges(const ArrowArray& array, Index first, Index count, const Output& output);
+  void write_runs(const ArrowArray& array, Index first, Index count, const Output& output);
 
   std::string format_;
   std::string frequency_, brackets_;  // Of periods, and of ranges.
@@ -78,8 +80,9 @@ class ArrowColumn {
   bool is_signed_ = true;
   int scale_ = 0;  // A decimal's digits after the point.
   TimeUnit unit_;
-  std::vector<ArrowColumn> parts_;  // A dictionary's values, or the two ends of a range.
-  std::vector<double> levels_;      // The cells of a small dictionary, or of false and true.
+  std::vector<ArrowColumn>
+      parts_;                   // A dictionary's values, a range's ends, or runs' ends and values.
+  std::vector<double> levels_;  // The cells of a small dictionary, or of false and true.
 };
 
 }  // namespace ridgeback::table

@@ -51,6 +51,13 @@ std::vector<ArrowCursor::Span> ArrowCursor::peek(Index rows) {
   return spans;
 }
 
+Index ArrowCursor::fetch_ahead(Index rows) {
+  Index ready = 0;
+  for (const Span& span : ahead_) ready += span.rows;
+  while (ready < rows && fetch()) ready += ahead_.back().rows;
+  return ready;
+}
+
 bool ArrowCursor::fetch() {
   if (stream_.release == nullptr) return false;
   const auto batch = std::make_shared<Owned<ArrowArray>>();

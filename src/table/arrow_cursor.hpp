@@ -44,6 +44,8 @@ class ArrowCursor {
   void advance(Index rows, std::vector<Span>* spans);
   /// The same rows, without moving on.
   [[nodiscard]] std::vector<Span> peek(Index rows);
+  /// Has at least this many rows at hand, or all that are left, and returns how many.
+  Index fetch_ahead(Index rows);
 
  private:
   bool fetch();

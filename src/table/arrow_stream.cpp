@@ -11,6 +11,7 @@
 #include "table/arrow_cursor.hpp"
 #include "table/arrow_vectors.hpp"
 #include "table/headings.hpp"
+#include "table/names.hpp"
 #include "table/pandas_types.hpp"
 #include "table/vectors.hpp"
 
@@ -29,10 +30,13 @@ class ArrowSource final : public Source {
     }
     require_few_columns(schema_.n_children, name_);
     const std::vector<Index> lengths = vector_lengths();
+    const std::set<std::string> index = index_fields(schema_);
     for (int field = 0; field < schema_.n_children; ++field) {
       const ArrowSchema& column = *schema_.children[field];
       const std::string label = column.name != nullptr ? column.name : "";
-      const bool is_index = label.starts_with("__index_level_") && label.ends_with("__");
+      // Other libraries drop the metadata, but keep the name that an unnamed index was given.
+      const bool is_index =
+          index.contains(label) || (label.starts_with("__index_level_") && label.ends_with("__"));
       const Index length = lengths[field];
       require_few_columns(std::ssize(headings_) + std::max<Index>(length, 1), name_);
       const Heading::Type type =
@@ -54,10 +58,14 @@ class ArrowSource final : public Source {
     return report::join(name_, ", row ", place.line);
   }
   [[nodiscard]] const std::vector<Heading>& headings() const override { return headings_; }
+  [[nodiscard]] std::vector<std::string> notes() const override { return table_->notes(); }
   [[nodiscard]] std::unique_ptr<Reader> reader(const std::vector<Wanted>& columns) override;
   [[nodiscard]] bool can_reread() const override { return table_->can_reread(); }
   [[nodiscard]] Index bytes_needed() const override { return table_->bytes_needed(); }
   [[nodiscard]] double share_claimed() const override { return table_->share_read(rows_claimed_); }
+
+  /// Once it has a reader.
+  [[nodiscard]] ArrowCursor& first_pass() { return *first_pass_; }
 
   std::map<Index, std::vector<std::string>> declared_levels;  ///< By column.
 
@@ -101,10 +109,10 @@ class ArrowSource final : public Source {
   [[noreturn]] void refuse(Index column, const std::string& fault) const {
     const std::string& name = headings_[column].name;
     const auto entry = origins_[column].length > 0 ? VectorEntry::named(name) : std::nullopt;
-    const std::string label = report::printable(entry ? entry->vector : name, 60);
-    throw InvalidInput(name_, ", column ", column + 1, " (\"", label, "\"): ", fault,
-                       "\nhint: leave the column out with --ignore ", label,
-                       " (in Python, ignore=)");
+    const std::string label(entry ? entry->vector : name);
+    throw InvalidInput(name_, ", column ", column + 1, " (", report::quote(label), "): ", fault,
+                       "\nhint: leave the column out with ",
+                       option({.names_flags = can_reread()}, "ignore", label));
   }
 
   std::unique_ptr<ArrowTable> table_;
@@ -316,9 +324,13 @@ class OneStream final : public ArrowTable {
 }  // namespace
 
 void fail_to_read(const std::string& name, const std::string& reason, bool is_file) {
-  throw InvalidInput(
-      "cannot read ", name, ": ", report::printable(reason, 300),
-      is_file ? "\nhint: it seems damaged or cut short; copy or write it again" : "");
+  // Parquet's reader reports every fault with one status, so only its words tell these apart.
+  const char* hint = reason.find("Not yet implemented") != std::string::npos
+                         ? "\nhint: Arrow's library cannot read that; write the file again with "
+                           "the default encodings"
+                         : "\nhint: it seems damaged or cut short; copy or write it again";
+  throw InvalidInput("cannot read ", name, ": ", report::printable(reason, 300),
+                     is_file ? hint : "");
 }
 
 std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table, std::string name) {
@@ -328,6 +340,14 @@ std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table, std::str
 std::unique_ptr<Source> arrow_source(ArrowArrayStream* stream, std::string name) {
   auto table = std::make_unique<OneStream>(stream, name);
   return arrow_source(std::move(table), std::move(name));
+}
+
+Index fetch_pieces(Source& source, Index columns, Index count) {
+  auto* arrow = dynamic_cast<ArrowSource*>(&source);
+  if (arrow == nullptr || arrow->can_reread()) return std::numeric_limits<Index>::max();
+  const Index rows = rows_a_piece(columns);
+  const Index ready = arrow->first_pass().fetch_ahead(count * rows);
+  return ready < count * rows ? std::numeric_limits<Index>::max() : ready / rows;
 }
 
 std::vector<std::string> declared_levels(const Source& source, Index column) {

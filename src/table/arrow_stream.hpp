@@ -10,8 +10,8 @@
 namespace ridgeback::table {
 
 /// The table in a stream of record batches, which is read once and trusted to be well formed. Takes
-/// over the stream and leaves `*stream` released, also if it throws. Its callbacks and those of its
-/// arrays are called from any thread, the former by one at a time.
+/// over the stream and leaves `*stream` released, also if it throws. Its arrays are released on any
+/// thread; for the stream's own callbacks, see fetch_pieces().
 [[nodiscard]] std::unique_ptr<Source> arrow_source(ArrowArrayStream* stream, std::string name);
 
 /// Record batches that may be read in part and again, as a file's are.
@@ -31,6 +31,7 @@ class ArrowTable {
   [[nodiscard]] virtual Index entry_before(Index row) const = 0;
   /// See Source.
   [[nodiscard]] virtual Index bytes_needed() const { return 0; }
+  [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
   /// From 0 to 1, once the first pass has had this many rows; NaN if unknown.
   [[nodiscard]] virtual double share_read(Index rows) const = 0;
 };
@@ -40,6 +41,11 @@ class ArrowTable {
 
 [[nodiscard]] std::unique_ptr<Source> arrow_source(std::unique_ptr<ArrowTable> table,
                                                    std::string name);
+
+/// A caller's stream may work only on the caller's thread, as one over an SQLite connection does.
+/// So that thread fetches the next `count` pieces, for readers of this many columns. Returns how
+/// many claims need no further call of the stream, which for any other source is all of them.
+[[nodiscard]] Index fetch_pieces(Source& source, Index columns, Index count);
 
 /// A category's levels in the order that the user gave them, as for a factor or a Categorical, once
 /// the source has been read. None if it has no such order.

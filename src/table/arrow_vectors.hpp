@@ -22,12 +22,15 @@ class ArrowVectors {
   void write(const ArrowArray& lists, Index row, double* cells, Batch& batch);
 
  private:
+  /// An entry of the offsets, which are buffer 1, or of a view's lengths.
+  [[nodiscard]] Index entry(const ArrowArray& lists, int buffer, Index row) const;
   /// The position of the list's first number.
   [[nodiscard]] Index start(const ArrowArray& lists, Index row) const;
 
   ArrowColumn numbers_;
   Index fixed_length_ = 0;
   int offset_bytes_ = 0;  // 0 if the length is fixed.
+  bool is_view_ = false;  // Each list has a length of its own, and they lie in any order.
 };
 
 }  // namespace ridgeback::table

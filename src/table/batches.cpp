@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "linalg/threads.hpp"
+#include "table/arrow_stream.hpp"
 
 namespace ridgeback::table {
 namespace {
@@ -95,17 +96,24 @@ void for_each_batch(Source& source, const std::vector<Wanted>& columns, int work
   std::vector<Worker> all(workers);
   for (Worker& worker : all) worker.reader = source.reader(columns);
   std::atomic<Index> rows = 0;
-  const auto claim = [&](Index /*piece*/, int worker) {
+  Index ready = 0;
+  bool has_more = true;
+  const auto claim = [&](Index piece, int worker) {
+    if (piece == ready) return false;
     if (execution.progress)
       execution.progress({Progress::Stage::reading, rows, source.share_claimed()});
-    return all[worker].reader->claim();
+    return has_more = all[worker].reader->claim();
   };
-  Relay().run(workers, execution, claim, [&](Index /*piece*/, int worker, const InOrder& in_order) {
+  const auto decode = [&](Index /*piece*/, int worker, const InOrder& in_order) {
     Batch& batch = all[worker].batch;
     all[worker].reader->decode(batch);
     rows += batch.rows();
     body(batch, worker, in_order);
-  });
+  };
+  while (has_more) {
+    ready = fetch_pieces(source, std::ssize(columns), Index{4} * workers);
+    Relay().run(workers, execution, claim, decode);
+  }
 }
 
 void for_each_piece(Index count, int workers, const Execution& execution, const Body& body) {

@@ -13,13 +13,10 @@ namespace {
 
 constexpr std::int64_t day = 86'400'000;
 
-/// Empty unless the column is of that type.
-std::string parameter_of(const ArrowSchema& schema, std::string_view type, const char* name) {
-  if (metadata_of(schema, "ARROW:extension:name") != type) return {};
-  const std::string_view text = metadata_of(schema, "ARROW:extension:metadata").value_or("");
-  const auto parameters = nlohmann::json::parse(text, nullptr, false);
-  const auto found = parameters.find(name);
-  return found != parameters.end() && found->is_string() ? found->get<std::string>() : "";
+/// A member of the JSON object under a key of the metadata; null if there is none.
+nlohmann::json member_of(const ArrowSchema& schema, std::string_view key, const char* name) {
+  auto object = nlohmann::json::parse(metadata_of(schema, key).value_or(""), nullptr, false);
+  return object.contains(name) ? std::move(object[name]) : nlohmann::json();
 }
 
 /// The quotient rounded down, and what remains.
@@ -63,6 +60,21 @@ std::optional<std::string_view> metadata_of(const ArrowSchema& schema, std::stri
     if (name == key) return value;
   }
   return {};
+}
+
+std::string parameter_of(const ArrowSchema& schema, std::string_view type, const char* name) {
+  if (metadata_of(schema, "ARROW:extension:name") != type) return {};
+  const nlohmann::json value = member_of(schema, "ARROW:extension:metadata", name);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+std::set<std::string> index_fields(const ArrowSchema& table) {
+  std::set<std::string> names;
+  // A range is described by an object, and has no field.
+  for (const nlohmann::json& level : member_of(table, "pandas", "index_columns")) {
+    if (level.is_string()) names.insert(level.get<std::string>());
+  }
+  return names;
 }
 
 std::string frequency_of(const ArrowSchema& schema) {

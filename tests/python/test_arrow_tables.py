@@ -1,5 +1,8 @@
 """Arrow's types and layouts, from each library, against the same values as plain doubles."""
 
+import sqlite3
+import threading
+from contextlib import closing
 from decimal import Decimal
 from itertools import pairwise
 
@@ -8,7 +11,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
+from threadpoolctl import threadpool_limits
 
 import ridgeback
 
@@ -136,6 +141,74 @@ def test_categories_may_be_numbers_dates_and_ranges():
         assert list(found.coefficients.values()) == pytest.approx(
             list(expected.coefficients.values())
         )
+
+
+@pytest.mark.parametrize("ends", [pa.int16(), pa.int32(), pa.int64()])
+def test_runs_are_their_values(ends):
+    rng = np.random.default_rng(0)
+    codes = np.repeat(rng.integers(4, size=ROWS), rng.integers(1, 9, ROWS))[:ROWS]
+    y = codes + rng.normal(size=ROWS)
+    for values in ([1.5, None, 4, 2], ["a", "b", None, "c"], [True, None, False, True]):
+        x = pa.array(values).take(codes)
+        plain = pa.table({"x": x, "y": y})
+        table = in_ragged_batches(pa.table({"x": pc.run_end_encode(x, ends), "y": y}), rng)
+        found, expected = (ridgeback.fit(t, "y", alpha=1) for t in (table, plain))
+        assert_same_model(found, expected, table, plain)
+
+
+@pytest.mark.parametrize("kind", [pa.ListViewArray, pa.LargeListViewArray])
+def test_list_views_are_vectors_in_whatever_order_they_lie(kind):
+    rng = np.random.default_rng(0)
+    values, starts = rng.normal(size=ROWS), rng.integers(ROWS - 3, size=ROWS)
+    views = kind.from_arrays(starts, [3] * ROWS, values, mask=pa.array(starts % 9 == 0))
+    y = values[starts + 1] + rng.normal(size=ROWS)
+    table = in_ragged_batches(pa.table({"e": views, "y": y}), rng)
+    plain = pa.table({"e": views.to_pylist(), "y": y})
+    found, expected = (ridgeback.fit(t, "y", alpha=1) for t in (table, plain))
+    assert_same_model(found, expected, table, plain)
+
+
+def test_duckdbs_lossless_booleans_and_sums_are_as_its_usual_ones():
+    query = "select i % 3 = 0 flag, (i % 7 - 3)::hugeint n, sin(i) + i % 3 y from range(99) t(i)"
+    with duckdb.connect(config={"arrow_lossless_conversion": True}) as connection:
+        table, plain = pa.table(connection.sql(query)), pa.table(duckdb.sql(query))
+    assert table.schema.field("flag").type == pa.bool8()
+    found, expected = (ridgeback.fit(t, "y", alpha=1) for t in (table, plain))
+    assert_same_model(found, expected, table, plain)
+
+
+def test_an_index_is_no_feature_unless_it_is_named():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"row": range(50), "shop": [1, 2] * 25, "x": rng.normal(size=50)})
+    frame["y"] = frame.x + rng.normal(size=50)
+    for index in (["row"], ["shop", "row"]):
+        whole = frame.set_index(index)
+        for table in (whole, whole.sample(frac=0.7, random_state=0)):
+            assert ridgeback.fit(table, "y").columns == list(whole.columns[:-1])
+            assert ridgeback.fit(table, formula="y ~ .").columns == list(whole.columns[:-1])
+    assert set(ridgeback.fit(table, "y", features=["x", "shop"]).columns) == {"x", "shop"}
+    assert set(ridgeback.fit(table, formula="y ~ x + shop").columns) == {"x", "shop"}
+
+
+def test_a_stream_is_read_on_its_callers_thread_alone():
+    """A connection of sqlite3 refuses every other."""
+    rows, threads = 1_000_000, set()
+    schema = pa.schema({"x": pa.float64(), "y": pa.float64()})
+
+    def batches(connection):
+        for first in range(0, rows, 10_000):
+            threads.add(threading.get_ident())
+            ((start,),) = connection.execute("select ?", [first])
+            x = start + np.arange(10_000.0)
+            yield pa.record_batch([x, 2 * x + x % 2], schema)
+
+    with closing(sqlite3.connect(":memory:")) as connection, threadpool_limits(4):
+        tables = [pa.RecordBatchReader.from_batches(schema, batches(connection)) for _ in "ab"]
+        model = ridgeback.fit(tables[0], "y", alpha=0)
+        predictions = model.predict(tables[1])
+    assert threads == {threading.get_ident()}
+    assert model.rows == rows
+    np.testing.assert_allclose(predictions, 2 * np.arange(rows) + 0.5, atol=1e-3)
 
 
 def test_no_bit_pattern_of_nan_is_anything_but_missing():

@@ -141,7 +141,8 @@ class ParquetTable final : public FileTable {
         Leaf& leaf = leaves_[at];
         leaf.largest_chunk = std::max(leaf.largest_chunk, chunk->total_uncompressed_size());
         leaf.values += static_cast<double>(chunk->num_values());
-        leaf.is_compact &= chunk->total_uncompressed_size() / 4 < chunk->num_values();
+        leaf.is_compact &= chunk->total_uncompressed_size() / 4 < chunk->num_values() &&
+                           std::ranges::none_of(chunk->encodings(), is_delta);
       }
     }
     if (starts_.back() != metadata_->num_rows()) {
@@ -157,10 +158,16 @@ class ParquetTable final : public FileTable {
   struct Leaf {
     Index largest_chunk = 0;
     double values = 0;
-    /// Text that is written out takes over four bytes a value. Any that takes fewer is in a small
-    /// dictionary, and is best left there.
+    /// Plain text takes over four bytes a value. Any that takes fewer, and not by a delta encoding,
+    /// is in a small dictionary, and is best left there.
     bool is_compact = true;
   };
+
+  /// Arrow cannot read text in these encodings as a dictionary.
+  static bool is_delta(parquet::Encoding::type encoding) {
+    return encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
+           encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
+  }
 
   std::shared_ptr<parquet::arrow::FileReader> reader_with(
       parquet::ArrowReaderProperties properties) {
@@ -278,13 +285,17 @@ class FeatherStream final : public FileTable {
  public:
   explicit FeatherStream(const ArrowFile& file)
       : FileTable(file), size_(value_of(bytes_->GetSize())) {
-    // Arrow takes a stream that was cut between two batches for whole.
     std::uint64_t last = 0;
     check(bytes_->ReadAt(std::max<Index>(size_ - 8, 0), 8, &last).status());
-    if (last != 0xFFFFFFFF) throw InvalidInput("it lacks the mark that ends a stream");
+    has_end_mark_ = last == 0xFFFFFFFF;
     schema_ = value_of(arrow::ipc::RecordBatchStreamReader::Open(from_start()))->schema();
   }
 
+  /// The mark is optional, so a stream that was cut between two batches looks whole.
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    if (has_end_mark_) return {};
+    return {"the stream has no end marker; if its writer was interrupted, rows are missing"};
+  }
   [[nodiscard]] double share_read(Index /*rows*/) const override {
     return static_cast<double>(position_) / static_cast<double>(size_);
   }
@@ -309,6 +320,7 @@ class FeatherStream final : public FileTable {
   }
 
   Index size_;
+  bool has_end_mark_ = false;
   std::atomic<Index> position_ = 0;
 };
 

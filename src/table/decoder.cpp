@@ -94,6 +94,10 @@ struct Decoder::State {
     const Column& column = schema.columns[j];
     Meaning meaning = vocabulary.meaning_of(text);
     if (meaning.kind == Meaning::Kind::word) {
+      // A column that was fitted as 0 and 1 may come as booleans.
+      const std::string level = vocabulary.level_named(text);
+      if ((level == "true" || level == "false") && column.lowest == 0 && column.highest == 1)
+        return level == "true" ? 1 : 0;
       const std::optional<Measure> measure = measure_of(text, vocabulary);
       const std::string_view unit = usages.contains(j) ? usages.at(j).unit : std::string_view();
       if (!measure) refuse_kind(text, place, j);

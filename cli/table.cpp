@@ -27,13 +27,15 @@ void TableArguments::declare(Command& command, bool fits) {
   command.choice("--date-order", date_order, {"dmy", "mdy"},
                  "Of dates such as 01/02/2024, if no cell settles it.");
   command.option("--delimiter", "CHAR", delimiter,
-                 "What separates cells: , ; | : tab or space. Default: as found.");
+                 "What separates cells, such as ; or tab or space. Default: as found.");
   command.choice("--decimal", decimal, {".", ","}, "The decimal mark. Default: as found.");
   command.flag("--header", header, "The first row has names, even if they look like numbers.");
   command.flag("--no-header", no_header, "The first row is data.");
   command.forbid_together("--header", "--no-header");
   command.option("--skip", "N", skipped_lines, 0, std::numeric_limits<int>::max(),
                  "The table starts below N lines. Default: titles are passed over.");
+  command.option("--last-line", "N", last_line, 1, std::numeric_limits<int>::max(),
+                 "The table ends on line N, as above a second table. Default: the last.");
   command.option("--encoding", "NAME", encoding, "Such as windows-1252 or utf-16. Default: utf-8.");
   command.option("--sheet", "NAME", sheet, "Of a workbook, or its number. Default: the first.");
   command.option("--format", "NAME", format,
@@ -66,15 +68,16 @@ std::unique_ptr<table::Source> TableArguments::open(const TableOptions& columns,
     options.delimiter = '\t';
   } else if (delimiter == "space") {
     options.delimiter = ' ';
-  } else if (delimiter.size() == 1 && delimiter.find_first_of(",;\t|: ") == 0) {
+  } else if (delimiter.size() == 1) {
     options.delimiter = delimiter[0];
   } else if (!delimiter.empty()) {
     throw InvalidInput("--delimiter is ", report::quote(delimiter),
-                       "\nhint: give one of , ; | : or the word tab or space");
+                       "\nhint: give one character, or the word tab or space");
   }
   if (!decimal.empty()) options.decimal_mark = decimal[0];
   if (header || no_header) options.has_header = header;
   if (skipped_lines >= 0) options.skipped_lines = skipped_lines;
+  if (last_line > 0) options.last_line = last_line;
   return io::open_table(files, options);
 }
 

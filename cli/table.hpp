@@ -25,6 +25,7 @@ struct TableArguments {
   bool no_header = false;
   std::optional<char> usual_mark;  ///< No flag: see io::OpenOptions.
   int skipped_lines = -1;
+  int last_line = 0;
   std::vector<std::string> na;
   std::string missing, date_order;
   int threads = 0;

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <mutex>
+#include <utility>
 
 #include "io/pieces.hpp"
 #include "io/row_decoder.hpp"
@@ -44,6 +46,10 @@ class DelimitedSource final : public table::Source {
       notes.push_back(
           fmt::format("the header comes again on line {}, and is passed over", *passed_.header));
     }
+    if (passed_.remark) {
+      notes.push_back(fmt::format("cells to the right of the table, as on line {}, are passed over",
+                                  *passed_.remark));
+    }
     if (!passed_.footnotes.empty()) notes.push_back(passed_.footnotes);
     return notes;
   }
@@ -61,7 +67,10 @@ class DelimitedSource final : public table::Source {
 
     bool claim() override {
       is_loaded_ = false;
-      return source_.pieces_->claim(piece_);
+      piece_.number = source_.claimed_;
+      if (!source_.pieces_->claim(piece_)) return false;
+      ++source_.claimed_;
+      return true;
     }
     void seek(Index piece) override {
       piece_.number = piece;
@@ -69,9 +78,10 @@ class DelimitedSource final : public table::Source {
       is_loaded_ = true;
     }
     void decode(table::Batch& batch) override {
-      if (!is_loaded_) source_.pieces_->load(piece_);
-      is_loaded_ = true;
-      source_.remember(decoder_.decode(piece_, batch));
+      const bool is_new = !std::exchange(is_loaded_, true);
+      if (is_new) source_.pieces_->load(piece_);
+      RowDecoder::PassedOver passed = decoder_.decode(piece_, batch);
+      if (is_new) source_.remember(piece_.number, std::move(passed));
     }
 
    private:
@@ -81,21 +91,36 @@ class DelimitedSource final : public table::Source {
     bool is_loaded_ = false;
   };
 
-  void remember(const RowDecoder::PassedOver& passed) {
+  void remember(Index piece, RowDecoder::PassedOver passed) {
     const auto keep_first = [](std::optional<Index>& first, std::optional<Index> line) {
       if (line && (!first || *line < *first)) first = line;
     };
     const std::lock_guard lock(mutex_);
     keep_first(passed_.comment, passed.comment);
     keep_first(passed_.header, passed.header);
+    keep_first(passed_.remark, passed.remark);
     if (!passed.footnotes.empty()) passed_.footnotes = passed.footnotes;
+    // A title may end one piece and its header start the next, so their edges are joined in order.
+    edges_.emplace(piece, std::move(passed));
+    while (const auto next = edges_.extract(joined_)) {
+      for (const TextRow& line : next.mapped().head) last_edge_.pass(line);
+      if (next.mapped().tail) {
+        last_edge_.pass_row();
+        last_edge_ = *next.mapped().tail;
+      }
+      ++joined_;
+    }
   }
 
   std::shared_ptr<const File> file_;
   TextLayout layout_;
   std::unique_ptr<Pieces> pieces_;
-  mutable std::mutex mutex_;
+  Index claimed_ = 0;
+  mutable std::mutex mutex_;  // Guards the rest.
   RowDecoder::PassedOver passed_;
+  std::map<Index, RowDecoder::PassedOver> edges_;  // Of pieces that wait for an earlier one.
+  Index joined_ = 0;
+  Interruptions last_edge_{layout_.header, file_->name()};
 };
 
 }  // namespace

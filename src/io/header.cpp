@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "io/interruptions.hpp"
 #include "io/outline.hpp"
 #include "io/text.hpp"
 #include "ridgeback/error.hpp"
@@ -45,11 +46,13 @@ class HeaderFinder {
         outline_(rows) {}
 
   Header find() {
+    const std::span all = rows_;
     const TextRow& first = rows_[0];
     header_.headings.resize(outline_.width);
     if (!take_declared_names()) take_table();
     header_.holds_values = outline_.holds_values;
     header_.holds_values.resize(header_.headings.size());
+    header_.remember(all);
     if (rows_[0].line > first.line) {
       header_.notes.insert(header_.notes.begin(),
                            fmt::format("the table starts on line {}, below {}", rows_[0].line,
@@ -75,8 +78,12 @@ class HeaderFinder {
 
   /// Leaves the header, or else the first row of data, first among the rows.
   void take_table() {
+    const TextRow* const top = rows_.data();
     if (has_words() && !options_.skipped_lines) drop_sentences();
     const std::optional<Index> names = options_.has_header == false ? std::nullopt : best_names();
+    const auto fits = [&](const TextRow& row) { return outline_.fits(row); };
+    const auto start = names ? rows_.begin() + *names : std::ranges::find_if(rows_, fits);
+    if (start != rows_.end()) require_no_table({top, &*start}, *start);
     rows_ = rows_.subspan(names ? *names : count_titles());
     if (names || (options_.has_header
                       ? *options_.has_header
@@ -89,6 +96,22 @@ class HeaderFinder {
         "line {} was read as data, so columns go by position, 1 to {}; pass --header if that line "
         "has the names",
         rows_[0].line, outline_.width);
+  }
+
+  /// A shorter table of another shape must not pass for titles, unless the user's names say which
+  /// of the two is meant.
+  void require_no_table(std::span<const TextRow> above, const TextRow& start) const {
+    const auto values = [](const TextRow& row) {
+      return std::ranges::count(row.cells, Look::value, look_of);
+    };
+    for (auto names = above.begin(); names != above.end(); ++names) {
+      const Index matched = matches(*names);
+      if (values(*names) > 0 || matched < std::max(matches(start), Index{has_words()})) continue;
+      const auto end = std::find_if(names + 1, above.end(), [&](const TextRow& row) {
+        return row.filled_width() != names->filled_width() || values(row) < (matched > 0 ? 1 : 2);
+      });
+      if (end - names > 3) fail_second_table(file_, end[-1].line, start.line);
+    }
   }
 
   /// Where blanks separate cells, a sentence may have as many words as the table has columns. So
@@ -133,7 +156,8 @@ class HeaderFinder {
       if (expected_.contains(rest) || (is_word && (has_words() || first[1] == ' '))) first = rest;
     } else if (row.size() == outline_.size - 1 && outline_.width == outline_.size) {
       const bool may_be_title = row.size() == 1 && matches(row) == 0;
-      if (options_.has_header == true || (!may_be_title && has_row_names(row.line))) {
+      if (options_.has_header == true ||
+          (!may_be_title && has_row_names(row.line) && !may_end_in_remarks(row.line))) {
         row.cells.emplace(row.cells.begin());
       }
     }
@@ -150,6 +174,18 @@ class HeaderFinder {
     }
     return std::ranges::any_of(seen, [](std::string_view cell) {
       return cell.find('.') == cell.npos || look_of(cell) == Look::text;
+    });
+  }
+
+  /// Whether the rows below this line all end in one word, and start with a number that may be no
+  /// row's name. A header that is one short may then lack the last name and not the first.
+  [[nodiscard]] bool may_end_in_remarks(Index line) const {
+    const auto below = std::ranges::upper_bound(rows_, line, {}, &TextRow::line);
+    if (below == rows_.end() || below->cells[0] == "1" || look_of(below->cells[0]) != Look::value)
+      return false;
+    return std::all_of(below, rows_.end(), [&](const TextRow& row) {
+      return row.size() != outline_.size ||
+             (row.cells.back() == below->cells.back() && is_remark(row.cells.back()));
     });
   }
 
@@ -227,7 +263,8 @@ class HeaderFinder {
                        ", but line ", line, " and most others have ", outline_.size,
                        "\nhint: if it is a title, pass over it with --skip ", line - 1, "; ",
                        row.size() == outline_.size - 1
-                           ? "if it names all columns but the first, pass --header"
+                           ? "if it names all columns but the first, pass --header; if all but "
+                             "the last, name that too"
                            : "else give it a cell for each column, or name the --delimiter");
   }
 
@@ -253,7 +290,8 @@ class HeaderFinder {
   void take_names() {
     const TextRow names = as_names(rows_[0]);
     header_.line = names.line;
-    header_.headings.resize(std::max(outline_.width, names.filled_width()));
+    header_.headings.resize(width_without_margin(names, rows_.subspan(1), outline_, expected_));
+    if (names.size() == outline_.size) header_.padded_size = outline_.size;
     for (std::size_t column = 0; column < header_.headings.size(); ++column) {
       header_.headings[column].name = names.cells[column];
     }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "io/looks.hpp"
@@ -20,6 +21,18 @@ struct Header {
   std::vector<bool> holds_values;  ///< For each column: numbers or dates, in the first rows.
   std::vector<std::string> notes;
   std::string advice_on_names;
+
+  // What tells later lines apart. A line is kept as TextRow::joined() gives it.
+  std::string names;
+  std::unordered_set<std::string> top;         ///< The lines with text above the first row.
+  std::unordered_set<std::string> last_cells;  ///< Of the first rows, if that column holds text.
+  Index padded_size = 0;  ///< Of the header and the rows, if they go on to the right of the table.
+  bool is_double_spaced = false;
+
+  /// Sets most of those from the first rows that are not empty.
+  void remember(std::span<const TextRow> rows);
+  /// Whether the row has a cell for each column, and at most a remark after them.
+  [[nodiscard]] bool fits(const TextRow& row) const;
 };
 
 /// From the first thousand rows or so below `options.skipped_lines`; empty ones may be among them.

@@ -14,6 +14,7 @@ namespace {
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool is_value(std::string_view cell) {
+  while (cell.size() > 1 && (cell.ends_with('*') || cell.ends_with('#'))) cell.remove_suffix(1);
   constexpr std::array<std::string_view, 12> signs{"-", "+", "(", ")", "%", "$",
                                                    "€", "£", "¥", "−", " ", "\u00A0"};
   for (std::size_t before = 0;
@@ -56,6 +57,11 @@ Look look_of(std::string_view cell) {
   return is_missing ? Look::gap : Look::text;
 }
 
+bool is_remark(std::string_view cell) {
+  if (cell.empty() || is_digit(cell[0])) return false;
+  return look_of(cell) == Look::text || cell.find_first_not_of('*') == cell.npos;
+}
+
 Index TextRow::filled() const { return size() - std::ranges::count(cells, ""); }
 
 Index TextRow::filled_width() const {
@@ -92,6 +98,11 @@ std::optional<Index> whole_number(std::string_view cell) {
   return error == std::errc() && end == cell.end() ? std::optional(number) : std::nullopt;
 }
 
+bool is_year(std::string_view cell) {
+  const Index number = whole_number(cell).value_or(0);
+  return number >= 1800 && number <= 2100;
+}
+
 Index usual_size(std::span<const TextRow> rows) {
   std::map<Index, Index> votes;
   Index usual = 0;
@@ -104,7 +115,18 @@ Index usual_size(std::span<const TextRow> rows) {
     votes[row.size()] += row.is_comment() ? 1 : has_values ? 16 : row.size() > 1 ? 4 : 2;
     if (votes[row.size()] > votes[usual]) usual = row.size();
   }
-  return usual;
+  Index end = 0;  // Of the usual rows, without remarks.
+  for (const TextRow& row : rows) {
+    if (row.size() != usual) continue;
+    end = std::max<Index>(
+        end, row.cells.rend() - std::find_if_not(row.cells.rbegin(), row.cells.rend(), is_remark));
+  }
+  const auto ends_there = [&](Look look) {
+    return std::ranges::any_of(rows, [&](const TextRow& row) {
+      return row.size() == end && look_of(row.cells.back()) == look;
+    });
+  };
+  return end > 1 && end < usual && ends_there(Look::text) && ends_there(Look::value) ? end : usual;
 }
 
 Tally::Tally(std::span<const std::string> cells, const std::vector<bool>& holds_values) {

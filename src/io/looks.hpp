@@ -35,9 +35,14 @@ struct TextRow {
 enum class Look { gap, value, text };
 [[nodiscard]] Look look_of(std::string_view cell);
 
+/// Words or stars, which may stand beside a row, as against a number with a unit or a missing one.
+[[nodiscard]] bool is_remark(std::string_view cell);
+
 [[nodiscard]] std::optional<Index> whole_number(std::string_view cell);
+[[nodiscard]] bool is_year(std::string_view cell);
 
 /// The length that most rows have, where rows with values count for more than titles and notes.
+/// Remarks after the last value do not count, if the header and some row end there.
 [[nodiscard]] Index usual_size(std::span<const TextRow> rows);
 
 /// What a row has in the columns that usually hold values.

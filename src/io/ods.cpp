@@ -67,18 +67,29 @@ double read_cell(Xml& xml, Workbook& workbook) {
   return number ? *number : workbook.add_text(value);
 }
 
+bool is_hidden(const Xml& xml) {
+  const std::string visibility = xml.attribute("visibility");
+  return visibility == "collapse" || visibility == "filter";
+}
+
 /// Rows and cells say how often they repeat, and empty ones do so to the sheet's edge.
 void read_sheet(Xml& xml, Workbook& workbook) {
   std::vector<std::pair<Index, double>> filled;
   Index row = 0;
   Index column = 0;
   Index row_repeats = 1;
+  Index described = 0;  // Columns.
   for (const int depth = xml.depth(); xml.next_within(depth);) {
     if (xml.opens("table-row") && !workbook.wants_more()) {
       xml.skip();
     } else if (xml.opens("table-row")) {
       row_repeats = xml.count("number-rows-repeated").value_or(1);
       column = 0;
+      if (is_hidden(xml)) workbook.hide(&Sheet::hidden_rows, row, row + row_repeats);
+    } else if (xml.opens("table-column")) {
+      const Index first = described;
+      described += xml.count("number-columns-repeated").value_or(1);
+      if (is_hidden(xml)) workbook.hide(&Sheet::hidden_columns, first, described);
     } else if (xml.opens("table-cell") || xml.opens("covered-table-cell")) {
       const Index end = column + xml.count("number-columns-repeated").value_or(1);
       if (xml.count("number-columns-spanned").value_or(1) == 1)

@@ -10,6 +10,7 @@
 #include "io/input.hpp"
 #include "io/npy.hpp"
 #include "io/npy_header.hpp"
+#include "io/partitions.hpp"
 #include "io/seekable.hpp"
 #include "io/several_files.hpp"
 #include "io/spreadsheet.hpp"
@@ -39,12 +40,11 @@ std::string format_of(Input& input, const OpenOptions& options) {
 
 int threads_in(const OpenOptions& options) { return linalg::thread_count({options.threads}); }
 
-std::unique_ptr<table::Source> open_file(std::unique_ptr<Input> input, const OpenOptions& options) {
-  const std::string format = format_of(*input, options);
-  if (format == "xlsx" || format == "ods") return open_spreadsheet(*input, options);
-  if (!options.sheet.empty()) {
-    throw InvalidInput(input->name(), " is no workbook\nhint: drop --sheet");
-  }
+bool has_sheets(const std::string& format) { return format == "xlsx" || format == "ods"; }
+
+std::unique_ptr<table::Source> open_file(std::unique_ptr<Input> input, const std::string& format,
+                                         const OpenOptions& options) {
+  if (has_sheets(format)) return open_spreadsheet(*input, options);
   if (format == "csv") return open_delimited(std::move(input), options);
   if (format == "parquet" || format == "feather")
     return open_arrow(*input, threads_in(options), options.memory);
@@ -67,8 +67,9 @@ void allow_many_open_files() {
 
 }  // namespace
 
-std::unique_ptr<table::Source> open_table(const std::vector<std::string>& files,
+std::unique_ptr<table::Source> open_table(const std::vector<std::string>& paths,
                                           const OpenOptions& options) {
+  const std::vector<std::string> files = files_among(paths);
   if (files.empty())
     throw InvalidInput("no file is given\nhint: name one, or - for standard input");
   if (std::ranges::count(files, "-") > 1) {
@@ -79,7 +80,13 @@ std::unique_ptr<table::Source> open_table(const std::vector<std::string>& files,
   const auto input_for = [&](const std::string& file) {
     return first ? std::move(first) : std::make_unique<Input>(file);
   };
-  if (format_of(*first, options) == "svmlight") {
+  const std::string first_format = format_of(*first, options);
+  if (options.last_line != OpenOptions::no_last_line &&
+      (files.size() > 1 || (first_format != "csv" && !has_sheets(first_format)))) {
+    throw InvalidInput("--last-line takes one file of delimited text or one sheet\nhint: save ",
+                       "the rows that you want as a file of their own");
+  }
+  if (first_format == "svmlight") {
     // Each file has whichever features it mentions, so they are not joined by their headings.
     std::vector<std::shared_ptr<const File>> texts(files.size());
     std::ranges::transform(files, texts.begin(),
@@ -87,17 +94,28 @@ std::unique_ptr<table::Source> open_table(const std::vector<std::string>& files,
     return std::make_unique<Svmlight>(std::move(texts), options.expected_names,
                                       threads_in(options));
   }
-  if (files.size() == 1) return open_file(std::move(first), options);
   std::vector<std::unique_ptr<table::Source>> parts;
   OpenOptions known = options;
+  bool uses_sheet = false;
   for (const std::string& file : files) {
-    const table::Source& part = *parts.emplace_back(open_file(input_for(file), known));
+    try {
+      std::unique_ptr<Input> input = input_for(file);
+      const std::string format = format_of(*input, known);
+      uses_sheet |= has_sheets(format);
+      parts.push_back(open_file(std::move(input), format, known));
+    } catch (const InvalidInput& error) {
+      if (files.size() > 1) fail_among_several(error);
+      throw;
+    }
+    const table::Source& part = *parts.back();
     if (part.decimal_mark()) known.usual_mark = part.decimal_mark();
-    if (parts.size() > 1 || !part.has_names()) continue;
+    if (parts.size() > 1 || files.size() == 1 || !part.has_names()) continue;
     for (const table::Heading& heading : part.headings())
       known.expected_names.push_back(heading.name);
   }
-  return join_files(std::move(parts));
+  if (!options.sheet.empty() && !uses_sheet)
+    throw InvalidInput(parts[0]->name(), " is no workbook\nhint: drop --sheet");
+  return join_files(std::move(parts), folder_columns(files, options.expected_names));
 }
 
 }  // namespace ridgeback::io

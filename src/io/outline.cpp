@@ -24,8 +24,8 @@ bool has_years(const TextRow& row, const Outline& outline) {
   std::vector<Index> years;
   for (Index column = 0; column < std::min(outline.width, row.size()); ++column) {
     if (!outline.holds_values[column]) continue;
+    if (!is_year(row.cells[column])) return false;
     years.push_back(whole_number(row.cells[column]).value_or(0));
-    if (years.back() < 1800 || years.back() > 2100) return false;
   }
   return years.size() >= 2 && years[0] != years[1] &&
          (std::ranges::is_sorted(years) || std::ranges::is_sorted(years, std::greater()));
@@ -79,6 +79,28 @@ std::optional<Index> Outline::first_name(std::span<const TextRow> rows) const {
     if (is_text && !recurs(rows, column)) return column;
   }
   return std::nullopt;
+}
+
+Index width_without_margin(const TextRow& names, std::span<const TextRow> rows,
+                           const Outline& outline, const Names& expected) {
+  const Index full = std::max(outline.width, names.filled_width());
+  Index width = full;
+  for (Index column = full - 1; column > 0; --column) {
+    const std::string& name = names.cells[column];
+    Index filled = 0;
+    Names spellings;
+    for (const TextRow& row : rows) {
+      if (column >= row.size() || row.cells[column].empty()) continue;
+      ++filled;
+      spellings.insert(row.cells[column]);
+    }
+    const bool is_one_remark = spellings.size() == 1 && is_remark(*spellings.begin());
+    if (2 * filled >= std::ssize(rows) && !(name.empty() && is_one_remark)) break;
+    if (expected.contains(name) && std::count(&names.cells[0], &name, name) == 0) break;
+    if (name.empty() && (width == column + 1 || (filled == 0 && names.size() == outline.size)))
+      width = column;
+  }
+  return width;
 }
 
 bool starts_with_names(std::span<const TextRow> rows, const Outline& outline, const Names& expected,

@@ -31,6 +31,11 @@ struct Outline {
 
 using Names = std::unordered_set<std::string_view>;
 
+/// How many columns the table has under these names. Those at its right that are mostly empty are a
+/// margin if they have no names, or if an empty column sets them apart.
+[[nodiscard]] Index width_without_margin(const TextRow& names, std::span<const TextRow> rows,
+                                         const Outline& outline, const Names& expected);
+
 /// Whether the first of these rows is a header, when it has neither the names that the user
 /// `expects` nor text above most values. Throws InvalidInput if it could be either.
 [[nodiscard]] bool starts_with_names(std::span<const TextRow> rows, const Outline& outline,

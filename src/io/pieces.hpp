@@ -25,7 +25,7 @@ constexpr std::size_t footnote_bytes = 32 << 10;
 class Pieces {
  public:
   virtual ~Pieces() = default;
-  /// One thread at a time. False if none is left.
+  /// One thread at a time, for a piece that has been given the next number. False if none is left.
   virtual bool claim(Piece& piece) = 0;
   /// Reads and scans a piece that was claimed, if claim() has left that undone.
   virtual void load(Piece& /*piece*/) {}

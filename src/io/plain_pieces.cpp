@@ -27,9 +27,9 @@ class PlainPieces final : public Pieces {
         frontier_(layout.data),
         is_begun_(count_) {}
 
-  bool claim(Piece& piece) override {
+  bool claim(Piece& /*piece*/) override {
     if (claimed_ == count_) return false;
-    piece.number = claimed_++;
+    ++claimed_;
     return true;
   }
 

@@ -7,8 +7,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "io/looks.hpp"
 #include "io/text.hpp"
-#include "ridgeback/error.hpp"
+#include "table/meaning.hpp"
 
 namespace ridgeback::io {
 namespace {
@@ -23,9 +24,23 @@ using table::Source;
                      " has\nhint: ", advice.empty() ? "give files with the same columns" : advice);
 }
 
-/// Where `part` has each column of `first`. Without names, it has them in the same order.
-std::vector<Index> match_columns(const Source& first, const Source& part) {
-  const std::vector<Heading>& wanted = first.headings();
+/// The first part's, less row names that another lacks: pandas stores an index only if it is no
+/// range.
+std::vector<Heading> shared_headings(const std::vector<std::unique_ptr<Source>>& parts) {
+  std::vector<Heading> headings = parts[0]->headings();
+  std::erase_if(headings, [&](const Heading& heading) {
+    return heading.is_row_names && std::ranges::any_of(parts, [&](const auto& part) {
+             return part->has_names() &&
+                    std::ranges::count(part->headings(), heading.name, &Heading::name) == 0;
+           });
+  });
+  return headings;
+}
+
+/// Where `part` has each of the columns of `first` that are wanted. Without names, it has them in
+/// the same order.
+std::vector<Index> match_columns(const Source& first, const std::vector<Heading>& wanted,
+                                 const Source& part) {
   std::vector<Index> columns;
   if (!part.has_names() && part.headings().size() == wanted.size()) {
     columns.resize(wanted.size());
@@ -40,18 +55,20 @@ std::vector<Index> match_columns(const Source& first, const Source& part) {
     columns.push_back(found.mapped());
   }
   for (const Heading& heading : part.headings()) {
-    if (unmatched.contains(heading.name)) fail_absent(first, heading.name, part);
+    if (unmatched.contains(heading.name) && !heading.is_row_names)
+      fail_absent(first, heading.name, part);
   }
   return columns;
 }
 
 class SeveralFiles final : public Source {
  public:
-  explicit SeveralFiles(std::vector<std::unique_ptr<Source>> parts)
-      : parts_(std::move(parts)), headings_(parts_[0]->headings()) {
+  SeveralFiles(std::vector<std::unique_ptr<Source>> parts, std::vector<FolderColumn> folders)
+      : parts_(std::move(parts)), folders_(std::move(folders)), headings_(shared_headings(parts_)) {
     const Source* marked = nullptr;
     for (const auto& part : parts_) {
-      const std::vector<Index>& columns = columns_.emplace_back(match_columns(*parts_[0], *part));
+      const std::vector<Index>& columns =
+          columns_.emplace_back(match_columns(*parts_[0], headings_, *part));
       for (std::size_t at = 0; at < headings_.size(); ++at) {
         if (part->headings()[columns[at]].type != headings_[at].type)
           headings_[at].type = Heading::Type::unknown;
@@ -65,9 +82,16 @@ class SeveralFiles final : public Source {
       marked = part.get();
       decimal_mark_ = part->decimal_mark();
     }
+    for (const FolderColumn& folder : folders_) {
+      const auto is_word = [](const std::string& value) { return look_of(value) == Look::text; };
+      headings_.push_back({folder.name, std::ranges::any_of(folder.values, is_word)
+                                            ? Heading::Type::text
+                                            : Heading::Type::unknown});
+    }
   }
 
   [[nodiscard]] std::string name() const override {
+    if (parts_.size() == 1) return parts_[0]->name();
     return fmt::format("{} with {}", parts_[0]->name(),
                        counted(std::ssize(parts_) - 1, "other file"));
   }
@@ -107,6 +131,8 @@ class SeveralFiles final : public Source {
     }
     if (noted > most_noted)
       notes.push_back("there are such notes on " + counted(noted - most_noted, "further file"));
+    for (const FolderColumn& folder : folders_)
+      notes.push_back("the column " + quote(folder.name) + " comes from the names of the folders");
     return notes;
   }
 
@@ -137,7 +163,13 @@ class SeveralFiles final : public Source {
       reader_of(part).seek(piece - (part == 0 ? 0 : ends[part - 1]));
     }
     void decode(table::Batch& batch) override {
-      reader_->decode(batch);
+      try {
+        reader_->decode(source_.folders_.empty() ? batch : own_);
+      } catch (const InvalidInput& error) {
+        if (source_.parts_.size() > 1) fail_among_several(error);
+        throw;
+      }
+      if (!source_.folders_.empty()) add_folders(batch);
       for (Index row = 0; row < batch.rows(); ++row) {
         batch.set_place(row, {batch.place(row).line, static_cast<Index>(part_)});
       }
@@ -146,23 +178,55 @@ class SeveralFiles final : public Source {
    private:
     table::Reader& reader_of(std::size_t part) {
       if (!reader_ || part != part_) {
-        std::vector<table::Wanted> columns = wanted_;
-        for (table::Wanted& wanted : columns) wanted.column = source_.columns_[part][wanted.column];
+        const std::vector<Index>& positions = source_.columns_[part];
+        std::vector<table::Wanted> columns;
+        for (const auto [column, as_text] : wanted_) {
+          if (column < std::ssize(positions)) columns.push_back({positions[column], as_text});
+        }
+        if (columns.empty()) columns.push_back({0});  // To count the rows by.
         reader_ = source_.parts_[part]->reader(columns);
         part_ = part;
       }
       return *reader_;
     }
 
+    /// Fills the batch with the file's own cells and those of its folders.
+    void add_folders(table::Batch& batch) const {
+      batch.start(own_.rows(), std::ssize(wanted_));
+      // Taken over in order, the texts keep their numbers.
+      for (Index k = 0; k < own_.texts(); ++k)
+        std::ignore = batch.borrow(own_.text(table::text_cell(k)));
+      const Index in_file = std::ssize(source_.columns_[part_]);
+      std::vector<double> constants;
+      for (const auto [column, as_text] : wanted_) {
+        if (column < in_file) continue;
+        const std::string& text = source_.folders_[column - in_file].values[part_];
+        const std::optional<double> number = as_text ? std::nullopt : table::plain_number(text);
+        constants.push_back(text.empty() ? table::missing_cell
+                            : number     ? *number
+                                         : batch.borrow(text));
+      }
+      for (Index row = 0; row < batch.rows(); ++row) {
+        const double *own = own_.row(row), *constant = constants.data();
+        double* cell = batch.row(row);
+        for (const table::Wanted& wanted : wanted_)
+          *cell++ = wanted.column < in_file ? *own++ : *constant++;
+        batch.set_place(row, own_.place(row));
+      }
+    }
+
     SeveralFiles& source_;
     std::vector<table::Wanted> wanted_;
     std::size_t part_ = 0;
     std::unique_ptr<table::Reader> reader_;
+    table::Batch own_;
   };
 
   std::vector<std::unique_ptr<Source>> parts_;
+  std::vector<FolderColumn> folders_;
   std::vector<Heading> headings_;
-  std::vector<std::vector<Index>> columns_;  // For each part, where it has each heading.
+  std::vector<std::vector<Index>>
+      columns_;  // For each part, where it has those before the folders'.
   std::optional<char> decimal_mark_;
   std::atomic<std::size_t> current_ = 0;
   Index pieces_ = 0;         // Claimed so far.
@@ -171,8 +235,22 @@ class SeveralFiles final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> join_files(std::vector<std::unique_ptr<Source>> parts) {
-  return std::make_unique<SeveralFiles>(std::move(parts));
+std::unique_ptr<Source> join_files(std::vector<std::unique_ptr<Source>> parts,
+                                   std::vector<FolderColumn> folders) {
+  std::erase_if(folders, [&](const FolderColumn& folder) {
+    return std::ranges::count(parts[0]->headings(), folder.name, &Heading::name) > 0;
+  });
+  if (parts.size() == 1 && folders.empty()) return std::move(parts[0]);
+  return std::make_unique<SeveralFiles>(std::move(parts), std::move(folders));
+}
+
+void fail_among_several(const InvalidInput& error) {
+  const std::string_view message = error.what();
+  const bool offers_flag = message.find(" --", message.rfind("\nhint:")) != message.npos;
+  throw InvalidInput(
+      error.what(),
+      offers_flag ? "; but a flag applies to every file, so change this one if the others differ"
+                  : "");
 }
 
 }  // namespace ridgeback::io

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <ranges>
+#include <utility>
 
 #include "io/header.hpp"
+#include "io/interruptions.hpp"
 #include "io/text.hpp"
 #include "io/workbook.hpp"
 #include "ridgeback/error.hpp"
 #include "table/meaning.hpp"
+#include "table/names.hpp"
 #include "table/table.hpp"
 #include "table/typed_cells.hpp"
 
@@ -35,19 +38,24 @@ class SheetSource final : public table::Source {
     const auto [first, last] = std::ranges::minmax(sheet_->cells, {}, &Sheet::Cell::column);
     first_column_ = first.column;
     width_ = last.column - first.column + 1;
-    end_row_ = sheet_->cells.back().row + 1;
+    end_row_ = std::min<Index>(sheet_->cells.back().row + 1, options.last_line);
 
     const Index sample = std::min<Index>(1000, (1 << 20) / width_);
     header_ = find_header(text_rows(options.skipped_lines.value_or(0), sample), options, file_);
     notes_.insert(notes_.end(), header_.notes.begin(), header_.notes.end());
     first_row_ = header_.first_data_line - 1;
+    note_margin();
+    width_ = std::ssize(header_.headings);
+    end_at_last_cell();
     const auto tail = text_rows(std::max(first_row_, end_row_ - sample), sample);
     if (const std::size_t count = count_footnotes(tail, header_); count > 0) {
       const auto footnotes = std::span(tail).last(count);
       notes_.push_back(note_on_footnotes(footnotes));
       end_row_ = footnotes[0].line - 1;
     }
-    note_margin();
+    pass_over_unsaved_totals();
+    find_interruptions();
+    note_hidden();
   }
 
   [[nodiscard]] std::string name() const override { return file_; }
@@ -98,13 +106,24 @@ class SheetSource final : public table::Source {
       for (const auto& [row, column, value] : source_.cells_in(top, top + batch.rows())) {
         if (slots_[column] < 0) continue;
         if (is_unsaved(value)) {
-          throw InvalidInput(source_.describe({row + 1}), ", column ", letters_of(column),
-                             ": the file has a formula but not its result\nhint: open it in a ",
-                             "spreadsheet program and save it, or --ignore the column");
+          throw InvalidInput(
+              source_.describe({row + 1}), ", column ", letters_of(column),
+              ": the file has a formula but not its result\nhint: open it in a ",
+              "spreadsheet program, recalculate it (in LibreOffice, with ",
+              "Ctrl+Shift+F9) and save it; or leave the column out with ",
+              table::option({.names_flags = true}, "ignore",
+                            source_.header_.headings[column - source_.first_column_].name));
         }
         batch.row(row - top)[slots_[column]] =
             table::is_text(value) ? batch.borrow(source_.workbook_.text(value)) : value;
       }
+      Index kept = 0;
+      for (Index row = 0; row < batch.rows(); ++row) {
+        if (std::ranges::binary_search(source_.repeated_top_, top + row)) continue;
+        if (kept < row) std::copy_n(batch.row(row), batch.stride(), batch.row(kept));
+        ++kept;
+      }
+      batch.shorten(kept);
     }
 
    private:
@@ -146,7 +165,8 @@ class SheetSource final : public table::Source {
       rows.push_back({row + 1, std::vector<std::string>(width_)});
     }
     for (const auto& [row, column, value] : cells_in(top, top + std::ssize(rows))) {
-      rows[row - top].cells[column - first_column_] = text_of(value);
+      if (column - first_column_ < width_)
+        rows[row - top].cells[column - first_column_] = text_of(value);
     }
     return rows;
   }
@@ -161,6 +181,84 @@ class SheetSource final : public table::Source {
                                   letters_of(stray->column), stray->row + 1, ", are passed over"));
   }
 
+  void end_at_last_cell() {
+    const auto cells = cells_in(first_row_, end_row_) | std::views::reverse;
+    const auto last = std::ranges::find_if(
+        cells, [&](auto& cell) { return cell.column - first_column_ < width_; });
+    end_row_ = last == cells.end() ? first_row_ : last->row + 1;
+  }
+
+  /// Up to three last rows that have formulas without results and no value, below one that has.
+  void pass_over_unsaved_totals() {
+    const auto has_value = [](const Sheet::Cell& cell) { return !table::is_text(cell.value); };
+    const auto cells = cells_in(first_row_, end_row_) | std::views::reverse;
+    const auto last = std::ranges::find_if(cells, has_value);
+    if (last == cells.end()) return;
+    const Cells below = cells_in(last->row + 1, end_row_);
+    Index rows = 0, row = -1;
+    for (const Sheet::Cell& cell : below) {
+      if (is_unsaved(cell.value) && std::exchange(row, cell.row) != cell.row) ++rows;
+    }
+    if (rows == 0 || rows > 3 || row + 1 != end_row_) return;
+    const Index first = std::ranges::find_if(below, is_unsaved, &Sheet::Cell::value)->row;
+    notes_.push_back(report::join("the table ends above row ", first + 1,
+                                  ", which has formulas without results and no number"));
+    end_row_ = first;
+    end_at_last_cell();
+  }
+
+  void find_interruptions() {
+    Interruptions lines(header_, file_);
+    for (Index row = first_row_; row < end_row_ && width_ > 1;) {
+      const Cells cells = cells_in(row, row + 1);
+      if (cells.empty()) {
+        lines.pass({row + 1});
+        const Cells below = cells_in(row, end_row_);
+        row = below.empty() ? end_row_ : below.front().row;
+        continue;
+      }
+      const auto is_value = [&](const Sheet::Cell& cell) {
+        const Index column = cell.column - first_column_;
+        return column > 0 && column < width_ && !table::is_text(cell.value);
+      };
+      // Most rows need not become text. Years may be names, if the row starts as the header does.
+      const double first = cells.front().value;
+      const bool may_be_header =
+          table::is_text(first) && text_of(first) == header_.headings[0].name;
+      if (!may_be_header && std::ranges::any_of(cells, is_value)) {
+        lines.pass_row();
+      } else {
+        const TextRow line = std::move(text_rows(row, 1)[0]);
+        const bool is_row = !may_be_header && line.joined() != header_.names &&
+                            lines.is_plain_row([&](Index at) { return look_of(line.cells[at]); });
+        is_row ? lines.pass_row() : lines.pass(line);
+        if (!is_row && lines.repeats_top(line)) repeated_top_.push_back(row);
+      }
+      ++row;
+    }
+    if (repeated_top_.empty()) return;
+    notes_.push_back(report::join("the header comes again on row ", repeated_top_[0] + 1,
+                                  ", and is passed over"));
+  }
+
+  /// A filter is a way to look at a table, and says nothing of which rows are meant.
+  void note_hidden() {
+    const auto note = [&](const Sheet::Ranges& ranges, Index first, Index end, const char* noun,
+                          auto name_of) {
+      Index count = 0, example = end;
+      for (const auto& [from, to] : ranges) {
+        if (std::min(to, end) <= std::max(from, first)) continue;
+        count += std::min(to, end) - std::max(from, first);
+        example = std::min(example, std::max(from, first));
+      }
+      if (count == 0) return;
+      notes_.push_back(report::join("the sheet hides ", counted(count, noun), ", starting at ",
+                                    name_of(example), "; what is hidden is read like the rest"));
+    };
+    note(sheet_->hidden_rows, first_row_, end_row_, "row", [](Index row) { return row + 1; });
+    note(sheet_->hidden_columns, first_column_, first_column_ + width_, "column", letters_of);
+  }
+
   std::string file_;
   Workbook workbook_;
   const Sheet* sheet_ = nullptr;
@@ -170,7 +268,8 @@ class SheetSource final : public table::Source {
   Index width_ = 0;
   Index first_row_ = 0;
   Index end_row_ = 0;
-  std::atomic<Index> claimed_ = 0;  // Rows.
+  std::vector<Index> repeated_top_;  // The rows between those that are no data.
+  std::atomic<Index> claimed_ = 0;   // Rows.
 };
 
 }  // namespace

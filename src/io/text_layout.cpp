@@ -89,8 +89,8 @@ Sample take_sample(ScannedText& text, Dialect dialect, Index first_line,
   std::vector<double> merits;
   text.scan(0, none, dialect);
   for (const ScannedText::Record& record : text.records()) {
-    if (std::ssize(sample.rows) == most_sampled_rows) break;
     TextRow row{first_line + record.line};
+    if (std::ssize(sample.rows) == most_sampled_rows || row.line > options.last_line) break;
     double merit = 0;
     const std::size_t cells = std::min<std::size_t>(record.cells, table::most_columns + 1);
     row.cells.reserve(cells);
@@ -219,7 +219,10 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
     sample = best_sample(text, first_line, options);
     require_within_limits(sample, file);
     const bool is_complete = text.scan(0, none, sample.dialect);
-    if (sample.rows.size() >= 3 || (is_all && is_complete)) break;
+    if (sample.rows.size() >= 3 || (is_all && is_complete) ||
+        first_line + static_cast<Index>(text.lines()) > options.last_line) {
+      break;
+    }
     if (is_all || size >= longest_row) {
       if (sample.rows.size() == 2) break;
       fail_endless_row(file, first_line + static_cast<Index>(text.lines()), is_all);
@@ -227,7 +230,9 @@ TextLayout detect_layout(Input& input, const OpenOptions& given) {
   }
   require_utf8(text.text().substr(0, text.end()), file, first_line);
 
-  TextLayout layout{.dialect = sample.dialect, .decimal_mark = options.decimal_mark};
+  TextLayout layout{.dialect = sample.dialect,
+                    .decimal_mark = options.decimal_mark,
+                    .last_line = options.last_line};
   options.delimiter = sample.dialect.delimiter;
   layout.header = find_header(sample.rows, options, file);
   // One name above 1,5 and 2,5: row names, or a single column with decimal commas.

@@ -24,6 +24,7 @@ struct TextLayout {
   std::string header_text;    ///< As written, to know it if it comes again.
   Boundary data;              ///< Where the rows start.
   std::size_t row_bytes = 0;  ///< Of a usual row.
+  Index last_line = OpenOptions::no_last_line;
 };
 
 /// Consumes none of the rows. Throws InvalidInput rather than guess.

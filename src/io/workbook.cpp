@@ -70,6 +70,19 @@ void Workbook::put(Index row, Index column, double value) {
   sheet.cells.push_back({static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
 }
 
+void Workbook::put_doubtful(Index row, Index column, double value) {
+  put(row, column, value);
+  if (!sheets_.back().is_kept || is_empty(value)) return;
+  account(2 * sizeof(Index));
+  doubtful_.push_back(std::ssize(sheets_.back().cells) - 1);
+}
+
+void Workbook::hide(Sheet::Ranges Sheet::* ranges, Index first, Index end) {
+  if (!sheets_.back().is_kept) return;
+  account(4 * sizeof(Index));
+  (sheets_.back().*ranges).emplace_back(first, end);
+}
+
 void Workbook::merge_down(Index row, Index column, Index last_row) {
   if (!sheets_.back().is_kept || last_row <= row) return;
   account(64);
@@ -79,6 +92,14 @@ void Workbook::merge_down(Index row, Index column, Index last_row) {
 void Workbook::end_sheet() {
   const auto merged = std::exchange(merged_, {});
   std::deque<Sheet::Cell>& cells = sheets_.back().cells;
+  std::vector<bool> has_results(most_columns);
+  for (const Index at : doubtful_) {
+    if (cells[at].value != 0 && !table::is_text(cells[at].value))
+      has_results[cells[at].column] = true;
+  }
+  for (const Index at : std::exchange(doubtful_, {})) {
+    if (cells[at].value == 0 && !has_results[cells[at].column]) cells[at].value = unsaved_cell;
+  }
   if (merged.empty() || cells.empty()) return;
   const Index bottom = cells.back().row;
   for (std::size_t k = 0, written = cells.size(); k < written; ++k) {

@@ -34,6 +34,9 @@ struct Sheet {
   bool is_kept = false;  ///< If not, all that matters is whether it has data.
   bool has_data = false;
   std::deque<Cell> cells;  ///< By rows.
+  /// Those that are hidden or filtered out, each from a first to one past the last.
+  using Ranges = std::vector<std::pair<Index, Index>>;
+  Ranges hidden_rows, hidden_columns;
 };
 
 /// What the readers of spreadsheets fill: the cells of the wanted sheet, and the others' names.
@@ -56,6 +59,10 @@ class Workbook {
   }
   /// Rows come in order. Throws InvalidInput if they do not, or past a limit.
   void put(Index row, Index column, double value);
+  /// The same for a formula's result that its writer may not have computed. Such writers store 0,
+  /// so a column in which they are all 0 has none.
+  void put_doubtful(Index row, Index column, double value);
+  void hide(Sheet::Ranges Sheet::* ranges, Index first, Index end);
   /// The cell there is merged with those below it, down to `last_row`, and stands for each.
   void merge_down(Index row, Index column, Index last_row);
   void end_sheet();
@@ -72,6 +79,7 @@ class Workbook {
   std::string wanted_;
   std::deque<Sheet> sheets_;
   std::map<std::pair<Index, Index>, Index> merged_;  // Last rows, by row and column.
+  std::vector<Index> doubtful_;                      // Among the sheet's cells.
   bool has_default_ = false;
   std::string texts_;
   std::vector<Index> text_starts_{0};

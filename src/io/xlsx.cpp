@@ -1,5 +1,6 @@
 // Office Open XML workbooks (ECMA-376, part 1, section 18).
 
+#include <boost/nowide/utf/utf.hpp>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -46,17 +47,30 @@ Shown shown_by(const std::string& written) {
   return has("hs") ? Shown::time : has("m") ? Shown::date : Shown::number;
 }
 
-/// Characters that XML cannot hold are written as in _x000D_.
+/// The UTF-16 unit that the text starts with, if it is written as in _x000D_.
+std::optional<char16_t> escaped_unit(std::string_view text) {
+  std::uint16_t unit = 0;
+  if (text.size() < 7 || !text.starts_with("_x") || text[6] != '_') return {};
+  if (std::from_chars(&text[2], &text[6], unit, 16).ptr != &text[6]) return {};
+  return unit;
+}
+
+/// With the characters that are escaped, in one unit or two. Half of one stays as it is written.
 std::string unescaped(std::string_view text) {
+  namespace utf = boost::nowide::utf;
   std::string plain;
   for (std::size_t at = text.find("_x"); at != text.npos; at = text.find("_x")) {
-    std::uint32_t code = 0;
-    const char* digits = text.data() + at + 2;
-    const bool is_escape = at + 7 <= text.size() && digits[4] == '_' &&
-                           std::from_chars(digits, digits + 4, code, 16).ptr == digits + 4;
-    plain += text.substr(0, is_escape ? at : at + 1);
-    if (is_escape) append_utf8(plain, code);
-    text.remove_prefix(at + (is_escape ? 7 : 1));
+    plain += text.substr(0, at);
+    text.remove_prefix(at);
+    std::u16string units;
+    while (const auto unit =
+               units.size() < 2 ? escaped_unit(text.substr(7 * units.size())) : std::nullopt)
+      units += *unit;
+    auto end = units.begin();
+    const utf::code_point code = utf::utf_traits<char16_t>::decode(end, units.end());
+    const bool is_character = utf::is_valid_codepoint(code);
+    is_character ? append_utf8(plain, code) : plain.push_back('_');
+    text.remove_prefix(is_character ? 7 * (end - units.begin()) : 1);
   }
   return plain.append(text);
 }
@@ -89,6 +103,17 @@ Index row_of(std::string_view reference) {
   return row - 1;
 }
 
+bool is_set(const Xml& xml, std::string_view flag) {
+  const std::string value = xml.attribute(flag);
+  return value == "1" || value == "true";
+}
+
+/// The two corners of a range such as "A1:B7", or of one cell.
+std::pair<std::string, std::string> corners_in(const Xml& xml) {
+  const std::string range = xml.attribute("ref");
+  return {range, range.substr(range.find(':') + 1)};
+}
+
 class XlsxReader {
  public:
   XlsxReader(Zip& zip, Workbook& workbook) : zip_(zip), workbook_(workbook) {}
@@ -108,10 +133,9 @@ class XlsxReader {
     };
     std::vector<Entry> sheets;
     for (Xml xml = open(book); xml.next();) {
-      if (xml.opens("workbookPr") && xml.depth() == 2) {
-        const std::string flag = xml.attribute("date1904");
-        counts_from_1904_ = flag == "1" || flag == "true";
-      }
+      if (xml.opens("workbookPr") && xml.depth() == 2) counts_from_1904_ = is_set(xml, "date1904");
+      if (xml.opens("calcPr"))
+        is_uncomputed_ = is_set(xml, "fullCalcOnLoad") || xml.attribute("calcMode") == "manual";
       if (!xml.opens("sheet")) continue;
       sheets.push_back({xml.attribute("name"), xml.attribute("state"), xml.attribute("id")});
       if (sheets.size() > links.size()) xml.fail("it lists more sheets than there are");
@@ -172,34 +196,62 @@ class XlsxReader {
   void read_sheet(Xml xml) {
     Index row = -1;
     Index column = -1;
+    arrays_.clear();
     while (workbook_.wants_more() && xml.next()) {
       if (xml.opens("row")) {
         row = xml.count("r").value_or(row + 2) - 1;
         column = -1;
+        if (is_set(xml, "hidden")) workbook_.hide(&Sheet::hidden_rows, row, row + 1);
+      } else if (xml.opens("col") && is_set(xml, "hidden")) {
+        workbook_.hide(&Sheet::hidden_columns, xml.count("min").value_or(1) - 1,
+                       xml.count("max").value_or(0));
       } else if (xml.opens("c") && xml.depth() == 4) {
         const std::string reference = xml.attribute("r");
         column = reference.empty() ? column + 1 : column_of(reference);
-        workbook_.put(row, column, read_cell(xml));
+        read_cell(xml, row, column);
       } else if (xml.opens("mergeCell")) {  // One across columns is a title.
-        const std::string range = xml.attribute("ref"), last = range.substr(range.find(':') + 1);
-        if (column_of(range) == column_of(last))
-          workbook_.merge_down(row_of(range), column_of(range), row_of(last));
+        const auto [first, last] = corners_in(xml);
+        if (column_of(first) == column_of(last))
+          workbook_.merge_down(row_of(first), column_of(first), row_of(last));
       }
     }
     workbook_.end_sheet();
   }
 
-  double read_cell(Xml& xml) {
+  void read_cell(Xml& xml, Index row, Index column) {
     const std::string type = xml.attribute("t");
     const Index style = xml.count("s").value_or(0);
     bool has_formula = false;
     value_.clear();
     for (const int depth = xml.depth(); xml.next_within(depth);) {
       has_formula |= xml.opens("f");
+      if (xml.opens("f") && xml.attribute("t") == "array") {
+        const std::string last = corners_in(xml).second;
+        if (column >= 0 && column < Workbook::most_columns)
+          arrays_[column] = {row_of(last), column_of(last)};
+      }
       if (xml.opens("v")) value_ = xml.content();
       if (xml.opens("is")) value_ = rich_text(xml);
     }
-    if (value_.empty()) return has_formula && type != "str" ? unsaved_cell : table::missing_cell;
+    if (value_.empty())
+      return workbook_.put(row, column,
+                           has_formula && type != "str" ? unsaved_cell : table::missing_cell);
+    if (!is_uncomputed_ || !(has_formula || is_in_array(row, column)))
+      return workbook_.put(row, column, value_of(xml, type, style));
+    // A date's format would hide the 0 that stands for no result.
+    workbook_.put_doubtful(row, column,
+                           value_of(xml, type, value_ == "0" ? std::ssize(styles_) : style));
+  }
+
+  /// Of the cells that an array formula fills, only the first has the formula.
+  [[nodiscard]] bool is_in_array(Index row, Index column) const {
+    const auto after = arrays_.upper_bound(column);
+    if (after == arrays_.begin()) return false;
+    const auto [last_row, last_column] = std::prev(after)->second;
+    return row <= last_row && column <= last_column;
+  }
+
+  double value_of(const Xml& xml, const std::string& type, Index style) {
     if (type == "b") return value_ == "0" || value_ == "false" ? false_ : true_;
     if (type == "str") return workbook_.add_text(unescaped(value_));
     const std::optional<double> number = table::plain_number(value_);
@@ -228,6 +280,8 @@ class XlsxReader {
   std::vector<double> shared_;
   std::vector<Shown> styles_;
   bool counts_from_1904_ = false;
+  bool is_uncomputed_ = false;  // It leaves its formulas to the program that opens it.
+  std::map<Index, std::pair<Index, Index>> arrays_;  // Last rows and columns, by first column.
   std::string value_;
 };
 

@@ -6,6 +6,7 @@ import os
 import subprocess
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -53,6 +54,12 @@ WRITERS = {
         .to_parquet(file, compression="zstd")
     ),
     "parquet of polars": lambda frame, file: pl.from_pandas(frame).write_parquet(file),
+    "parquet with a named index": lambda frame, file: frame.set_axis(
+        pd.Index(frame.index.values**2, name="row")
+    ).to_parquet(file),
+    "parquet of duckdb": lambda frame, file: duckdb.from_df(frame).query(
+        "t", f"copy t to '{file}' (format parquet, parquet_version v2)"
+    ),
     "feather": arrow_writer(pa.ipc.new_file),
     "feather in lz4": arrow_writer(pa.ipc.new_file, compression="lz4"),
     "feather of polars": lambda frame, file: pl.from_pandas(frame).write_ipc(file),
@@ -88,7 +95,7 @@ def test_formats_may_be_mixed_compressed_and_piped(shell):
 def test_a_damaged_file_is_an_error_or_a_table_and_never_a_crash(shell, form):
     WRITERS[form](houses(40), shell.folder / "table.xlsx")
     whole = (shell.folder / "table.xlsx").read_bytes()
-    for size in (9, len(whole) // 2, len(whole) - 8):
+    for size in (9, len(whole) // 2, len(whole) - 9):
         message = shell.error("fit", shell.write(whole[:size], "cut"), "--target", "price")
         assert "cut short" in message
     rng = np.random.default_rng(1)
@@ -135,6 +142,93 @@ def test_values_of_arrow_types_arrive_exactly(shell, write):
     assert shell.cells("data", columns) == {name: texts for name, (_, texts) in columns.items()}
 
 
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_short_text_may_be_delta_encoded(shell, encoding):
+    kinds = tuple("aab" * 200)
+    table = pa.table({"x": np.arange(600.0), "kind": kinds})
+    options = {"use_dictionary": False, "column_encoding": {"kind": encoding}}
+    pq.write_table(table, shell.folder / "data", **options)
+    assert shell.cells("data", ["kind"]) == {"kind": kinds}
+
+
+def test_a_stream_needs_no_end_marker(shell):
+    WRITERS["feather stream"](houses(), shell.folder / "whole")
+    bare = shell.write((shell.folder / "whole").read_bytes()[:-8], "bare")
+    assert shell.coefficients(bare, "--target", "price") == shell.coefficients(
+        "whole", "--target", "price"
+    )
+    for file in ("whole", bare):
+        notes = shell.run("fit", file, "--target", "price").stderr
+        assert ("no end marker" in notes) == (file == bare)
+
+
+def test_runs_views_and_wide_booleans_are_read_from_files(shell):
+    columns = {
+        "x": [1.0, 2, 3],
+        "kind": pa.RunEndEncodedArray.from_arrays([2, 3], ["a", None]),
+        "flag": pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, -3, None], pa.int8())),
+        "e": pa.array([[1.0], [2], [3]], pa.list_view(pa.float64())),
+    }
+    table = pa.table(columns)
+    with pa.ipc.new_file(shell.folder / "data", table.schema) as writer:
+        writer.write_table(table)
+    assert shell.cells("data", ["kind", "flag", "e"]) == {
+        "kind": ("a", "a", ""),
+        "flag": ("false", "true", ""),
+        "e": ("1", "2", "3"),
+    }
+
+
+PARTITIONED = {
+    "pandas": lambda frame, folder, by: frame.to_parquet(folder, partition_cols=by),
+    "polars": lambda frame, folder, by: pl.from_pandas(frame).write_parquet(
+        folder, partition_by=by
+    ),
+    "duckdb": lambda frame, folder, by: duckdb.from_df(frame).write_parquet(
+        str(folder), partition_by=by
+    ),
+}
+
+
+@pytest.mark.parametrize("writer", PARTITIONED)
+def test_partitions_keep_the_columns_in_their_folders_names(shell, writer):
+    table = houses().replace({"Köln": "a/b=c%"}).assign(rooms=lambda frame: frame.rooms % 3)
+    table.to_csv(shell.folder / "table.csv", index=False)
+    PARTITIONED[writer](table, shell.folder / "data", ["town", "garden", "rooms"])
+    expected = shell.coefficients("table.csv", "--target", "price", "-o", "model")
+    files = sorted(shell.folder.glob("data/**/*.parquet"))
+    for given in (["data"], files):
+        assert shell.coefficients(*given, "--target", "price") == pytest.approx(expected, rel=1e-9)
+    predictions = shell.predict("model", "data")
+    assert np.sort(predictions, 0) == pytest.approx(np.sort(shell.predict("model", "table.csv"), 0))
+    first = shell.predict("model", files[0])
+    assert first == pytest.approx(predictions[: len(first)])
+
+    (shell.folder / "data" / "_delta_log").mkdir()
+    assert "Delta Lake" in shell.error("fit", "data", "--target", "price")
+
+
+def test_a_folder_that_all_files_share_is_no_column(shell):
+    (shell.folder / "seed=1").mkdir()
+    file = shell.write("x,y\n1,2\n2,4\n4,8\n", "seed=1/a.csv")
+    found = shell.coefficients(file, "--target", "y", "--no-intercept", "--lambda", 0)
+    assert found == pytest.approx({"intercept": 0, "x": 2})
+
+
+def test_an_index_is_no_column_of_joined_files_or_of_a_file_of_targets(shell):
+    table = houses().rename_axis("row")
+    table.to_parquet(shell.folder / "all")
+    expected = pytest.approx(shell.coefficients("all", "--target", "price"), rel=1e-9)
+    table[:100].to_parquet(shell.folder / "range")
+    table[100:].sample(frac=1, random_state=0).to_parquet(shell.folder / "shuffled")
+    for files in (["range", "shuffled"], ["shuffled", "range"]):
+        assert shell.coefficients(*files, "--target", "price") == expected
+    table = table.sample(frac=1, random_state=0)
+    table.drop(columns="price").to_parquet(shell.folder / "x")
+    table[["price"]].to_parquet(shell.folder / "y.parquet")
+    assert shell.coefficients("x", "--target", "y.parquet") == expected
+
+
 def test_a_nested_column_is_an_error_only_if_it_is_wanted(shell):
     table = pa.table(houses()).add_column(1, "owner", pa.array([{"a": 1, "b": [2]}] * 300))
     pq.write_table(table, shell.folder / "data")
@@ -177,6 +271,13 @@ def test_records_may_be_padded_and_hold_dates_and_text(shell):
         "月": ("1969-11-01", ""),
         "t": ("120", ""),
     }
+
+
+def test_a_field_goes_by_its_name_whatever_its_title(shell):
+    names = ["x", "b", "c\t\u200b'"]
+    kind = np.dtype({"names": names, "formats": ["f8"] * 3, "titles": ["X, (m", (1, "a)"), None]})
+    np.save(shell.folder / "data.npy", np.array([(1, 2, 3)], kind))
+    assert shell.cells("data.npy", names) == dict(zip(names, zip("123"), strict=True))
 
 
 @pytest.mark.parametrize(

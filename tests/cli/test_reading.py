@@ -91,7 +91,11 @@ def test_decimal_flag_settles_a_point(shell, mark, slope):
 
 @pytest.mark.parametrize(
     ("file", "message"),
-    [("absent.csv", "No such file"), (".", "Is a directory"), ("/dev/zero", "not UTF-8 text")],
+    [
+        ("absent.csv", "No such file"),
+        (".", "without Parquet files"),
+        ("/dev/zero", "not UTF-8 text"),
+    ],
 )
 def test_unreadable_file(shell, file, message):
     assert message in shell.error("fit", file, "--target", 2)

@@ -29,16 +29,17 @@ def pack(shell, parts):
     return "book"
 
 
-def by_hand(shell, rows, texts="", styles="", prologue=""):
+def by_hand(shell, rows, texts="", styles="", prologue="", settings=""):
     def links(**targets):
         each = (f'<Relationship Id="{k}" Type="x/{k}" Target="{v}"/>' for k, v in targets.items())
         return f"<Relationships>{''.join(each)}</Relationships>"
 
     book_links = links(worksheet="/xl/a.xml", sharedStrings="b.xml", styles="../c.xml")
+    sheets = '<sheets><sheet name="S" r:id="worksheet"/></sheets>'
     parts = {
         "_rels/.rels": links(officeDocument="xl/book.xml"),
         "xl/_rels/book.xml.rels": book_links,
-        "xl/book.xml": '<workbook><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>',
+        "xl/book.xml": f"<workbook>{sheets}{settings}</workbook>",
         "xl/a.xml": f"{prologue}<x:worksheet><x:sheetData>{rows}</x:sheetData></x:worksheet>",
         "xl/b.xml": f"<sst><si><t>x</t></si><si><t>value</t></si>{texts}</sst>",
         "c.xml": f"<styleSheet>{styles}</styleSheet>",
@@ -94,6 +95,8 @@ def test_every_kind_of_cell_has_its_value(shell):
         '<c s="1"><v>61</v></c>': "1900-03-01",
         '<c s="2"><v>61</v></c>': "61",
         '<c s="1"/>': "",
+        '<c t="str"><v>_xD83D__xDE00__x0041__xd83d__xde01_</v></c>': "😀A😁",
+        '<c t="str"><v>_xD83D__x0041__xDE00_</v></c>': "_xD83D_A_xDE00_",
     }
     texts = "<si><r><t>rich &amp;</t></r><r><t> plain_x005F_x0041_</t></r><rPh><t>no</t></rPh></si>"
     styles = """<numFmts><numFmt numFmtId="164" formatCode="[Red]0.0 &quot;days&quot;"/></numFmts>
@@ -116,6 +119,56 @@ def test_errors_and_formulas_without_results_are_never_taken_for_numbers(shell):
         assert 'sheet "S", row 14' in message
         assert reason in message
     assert shell.fit(book, "--target", "y", "--ignore", "x")["rows"]["used"] == 13
+
+
+def formulas(*results):
+    return column_of(*(f"<c><f>A2*2</f><v>{result}</v></c>" for result in results))
+
+
+@pytest.mark.parametrize("calculation", ['fullCalcOnLoad="1"', 'calcMode="manual"'])
+def test_zeros_that_stand_for_results_are_refused(shell, calculation):
+    """As XlsxWriter stores them, unless it is told a result."""
+    settings = f"<calcPr {calculation}/>"
+    array = '<c><f t="array" ref="B2:B3">A2:A3</f><v>0</v></c>', "<c><v>0</v></c>"
+    for rows in (formulas(0, 0, 0), column_of(*array)):
+        message = shell.error("fit", by_hand(shell, rows, settings=settings), "--target", "x")
+        assert "row 2, column B: the file has a formula but not its result" in message
+        assert "recalculate" in message
+    told = by_hand(shell, formulas(0, 2, 0), settings=settings)
+    assert shell.cells(told, ["value"]) == {"value": ("0", "2", "0")}
+    assert shell.cells(by_hand(shell, formulas(0, 0)), ["value"]) == {"value": ("0", "0")}
+
+
+def test_totals_without_results_are_no_row(shell):
+    expected = shell.coefficients(save(shell, {"S": ROWS}), "--target", "y")
+    book = save(shell, {"S": [*ROWS, ["=SUM(A2:A13)", "Total", "=SUM(C2:C13)"]]})
+    assert shell.coefficients(book, "--target", "y") == expected
+    assert "ends above row 14" in shell.run("fit", book, "--target", "y").stderr
+
+
+def test_hidden_rows_and_columns_are_read_with_a_note(shell):
+    expected = shell.coefficients(save(shell, {"S": ROWS}), "--target", "y")
+    book = openpyxl.load_workbook(shell.folder / "book.xlsx")
+    for row in (4, 5, 9, 30):
+        book.active.row_dimensions[row].hidden = True
+    book.active.column_dimensions["B"].hidden = True
+    book.save(shell.folder / "book.xlsx")
+    assert shell.coefficients("book.xlsx", "--target", "y") == expected
+    notes = shell.run("fit", "book.xlsx", "--target", "y").stderr
+    assert "hides 3 rows, starting at 4" in notes
+    assert "hides 1 column, starting at B" in notes
+
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = (
+        f'<table:table-row table:visibility="{"filter" if x == 2 else "visible"}">'
+        f"{cell.format(x)}{cell.format(x * x)}</table:table-row>"
+        for x in range(2, 9)
+    )
+    content = f"""<office:document-content><office:body><office:spreadsheet>
+        <table:table table:name="S">{"".join(rows)}</table:table>
+        </office:spreadsheet></office:body></office:document-content>"""
+    notes = shell.run("fit", pack(shell, {"content.xml": content}), "--target", 2).stderr
+    assert "hides 1 row, starting at 1" in notes
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,13 @@ class SheetSource final : public table::Source {
 
     const Index sample = std::min<Index>(1000, (1 << 20) / width_);
     header_ = find_header(text_rows(options.skipped_lines.value_or(0), sample), options, file_);
+    const auto is_expected = [&](const table::Heading& heading) {
+      return std::ranges::find(options.expected_names, heading.name) !=
+             options.expected_names.end();
+    };
+    // So far, the only note is that on the other sheets.
+    if (!notes_.empty() && std::ranges::none_of(header_.headings, is_expected))
+      header_.advice_on_names = "check the name and the sheet: " + notes_[0];
     notes_.insert(notes_.end(), header_.notes.begin(), header_.notes.end());
     first_row_ = header_.first_data_line - 1;
     note_margin();

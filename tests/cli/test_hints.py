@@ -87,6 +87,12 @@ def test_a_flag_for_one_of_several_files_comes_with_its_catch(shell, other):
     assert "takes one file" in shell.error("fit", *job, "--last-line", 5)
 
 
+def test_a_name_that_the_first_sheet_lacks_points_to_the_others(shell):
+    job = [shell.write(workbook([["Exported today"]], ROWS), "book.xlsx"), "--target", "y"]
+    (sheet,) = re.findall(r'--sheet chooses "(\w+)"', shell.error("fit", *job))
+    assert_line(shell, *job, "--sheet", sheet)
+
+
 def test_a_sheet_can_be_chosen_beside_files_that_have_none(shell):
     book = shell.write(workbook([["x", "y"], [1, 1], [2, 0]], ROWS), "book.xlsx")
     assert_line(shell, book, shell.write(text()), "--target", "y", "--sheet", 2, rows=20)

@@ -60,7 +60,7 @@ void read_table(const store::Archive& archive, TableSummary& summary) try {
   summary.account = {
       .rows_without_target = count_in(part.at("rows_without_target")),
       .incomplete_rows = count_in(part.at("incomplete_rows")),
-      .totals = count_in(part.value("totals", Json(int(part.at("had_totals").get<bool>()))))};
+      .totals = count_in(part.value("totals", Json(unsigned(part.at("had_totals").get<bool>()))))};
   for (const Json& name : part.at("row_names"))
     summary.account.left_out.push_back({name, table::Account::Reason::row_names});
   summary.missing_texts = std::move(schema.missing_texts);

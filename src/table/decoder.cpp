@@ -107,6 +107,10 @@ struct Decoder::State {
              "convert the column to that unit");
     };
     if (meaning.kind == Meaning::Kind::word) {
+      // A column that was fitted as 0 and 1 may come as booleans.
+      const std::string level = vocabulary.level_named(text);
+      if ((level == "true" || level == "false") && column.lowest == 0 && column.highest == 1)
+        return level == "true" ? 1 : 0;
       const std::optional<Numeral> numeral = Numeral::of(text);
       if (numeral && reading.unit != "" && !numeral->unit(reading.is_scaled).name.empty())
         refuse_unit(reading.unit.value_or(""));

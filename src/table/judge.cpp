@@ -143,7 +143,8 @@ bool Judge::settle(const Survey& survey) {
       const Census& found = mixed.emplace_back(slot, census(survey, slot)).second;
       const Kind kind = kinds_[slot] = kind_of(found, slot);
       if (kind == Kind::category) {
-        if (found.has_many_values && found.first_word && found.numbers > found.words)
+        if (found.has_many_values && found.first_word && found.numbers > found.words &&
+            found.distinct_words > 3)
           note_unread(*found.first_word, slot);
         continue;
       }

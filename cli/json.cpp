@@ -180,8 +180,14 @@ Json basis_of(const Model& model) {
     if (archive.metadata.contains(key)) basis[key] = Json::parse(archive.metadata.at(key));
   }
   if (basis.contains("formula")) basis["formula"].erase("effects");
-  for (const auto& [name, tensor] : archive.tensors)
-    basis[name] = lists_of(store::matrix_at(archive, name));
+  // A kernel's terms are made of training rows, which only the model's file is to hold.
+  const auto holds_rows = [](const std::string& name) {
+    return std::ranges::any_of(std::array{".centres", ".starts", ".indices", ".values", ".mixing"},
+                               [&](const char* end) { return name.ends_with(end); });
+  };
+  for (const auto& [name, tensor] : archive.tensors) {
+    if (!holds_rows(name)) basis[name] = lists_of(store::matrix_at(archive, name));
+  }
   return basis;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/outline.hpp"
+
 namespace ridgeback::formula {
 
 std::vector<double> rounded_points(const std::vector<double>& points) {
@@ -26,6 +28,8 @@ std::vector<double> grid_over(const Eigen::VectorXd& values, Index count) {
   if (sorted.empty()) return {};
   const double least = sorted.front(), most = sorted.back();
   if (least == most) return {least};
+  const bool are_whole = std::ranges::all_of(sorted, [](double x) { return x == std::floor(x); });
+  sorted = data::outline_of(sorted);
   const Index last = std::ssize(sorted) - 1;
   const auto place = [&](Index i) {
     return (double(i) / double(last) + (sorted[i] / 2 - least / 2) / (most / 2 - least / 2)) / 2;
@@ -40,7 +44,7 @@ std::vector<double> grid_over(const Eigen::VectorXd& values, Index count) {
     if (points.empty() || point > points.back()) points.push_back(point);
   }
   points = rounded_points(points);
-  if (std::ranges::all_of(sorted, [](double x) { return x == std::floor(x); })) {
+  if (are_whole) {
     for (double& point : points) point = std::round(point);
     points.erase(std::ranges::unique(points).begin(), points.end());
   }

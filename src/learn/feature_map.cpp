@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "data/memory.hpp"
+#include "data/outline.hpp"
 #include "features/mapped_rows.hpp"
 #include "fit/input.hpp"
 #include "learn/location.hpp"
@@ -32,6 +33,15 @@ VectorXd quantiles(std::vector<double> values, int count) {
     if (found.empty() || quantile > found.back()) found.push_back(quantile);
   }
   return VectorXd::Map(found.data(), std::ssize(found));
+}
+
+/// The quantiles. Many of them would spell out the column, so those are taken of its outline.
+VectorXd knots_among(std::vector<double> values, int count) {
+  if (count > Splines{}.knots && std::size_t(count) * data::rows_a_point > values.size()) {
+    std::ranges::sort(values);
+    values = data::outline_of(values);
+  }
+  return quantiles(std::move(values), count);
 }
 
 /// Turns expansions into groups of terms.
@@ -65,7 +75,7 @@ class Learner {
       groups.push_back({"splines",
                         {column},
                         {{"degree", number(how.degree)},
-                         {"knots", quantiles({values.begin(), values.end()}, how.knots)}}});
+                         {"knots", knots_among({values.begin(), values.end()}, how.knots)}}});
     }
   }
 

@@ -32,6 +32,8 @@ def numbers_in(file):
         (600, ["--formula", "y ~ north*east + s(north)"]),
         (100, ["--formula", "y ~ s(north, k=128) + s(east, k=128)"]),
         (40, ["--formula", "y ~ s(north, east, k=48)"]),
+        (101, ["--splines", "all", "--knots", 101]),
+        (101, ["--splines", "all", "--knots", 51]),
         (100, ["--fourier", "all"]),
         (100, []),
     ],
@@ -44,6 +46,33 @@ def test_a_model_holds_no_cell_but_the_ends_of_each_column(shell, rows, flags):
         inner = np.sort(table[name])[1:-1]
         # By chance, a rounded point may be one row's value.
         assert (np.abs(inner[:, None] - held).min(axis=1) < 1e-7).sum() <= 1
+
+
+@pytest.mark.parametrize("rows", [21, 61])
+def test_the_grid_of_a_curve_does_not_tell_single_rows(shell, rows):
+    file, table = places(shell, rows)
+    # These two neighbours lie in one run, of which only the mean counts.
+    low, high = table.east.sort_values().index[[4, 5]]
+    moved = table.copy()
+    moved.loc[[low, high], "east"] = table.east[[low, high]].mean()
+    grids = []
+    for each in (table, moved):
+        shell.write(each.to_csv(index=False), file)
+        shell.fit(file, "--formula", "y ~ poly(east, 2)", "-o", "m")
+        with safetensors.safe_open(shell.folder / "m", "numpy") as content:
+            (effect,) = json.loads(content.metadata()["formula"])["effects"]
+        grids.append(effect["traces"][0]["x"])
+    assert_allclose(*grids, rtol=1e-12)
+
+
+@pytest.mark.parametrize("flags", [[], ["--components", 10]])
+def test_show_does_not_print_the_rows_of_a_kernel(shell, flags):
+    file, _ = places(shell, 30)
+    shell.fit(file, "--target", "y", "--kernel", "rbf", "--gamma", 0.5, *flags, "-o", "m")
+    basis = json.loads(shell.output("show", "m", "--json"))["basis"]
+    tensors = {name: value for name, value in basis.items() if name.startswith("map.")}
+    assert tensors["map.0.gamma"] == [[0.5]]
+    assert max(map(np.size, tensors.values())) <= 2
 
 
 def test_a_map_shows_the_effect_where_the_rows_are(shell):

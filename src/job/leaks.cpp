@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "job/sampled_cells.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"
 
@@ -24,20 +25,10 @@ constexpr Index most_targets = 16;
 struct Sample {
   MatrixXd x, y;
 
-  explicit Sample(const data::RowSource& cells) {
-    const data::RowSource::Shape shape = cells.shape();
-    const Index rows = std::min<Index>(shape.rows, shape.terms > 1000 ? 64 : 256);
-    const Index runs = shape.rows > rows ? 8 : 1, run = rows / runs;
-    x.resize(rows, shape.terms);
-    y.resize(rows, std::min(shape.targets, most_targets));
-    const linalg::Backend& host = linalg::plain_backend(Device::cpu);
-    data::Buffers buffers;
-    for (Index k = 0; k < runs; ++k) {
-      const linalg::Range part{shape.rows / runs * k, run};
-      host.copy(cells.terms(part, {0, x.cols()}, buffers).high, x.middleRows(k * run, run));
-      host.copy(cells.targets(part, {0, y.cols()}, buffers), y.middleRows(k * run, run));
-    }
-  }
+  explicit Sample(const data::RowSource& cells)
+      : x(sampled_cells(cells, data::Part::terms, cells.shape().terms)),
+        y(sampled_cells(cells, data::Part::targets,
+                        std::min(cells.shape().targets, most_targets))) {}
 
   [[nodiscard]] std::vector<Index> all_rows() const {
     std::vector<Index> rows(x.rows());

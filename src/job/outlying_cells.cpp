@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/outliers.hpp"
+#include "job/sampled_cells.hpp"
 #include "report/text.hpp"
 #include "table/meaning.hpp"
 
@@ -18,17 +19,7 @@ using table::Column;
 std::vector<Index> suspect_columns(const data::RowSource& cells, Part part,
                                    const std::vector<Column>& columns) {
   const Index rows = cells.shape().rows, count = std::ssize(columns);
-  const Index sampled = std::min<Index>(rows, count > 1000 ? 64 : 256);
-  const Index runs = rows > sampled ? 8 : 1, run = sampled / runs;
-  Eigen::MatrixXd sample(sampled, count);
-  data::Buffers buffers;
-  for (Index k = 0; k < runs; ++k) {
-    const linalg::Range some{rows / runs * k, run};
-    linalg::plain_backend(Device::cpu)
-        .copy(part == Part::terms ? cells.terms(some, {0, count}, buffers).high
-                                  : cells.targets(some, {0, count}, buffers),
-              sample.middleRows(k * run, run));
-  }
+  const Eigen::MatrixXd sample = sampled_cells(cells, part, count);
   std::vector<Index> suspects;
   for (Index j = 0; j < count; ++j) {
     const Column& column = columns[j];

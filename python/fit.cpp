@@ -9,6 +9,8 @@
 #include <algorithm>
 
 #include "bindings.hpp"
+#include "fit/input.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/tuning.hpp"
 #include "ridgeback/features.hpp"
 #include "ridgeback/least_squares.hpp"
@@ -82,6 +84,8 @@ void bind_results(nb::module_& module) {
       .def_ro("value", &Outlier::value);
   nb::class_<Selection>(module, "Selection")
       .def_ro("outliers", &Selection::outliers)
+      .def_prop_ro("has_dominant_losses",
+                   [](const Selection& self) { return engine::has_dominant_losses(self.curve); })
       .def_ro("curve", &Selection::curve)
       .def_ro("scores", &Selection::scores)
       .def_prop_ro("joint_score", joint_score)
@@ -144,7 +148,22 @@ Eigen::VectorXd search(const Path& path, const Scorer& scorer, bool per_target) 
   return engine::search_by_scorer(path.decomposition(), evaluate, per_target);
 }
 
+/// A scorer's loss has no known zero to measure a gain from, so the squared error decides.
+std::vector<Outlier> dictating_rows(const Path& path, const Folds& folds) {
+  if (engine::outlying_rows(path.decomposition().system.rows).empty()) return {};
+  return engine::never_held_out(path.tune({.folds = folds}));
+}
+
+std::vector<Outlier> outlying_targets(const Input& data) {
+  return without_gil([&] {
+    return engine::outlying_rows(engine::checked_rows(data, {}, execution(data.device)),
+                                 {engine::Part::targets});
+  });
+}
+
 void bind_path(nb::module_& module) {
+  module.def("outlying_targets", outlying_targets);
+  module.def("never_testing", engine::never_testing);
   nb::class_<Path>(module, "Path")
       .def(
           "__init__",
@@ -159,6 +178,7 @@ void bind_path(nb::module_& module) {
       .def("held_out", released(&Path::held_out))
       .def("held_out_per_target", released(&Path::held_out_per_target))
       .def("search", search)
+      .def("dictating_rows", released(dictating_rows))
       .def("rank", released(&Path::rank))
       .def("total_weight", released(&Path::total_weight))
       .def("eigenvalues", released(&Path::eigenvalues));

@@ -88,7 +88,9 @@ void bind_pages(nb::module_& module) {
                          .execution = execution(data.device)});
     });
   });
-  module.def("dominant_error", dominant_error);
+  module.def("dominant_error", [](double noise, double bias, double variance, Index spare_rows) {
+    return dominant_error(noise, bias, variance, spare_rows);
+  });
   module.def("diagnose", [](const Path& path, const Data& data, const Fit& fit,
                             std::vector<std::string> terms, std::vector<std::string> targets) {
     const Labels labels{.terms = std::move(terms), .targets = std::move(targets)};

@@ -33,9 +33,10 @@ struct RiskEstimate {
 /// In one row, with each target at its penalty in the model.
 [[nodiscard]] RiskEstimate estimate_risk(const Path& path, const Model& model);
 
-/// One line that says which part dominates and what would help, or why that cannot be told.
+/// One line that says which part dominates and what would help, or why that cannot be told. Any
+/// `advice` takes the place of the usual.
 [[nodiscard]] std::string dominant_error(double noise, double bias, double variance,
-                                         Index spare_rows);
+                                         Index spare_rows, const std::string& advice = "");
 
 /// What a report calls things. Names left out become "term 1" and "target 1".
 struct Labels {

@@ -116,10 +116,10 @@ struct Curve {
 /// Where the best penalty lies among those tried.
 enum class Edge { inside, lowest, highest };
 
-/// A term's value in one row, far beyond its values in the other rows.
+/// A term's or a target's value in one row, far beyond its values in the other rows.
 struct Outlier {
   Index row = 0;
-  Index term = 0;
+  Index term = 0;  ///< Target k is given as −1 − k.
   double value = 0;
 };
 

@@ -11,7 +11,7 @@ namespace ridgeback {
 
 struct HeldOutFit {
   Fit fit;
-  Eigen::MatrixXd predictions;  ///< rows × targets, at the model's penalty.
+  Eigen::MatrixXd predictions;  ///< rows × targets, at the model's penalty; NaN if never held out.
   Index folds = 0;              ///< How many made the predictions; 0 for leave-one-out.
 };
 

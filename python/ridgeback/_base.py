@@ -21,7 +21,7 @@ from ridgeback._inputs import (
 )
 from ridgeback._pages import File
 from ridgeback._parameters import check_parameters
-from ridgeback._results import Found, Report, warn_of_outliers, warn_of_shortfall
+from ridgeback._results import Found, Report, warn_of_shortfall
 from ridgeback.features import learn
 
 
@@ -253,8 +253,6 @@ class LinearEstimator(BaseEstimator):
         report = Report.of(fit.report)
         attributes.update(more, report_=report)
         warn_of_shortfall(report)
-        if selection := fit.selection:
-            warn_of_outliers(selection, attributes["_map"] is not None)
         return self._replace_fit(attributes)
 
     def _fitted(self) -> Found:

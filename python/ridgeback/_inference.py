@@ -112,6 +112,11 @@ class Inference:
         clusters: ArrayLike | None,
         weights_are: str,
     ) -> None:
+        if estimator._response:
+            raise ValueError(
+                "This model's formula transforms its target or guards its predictions; use "
+                "`ridgeback fit --formula FORMULA --inference`"
+            )
         self._model = estimator._engine_model()
         if self._model.degree > 1:
             raise ValueError("This model has powers; use `ridgeback fit --poly N --inference`")

@@ -9,7 +9,7 @@ from ridgeback import _core
 from ridgeback._folds import make_folds
 from ridgeback._kernel_ridge import KINDS, KernelModel
 from ridgeback._parameters import CRITERIA, check_penalties, refusal
-from ridgeback._results import GridEdgeWarning, ValidationCurve, present, warn
+from ridgeback._results import GridEdgeWarning, ValidationCurve, present, warn, warn_of_search
 from ridgeback._scoring import REGRESSION_SCORES
 from ridgeback._tuned import warn_of_edges
 
@@ -117,6 +117,8 @@ class KernelRidgeCV(KernelModel):
 
         selection = present(fit.selection)
         warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
+        if not grid:
+            warn_of_search(selection, problem.data, "terms(X)" if self.n_components else "kernel")
         if len(set(gammas)) > 1 and fit.gamma in (min(gammas), max(gammas)):
             warn(
                 f"The best gamma is {fit.gamma:g}, at an end of those given; widen `gammas`, or "

@@ -14,7 +14,7 @@ from sklearn.utils.validation import column_or_1d
 from ridgeback import _core
 from ridgeback._folds import make_folds
 from ridgeback._lasso import NetModel, lasso_options, lasso_path
-from ridgeback._results import ValidationCurve, present
+from ridgeback._results import ValidationCurve, present, warn_of_search
 
 
 class ElasticNetCV(NetModel):
@@ -112,14 +112,17 @@ class ElasticNetCV(NetModel):
         options.weigh_folds = False  # scikit-learn takes the plain mean of the folds.
         tuned = _core.tune_lasso(problem.data, folds, options, bool(self.one_standard_error))
         fit, grids = tuned.fit, np.array(tuned.alphas)
-        several_grids = isinstance(self.alphas, Integral) and len(grids) > 1
+        selection = present(fit.selection)
+        if searches := isinstance(self.alphas, Integral):
+            warn_of_search(selection, problem.data)
+        several_grids = searches and len(grids) > 1
         return self._adopt_descent(
             fit,
             problem,
             l1_ratio_=fit.model.l1_ratio,
             alphas_=grids if several_grids else grids[0],
             mse_path_=np.squeeze(tuned.fold_errors),
-            validation_curve_=ValidationCurve.of(present(fit.selection).curve, "cv", problem.y),
+            validation_curve_=ValidationCurve.of(selection.curve, "cv", problem.y),
         )
 
     def get_metadata_routing(self) -> MetadataRouter:

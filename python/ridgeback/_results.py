@@ -23,7 +23,7 @@ class GridEdgeWarning(UserWarning):
 
 
 class OutlierWarning(UserWarning):
-    """A few rows with an outlying value would have dictated alpha, so they were never held out."""
+    """A target is outlying, or a row with an outlying value would have dictated alpha."""
 
 
 class Report(NamedTuple):
@@ -104,14 +104,36 @@ def warn_of_shortfall(report: Report) -> None:
         warn(message, AccuracyWarning if report.converged else ConvergenceWarning)
 
 
-def warn_of_outliers(selection: _core.Selection, is_mapped: bool) -> None:
-    """Names the cells whose rows the tuning never held out. With a feature map they are terms."""
-    if outliers := selection.outliers:
-        matrix = "terms(X)" if is_mapped else "X"
-        cells = ", ".join(f"{matrix}[{o.row}, {o.term}] is {o.value:g}" for o in outliers)
-        warn(
-            f"{cells}, far from the rest of the column. Such a row would dictate alpha, so it was "
-            "fitted but never held out, and the scores are those of the other rows. Correct the "
-            "value if it is a mistake; with a grid of `alphas`, every row is held out",
-            OutlierWarning,
+def warn_of_outliers(
+    skipped: list[_core.Outlier], data: _core.Input | None, matrix: str = "X"
+) -> None:
+    """Names the cells whose rows a search `skipped`, and any outlying targets of the data.
+
+    `matrix` is what to call the terms.
+    """
+
+    def name(cell: _core.Outlier) -> str:
+        if cell.term >= 0:
+            return f"{matrix}[{cell.row}, {cell.term}] is {cell.value:g}"
+        column = f", {-1 - cell.term}" if cell.term < -1 else ""
+        return f"y[{cell.row}{column}] is {cell.value:g}"
+
+    cells = skipped + ([] if data is None else _core.outlying_targets(data))
+    if not cells:
+        return
+    text = ", ".join(dict.fromkeys(map(name, cells))) + ", far from the rest of the column. "
+    if any(cell.term < 0 for cell in cells):
+        text += "An outlying target pulls the whole fit, and no alpha undoes that. "
+    if skipped:
+        text += (
+            f"Row(s) {', '.join(str(cell.row) for cell in skipped)} would dictate alpha, so they "
+            "were fitted but never held out, and the scores are those of the other rows; a grid of "
+            "`alphas` holds out every row. "
         )
+    warn(text + "Correct the value if it is a mistake", OutlierWarning)
+
+
+def warn_of_search(selection: _core.Selection, data: _core.Input, matrix: str = "X") -> None:
+    """The same for the engine's own search, whose losses show whether to look at the targets."""
+    looks = selection.has_dominant_losses or selection.outliers
+    warn_of_outliers(selection.outliers, data if looks else None, matrix)

@@ -98,18 +98,26 @@ def curve_of_scorer(
     problem: Problem,
     objective: _core.Objective,
     folds: _core.Folds | None,
+    outliers: list[_core.Outlier],
     alphas: list[float],
     verdict: _Verdict,
 ) -> ValidationCurve:
-    """The mean of the folds' scores at each alpha or, without folds, leave-one-out's score."""
-    tests: list[Any] = [slice(None)] if folds is None else folds.tests()
+    """The mean of the folds' scores at each alpha or, without folds, leave-one-out's score.
+
+    The outliers' rows are never tested.
+    """
+    others: Any = slice(None)
+    if outliers:
+        others = np.delete(np.arange(len(problem.y)), [outlier.row for outlier in outliers])
+        folds = None if folds is None else _core.never_testing(folds, outliers)
+    tests: list[Any] = [others] if folds is None else folds.tests()
     tested = len(problem.y) if folds is None else sum(map(len, tests))
     batch = max(1, _BATCH_CELLS // (tested * problem.targets))
     scores: list[list[Any]] = [[] for _ in tests]
     for start in range(0, len(alphas), batch):
         some = _core.Penalties.alphas(alphas[start : start + batch])
         if folds is None:
-            by_fold = [path.held_out(some).predictions]
+            by_fold = [path.held_out(some).predictions[others]]
         else:
             by_fold = _core.fold_predictions(problem.data, objective, folds, some)
         for own, rows, block in zip(scores, tests, by_fold, strict=True):

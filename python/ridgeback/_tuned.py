@@ -19,7 +19,15 @@ from ridgeback._diagnosis import diagnose
 from ridgeback._folds import make_folds
 from ridgeback._inputs import Problem
 from ridgeback._parameters import CRITERIA, check_penalties
-from ridgeback._results import Found, GridEdgeWarning, ValidationCurve, present, warn
+from ridgeback._results import (
+    Found,
+    GridEdgeWarning,
+    ValidationCurve,
+    present,
+    warn,
+    warn_of_outliers,
+    warn_of_search,
+)
 
 
 def _routing_enabled() -> bool:
@@ -63,6 +71,10 @@ class TunedRidge(LinearEstimator):
     @property
     def _classifies(self) -> bool:
         return isinstance(self, ClassifierMixin)
+
+    @property
+    def _terms_name(self) -> str:
+        return "X" if self.features is None else "terms(X)"
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Routes the metadata of `fit` to the scorer and the splitter."""
@@ -115,12 +127,16 @@ class TunedRidge(LinearEstimator):
         objective = self._objective(problem)
         path = _core.Path(problem.data, objective)
         if score is None:
+            outliers = [] if grid else path.dictating_rows(folds)
+            if not grid:
+                warn_of_outliers(outliers, problem.data, self._terms_name)
             curve_at = partial(
                 _scoring.curve_of_scorer,
                 path,
                 problem,
                 objective,
                 None if self.cv is None else folds,
+                outliers,
                 verdict=judge.using(self._scorer(), to_scorer),
             )
             if grid:
@@ -134,13 +150,17 @@ class TunedRidge(LinearEstimator):
         else:
             fit = path.tune(self._tuning(grid, apart, _core.Folds(folds), score))
             found = self._selected(fit, problem, grid, apart)
+            outliers = present(fit.selection).outliers
         found |= self._stored(path, problem, fit, found["validation_curve_"])
         if not hold_out:
             return fit, found, None
         chosen = _core.Penalties.alphas(fit.model.alphas.tolist())
         if self.cv is None:
-            return fit, found, path.held_out_per_target(chosen)
-        return fit, found, _core.held_out_on_folds(problem.data, objective, folds, chosen)
+            held_out = path.held_out_per_target(chosen)
+        else:
+            held_out = _core.held_out_on_folds(problem.data, objective, folds, chosen)
+        held_out[[outlier.row for outlier in outliers]] = np.nan
+        return fit, found, held_out
 
     def _engine_score(self, judge: _scoring.Judge) -> _core.Score | None:
         if self.scoring is None and self.cv is None:
@@ -210,6 +230,8 @@ class TunedRidge(LinearEstimator):
     def _selected(self, fit: _core.Fit, problem: Problem, grid: list[float], apart: bool) -> Found:
         selection = present(fit.selection)
         warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
+        if not grid:
+            warn_of_search(selection, problem.data, self._terms_name)
         score = selection.scores if apart else selection.joint_score
         if self.criterion != "evidence" and self.cv is None and self.scoring is None:
             # scikit-learn divides a weighted error by the rows, not by the total weight.

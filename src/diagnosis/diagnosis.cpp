@@ -275,7 +275,8 @@ void check_match(const Path& path, const Data& data, const Fit& fit, const Label
 
 }  // namespace
 
-std::string dominant_error(double noise, double bias, double variance, Index spare_rows) {
+std::string dominant_error(double noise, double bias, double variance, Index spare_rows,
+                           const std::string& advice) {
   if (std::isnan(noise)) {
     return "the split is unknown: σ² cannot be estimated, as least squares fits every row";
   }
@@ -293,7 +294,7 @@ std::string dominant_error(double noise, double bias, double variance, Index spa
   return join(
       parts[0].name, " dominates (", percent(parts[0].size / total), "; ", parts[1].name, " ",
       percent(parts[1].size / total), ", ", parts[2].name, " ", percent(parts[2].size / total),
-      "): try ", parts[0].remedy,
+      "): ", advice.empty() ? join("try ", parts[0].remedy) : advice,
       spare_rows < 10 ? join(" (rough: σ² rests on ", counted(spare_rows, "spare row"), ")") : "");
 }
 

@@ -18,6 +18,8 @@ class CrossValidation {
   /// The folds stay borrowed. Throws InvalidInput if one is empty or names a row out of range.
   CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds);
 
+  /// Those that the folds count, with any of weight 0.
+  [[nodiscard]] const Rows& rows() const { return rows_; }
   /// The system of all rows.
   [[nodiscard]] System whole() const;
   /// The mean of the folds' scores at the user's alphas, and its standard error over the folds.

@@ -1,10 +1,10 @@
 #include "fit/outlying_rows.hpp"
 
+#include <limits>
 #include <numeric>
 
 #include "data/outliers.hpp"
 #include "fit/criteria.hpp"
-#include "ridgeback/error.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -13,16 +13,6 @@ constexpr Index most_rows = 16;
 
 /// What turns a curve's score into a loss that is never negative: 1 − R² in place of −R².
 double loss_at_zero(const Curve& curve) { return curve.score == Score::r2 ? 1 : 0; }
-
-/// Where k equal losses dwarf the rest, their mean has a standard error of 1/√k times itself.
-bool has_dominant_losses(const Curve& curve) {
-  if ((curve.criterion != Criterion::leave_one_out && curve.criterion != Criterion::folds) ||
-      curve.score == Score::correlation || curve.score == Score::accuracy)
-    return false;
-  return (std::sqrt(double(most_rows)) * curve.standard_errors.rowwise().mean().array() >
-          curve.scores.rowwise().mean().array() + loss_at_zero(curve))
-      .any();
-}
 
 /// Target k's score at an alpha, interpolated in log α between the nearest points of the curve.
 double score_at(const Curve& curve, Index k, double alpha) {
@@ -51,62 +41,123 @@ bool was_dictated(const Fit& tuned, const Fit& retuned) {
   return cost > 0.02 * (selection.scores.array() + loss_at_zero(selection.curve)).sum();
 }
 
-bool is_among(const std::vector<Outlier>& outliers, Index row) {
-  return std::ranges::find(outliers, row, &Outlier::row) != outliers.end();
+/// An exact kernel's terms are its entries, and in a narrow one each column has an outlier. But a
+/// row that lies far out shows on the diagonal, which is constant where the kernel is bounded.
+std::vector<data::ColumnOutliers> outliers_on_diagonal(const Rows& rows) {
+  const std::vector<Index> counted = rows.positive_indices();
+  Reader reader(rows);
+  VectorXd diagonal(counted.size());
+  for (Index i = 0; i < diagonal.size(); ++i) {
+    const Range row{counted[i], 1}, own{rows.source->original_row(counted[i]), 1};
+    diagonal[i] = rows.backend->download(reader.read(Part::terms, row, own))(0);
+  }
+  auto found = data::find_outliers(*data::array_rows({.x = diagonal}), Part::terms, {0});
+  for (data::ColumnOutliers& column : found) {
+    for (Outlier& cell : column.cells) {
+      cell.row = counted[cell.row];
+      cell.term = rows.source->original_row(cell.row);
+    }
+  }
+  return found;
+}
+
+std::vector<data::ColumnOutliers> outliers_in(const Rows& rows, Part part) {
+  if (part == Part::terms && rows.is_kernel) return outliers_on_diagonal(rows);
+  std::vector<Index> columns(rows.count(part));
+  std::iota(columns.begin(), columns.end(), 0);
+  return data::find_outliers(*rows.source, part, columns);
+}
+
+/// Whether there is a fold, and each tests as many rows of positive weight as the score needs.
+bool can_be_scored(const Rows& rows, const Folds& folds, Score score) {
+  const std::vector<Index> positive = rows.positive_indices();
+  const auto has_weight = [&](Index row) { return std::ranges::binary_search(positive, row); };
+  return !folds.splits.empty() && std::ranges::all_of(folds.splits, [&](const Split& split) {
+    return std::ranges::count_if(split.test, has_weight) >= (score == Score::r2 ? 2 : 1);
+  });
 }
 
 }  // namespace
 
-std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve) {
-  if (rows.is_kernel || !has_dominant_losses(curve)) return {};
-  std::vector<Index> terms(rows.terms);
-  std::iota(terms.begin(), terms.end(), 0);
+bool has_dominant_losses(const Curve& curve) {
+  if ((curve.criterion != Criterion::leave_one_out && curve.criterion != Criterion::folds) ||
+      curve.score == Score::correlation || curve.score == Score::accuracy)
+    return false;
+  const Eigen::ArrayXd losses = curve.scores.rowwise().mean().array() + loss_at_zero(curve);
+  // R² scales an outlying target away in its own fold. It shows in the others, whose models it
+  // makes far worse than a constant.
+  if (curve.score == Score::r2 && losses.minCoeff() > 2) return true;
+  // Where k equal losses dwarf the rest, their mean has a standard error of 1/√k times itself.
+  return (std::sqrt(double(most_rows)) * curve.standard_errors.rowwise().mean().array() > losses)
+      .any();
+}
+
+std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part> parts) {
   std::vector<std::pair<double, Outlier>> cells;
-  for (const data::ColumnOutliers& column : data::find_outliers(*rows.source, Part::terms, terms)) {
-    // A value that many rows share is no extrapolation for any of them.
-    if (column.count > most_rows) continue;
-    for (const Outlier& cell : column.cells)
-      cells.emplace_back(column.bulk.distance(cell.value), cell);
+  for (const Part part : parts) {
+    for (const data::ColumnOutliers& column : outliers_in(rows, part)) {
+      // A value that many rows share is no extrapolation for any of them.
+      if (column.count > most_rows) continue;
+      for (const auto& [row, term, value] : column.cells) {
+        cells.emplace_back(
+            column.bulk.distance(value),
+            Outlier{rows.source->original_row(row), part == Part::terms ? term : -1 - term, value});
+      }
+    }
   }
   std::ranges::stable_sort(cells, std::greater{}, [](const auto& cell) { return cell.first; });
   const Index most = std::clamp<Index>(rows.positive_rows / 20, 1, most_rows);
-  std::vector<Outlier> suspects;
+  std::vector<Outlier> found;
   for (const auto& [distance, cell] : cells) {
-    if (std::ssize(suspects) < most && !is_among(suspects, cell.row)) suspects.push_back(cell);
+    if (std::ssize(found) < most && !is_among(found, cell.row)) found.push_back(cell);
   }
-  return suspects;
+  return found;
 }
 
-Fit undictated(const Rows& rows, Fit tuned, const Retune& retune) {
-  std::vector<Outlier> suspects = suspect_rows(rows, tuned.selection.value().curve);
+std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve) {
+  return has_dominant_losses(curve) ? outlying_rows(rows) : std::vector<Outlier>();
+}
+
+Fit undictated(const Rows& rows, const Folds& folds, Fit tuned, const Retune& retune) {
+  const Curve& curve = tuned.selection.value().curve;
+  std::vector<Outlier> suspects = suspect_rows(rows, curve);
   if (suspects.empty()) return tuned;
-  try {
-    Fit retuned = retune(suspects);
-    if (!was_dictated(tuned, retuned)) return tuned;
-    retuned.selection.value().outliers = std::move(suspects);
-    return retuned;
-  } catch (const InvalidInput&) {
-    return tuned;  // Without those rows, some fold has too few left to be scored.
-  }
+  const Folds others = never_testing(folds, suspects);
+  if (!folds.splits.empty() && !can_be_scored(rows, others, curve.score)) return tuned;
+  Fit retuned = retune(suspects, others);
+  if (!was_dictated(tuned, retuned)) return tuned;
+  retuned.selection.value().outliers = std::move(suspects);
+  return retuned;
 }
 
 Folds never_testing(Folds folds, const std::vector<Outlier>& outliers) {
-  for (Split& split : folds.splits) {
-    for (const Outlier& outlier : outliers) {
-      if (std::erase(split.test, outlier.row) == 0) continue;
-      const auto is_later = [&](Index row) { return row > outlier.row; };
-      split.train.insert(std::ranges::find_if(split.train, is_later), outlier.row);
-    }
-  }
+  for (Split& split : folds.splits)
+    std::erase_if(split.test, [&](Index row) { return is_among(outliers, row); });
   std::erase_if(folds.splits, [](const Split& split) { return split.test.empty(); });
   return folds;
 }
 
+std::vector<Outlier> never_held_out(const Fit& fit) {
+  return fit.selection ? fit.selection->outliers : std::vector<Outlier>();
+}
+
+MatrixXd without_outliers(MatrixXd predictions, const Fit& fit) {
+  for (const Outlier& outlier : never_held_out(fit))
+    predictions.row(outlier.row).setConstant(std::numeric_limits<double>::quiet_NaN());
+  return predictions;
+}
+
+bool is_among(const std::vector<Outlier>& outliers, Index row) {
+  return std::ranges::find(outliers, row, &Outlier::row) != outliers.end();
+}
+
 Curve leave_others_out(const Decomposition& decomposition, const std::vector<Outlier>& outliers,
                        const VectorXd& alphas, Score score) {
-  std::vector<Index> others(decomposition.system.rows.rows);
+  const Rows& rows = decomposition.system.rows;
+  std::vector<Index> others(rows.rows);
   std::iota(others.begin(), others.end(), 0);
-  std::erase_if(others, [&](Index row) { return is_among(outliers, row); });
+  std::erase_if(others,
+                [&](Index row) { return is_among(outliers, rows.source->original_row(row)); });
   Averages found =
       leave_rows_out(decomposition, decomposition.system.internal_alphas(alphas), score, others);
   return {.alphas = alphas,

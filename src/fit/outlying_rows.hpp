@@ -3,9 +3,11 @@
 // Keeps a few rows from dictating the penalty.
 //
 // Held out, a row with an outlying term is predicted by a wild extrapolation, whose error outweighs
-// those of all other rows unless the penalty leaves hardly any slope. So such a row is always
-// fitted and never held out, and the penalty is judged on the others. They are predicted by models
-// that have seen the row, as the final model has.
+// those of all other rows unless the penalty leaves hardly any slope. The error of an outlying
+// target outweighs them too. So such a row is fitted but never tested, and the penalty is judged on
+// the others.
+//
+// An Outlier's row counts the user's rows, with those of weight 0.
 
 #include <functional>
 
@@ -13,19 +15,33 @@
 
 namespace ridgeback::engine {
 
-/// The rows with an outlying term, each once, if a few losses dominate the curve somewhere.
-/// Otherwise there are none, and no row is read.
+/// Whether a few losses dominate the curve somewhere. If not, outliers are not worth a pass.
+bool has_dominant_losses(const Curve& curve);
+
+/// The rows with an outlying value in these parts, each once, the farthest first.
+std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part> parts = {
+                                                         Part::terms, Part::targets});
+
+/// The outlying rows if the curve has dominant losses. Otherwise no row is read.
 std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve);
 
-/// Tunes again, without ever holding out these rows.
-using Retune = std::function<Fit(const std::vector<Outlier>&)>;
+/// Tunes again without ever testing these rows, which the folds no longer do.
+using Retune = std::function<Fit(const std::vector<Outlier>&, const Folds&)>;
 
-/// The fit as it was `tuned`, unless it has suspect rows, and on the other rows a smaller penalty
-/// is clearly better. The result is then that of `retune`, and its selection names the rows.
-Fit undictated(const Rows& rows, Fit tuned, const Retune& retune);
+/// The fit as it was `tuned` on the folds of these rows, or by leave-one-out if there are none. But
+/// if it has suspect rows, and on the other rows a smaller penalty is clearly better, the result is
+/// that of `retune`, and its selection names the rows.
+Fit undictated(const Rows& rows, const Folds& folds, Fit tuned, const Retune& retune);
 
-/// The same folds, except that each trains on those of the rows that it tested.
+/// The same folds without those rows among their tests. Their training rows stay as they are, since
+/// a row that joined them could come from a fold's own group or its future.
 Folds never_testing(Folds folds, const std::vector<Outlier>& outliers);
+
+/// The rows that the fit's tuning never held out.
+std::vector<Outlier> never_held_out(const Fit& fit);
+/// Held-out predictions for all rows, with NaN for those.
+MatrixXd without_outliers(MatrixXd predictions, const Fit& fit);
+bool is_among(const std::vector<Outlier>& outliers, Index row);
 
 /// Leave-one-out at the user's alphas, judged on all other rows.
 Curve leave_others_out(const Decomposition& decomposition, const std::vector<Outlier>& outliers,

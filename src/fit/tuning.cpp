@@ -239,17 +239,18 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   const auto fit_at = [&](const VectorXd& alphas) { return decomposition.fit(alphas); };
   const auto space = [&] { return space_for(decomposition, tuning, folds); };
   Fit fit = choose(rows, tuning, evaluate, space, fit_at);
-  const auto retune = [&](const std::vector<Outlier>& outliers) {
-    const Folds others = never_testing(tuning.folds, outliers);
+  const Rows& given = folds != nullptr ? folds->rows() : rows;
+  const auto retune = [&](const std::vector<Outlier>& outliers, const Folds& others) {
     std::optional<CrossValidation> on_others;
-    if (folds != nullptr) on_others.emplace(rows, decomposition.system.objective, others);
+    if (folds != nullptr) on_others.emplace(given, decomposition.system.objective, others);
     const auto evaluate_others = [&](const VectorXd& alphas) {
       return on_others ? on_others->validate(decomposition, tuning, alphas)
                        : leave_others_out(decomposition, outliers, alphas, tuning.score);
     };
     return choose(rows, tuning, evaluate_others, space, fit_at);
   };
-  if (tuning.grid.values.empty() && !elsewhere) fit = undictated(rows, std::move(fit), retune);
+  if (tuning.grid.values.empty() && !elsewhere)
+    fit = undictated(given, tuning.folds, std::move(fit), retune);
   Curve& curve = fit.selection->curve;
   if (fit.report.accuracy_warning.empty())
     fit.report.accuracy_warning =

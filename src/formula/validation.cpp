@@ -85,13 +85,14 @@ HeldOutRows by_plain_ridge(const table::Schema& schema, const Sample& sample, co
                            const Execution& execution) {
   MarginMaker maker(schema, sample, {});
   const auto terms = std::make_shared<FormulaTerms>(lay_out(every_column(schema), maker, {}));
-  const Options options{
+  Options options{
       .objective = {.standardize = true},
       .tuning = {.folds = folds},
       .execution = {.threads = execution.threads, .interrupted = execution.interrupted}};
-  const VectorXd sums =
-      fit_and_hold_out(data_of(terms, sample, sample.targets), options).predictions;
-  return {sums, std::ssize(folds.splits)};
+  // Outlying rows are predicted too, as they are by the rivals.
+  const Data data = data_of(terms, sample, sample.targets);
+  options.penalty = Penalties::alpha({fit(data, options).model.alphas[0]});
+  return {held_out_on_folds(data, options), std::ssize(folds.splits)};
 }
 
 /// The predictions as each fold's own guard would hold them.

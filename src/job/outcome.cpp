@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "fit/outlying_rows.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
 
@@ -22,13 +23,21 @@ std::pair<Eigen::VectorXd, Eigen::VectorXd> held_out(const Path& path, const Out
   }
   const bool is_shared = (model.lambdas.array() == model.lambdas[0]).all();
   const double* lambdas = model.lambdas.data();
-  const Tuning tuning{
-      .grid = Penalties::lambda({lambdas, lambdas + (is_shared ? 1 : model.targets())}),
-      .folds = outcome.options.tuning.folds,
-      .score = score};
-  const Curve curve = tuning.folds.splits.empty() && score == Score::squared_error
-                          ? path.validate(Criterion::leave_one_out, tuning.grid)
-                          : path.tune(tuning).selection->curve;
+  const Index count = is_shared ? 1 : model.targets();
+  const std::vector<Outlier> outliers = engine::never_held_out(outcome.fit);
+  const Tuning tuning{.grid = Penalties::lambda({lambdas, lambdas + count}),
+                      .folds = engine::never_testing(outcome.options.tuning.folds, outliers),
+                      .score = score};
+  const bool has_folds = !tuning.folds.splits.empty();
+  Curve curve;
+  if (!has_folds && !outliers.empty()) {
+    curve =
+        engine::leave_others_out(path.decomposition(), outliers, model.alphas.head(count), score);
+  } else if (!has_folds && score == Score::squared_error) {
+    curve = path.validate(Criterion::leave_one_out, tuning.grid);
+  } else {
+    curve = path.tune(tuning).selection->curve;
+  }
   if (is_shared) return {curve.scores.transpose(), curve.standard_errors.transpose()};
   return {curve.scores.diagonal(), curve.standard_errors.diagonal()};
 }
@@ -45,15 +54,30 @@ Options with_folds(Options options, Index rows, std::uint64_t seed) {
   return options;
 }
 
+/// What `solve` fits with the options, with its held-out errors in its selection. For those, given
+/// penalties are tuned as a grid.
+template <class Solve>
+auto fit_and_judge(const Options& options, Index rows, const Solve& solve) {
+  if (options.penalty.values.empty() || rows < 2) return solve(options);
+  Options as_grid = options;
+  as_grid.tuning.grid = std::exchange(as_grid.penalty, {});
+  auto judged = solve(as_grid);
+  if (options.penalty.values.size() == 1) return judged;
+  // Each target has its own, and may not choose another's.
+  auto given = solve(options);
+  Selection& selection = given.selection.emplace(std::move(judged.selection.value()));
+  selection.scores = selection.curve.scores.diagonal();
+  selection.standard_errors = selection.curve.standard_errors.diagonal();
+  return given;
+}
+
 }  // namespace
 
 std::string Outcome::dominant_error(Index target) const {
-  std::string text = ridgeback::dominant_error(risk.noise[target], risk.bias(target),
-                                               risk.variance(target), risk.spare_rows);
   // What an outlying cell spoils is counted as noise, which no better feature would lower.
-  const std::size_t advice = text.find(": try ");
-  if (outliers.empty() || advice == std::string::npos) return text;
-  return text.substr(0, advice) + ": check the outlying cells first";
+  return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),
+                                   risk.spare_rows,
+                                   outliers.empty() ? "" : "check the outlying cells first");
 }
 
 Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read) {
@@ -85,11 +109,8 @@ Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read
 }
 
 Outcome fit_and_assess(const Data& data, KernelOptions kernel, const Options& options) {
-  // A given penalty is tuned as a grid of one, for its held-out error.
-  Options tuned = options;
-  const bool is_given = !options.penalty.values.empty();
-  if (is_given && data.x.rows >= 2) tuned.tuning.grid = std::exchange(tuned.penalty, {});
-  const KernelFit found = fit_kernel(data, kernel, tuned);
+  const KernelFit found = fit_and_judge(
+      options, data.x.rows, [&](const Options& own) { return fit_kernel(data, kernel, own); });
   Outcome outcome{.options = options, .fit = Fit(found), .rows_read = data.x.rows};
   if (const auto& selection = found.selection;
       selection && selection->curve.criterion != Criterion::evidence) {
@@ -101,7 +122,7 @@ Outcome fit_and_assess(const Data& data, KernelOptions kernel, const Options& op
     kernel.kernel = found.kernel;
     assess(Path(data, kernel_objective(data, kernel, options), options.execution), outcome);
   }
-  if (is_given) outcome.fit.selection.reset();
+  if (!options.penalty.values.empty()) outcome.fit.selection.reset();
   if (found.degrees_of_freedom.size() == 0) {
     outcome.fit.degrees_of_freedom.setConstant(data.y.cols,
                                                std::numeric_limits<double>::quiet_NaN());
@@ -140,9 +161,8 @@ Outcome outcome_of_iteration(Fit fit, const Options& options, Index rows_read) {
 Outcome fit_by_gradients(const Data& data, const Options& options, std::uint64_t seed) {
   Options tuned = with_folds(options, data.x.rows, seed);
   tuned.solver = Solver::conjugate_gradients;
-  if (!options.penalty.values.empty() && data.x.rows >= 2)
-    tuned.tuning.grid = std::exchange(tuned.penalty, {});
-  return outcome_of_iteration(fit(data, tuned), options, data.x.rows);
+  const auto solve = [&](const Options& own) { return fit(data, own); };
+  return outcome_of_iteration(fit_and_judge(tuned, data.x.rows, solve), options, data.x.rows);
 }
 
 Outcome fit_positive_ridge(const Data& data, const Options& options, std::uint64_t seed) {

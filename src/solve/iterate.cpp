@@ -87,8 +87,8 @@ Fit tune_by_gradients(const Rows& rows, const Options& options, bool to_promise)
   const Folds folds = tuning.folds.splits.empty() ? default_folds(rows, 0) : tuning.folds;
   Fit fit = tune_by_gradients(design, options, folds, to_promise);
   if (!tuning.grid.values.empty()) return fit;
-  return undictated(rows, std::move(fit), [&](const std::vector<Outlier>& outliers) {
-    return tune_by_gradients(design, options, never_testing(folds, outliers), to_promise);
+  return undictated(rows, folds, std::move(fit), [&](const auto&, const Folds& others) {
+    return tune_by_gradients(design, options, others, to_promise);
   });
 }
 

@@ -199,8 +199,8 @@ TunedLasso tune_lasso(const Data& data, const Folds& folds, const LassoOptions& 
   const linalg::BlasThreads single(1);
   TunedLasso tuned = tune_on(rows, folds, options, one_standard_error), retuned;
   if (!options.penalties.values.empty()) return tuned;
-  Fit fit = undictated(rows, std::move(tuned.fit), [&](const std::vector<Outlier>& outliers) {
-    retuned = tune_on(rows, never_testing(folds, outliers), options, one_standard_error);
+  Fit fit = undictated(rows, folds, std::move(tuned.fit), [&](const auto&, const Folds& others) {
+    retuned = tune_on(rows, others, options, one_standard_error);
     return std::move(retuned.fit);
   });
   if (!fit.selection->outliers.empty()) tuned = std::move(retuned);

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "fit/input.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/tuning.hpp"
 #include "ridgeback/path.hpp"
 #include "solve/route.hpp"
@@ -40,27 +41,7 @@ Penalties penalty_of(const Model& model) {
   return Penalties::alpha({model.alphas.begin(), model.alphas.end()});
 }
 
-}  // namespace
-
-MatrixXd held_out_on_folds(const Data& data, const Options& options) {
-  const std::vector<MatrixXd> by_fold = iterates(data, options)
-                                            ? refit_predictions(data, options)
-                                            : fold_predictions(data, options, true);
-  MatrixXd sums = MatrixXd::Zero(data.y.rows, data.y.cols);
-  Eigen::ArrayXd counts = Eigen::ArrayXd::Zero(data.y.rows);
-  for (std::size_t fold = 0; fold < by_fold.size(); ++fold) {
-    const std::vector<Index>& test = options.tuning.folds.splits[fold].test;
-    for (const Index row : test) ++counts[row];
-    for (Index k = 0; k < sums.cols(); ++k) {
-      for (Index i = 0; i < std::ssize(test); ++i) sums(test[i], k) += by_fold[fold](i, k);
-    }
-  }
-  counts = (counts > 0).select(counts, std::numeric_limits<double>::quiet_NaN());
-  sums.array().colwise() /= counts;
-  return sums;
-}
-
-HeldOutFit fit_and_hold_out(const Data& data, Options options) {
+HeldOutFit hold_out_every_row(const Data& data, Options options) {
   Folds& folds = options.tuning.folds;
   if (folds.splits.empty() && !iterates(data, options)) {
     if (options.penalty.values.empty() && options.execution.device == Device::cpu) {
@@ -83,6 +64,32 @@ HeldOutFit fit_and_hold_out(const Data& data, Options options) {
   options.penalty = penalty_of(result.fit.model);
   result.predictions = held_out_on_folds(data, options);
   result.folds = std::ssize(folds.splits);
+  return result;
+}
+
+}  // namespace
+
+MatrixXd held_out_on_folds(const Data& data, const Options& options) {
+  const std::vector<MatrixXd> by_fold = iterates(data, options)
+                                            ? refit_predictions(data, options)
+                                            : fold_predictions(data, options, true);
+  MatrixXd sums = MatrixXd::Zero(data.y.rows, data.y.cols);
+  Eigen::ArrayXd counts = Eigen::ArrayXd::Zero(data.y.rows);
+  for (std::size_t fold = 0; fold < by_fold.size(); ++fold) {
+    const std::vector<Index>& test = options.tuning.folds.splits[fold].test;
+    for (const Index row : test) ++counts[row];
+    for (Index k = 0; k < sums.cols(); ++k) {
+      for (Index i = 0; i < std::ssize(test); ++i) sums(test[i], k) += by_fold[fold](i, k);
+    }
+  }
+  counts = (counts > 0).select(counts, std::numeric_limits<double>::quiet_NaN());
+  sums.array().colwise() /= counts;
+  return sums;
+}
+
+HeldOutFit fit_and_hold_out(const Data& data, Options options) {
+  HeldOutFit result = hold_out_every_row(data, std::move(options));
+  result.predictions = engine::without_outliers(std::move(result.predictions), result.fit);
   return result;
 }
 

@@ -12,6 +12,7 @@ from refitting import held_out, problem
 from scipy import sparse
 from sklearn import linear_model
 from sklearn.metrics import r2_score
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
 import ridgeback
 
@@ -67,6 +68,7 @@ def test_following_the_hint_gives_back_the_clean_model(shell, tables):
         ("area", [99999, 8000]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*never held out")
 def test_targets_codes_and_dates_are_named_in_both_interfaces(shell, tables, column, values):
     houses = with_cells(shell, tables, column, values)
     (found,) = shell.fit(*FIT)["table"]["outliers"]
@@ -127,3 +129,137 @@ def test_a_grid_keeps_scikit_learns_choice(name, cv):
         for library in (ridgeback, linear_model)
     )
     assert ours.alpha_ == theirs.alpha_
+
+
+def refitted(X, y, alpha, splits, row, weights=None):
+    """Each fold's squared errors without the row's, and their weights."""
+    weights = np.ones(len(y)) if weights is None else weights
+    for train, test in splits:
+        peer = linear_model.Ridge(alpha, solver="svd").fit(X[train], y[train], weights[train])
+        others = test[test != row]
+        yield (peer.predict(X[others]) - y[others]) ** 2, weights[others]
+
+
+@pytest.mark.parametrize("cv", [None, 5])
+def test_wide_data_counts_its_rows_of_weight_zero(cv):
+    rng = np.random.default_rng(3)
+    factors = rng.normal(size=(60, 3))
+    X = factors @ rng.normal(size=(3, 100)) + 0.3 * rng.normal(size=(60, 100))
+    y, weights = factors.sum(axis=1) + 0.3 * rng.normal(size=60), 1.0 * (np.arange(60) >= 10)
+    X[40, 3] = 99999
+    with pytest.warns(ridgeback.OutlierWarning, match=r"X\[40, 3\] is 99999"):
+        fitted = ridgeback.RidgeCV(cv=cv, scoring="neg_mean_squared_error").fit(X, y, weights)
+    if cv:
+        folds = refitted(X, y, fitted.alpha_, KFold(cv).split(X), 40, weights)
+        expected = np.mean([np.average(errors, weights=own) for errors, own in folds])
+    else:
+        expected = np.delete((held_out(X[10:], y[10:], fitted.alpha_) - y[10:]) ** 2, 30).mean()
+    assert -fitted.best_score_ == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("splitter", [TimeSeriesSplit(4), GroupKFold(4)])
+@pytest.mark.parametrize("score", ["mean_squared_error", "root_mean_squared_error"])
+def test_a_fold_is_not_trained_on_the_row_that_it_would_have_tested(splitter, score):
+    X, y = problem(120, 6)
+    X[50, 2] = 1e5
+    splits = list(splitter.split(X, y, np.arange(120) // 10 if "Group" in str(splitter) else None))
+    with pytest.warns(ridgeback.OutlierWarning, match=r"X\[50, 2\]"):
+        fitted = ridgeback.RidgeCV(cv=splits, scoring="neg_" + score).fit(X, y)
+    errors = np.array([own.mean() for own, _ in refitted(X, y, fitted.alpha_, splits, 50)])
+    assert -fitted.best_score_ == pytest.approx(np.mean(errors ** (0.5 if "root" in score else 1)))
+
+
+def test_a_fold_that_would_be_left_with_one_row_keeps_the_first_search():
+    X, y = slipped(24, 3)
+    fitted = ridgeback.RidgeCV(cv=12, scoring="r2").fit(X, y)
+    scores = [
+        r2_score(
+            y[test], linear_model.Ridge(fitted.alpha_).fit(X[train], y[train]).predict(X[test])
+        )
+        for train, test in KFold(12).split(X)
+    ]
+    assert fitted.best_score_ == pytest.approx(np.mean(scores), rel=1e-4)
+
+
+@pytest.mark.parametrize("scoring", [None, "neg_root_mean_squared_error"])
+def test_stored_predictions_are_those_that_were_scored(scoring):
+    X, y = slipped()
+    estimator = ridgeback.RidgeCV(scoring=scoring, store_held_out=True)
+    with pytest.warns(UserWarning, match="No fold tests 1"), pytest.warns(ridgeback.OutlierWarning):
+        estimator.fit(X, y)
+    expected = held_out(X, y, estimator.alpha_)
+    expected[7] = np.nan
+    np.testing.assert_allclose(estimator.held_out_predictions_, expected)
+    error = np.nanmean((expected - y) ** 2)
+    assert -estimator.best_score_ == pytest.approx(error**0.5 if scoring else error)
+    assert error < 0.7 * y.var()
+
+
+@pytest.mark.parametrize(("kernel", "gammas"), [("linear", None), ("polynomial", [0.1])])
+def test_an_unbounded_kernel_is_tuned_on_the_other_rows(kernel, gammas):
+    X, y = problem(120, 6)
+    X[7, 2] = 300
+    weights = 1.0 * (np.arange(120) >= 3)
+    fitted = ridgeback.KernelRidgeCV(kernel=kernel, degree=2, gammas=gammas, fit_intercept=True)
+    with pytest.warns(ridgeback.OutlierWarning, match=r"kernel\[7, 7\]"):
+        fitted.fit(X, y, weights)
+    assert fitted.score(X[8:], y[8:]) > 0.4
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        ridgeback.RidgeCV(),
+        ridgeback.RidgeCV(cv=10),
+        ridgeback.RidgeCV(scoring="neg_median_absolute_error"),
+        ridgeback.LassoCV(),
+        ridgeback.KernelRidgeCV(),
+    ],
+)
+def test_an_outlying_target_is_named(estimator):
+    X, y = problem(120, 6)
+    y[7] = 1e8
+    with pytest.warns(ridgeback.OutlierWarning, match=r"y\[7\] is 1e\+08.*no alpha undoes"):
+        estimator.fit(X, y)
+
+
+def test_an_outlying_target_does_not_dictate_the_penalty():
+    X, y = problem(120, 6)
+    row = np.argmin(y)  # The other rows predict the opposite of this slip.
+    y[row] = y.max() + 6 * np.ptp(y)
+    with pytest.warns(ridgeback.OutlierWarning, match="never held out"):
+        alpha = ridgeback.RidgeCV().fit(X, y).alpha_
+
+    def error(alpha):
+        return np.delete((held_out(X, y, alpha) - y) ** 2, row).mean()
+
+    assert error(alpha) < min(error(alpha * 2), error(alpha / 2))
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--score", "mae", "--no-standardize"],
+        ["--score", "r2", "--folds", 5],
+        ["--formula", "log(price) ~ .", "--one-se"],
+        ["--formula", "log(price) ~ .", "--folds", 5, "--one-se"],
+    ],
+)
+def test_every_held_out_figure_is_that_of_the_other_rows(shell, tables, flags):
+    houses = with_cells(shell, tables, "area", [99999])
+    found = shell.fit(*FIT, *flags, "--held-out", "out.csv")
+    assert len(found["table"]["never_held_out"]) == 1
+    written = pd.read_csv(shell.folder / "out.csv")
+    assert list(written.row) == [row for row in range(1, 401) if row != 11]
+    errors = written.price.to_numpy() - houses.price.drop(10).to_numpy()
+    assert found["targets"][0]["cv_mse"] == pytest.approx(np.mean(errors**2))
+
+
+def test_a_classifier_is_judged_and_calibrated_on_the_other_rows(shell, tables):
+    houses = with_cells(shell, tables, "area", [99999])
+    labels = 1 * (houses.price > houses.price.median())
+    shell.write(houses.assign(price=labels).to_csv(index=False), "houses.csv")
+    text = shell.output("fit", *FIT, "--classify", "--no-standardize", "--held-out", "out.csv")
+    written = pd.read_csv(shell.folder / "out.csv")
+    assert 11 not in written.row.to_numpy()
+    assert f"{np.mean(written['class'].to_numpy() == labels.drop(10)):.2%}" in text

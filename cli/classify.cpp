@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fit/outlying_rows.hpp"
 #include "job/scorecard.hpp"
 #include "job/summary.hpp"
 #include "report/text.hpp"
@@ -108,6 +109,19 @@ ClassOutcome classify(job::TableJob& job, bool balanced) {
   job.name(outcome.classifier.model);
   assess(data.y.to_eigen(), fitted.coded.weights, outcome);
   return outcome;
+}
+
+void calibrate_for_known_groups(const job::TableJob& job, bool balanced, ClassOutcome& outcome) {
+  const Data& data = job.data;
+  Classifier& classifier = outcome.classifier;
+  const auto [targets, weights] =
+      code_classes(data.y, classifier.classes, data.weights, {.balanced = balanced});
+  Options options = job.options;
+  options.tuning = {};
+  options.penalty = Penalties::alpha({classifier.model.alphas[0]});
+  const MatrixXd scores = engine::without_outliers(
+      fit_and_hold_out({data.x, targets, weights}, options).predictions, outcome.regression.fit);
+  classifier.calibration = calibrate(scores, targets, weights, classifier.classes.multilabel);
 }
 
 Model named_scores(const Classifier& classifier) {

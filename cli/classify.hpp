@@ -24,6 +24,10 @@ struct ClassOutcome {
 /// The outcome's regression is left for the job to complete.
 [[nodiscard]] ClassOutcome classify(job::TableJob& job, bool balanced);
 
+/// Calibrates anew, by leave-one-out at the model's penalty. The scores on folds of whole groups
+/// lack what a group's own level adds, so they are weaker than those of the groups that it knows.
+void calibrate_for_known_groups(const job::TableJob& job, bool balanced, ClassOutcome& outcome);
+
 /// The classifier's model, with each score named after its class.
 [[nodiscard]] Model named_scores(const Classifier& classifier);
 

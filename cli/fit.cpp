@@ -53,7 +53,8 @@ double peak_bytes(const FitArguments& arguments, const table::Table& table, int 
     most = std::max(most, job::bytes_to_factor(table, terms, threads));
   }
   const bool keeps_rows = is_kernel || arguments.classify || arguments.terms.has_map() ||
-                          arguments.iterative.iterates() || arguments.wanting_path() != nullptr;
+                          arguments.iterative.iterates() || arguments.wanting_path() != nullptr ||
+                          !arguments.validation.held_out.empty();
   const Index targets = std::max(table.targets().size(), table.targets()[0].levels.size());
   return std::max(most, keeps_rows ? job::bytes_for_rows(table, targets + 1) : 0);
 }
@@ -113,6 +114,7 @@ void fit_classes(const FitArguments& arguments, job::TableJob& job) {
     outcome = classify(job, arguments.balance);
     return outcome.regression;
   });
+  if (job.group) calibrate_for_known_groups(job, arguments.balance, outcome);
   job.complete(outcome.regression);
   if (const std::string& file = arguments.validation.held_out; !file.empty()) {
     const Eigen::MatrixXd& scores = outcome.held_out_scores;
@@ -152,16 +154,9 @@ job::Outcome fit_only(const FitArguments& arguments, job::TableJob& job) {
   return iterative.fit_only(job.data, job.options);
 }
 
-job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
+job::Outcome solve_once(const FitArguments& arguments, job::TableJob& job) {
   const IterativeArguments& iterative = arguments.iterative;
   if (arguments.fit_only) return fit_only(arguments, job);
-  if (const std::optional<double> max_norm = arguments.max_norm_for(job.options)) {
-    job.make_path();
-    job.options.penalty = equivalent_penalties(job.path.value(), *max_norm);
-    job::Outcome outcome = job::fit_and_assess(job.path.value(), job.options, job.data.x.rows);
-    outcome.max_norm = max_norm;
-    return outcome;
-  }
   const bool is_kernel = !arguments.terms.kernel.empty();
   if (!is_kernel && !iterative.wanted(job.options))
     return job.fit_ridge(iterative.insists_on_factoring());
@@ -177,6 +172,24 @@ job::Outcome solve(const FitArguments& arguments, job::TableJob& job) {
   require_room_for_kernel(arguments, job);
   return job::fit_and_assess(job.data, arguments.terms.kernel_options(arguments.seed),
                              iterative.added_to(job.options));
+}
+
+job::Outcome solve(FitArguments arguments, job::TableJob& job) {
+  job::Outcome outcome;
+  if (const std::optional<double> max_norm = arguments.max_norm_for(job.options)) {
+    job.make_path();
+    job.options.penalty = equivalent_penalties(job.path.value(), *max_norm);
+    outcome = job::fit_and_assess(job.path.value(), job.options, job.data.x.rows);
+    outcome.max_norm = max_norm;
+    return outcome;
+  }
+  solve_for_known_groups(job, [&]() -> job::Outcome& {
+    outcome = solve_once(arguments, job);
+    arguments.terms.keep_gamma_of(outcome.fit.model);
+    arguments.iterative.keep_ratio_of(outcome.fit.model);
+    return outcome;
+  });
+  return outcome;
 }
 
 /// Factors the data if further output needs that and the fit did not. The model is made by then,
@@ -210,11 +223,7 @@ void run(const FitArguments& arguments) {
                           arguments.table.cells());
   job::TableJob job = prepare(arguments, options, formula);
   if (arguments.classify) return fit_classes(arguments, job);
-  job::Outcome outcome = formula.fit(job, [&] {
-    job::Outcome solved;
-    solve_for_known_groups(job, [&]() -> job::Outcome& { return solved = solve(arguments, job); });
-    return solved;
-  });
+  job::Outcome outcome = formula.fit(job, [&] { return solve(arguments, job); });
   job.complete(outcome);
   const Model& model = outcome.fit.model;
   factor_for_output(arguments, job, model);
@@ -223,7 +232,10 @@ void run(const FitArguments& arguments) {
   if (arguments.pictures.wanted()) arguments.pictures.write(job.report(outcome));
   if (const std::string& file = arguments.validation.held_out; !file.empty()) {
     Eigen::MatrixXd predictions = formula.held_out_predictions(job.table->rows());
-    if (predictions.size() == 0) predictions = held_out_predictions(job, model);
+    if (predictions.size() == 0) {
+      job.require_room_for_rows(model.targets(), "--held-out");
+      predictions = job.held_out_predictions(outcome);
+    }
     write_held_out(file, *job.table, predictions, {model.target_names, predictions});
   }
   if (!arguments.output.empty()) save(model, tables.uncertainties, arguments.output);

@@ -65,7 +65,7 @@ void check_validation(const FitArguments& arguments, const Options& options) {
 void check_fit_only(const FitArguments& arguments, const Options& options) {
   for (const std::string& flag : arguments.given()) {
     for (const char* other : {"--folds", "--fold-order", "--group", "--score", "--auto",
-                              "--formula", "--classify", "--max-norm"}) {
+                              "--formula", "--classify", "--max-norm", "--held-out"}) {
       if (flag == other)
         throw InvalidInput("--fit-only does not go with ", flag, "\nhint: drop one of them");
     }
@@ -143,7 +143,6 @@ std::optional<double> FitArguments::max_norm_for(const Options& options) const {
 }
 
 const char* FitArguments::wanting_path() const {
-  if (!validation.held_out.empty()) return "--held-out";
   if (pictures.wanted()) return pictures.report.empty() ? "--plot" : "--report";
   return inference.wants_any() ? "inference" : nullptr;
 }

@@ -43,7 +43,7 @@ struct FitArguments {
   [[nodiscard]] Options checked_options() const;
   /// The bound, if there is one. Throws InvalidInput if the options set the penalty too.
   [[nodiscard]] std::optional<double> max_norm_for(const Options& options) const;
-  /// What is asked for that needs the factorisation after the fit, as in "--held-out"; or null.
+  /// What is asked for that needs the factorisation after the fit, as in "--report"; or null.
   [[nodiscard]] const char* wanting_path() const;
 };
 

@@ -22,6 +22,10 @@ class IterativeArguments {
   [[nodiscard]] bool makes_one_pass() const { return solver_ == "sgd"; }
   [[nodiscard]] bool iterates() const { return descends() || makes_one_pass() || solver_ == "cg"; }
   [[nodiscard]] bool has_ratios_to_tune() const { return l1_ratios_.size() > 1; }
+  /// Of several L1 ratios, leaves the one that the model was fitted with.
+  void keep_ratio_of(const Model& model) {
+    if (has_ratios_to_tune() && model.l1_ratio) l1_ratios_ = {*model.l1_ratio};
+  }
   /// At the options' one penalty, by the iteration or else by the quickest route.
   [[nodiscard]] job::Outcome fit_only(const Data& data, Options options) const;
   /// Fits or tunes, and finds the held-out error of the result on folds.

@@ -139,6 +139,11 @@ void TermArguments::learn(job::TableJob& job, int seed) const {
   objective.map = FeatureMap::learn(job.data, expansions);
 }
 
+void TermArguments::keep_gamma_of(const Model& model) {
+  if (!kernel.empty() && kernel_options(0).tune_gamma)
+    gammas = {model.map->groups()[0].numbers.at("gamma")(0)};
+}
+
 KernelOptions TermArguments::kernel_options(int seed) const {
   KernelOptions options{.kernel = {kernel_kinds().at(kernel)},
                         .components = components,

@@ -27,6 +27,8 @@ struct TermArguments {
 
   /// Puts the map, if there is one, into the job's objective.
   void learn(job::TableJob& job, int seed) const;
+  /// Ends the search for a kernel's gamma at the model's.
+  void keep_gamma_of(const Model& model);
   [[nodiscard]] KernelOptions kernel_options(int seed) const;
 };
 

@@ -4,10 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "job/known_groups.hpp"
 #include "job/names.hpp"
 #include "ridgeback/error.hpp"
-#include "ridgeback/held_out.hpp"
 
 namespace ridgeback::cli {
 
@@ -78,16 +76,6 @@ void write_held_out(const std::string& file, const table::Table& table,
   figures.cells = figures.cells(rows, Eigen::indexing::all).eval();
   figures.number_rows(table.source_rows(std::move(rows)));
   write_csv(file, figures);
-}
-
-Eigen::MatrixXd held_out_predictions(job::TableJob& job, const Model& model) {
-  job.require_room_for_rows(model.targets(), "--held-out");
-  job.hold_targets();
-  Options options = job.options;
-  options.penalty = Penalties::alpha({model.alphas.begin(), model.alphas.end()});
-  return options.tuning.folds.splits.empty()
-             ? job.path.value().held_out_per_target(options.penalty)
-             : held_out_on_folds(with_every_level(job).value_or(job.data), options);
 }
 
 }  // namespace ridgeback::cli

@@ -30,7 +30,4 @@ struct ValidationArguments {
 void write_held_out(const std::string& file, const table::Table& table,
                     const Eigen::MatrixXd& held_out, Figures figures);
 
-/// Each row's prediction by the model fitted without it, or without its fold.
-[[nodiscard]] Eigen::MatrixXd held_out_predictions(job::TableJob& job, const Model& model);
-
 }  // namespace ridgeback::cli

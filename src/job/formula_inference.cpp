@@ -105,8 +105,13 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
   if (!terms_) return all;
   const formula::Response& response = model.encoding->record->response;
   Uncertainty& uncertainty = all.at(0);
-  if (verdict_ || has_own_penalties_)
-    scale_up_to(fold_error(held_out_, sample_, response, weights), uncertainty);
+  if (verdict_ || has_own_penalties_) {
+    // The intervals are for the groups that the model knows, which their own folds never test.
+    const formula::HeldOutRows held_out = !job.group ? held_out_
+                                          : verdict_ ? search(job, {}).held_out
+                                                     : retune_in_folds(job, outcome.options, {});
+    scale_up_to(fold_error(held_out, sample_, response, weights), uncertainty);
+  }
   if (verdict_) {
     uncertainty.mean_deviation = uncertainty.posterior_deviation *
                                  passed_over(std::ssize(job.table->schema().columns), outcome.fit);

@@ -4,13 +4,13 @@
 #include <set>
 #include <utility>
 
+#include "fit/outlying_rows.hpp"
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
 #include "job/names.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
-#include "ridgeback/held_out.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -29,6 +29,10 @@ constexpr Index most_terms_to_retune = 150;
 constexpr Index fewest_rows = 5, rows_for_effects = 5000;
 
 double bytes_to_tune(Index terms) { return 6 * 8 * double(terms) * double(terms); }
+
+formula::SearchLimits limits_for(const table::Table& table) {
+  return {std::ssize(table.schema().columns), table.spare_bytes(), table.threads()};
+}
 
 template <class Visit>
 void for_each_variable(const formula::Formula& formula, Visit visit) {
@@ -176,6 +180,21 @@ void FormulaJob::check_columns(const table::Table& table, const Execution& execu
   require_domain(table, std::ssize(read), formula_.target.transform, execution);
 }
 
+formula::Verdict FormulaJob::search(const TableJob& job, const Folds& folds) const {
+  const table::Table& table = *job.table;
+  return search_and_judge(table.schema(), table.targets()[0], sample_,
+                          folds_of(sample_, folds, options_.seed), limits_for(table),
+                          job.options.execution);
+}
+
+formula::HeldOutRows FormulaJob::retune_in_folds(const TableJob& job, const Options& options,
+                                                 const Folds& folds) const {
+  const double workers = std::min<double>(
+      job.table->spare_bytes() / bytes_to_tune(std::ssize(terms_->names())), job.table->threads());
+  return hold_out(terms_, job.transform, formula_.guard(), sample_,
+                  folds_of(sample_, folds, options_.seed), options, static_cast<int>(workers));
+}
+
 void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   if (!options_.is_wanted()) return job.encode_plainly();
   const table::Table& table = *job.table;
@@ -189,17 +208,14 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
         "itself, on the processor\nhint: drop the options that set those, or give them with the ",
         "formula that it finds");
   }
-  const formula::SearchLimits limits(std::ssize(schema.columns), table.spare_bytes(),
-                                     table.threads());
-  sample_ = formula::draw_sample(*table.cells(), limits.rows, options_.seed, options.execution);
+  sample_ = formula::draw_sample(*table.cells(), limits_for(table).rows, options_.seed,
+                                 options.execution);
   if (options_.is_automatic) {
     if (sample_.rows() < fewest_rows) {
       throw InvalidInput(automatic, " needs ", fewest_rows, " rows or more, and ",
                          table.source().name(), " has ", sample_.rows(), "\nhint: drop it");
     }
-    verdict_ = search_and_judge(schema, table.targets()[0], sample_,
-                                folds_of(sample_, options.tuning.folds, options_.seed), limits,
-                                options.execution);
+    verdict_ = search(job, options.tuning.folds);
     options_.text = verdict_->discovery.formula;
     // Folds of whole groups cannot show what the group's own column adds.
     if (job.group && verdict_->winner == formula::Verdict::Winner::mean) {
@@ -220,7 +236,7 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   const bool reads_all = !verdict_ && sample_.rows() < table.rows();
   formula::MarginMaker maker(
       schema, sample_, {formula_.guard(), reads_all ? table.cells() : nullptr, options.execution});
-  formula::Coding coding{.by_reference = options.penalty.values == std::vector{0.0}};
+  formula::Coding coding{.by_reference = has_references(options, job.group.has_value())};
   if (verdict_ && !is_plain) coding.most_levels = formula::most_searched_levels;
   terms_ = std::make_shared<formula::FormulaTerms>(lay_out(formula_, maker, coding));
   if (wishes.inference) {
@@ -254,13 +270,7 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
         {.tolerance = 1e-3, .most_steps = width > 1000 ? 30 : 100, .execution = options.execution});
   }
   problem.allow_for_choice(*posterior, options.execution);
-  if (!verdict_) {
-    const double workers =
-        std::min<double>(job.table->spare_bytes() / bytes_to_tune(width), job.table->threads());
-    held_out_ = hold_out(terms_, job.transform, formula_.guard(), sample_,
-                         folds_of(sample_, options.tuning.folds, options_.seed), options,
-                         static_cast<int>(workers));
-  }
+  if (!verdict_) held_out_ = retune_in_folds(job, options, options.tuning.folds);
   Outcome outcome{.options = options, .fit = problem.checked(*posterior)};
   // As one penalty with a factor for each term, the rest of the engine can repeat this fit.
   options.objective.standardize = false;
@@ -269,15 +279,19 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
   return outcome;
 }
 
-VectorXd FormulaJob::left_out_sums(TableJob& job, const Model& model) const {
-  Options options = job.options;
-  options.penalty = Penalties::alpha({model.alphas[0]});
-  if (options.tuning.folds.splits.empty()) {
-    if (!job.path) job.make_path();
-    return job.path->held_out_rows(options.penalty, sample_.origins).predictions;
+VectorXd FormulaJob::left_out_predictions(TableJob& job, const Outcome& outcome,
+                                          const formula::Response& response) const {
+  const Penalties penalty = Penalties::alpha({outcome.fit.model.alphas[0]});
+  const std::vector<Index>& rows = sample_.origins;
+  VectorXd predictions =
+      response(outcome.options.tuning.folds.splits.empty()
+                   ? VectorXd(job.path.value().held_out_rows(penalty, rows).predictions)
+                   : VectorXd(job.held_out_predictions(outcome).col(0)(rows)));
+  const std::vector<Outlier> outliers = engine::never_held_out(outcome.fit);
+  for (Index i = 0; i < predictions.size(); ++i) {
+    if (engine::is_among(outliers, rows[i])) predictions[i] = table::missing_cell;
   }
-  job.hold_targets();
-  return held_out_on_folds(job.data, options).col(0)(sample_.origins);
+  return predictions;
 }
 
 Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
@@ -314,7 +328,7 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     held_out_ = verdict_->held_out;
     outcome.plain_mse = verdict_->plain_error;
   } else if (is_transformed && !has_own_penalties_ && sample_.rows() > 1) {
-    held_out_ = {record.response(left_out_sums(job, model)), outcome.folds};
+    held_out_ = {left_out_predictions(job, outcome, record.response), outcome.folds};
     outcome.risk = outcome.risk_curve = {};
   }
   if (held_out_.predictions.size() > 0) {

@@ -50,7 +50,13 @@ class FormulaJob {
                       Objective& objective) const;
   void check_columns(const table::Table& table, const Execution& execution) const;
   [[nodiscard]] Outcome fit_each_term(TableJob& job, std::optional<formula::TermFit>& posterior);
-  [[nodiscard]] Eigen::VectorXd left_out_sums(TableJob& job, const Model& model) const;
+  // These two judge on the given folds of the table, or else on shuffled ones.
+  [[nodiscard]] formula::Verdict search(const TableJob& job, const Folds& folds) const;
+  [[nodiscard]] formula::HeldOutRows retune_in_folds(const TableJob& job, const Options& options,
+                                                     const Folds& folds) const;
+  /// Of the sample's rows, by a fit with one penalty.
+  [[nodiscard]] Eigen::VectorXd left_out_predictions(TableJob& job, const Outcome& outcome,
+                                                     const formula::Response& response) const;
 
   FormulaOptions options_;
   CellOptions cells_;

@@ -10,16 +10,12 @@ namespace ridgeback::job {
 ///
 /// Folds that keep groups whole never test a level that was fitted, so they are blind to what the
 /// group's own column adds, and may choose a penalty that erases it. The search is therefore made
-/// on single rows as well, and the penalty is lowered towards that choice for as long as the error
+/// on single rows as well, and the penalty is moved towards that choice for as long as the error
 /// on new groups stays within one standard error of its least.
 ///
 /// `solve` fits and judges as the job's options say at the time, and returns its outcome. It is
 /// called once unless the job has a group and searches for the penalty; its last outcome stands.
+/// Whatever else its first call chooses, such as a kernel's gamma, the later ones have to keep.
 void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solve);
-
-/// The data on which to judge least squares by folds of the job's group; absent if its own will do.
-/// Measured against a reference, a level that a fold has not seen would be predicted as the
-/// reference is. With an indicator for every level, the least norm predicts it as their mean.
-[[nodiscard]] std::optional<Data> with_every_level(const TableJob& job);
 
 }  // namespace ridgeback::job

@@ -32,10 +32,10 @@ std::string how_chosen(const Outcome& outcome) {
   if (!tuning.grid.values.empty()) {
     text += " from " + counted(std::ssize(tuning.grid.values), "value");
   }
-  if (const auto& selection = outcome.fit.selection;
-      selection &&
-      (outcome.fit.model.lambdas.array() < 0.999 * selection->best_lambdas.array()).any())
-    text += ", and lowered for the known groups";
+  if (const auto& selection = outcome.fit.selection; selection && !tuning.one_standard_error) {
+    const Eigen::ArrayXd taken = outcome.fit.model.lambdas, best = selection->best_lambdas;
+    if (((taken - best).abs() > 1e-3 * best).any()) text += ", and moved for the known groups";
+  }
   return text + (tuning.one_standard_error ? ", one-standard-error rule" : "");
 }
 

@@ -4,6 +4,7 @@
 
 #include "features/mapped_rows.hpp"
 #include "fit/input.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/planner.hpp"
 #include "formula/response.hpp"
 #include "job/formula_summary.hpp"
@@ -12,6 +13,7 @@
 #include "job/outlying_cells.hpp"
 #include "report/text.hpp"
 #include "ridgeback/formula.hpp"
+#include "ridgeback/held_out.hpp"
 #include "solve/route.hpp"
 #include "solve/validation.hpp"
 
@@ -20,15 +22,18 @@ namespace ridgeback::job {
 using report::counted;
 using report::join;
 
-table::Coding plain_coding(const Options& options) {
+bool has_references(const Options& options, bool has_group) {
+  return options.penalty.values == std::vector{0.0} && !has_group;
+}
+
+table::Coding plain_coding(const Options& options, bool has_group) {
   using table::Coding;
-  const bool is_unpenalised = options.penalty.values == std::vector{0.0};
   const Coding by_reference =
       options.objective.fit_intercept ? Coding::reference : Coding::reference_after_first;
   // Without an intercept, one indicator cannot stand for two levels.
   const Coding symmetric =
       options.objective.fit_intercept ? Coding::symmetric : Coding::every_level;
-  return is_unpenalised ? by_reference : symmetric;
+  return has_references(options, has_group) ? by_reference : symmetric;
 }
 
 double bytes_to_factor(const table::Table& table, double terms, int threads) {
@@ -83,7 +88,8 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
 }
 
 void TableJob::encode_plainly() {
-  encode(std::make_shared<table::PlainTerms>(table->schema(), plain_coding(options)));
+  encode(std::make_shared<table::PlainTerms>(table->schema(),
+                                             plain_coding(options, group.has_value())));
 }
 
 void TableJob::take_features(const Design& x, std::shared_ptr<const void> owner,
@@ -152,6 +158,7 @@ Outcome TableJob::fit_ridge(bool must_factor) {
   }
   if (!must_factor && options.solver == Solver::automatic && prefers_gradients()) {
     Options closely = options;
+    closely.solver = Solver::conjugate_gradients;
     closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
     if (Folds& folds = closely.tuning.folds; folds.splits.empty() && data.x.rows >= 2) {
       folds = engine::default_folds(
@@ -161,6 +168,17 @@ Outcome TableJob::fit_ridge(bool must_factor) {
   }
   if (!path) make_path();
   return fit_and_assess(*path, options, data.x.rows);
+}
+
+Eigen::MatrixXd TableJob::held_out_predictions(const Outcome& outcome) {
+  hold_targets();
+  Options judged = outcome.options;
+  const Eigen::VectorXd& alphas = outcome.fit.model.alphas;
+  judged.penalty = Penalties::alpha({alphas.begin(), alphas.end()});
+  return engine::without_outliers(judged.tuning.folds.splits.empty()
+                                      ? path.value().held_out_per_target(judged.penalty)
+                                      : held_out_on_folds(data, judged),
+                                  outcome.fit);
 }
 
 void TableJob::name(Model& model) const {

@@ -7,8 +7,12 @@
 
 namespace ridgeback::job {
 
-/// Which levels get an indicator; see TableJob::encode_plainly.
-[[nodiscard]] table::Coding plain_coding(const Options& options);
+/// Whether levels are measured against a reference, as they are without a penalty. But a fold would
+/// then predict a group that it has not seen as it does the reference. With an indicator for every
+/// level, the least norm predicts it as their mean, and the fitted values are the same.
+[[nodiscard]] bool has_references(const Options& options, bool has_group);
+/// Which levels get an indicator.
+[[nodiscard]] table::Coding plain_coding(const Options& options, bool has_group = false);
 
 /// The memory to factor so many terms, and to keep a few numbers for each row and target.
 [[nodiscard]] double bytes_to_factor(const table::Table& table, double terms, int threads);
@@ -23,8 +27,7 @@ class TableJob {
 
   /// Sets `encoding` and `data`.
   void encode(std::shared_ptr<const table::Terms> terms);
-  /// The same with each column as it is. A fit without a penalty measures the levels against a
-  /// reference.
+  /// The same with each column as it is.
   void encode_plainly();
   /// In place of those, if the needs were for features apart: they have a row for each of the
   /// table's, and the model has no encoding.
@@ -44,6 +47,8 @@ class TableJob {
   /// The same for work that keeps a few numbers for each row and target.
   void require_room_for_rows(Index targets, const std::string& what) const;
   void make_path();
+  /// The predictions behind the held-out error of an outcome of `fit_ridge`; NaN for other rows.
+  [[nodiscard]] Eigen::MatrixXd held_out_predictions(const Outcome& outcome);
 
   /// Adds what the table knows: names and encoding to a model, and also its account and leaks to an
   /// outcome.

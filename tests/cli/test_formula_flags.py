@@ -9,6 +9,8 @@ import statsmodels.formula.api as smf
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
+import ridgeback
+
 
 def draw(shell, rows=400, seed=0, name="table.csv"):
     random = np.random.default_rng(seed)
@@ -184,3 +186,17 @@ def test_intervals_stay_within_the_guard_and_keep_a_width(shell, target):
     assert (lower >= 0).all() and (upper <= cap).all() and (upper - lower > 0.2).all()
     assert middle[1] == upper[1] == pytest.approx(cap)
     assert "the guard capped" in result.stderr and "line 3" in result.stderr
+
+
+@pytest.mark.parametrize("terms", [["--formula", "log(y) ~ s(x) + g*z"], ["--auto"]])
+def test_further_output_does_not_change_the_model_under_a_tight_memory(shell, terms):
+    flags = [draw(shell, 3000)[1], "--target", "y", *terms, "--memory", "60MB", "-o", "m"]
+    expected = shell.coefficients(*flags)
+    assert shell.coefficients(*flags, "--intervals", "--report", "out.html") == expected
+
+
+def test_the_estimator_of_a_transformed_target_says_where_to_find_inference(shell):
+    table, _ = draw(shell)
+    estimator = ridgeback.fit(table, formula="log(y) ~ x + z").estimator
+    with pytest.raises(ValueError, match=r"transforms its target.*--inference"):
+        estimator.inference(table[["x", "z"]], table.y)

@@ -437,12 +437,32 @@ def test_leak_through_columns_with_gaps(shell, leak):
     assert not shell.fit(save(shell, frame), "--target", "price")["table"]["likely_leaks"]
 
 
-def test_an_output_that_needs_a_factorisation_says_so(shell):
+def many_levels(shell):
     code = np.arange(12_000) % 4000
-    table = shell.table({"code": code, "y": np.sin(code) + np.cos(np.arange(12_000))})
-    flags = ["fit", table, "--target", "y", "--categorical", "code", "--memory", "200MB"]
+    y = np.sin(code) + np.cos(np.arange(12_000)) + 3
+    return [shell.table({"code": code, "y": y}), "--target", "y", "--memory", "200MB"], y
+
+
+def test_an_output_that_needs_a_factorisation_says_so(shell):
+    flags = ["fit", *many_levels(shell)[0], "--categorical", "code"]
     # The note comes before the work, which is here refused.
-    assert "note: --held-out needs a factorisation" in shell.error(*flags, "--held-out", "out.csv")
+    assert "note: --report needs a factorisation" in shell.error(*flags, "--report", "out.html")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--categorical", "code"],
+        ["--categorical", "code", "--folds", 3],
+        ["--formula", "log(y) ~ C(code)"],
+    ],
+)
+def test_conjugate_gradients_write_the_predictions_that_they_were_judged_by(shell, flags):
+    table, y = many_levels(shell)
+    (target,) = shell.fit(*table, *flags, "--held-out", "out.csv")["targets"]
+    written = pd.read_csv(shell.folder / "out.csv")
+    errors = written.y - y[written.row - 1]
+    assert target["cv_mse"] == pytest.approx(np.mean(errors**2), rel=1e-5)
 
 
 def test_the_seed_deals_the_folds_of_an_iteration(shell):

@@ -7,6 +7,7 @@
 
 #include "diagnosis/fit_charts.hpp"
 #include "diagnosis/influence.hpp"
+#include "fit/outlying_rows.hpp"
 #include "report/shrinkage.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
@@ -175,10 +176,11 @@ class Diagnosis {
                                         : curve_.standard_errors(at, target);
     std::string finding = join("The ", criterion, " is ", number(is_negated ? -score : score, 4),
                                " ± ", number(error, 2));
-    if (is_squared && curve_.criterion != Criterion::evidence &&
-        fit_.target_variances[target] > 0) {
+    const double variance = engine::tested_variances(path_.decomposition().system.rows, fit_,
+                                                     path_.objective().fit_intercept)[target];
+    if (is_squared && curve_.criterion != Criterion::evidence && variance > 0) {
       append(finding, ": a root mean square of ", number(std::sqrt(score), 4),
-             ", and R² = ", number(1 - score / fit_.target_variances[target], 4),
+             ", and R² = ", number(1 - score / variance, 4),
              path_.objective().fit_intercept ? "" : " (uncentred)");
     }
     section.findings.push_back(finding + ".");

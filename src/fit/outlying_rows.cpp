@@ -68,6 +68,14 @@ std::vector<data::ColumnOutliers> outliers_in(const Rows& rows, Part part) {
   return data::find_outliers(*rows.source, part, columns);
 }
 
+std::vector<Index> other_rows(const Rows& rows, const std::vector<Outlier>& outliers) {
+  std::vector<Index> others(rows.rows);
+  std::iota(others.begin(), others.end(), 0);
+  std::erase_if(others,
+                [&](Index row) { return is_among(outliers, rows.source->original_row(row)); });
+  return others;
+}
+
 /// Whether there is a fold, and each tests as many rows of positive weight as the score needs.
 bool can_be_scored(const Rows& rows, const Folds& folds, Score score) {
   const std::vector<Index> positive = rows.positive_indices();
@@ -147,17 +155,21 @@ MatrixXd without_outliers(MatrixXd predictions, const Fit& fit) {
   return predictions;
 }
 
+VectorXd tested_variances(const Rows& rows, const Fit& fit, bool centred) {
+  const std::vector<Outlier> outliers = never_held_out(fit);
+  if (outliers.empty()) return fit.target_variances;
+  const Rows others(rows.backend, rows.source->subset(other_rows(rows, outliers)));
+  const Columns y = measure(others, Part::targets, centred);
+  return y.spread.cwiseProduct(y.unit).cwiseAbs2();
+}
+
 bool is_among(const std::vector<Outlier>& outliers, Index row) {
   return std::ranges::find(outliers, row, &Outlier::row) != outliers.end();
 }
 
 Curve leave_others_out(const Decomposition& decomposition, const std::vector<Outlier>& outliers,
                        const VectorXd& alphas, Score score) {
-  const Rows& rows = decomposition.system.rows;
-  std::vector<Index> others(rows.rows);
-  std::iota(others.begin(), others.end(), 0);
-  std::erase_if(others,
-                [&](Index row) { return is_among(outliers, rows.source->original_row(row)); });
+  const std::vector<Index> others = other_rows(decomposition.system.rows, outliers);
   Averages found =
       leave_rows_out(decomposition, decomposition.system.internal_alphas(alphas), score, others);
   return {.alphas = alphas,

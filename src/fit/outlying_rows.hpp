@@ -41,6 +41,8 @@ Folds never_testing(Folds folds, const std::vector<Outlier>& outliers);
 std::vector<Outlier> never_held_out(const Fit& fit);
 /// Held-out predictions for all rows, with NaN for those.
 MatrixXd without_outliers(MatrixXd predictions, const Fit& fit);
+/// The fit's `target_variances` on the other rows, which are what a held-out R² compares with.
+VectorXd tested_variances(const Rows& rows, const Fit& fit, bool centred);
 bool is_among(const std::vector<Outlier>& outliers, Index row);
 
 /// Leave-one-out at the user's alphas, judged on all other rows.

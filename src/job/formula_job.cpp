@@ -339,7 +339,7 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     std::erase_if(shown, [&](Index i) { return std::isnan(held_out_.predictions[i]); });
     outcome.some_held_out.resize(std::ssize(shown), 2);
     outcome.some_held_out << held_out_.predictions(shown), sample_.targets(shown);
-    outcome.tested_variance = of_constant;
+    outcome.tested_variances.setConstant(1, of_constant);
     outcome.folds = held_out_.folds;
     outcome.held_out_by = outcome.folds > 0 ? Criterion::folds : Criterion::leave_one_out;
     if (sample_.rows() < outcome.fit.rows) outcome.sampled_rows = sample_.rows();

@@ -40,11 +40,13 @@ struct Outcome {
   std::vector<std::string> unjudged_rows;  ///< The places of the selection's outliers.
   std::vector<std::string> warnings;       ///< Beyond those that the fit itself shows.
 
+  /// Of the held-out rows' targets; empty if all rows are held out.
+  Eigen::VectorXd tested_variances;
+
   // Where a formula's errors were measured on held-out rows of their own.
-  std::optional<double> tested_variance;  ///< Of those rows' targets.
-  std::optional<double> plain_mse;        ///< Plain ridge's on the same rows, after a search.
-  Index sampled_rows = 0;                 ///< Unless all were used.
-  Eigen::MatrixXd some_held_out;          ///< Predictions and targets in two columns, for a chart.
+  std::optional<double> plain_mse;  ///< Plain ridge's on the same rows, after a search.
+  Index sampled_rows = 0;           ///< Unless all were used.
+  Eigen::MatrixXd some_held_out;    ///< Predictions and targets in two columns, for a chart.
 
   /// An iteration has no spectrum to estimate it from.
   [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }
@@ -52,7 +54,8 @@ struct Outcome {
   [[nodiscard]] std::string dominant_error(Index target) const;
 
   [[nodiscard]] double held_out_r2(Index target) const {
-    return 1 - held_out_mse[target] / tested_variance.value_or(fit.target_variances[target]);
+    const auto& variances = tested_variances.size() > 0 ? tested_variances : fit.target_variances;
+    return 1 - held_out_mse[target] / variances[target];
   }
 };
 

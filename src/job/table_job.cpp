@@ -194,6 +194,11 @@ void TableJob::complete(Outcome& outcome) const {
   name_outliers(*table, cells_, outcome);
   if (!model.target_names.empty()) return;  // A classifier's scores.
   model.target_names = encoding->targets;
+  if (!outcome.unjudged_rows.empty() && outcome.tested_variances.size() == 0) {
+    outcome.tested_variances =
+        engine::tested_variances(engine::checked_rows(data, {}, options.execution), outcome.fit,
+                                 options.objective.fit_intercept);
+  }
   if (!features_apart_)
     outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);
 }

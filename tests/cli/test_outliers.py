@@ -255,6 +255,18 @@ def test_every_held_out_figure_is_that_of_the_other_rows(shell, tables, flags):
     assert found["targets"][0]["cv_mse"] == pytest.approx(np.mean(errors**2))
 
 
+def test_an_outlying_target_does_not_flatter_the_r2(shell):
+    X, y = problem(120, 6)
+    row = np.argmin(y)
+    y[row] = y.max() + 6 * np.ptp(y)
+    file = shell.table({**{f"x{j}": column for j, column in enumerate(X.T)}, "y": y})
+    found = shell.fit(file, "--target", "y", "--no-standardize", "--report", "out.html")
+    (target,) = found["targets"]
+    expected = r2_score(np.delete(y, row), np.delete(held_out(X, y, target["alpha"]), row))
+    assert target["cv_r2"] == pytest.approx(expected)
+    assert f"R² = {expected:.4g}" in (shell.folder / "out.html").read_text()
+
+
 def test_a_classifier_is_judged_and_calibrated_on_the_other_rows(shell, tables):
     houses = with_cells(shell, tables, "area", [99999])
     labels = 1 * (houses.price > houses.price.median())

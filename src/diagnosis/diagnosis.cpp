@@ -7,6 +7,7 @@
 
 #include "diagnosis/fit_charts.hpp"
 #include "diagnosis/influence.hpp"
+#include "fit/outlying_rows.hpp"
 #include "report/shrinkage.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
@@ -175,10 +176,11 @@ class Diagnosis {
                                         : curve_.standard_errors(at, target);
     std::string finding = join("The ", criterion, " is ", number(is_negated ? -score : score, 4),
                                " ± ", number(error, 2));
-    if (is_squared && curve_.criterion != Criterion::evidence &&
-        fit_.target_variances[target] > 0) {
+    const double variance = engine::tested_variances(path_.decomposition().system.rows, fit_,
+                                                     path_.objective().fit_intercept)[target];
+    if (is_squared && curve_.criterion != Criterion::evidence && variance > 0) {
       append(finding, ": a root mean square of ", number(std::sqrt(score), 4),
-             ", and R² = ", number(1 - score / fit_.target_variances[target], 4),
+             ", and R² = ", number(1 - score / variance, 4),
              path_.objective().fit_intercept ? "" : " (uncentred)");
     }
     section.findings.push_back(finding + ".");
@@ -275,7 +277,8 @@ void check_match(const Path& path, const Data& data, const Fit& fit, const Label
 
 }  // namespace
 
-std::string dominant_error(double noise, double bias, double variance, Index spare_rows) {
+std::string dominant_error(double noise, double bias, double variance, Index spare_rows,
+                           const std::string& advice) {
   if (std::isnan(noise)) {
     return "the split is unknown: σ² cannot be estimated, as least squares fits every row";
   }
@@ -293,7 +296,7 @@ std::string dominant_error(double noise, double bias, double variance, Index spa
   return join(
       parts[0].name, " dominates (", percent(parts[0].size / total), "; ", parts[1].name, " ",
       percent(parts[1].size / total), ", ", parts[2].name, " ", percent(parts[2].size / total),
-      "): try ", parts[0].remedy,
+      "): ", advice.empty() ? join("try ", parts[0].remedy) : advice,
       spare_rows < 10 ? join(" (rough: σ² rests on ", counted(spare_rows, "spare row"), ")") : "");
 }
 

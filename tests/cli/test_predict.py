@@ -39,7 +39,7 @@ def test_columns_are_matched_by_name_or_else_by_position(shell, model, table):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("a,B\n1,2\n", 'no column "b", which the model asks for\nhint: did you mean "B"?'),
+        ("a,bb\n1,2\n", 'no column "b", which the model asks for\nhint: the nearest name is'),
         ("1,2,3\n", "the model has 2 features and the table has 3 columns"),
         ("a,b\n1,2\n3,x\n", 'line 3, column 2 ("b")'),
         ("a,b\n", "no rows"),

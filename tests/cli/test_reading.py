@@ -68,7 +68,7 @@ def test_repeated_names_are_numbered(shell):
 
 @pytest.mark.parametrize(
     ("other", "is_near"),
-    [("Café", True), ("café.", True), ("cafe\u0301", True), ("cafè", False), ("cafe", False)],
+    [("Café", True), ("café.", True), ("Cafe\u0301", True), ("cafè", False), ("cafe", False)],
 )
 def test_level_typed_in_two_ways_gets_a_note(shell, other, is_near):
     table = shell.write(text(beside("shop", "café")) + text(beside("", other)[1:]))

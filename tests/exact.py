@@ -82,7 +82,11 @@ class Exact:
         self.spreads = np.sqrt(floats(variances if fit_intercept else squares))
         sizes = np.where(variances > VANISHING, variances, np.where(squares > 0, squares, 1))
         self.penalties = decimals(np.ones(self.X.shape[1])) * (sizes if standardize else 1)
-        self.free = np.zeros(self.X.shape[1], bool) if penalty_factor is None else np.equal(penalty_factor, 0)
+        self.free = (
+            np.zeros(self.X.shape[1], bool)
+            if penalty_factor is None
+            else np.equal(penalty_factor, 0)
+        )
         if penalty_factor is not None:
             # Dependent unpenalised terms take the least norm in their own scales.
             free = (variances if fit_intercept else squares) * Decimal("1e-42")

@@ -57,7 +57,9 @@ def _stream(table: Any) -> Any:
     return table.__arrow_c_stream__()
 
 
-def _cells(na: Any, missing: str, date_order: str | None, read: Mapping[str, str] | None, may_drop: bool) -> _core.CellOptions:
+def _cells(
+    na: Any, missing: str, date_order: str | None, read: Mapping[str, str] | None, may_drop: bool
+) -> _core.CellOptions:
     ways = {
         name: way for name, way in _core.Missing.__members__.items() if may_drop or name != "drop"
     }
@@ -66,7 +68,9 @@ def _cells(na: Any, missing: str, date_order: str | None, read: Mapping[str, str
         _texts(na), choice("missing", missing, ways), choice("date_order", date_order, orders)
     )
     if not isinstance(read, Mapping | None):
-        raise TypeError(f'read is a {type(read).__name__}; give a dict such as {{"price": "number"}}')
+        raise TypeError(
+            f'read is a {type(read).__name__}; give a dict such as {{"price": "number"}}'
+        )
     cells.read = {str(name): str(how) for name, how in (read or {}).items()}
     return cells
 

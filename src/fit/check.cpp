@@ -166,9 +166,8 @@ double proven_error(const System& system, const Model& model, const VectorXd& al
       model.coefficients.middle_cols(targets.first, targets.size).to_eigen() *
       system.y.unit.segment(targets.first, targets.size).cwiseInverse().asDiagonal();
   const bool has_sums = !system.wide() && !system.right.empty();
-  const MatrixXd gradient =
-      has_sums ? right_side(system, targets) - gram_times(system, theta)
-               : gradient_on_rows(system, theta, targets);
+  const MatrixXd gradient = has_sums ? right_side(system, targets) - gram_times(system, theta)
+                                     : gradient_on_rows(system, theta, targets);
   const double noise = gram_noise(has_sums ? system.plan.gram : float64);
   double error = 0;
   for (Index k = 0; k < targets.size; ++k) {

@@ -105,9 +105,12 @@ double error_after_rotation(const Decomposition& decomposition, Criterion criter
   // What the rotation missed of the terms' span counts in the second order for the fitted rows, and
   // in the first for rows outside it.
   const double missed = error_of_span(decomposition, alpha);
-  if (criterion == Criterion::folds && rows.positive_rows < 2 * rows.terms) return std::max(own, missed);
-  if (criterion != Criterion::leave_one_out || !decomposition.system.wide()) return std::max(own, missed * missed);
-  return std::max({own, missed * missed, error_from_basis(*sharpened(decomposition, alpha), alpha)});
+  if (criterion == Criterion::folds && rows.positive_rows < 2 * rows.terms)
+    return std::max(own, missed);
+  if (criterion != Criterion::leave_one_out || !decomposition.system.wide())
+    return std::max(own, missed * missed);
+  return std::max(
+      {own, missed * missed, error_from_basis(*sharpened(decomposition, alpha), alpha)});
 }
 
 }  // namespace

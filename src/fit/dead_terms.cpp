@@ -43,7 +43,8 @@ std::vector<Index> dead_entries(const VectorXd& deviations, double share) {
   std::vector<double> around(entries.size());
   std::ranges::transform(entries, around.begin(), size);
   std::ranges::sort(around);
-  const double in_whole = limit_among(around, std::ssize(around) - window + window / 2, vanished_share);
+  const double in_whole =
+      limit_among(around, std::ssize(around) - window + window / 2, vanished_share);
   around.resize(window);
   for (Index k = 0; k < std::ssize(entries); ++k) {
     if (size(entries[k]) >= share) continue;

@@ -77,7 +77,8 @@ class Refiner {
   MatrixXd residual(const ExtendedMatrix& z, const VectorXd& alphas) {
     const Index order = system_.order();
     const ExtendedMatrix sums = run(z, true);
-    if (system_.objective.fit_intercept) means += sums.high.row(order).transpose() / system_.rows.total_weight;
+    if (system_.objective.fit_intercept)
+      means += sums.high.row(order).transpose() / system_.rows.total_weight;
     MatrixXd result = sums.high;
     for (Index k = 0; k < targets_.size; ++k) {
       for (Index j = 0; j < order; ++j) {

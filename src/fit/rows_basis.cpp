@@ -76,8 +76,10 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
   const double least_room =
       1 - double(system.objective.fit_intercept) * weights.maxCoeff() / system.rows.total_weight;
   // A row that the covariates fit exactly has no room at all, but a formula of its own.
-  const bool formula_fails = endangers_validation(system, gram_noise(float64) * std::pow(system.covariates.condition, 2));
-  if (!formula_fails && !is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)])) return {};
+  const bool formula_fails =
+      endangers_validation(system, gram_noise(float64) * std::pow(system.covariates.condition, 2));
+  if (!formula_fails && !is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)]))
+    return {};
 
   const MatrixXd squares =
       system.backend().download(unreflected_basis(decomposition, float64, alpha)).cwiseAbs2();

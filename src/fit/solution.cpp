@@ -41,13 +41,14 @@ Array at_home(const System& system, const Array& result) {
 /// Whether the coefficients are best left as A times z.
 bool factors_pay(const System& system, double condition) {
   const Rows& rows = system.rows;
-  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 || is_small(rows) ||
-      rows.is_mapped || rows.has_low_parts || rows.sparse_entries ||
+  if (!system.objective.may_factor_coefficients || !system.wide() || rows.targets <= 64 ||
+      is_small(rows) || rows.is_mapped || rows.has_low_parts || rows.sparse_entries ||
       !system.covariates.span.empty()) {
     return false;
   }
   // Factors that are rounded to the input's precision leave up to ε√κ/2 in their product.
-  if (epsilon(rows.scalar) * std::sqrt(condition) / 2 > promise(rows.scalar).coefficients) return false;
+  if (epsilon(rows.scalar) * std::sqrt(condition) / 2 > promise(rows.scalar).coefficients)
+    return false;
   // Predictions multiply A by uncentred rows, which costs digits if the means are large.
   const bool centred_enough = system.x.magnitude.cwiseProduct(system.term_metric).norm() <=
                               30 * system.x.spread.cwiseProduct(system.term_metric).norm();

@@ -34,8 +34,9 @@ linalg::blas::Svd cheapest_svd(const Rows& rows, double grading, Index rank, std
   return result;
 }
 
-/// The condition number that a fit meets along these directions, whose terms have the given sizes in
-/// the metric. The coefficients of least norm may cancel far more than those of a factor's pivots.
+/// The condition number that a fit meets along these directions, whose terms have the given sizes
+/// in the metric. The coefficients of least norm may cancel far more than those of a factor's
+/// pivots.
 double cancellation(const VectorXd& sizes, const MatrixXd& directions, const VectorXd& values) {
   if (values.size() == 0) return 1;
   const VectorXd squares = (sizes.asDiagonal() * directions).colwise().squaredNorm();
@@ -194,7 +195,8 @@ bool Spectrum::split_factor(const System& system, const Factor& factor) {
   const VectorXd sizes = factor.r.colwise().norm().transpose().cwiseProduct(system.metric);
   const double measured = cancellation(sizes, vectors, values);
   scaled_condition_ = std::max(scaled_condition_, measured);
-  factor_error_ = pivot_error_ = std::max({factor.error, error_of_rows(measured), gram_noise(float64) * spread(0)});
+  factor_error_ = pivot_error_ =
+      std::max({factor.error, error_of_rows(measured), gram_noise(float64) * spread(0)});
   return true;
 }
 
@@ -293,8 +295,10 @@ double Spectrum::error(double alpha) const {
                rank > unpenalised ? projection_noise_ / std::sqrt(values[rank - 1] + alpha) : 0);
   if (method == "eigen") return std::max({of_gram, noise * spread(alpha), of_projection});
   // No penalty lifts the covariates' weak directions.
-  const double of_factor = unpenalised > 0 ? factor_error_ :
-      std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));
+  const double of_factor =
+      unpenalised > 0
+          ? factor_error_
+          : std::min(factor_error_, std::max(pivot_error_, error_of_rows(spread(alpha))));
   return std::max({std::min(of_gram, of_factor), of_projection, dropped_error_,
                    method == "svd" ? noise * std::sqrt(spread(alpha)) : 0});
 }

@@ -6,6 +6,7 @@
 #include "fit/criteria.hpp"
 #include "fit/high_leverage.hpp"
 #include "fit/leave_one_out.hpp"
+#include "fit/outlying_rows.hpp"
 #include "fit/rotation.hpp"
 #include "fit/scores.hpp"
 #include "fit/tuning.hpp"
@@ -66,6 +67,30 @@ Decomposition decompose(const StandIn& stand_in,
   }
   return {stand_in.system(), Spectrum::Saved{Index(details[0]), values, basis, method, details[1],
                                              details[2], details[3]}};
+}
+
+/// GCV's fit, if a few wild extrapolations have dictated the penalty of leave-one-out. The sums of
+/// batches cannot tell which rows those are, but GCV gives every row the mean leverage.
+std::optional<Fit> undictated_by_gcv(const Decomposition& whole, Tuning tuning, const Fit& tuned) {
+  const Curve& curve = tuned.selection.value().curve;
+  const Rows& rows = whole.system.rows;
+  if (!tuning.grid.values.empty() || curve.score != Score::squared_error ||
+      rows.positive_rows < 20 + 5 * rows.terms || !has_dominant_losses(curve))
+    return {};
+  tuning.criterion = Criterion::gcv;
+  Fit fit = engine::tune(whole, tuning, nullptr);
+  const auto near = [](const Curve& some, const Fit& at) {
+    Index place = 0;
+    (some.alphas.array() / at.model.alphas.mean()).log().abs().minCoeff(&place);
+    return some.joint_scores()[place];
+  };
+  const Curve& by_gcv = fit.selection.value().curve;
+  const double least = near(by_gcv, fit);
+  if (!(near(curve, fit) > 2 * least && near(by_gcv, tuned) > 1.1 * least)) return {};
+  fit.report.accuracy_warning =
+      "a few outlying rows would dictate the penalty of leave-one-out, so GCV chose it; correct "
+      "them if they are mistakes, or give a grid";
+  return fit;
 }
 
 }  // namespace
@@ -280,6 +305,8 @@ Fit LeaveOneOut::tune(const Tuning& tuning, const ScoreAll& score_all) const {
   };
   const bool reads_rows = tuning.criterion == Criterion::leave_one_out;
   Fit fit = engine::tune(whole, tuning, nullptr, reads_rows ? on_batches : Evaluator());
+  if (auto other = reads_rows ? undictated_by_gcv(whole, tuning, fit) : std::nullopt)
+    fit = std::move(*other);
   state_->stand_in.qualify(fit);
   if (reads_rows && fit.model.alphas.minCoeff() <= state_->doubtful_alpha)
     fit.report.accuracy_warning = state_->doubt;

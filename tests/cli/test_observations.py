@@ -81,7 +81,10 @@ def test_rows_that_add_up_by_their_nature_stay(shell):
 def test_a_total_that_does_not_add_up_is_named(shell):
     frame = regions()
     table = save(shell, pd.concat([frame, line(frame[:-5], "Total")]))
-    assert 'line 20, column 1 ("region"): the row of "Total" is fitted' in shell.run("fit", table, *FIT).stderr
+    assert (
+        'line 20, column 1 ("region"): the row of "Total" is fitted'
+        in shell.run("fit", table, *FIT).stderr
+    )
 
 
 def measured(low=5, high=30):
@@ -121,7 +124,14 @@ def test_codes_are_missing(shell, codes, span, column):
 
 @pytest.mark.parametrize(
     ("value", "span"),
-    [(99999, (5, 30)), (-99, (-90, 90)), (-1000, (5, 30)), (-523.7, (5, 30)), (-1, (0, 300)), (-9.99, (1, 200))],
+    [
+        (99999, (5, 30)),
+        (-99, (-90, 90)),
+        (-1000, (5, 30)),
+        (-523.7, (5, 30)),
+        (-1, (0, 300)),
+        (-9.99, (1, 200)),
+    ],
 )
 def test_other_values_stay(shell, value, span):
     frame = measured(*span)
@@ -133,7 +143,9 @@ def test_other_values_stay(shell, value, span):
 def test_a_date_that_means_never_is_missing(shell, code):
     days = pd.Series(pd.date_range("2015-01-01", periods=30, freq="40D").strftime("%Y-%m-%d"))
     is_real = np.arange(30) % 8 > 0
-    assert_same_model(shell, draw(30).assign(x=days.where(is_real)), draw(30).assign(x=days.where(is_real, code)))
+    assert_same_model(
+        shell, draw(30).assign(x=days.where(is_real)), draw(30).assign(x=days.where(is_real, code))
+    )
 
 
 def test_a_code_in_new_rows_is_missing_too(shell):
@@ -154,7 +166,9 @@ def test_summaries_keep_their_codes(shell):
     assert_allclose(shell.predict("merged", "table.csv"), shell.predict("whole", "table.csv"))
 
 
-@pytest.mark.parametrize("name", ["Order", "Sl. No.", "row_number", "PassengerId", "#", "Obs", "Nr"])
+@pytest.mark.parametrize(
+    "name", ["Order", "Sl. No.", "row_number", "PassengerId", "#", "Obs", "Nr"]
+)
 def test_row_numbers_are_left_out(shell, name):
     clean = draw()
     clean.loc[4, "y"] = np.nan

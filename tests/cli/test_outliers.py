@@ -131,6 +131,13 @@ def test_a_grid_keeps_scikit_learns_choice(name, cv):
     assert ours.alpha_ == theirs.alpha_
 
 
+def test_batches_turn_to_gcv():
+    X, y = slipped()
+    with pytest.warns(ridgeback.AccuracyWarning, match="so GCV chose it"):
+        fitted = ridgeback.RidgeCV().fit([(X[:50], y[:50]), (X[50:], y[50:])])
+    assert fitted.score(X, y) > linear_model.LinearRegression().fit(X, y).score(X, y) - 0.02
+
+
 def refitted(X, y, alpha, splits, row, weights=None):
     """Each fold's squared errors without the row's, and their weights."""
     weights = np.ones(len(y)) if weights is None else weights

@@ -93,7 +93,9 @@ def test_a_column_has_its_own_order_of_day_and_month(shell):
 
 def test_months_of_another_language_are_refused(shell):
     days = [f"{k % 28 + 1} {['février', 'août'][k % 2]} {2000 + k}" for k in range(ROWS)]
-    assert '"1 février 2000" looks like a date' in shell.error("fit", save(shell, draw().assign(x=days)), *FIT)
+    assert '"1 février 2000" looks like a date' in shell.error(
+        "fit", save(shell, draw().assign(x=days)), *FIT
+    )
 
 
 @pytest.mark.parametrize("name", ["table.csv", "table.parquet", "table.xlsx"])
@@ -200,7 +202,9 @@ def test_numbers_among_many_words_do_not_become_text(shell):
 
 @pytest.mark.parametrize("form", ["Room {}", "P{:03}", "ID{}", "SKU-{}", "{}B", "E1{}.9", "v1.{}"])
 def test_names_with_numbers_stay_levels(shell, form):
-    found = shell.coefficients(save(shell, draw().assign(x=[form.format(k % 6) for k in range(ROWS)])), *FIT)
+    found = shell.coefficients(
+        save(shell, draw().assign(x=[form.format(k % 6) for k in range(ROWS)])), *FIT
+    )
     assert len(found) == 8
 
 
@@ -232,7 +236,9 @@ def test_two_fields_beside_three_are_asked_about(shell):
 
 @pytest.mark.parametrize(("mark", "scale"), [("comma", 1e-3), ("point", 1)])
 def test_a_column_has_its_own_decimal_mark(shell, mark, scale):
-    whole = draw().assign(x=AMOUNTS.astype(int) + 1000, z=np.arange(ROWS) % 7, y=np.arange(ROWS) % 9)
+    whole = draw().assign(
+        x=AMOUNTS.astype(int) + 1000, z=np.arange(ROWS) % 7, y=np.arange(ROWS) % 9
+    )
     clean = whole.assign(x=whole.x * scale)
     table = save(shell, whole.assign(x=whole.x.map("{:,}".format)))
     flags = hinted(shell.error("fit", table, *FIT), mark)
@@ -243,7 +249,9 @@ def test_a_column_has_its_own_decimal_mark(shell, mark, scale):
 
 @pytest.mark.parametrize("how", ["numbr", "%d/%m", "%Y-%q", "number from 1900", ""])
 def test_an_unknown_way_is_refused(shell, how):
-    assert "is no way to read" in shell.error("fit", save(shell, draw()), *FIT, "--read", f"x={how}")
+    assert "is no way to read" in shell.error(
+        "fit", save(shell, draw()), *FIT, "--read", f"x={how}"
+    )
 
 
 def test_python_takes_the_option_and_names_it(tmp_path):
@@ -264,25 +272,37 @@ REGIONS = np.resize(np.array(["AS", "EU", "NA", None], object), ROWS)
 def test_a_format_with_nulls_is_believed(shell, dtype):
     frame = draw().assign(x=pd.Series(REGIONS, dtype=dtype))
     frame.to_parquet(shell.folder / "t.parquet")
-    expected = shell.coefficients(save(shell, frame.assign(x=[r and r.replace("NA", "NB") for r in REGIONS])), *FIT)
+    expected = shell.coefficients(
+        save(shell, frame.assign(x=[r and r.replace("NA", "NB") for r in REGIONS])), *FIT
+    )
     expected["x=NA"] = expected.pop("x=NB")
     assert shell.coefficients("t.parquet", *FIT, "-o", "m") == pytest.approx(expected)
-    assert shell.coefficients(save(shell, frame), *FIT, "--read", "x=text") == pytest.approx(expected)
+    assert shell.coefficients(save(shell, frame), *FIT, "--read", "x=text") == pytest.approx(
+        expected
+    )
     assert_allclose(shell.predict("m", "table.csv"), shell.predict("m", "t.parquet"))
-    assert ridgeback.fit(frame, "y", lambda_=0.01).coefficients["x=NA"] == pytest.approx(expected["x=NA"])
+    assert ridgeback.fit(frame, "y", lambda_=0.01).coefficients["x=NA"] == pytest.approx(
+        expected["x=NA"]
+    )
     assert "x=NA" not in shell.coefficients("t.parquet", *FIT, "--na", "NA")
 
 
 def test_numbers_stored_as_text_still_have_gaps():
     clean = draw().assign(x=AMOUNTS.where(np.arange(ROWS) % 9 > 0))
     written = clean.assign(x=[str(x).replace("nan", "NA") for x in clean.x])
-    assert ridgeback.fit(written, "y").coefficients == pytest.approx(ridgeback.fit(clean, "y").coefficients)
+    assert ridgeback.fit(written, "y").coefficients == pytest.approx(
+        ridgeback.fit(clean, "y").coefficients
+    )
 
 
 def test_a_level_is_one_however_its_accents_are_stored():
     rng = np.random.default_rng(0)
-    letters = [chr(c) for c in [*range(0xC0, 0x370), *range(0x1E00, 0x2000), 0x212B, 0xAC01, 0x30AC, 0x958]]
-    letters = [c for c in letters if unicodedata.category(c) != "Cn"] + list("aeou\u1100\u1161\u11a8") * 40
+    letters = [
+        chr(c) for c in [*range(0xC0, 0x370), *range(0x1E00, 0x2000), 0x212B, 0xAC01, 0x30AC, 0x958]
+    ]
+    letters = [c for c in letters if unicodedata.category(c) != "Cn"] + list(
+        "aeou\u1100\u1161\u11a8"
+    ) * 40
     words = ["w" + "".join(rng.choice(letters, 4)) for _ in range(400)]
     cells = words + [unicodedata.normalize("NFD", word) for word in words]
     frame = pd.DataFrame({"x": cells, "y": rng.normal(size=len(cells))})

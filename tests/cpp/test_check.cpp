@@ -61,7 +61,8 @@ const std::vector<Problem>& problems() {
 TEST_CASE("the answer itself is checked, and not only the route's solver") {
   for (const Problem& problem : {Problem{20, 10, 90}, Problem{30, 90, 90}, Problem{300, 12, 1}}) {
     bool is_first = true;
-    const Fit fit = problem.fit_by([&](MatrixXd& z) { z *= std::exchange(is_first, false) ? 0.9 : 1; });
+    const Fit fit =
+        problem.fit_by([&](MatrixXd& z) { z *= std::exchange(is_first, false) ? 0.9 : 1; });
     CHECK(problem.error_of(fit) < 1e-10);
   }
 }

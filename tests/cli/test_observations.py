@@ -1,4 +1,4 @@
-"""Totals, codes for missing values and row numbers stay out, and what only resembles them stays in."""
+"""Totals, codes and row numbers stay out, and what only resembles them stays in."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""A column is read in one way, in training and in new rows, and every hint leads to the right model.
+"""A column is read in one way, also in new rows, and every hint leads to the right model.
 
 Each written table is compared with a clean one that holds the values meant.
 """

@@ -77,6 +77,7 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
       1 - double(system.objective.fit_intercept) * weights.maxCoeff() / system.rows.total_weight;
   // A row that the covariates fit exactly has no room at all, but a formula of its own.
   const bool formula_fails =
+      (spectrum.unpenalised > 0 && is_small(system.rows)) ||
       endangers_validation(system, gram_noise(float64) * std::pow(system.covariates.condition, 2));
   if (!formula_fails && !is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)]))
     return {};

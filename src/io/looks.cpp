@@ -6,12 +6,13 @@
 #include <map>
 
 #include "io/text.hpp"
+#include "table/affixes.hpp"
 #include "table/meaning.hpp"
 
 namespace ridgeback::io {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
+using table::is_digit;
 
 bool is_value(std::string_view cell) {
   while (cell.size() > 1 && (cell.ends_with('*') || cell.ends_with('#'))) cell.remove_suffix(1);

@@ -57,10 +57,9 @@ std::vector<bool> used_columns(const Model& model, std::size_t count) {
 std::unordered_map<Index, table::Usage> usages_of(const Model& model, const table::Schema& schema) {
   std::unordered_map<Index, table::Usage> usages;
   const table::PlainTerms* plain = model.encoding ? model.encoding->plain() : nullptr;
-  for (const Index j : table::dead_columns(schema)) {
-    const std::vector<std::string>& names = model.feature_names;
-    const Index term = std::ranges::find(names, schema.columns[j].name) - names.begin();
-    if (plain != nullptr && !model.map && term < std::ssize(names))
+  const std::vector<Index> dead = table::dead_columns(schema);
+  for (Index term = 0; plain != nullptr && !model.map && term < plain->first_unscaled(); ++term) {
+    if (const Index j = plain->columns()[term]; std::ranges::binary_search(dead, j))
       usages[j].is_idle =
           model.coefficients.middle_rows(term * model.degree, model.degree).to_eigen().isZero(0);
   }

@@ -82,6 +82,7 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
       units.push_back(spelled(join(name, " in ", unit)));
     if (reading.is_given || !reading.pattern.empty() || reading.is_duration())
       read.push_back(spelled(join(name, " as ", reading.how())));
+    if (reading.is_scaled && !reading.is_given) read.push_back(spelled(name) + " with magnitudes");
     if (reading.codes.empty()) continue;
     const auto column = std::ranges::find(encoding.schema.columns, name, &table::Column::name);
     const bool is_date =

@@ -166,8 +166,17 @@ std::vector<std::string> names_of(const std::vector<PartColumn>& columns) {
 /// Throws InvalidInput if `reading` would have changed what another summary has of that column.
 void require_suited(const std::string& name, const table::Reading& reading,
                     const TableSummary& other) {
-  const auto part =
-      std::ranges::find(other.columns, name, [](auto& one) { return one.column.name; });
+  const auto own = other.readings.find(name);
+  const table::Reading theirs = own != other.readings.end() ? own->second : table::Reading();
+  using Kind = table::Reading::Kind;
+  const bool has_own_scale = reading.is_duration() || reading.is_scaled;
+  if ((reading.kind == Kind::minutes && theirs.kind != Kind::minutes) ||
+      (has_own_scale && !theirs.unit.value_or("").empty() && theirs.unit != reading.unit)) {
+    refuse("column ", quote(name), " was read on different scales\nhint: summarise each file with ",
+           table::read_option({.names_flags = true}, name, reading.is_duration() ? reading.how() : "number"));
+  }
+  if (reading.codes.empty() && !reading.first_year) return;
+  const auto part = std::ranges::find(other.columns, name, [](auto& one) -> auto& { return one.column.name; });
   if (part == other.columns.end() || part->state != State::summed) return;
   const auto is_held = [&](double value) {
     return value >= part->column.lowest && value <= part->column.highest;
@@ -177,8 +186,7 @@ void require_suited(const std::string& name, const table::Reading& reading,
            " has a code for missing values in one, which the other may hold ",
            "as a value\nhint: summarise each file with --na and that code");
   }
-  const auto own = other.readings.find(name);
-  if (!reading.first_year || own == other.readings.end() || !own->second.first_year) return;
+  if (!reading.first_year || !theirs.first_year) return;
   for (const double days : {part->column.lowest, part->column.highest}) {
     const int year = table::year_of(std::llround(days * 86'400'000));
     if (year >= *reading.first_year && year < *reading.first_year + 100) continue;

@@ -42,9 +42,9 @@ std::string advice_on_cell(std::string_view text, const std::string& column, Col
   const std::optional<Numeral> numeral = Numeral::of(text);
   if (!numeral || numeral->value().kind == Meaning::Kind::word)
     return "correct the cell, or give " + if_missing;
-  const bool is_scaled = numeral->suffix != "m";
-  const auto [unit, power] = numeral->unit(is_scaled);
-  if (reading.is_number() || !(unit.empty() || reading.unit.value_or("").empty()))
+  const auto [unit, power] = numeral->unit(numeral->has_magnitude());
+  // Once a column's unit is settled, as in a model, the option does not change it.
+  if (reading.is_number() || (reading.unit && !unit.empty()))
     return "write it as the column's other numbers are written";
   return join("correct the cell, or give ", read_option(options, column, "number"), " if it is ",
               level_of(numeral->value(power).cell), " on the scale of the other numbers");

@@ -119,6 +119,8 @@ struct Decoder::State {
     if (!reading.currency.empty() && !meaning.currency.empty() &&
         meaning.currency != reading.currency)
       refuse_unit(reading.currency);
+    if (reading.unit != "" && (meaning.has(Trait::has_unit) || (!meaning.currency.empty() && reading.currency.empty() && !text.ends_with(reading.unit.value_or("")))))
+      refuse_unit(reading.unit.value_or(""));
     const std::optional<Custom> custom = custom_for(meaning, column);
     if (custom) meaning.follow(*custom);
     if (meaning.other) {
@@ -275,7 +277,7 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
   }
 
   for (const auto& [j, reading] : state_->readings) {
-    if (!reading.codes.empty()) lowest[j] = std::max(lowest[j], columns[j].lowest);
+    if (!reading.codes.empty()) lowest[j] = INFINITY;
   }
 
   Surprises found;

@@ -101,6 +101,7 @@ struct Measures {
     has_prefixes |= !numeral.prefix.empty();
     is_money |= !numeral.currency.empty() || is_currency_code(unit);
     if (power > 0) {
+      has_magnitude |= numeral.has_magnitude();
       // Alone, 5 K is a temperature, and 5m a length.
       const std::size_t letters = std::min(numeral.suffix.find(' '), numeral.suffix.size());
       has_sure_power |= letters > 2 || numeral.suffix.starts_with("bn") ||
@@ -122,7 +123,9 @@ struct Measures {
     const auto are_apart = [](const auto& a, const auto& b) {
       return b.second.lowest > 1e4 * a.second.highest;
     };
-    return powers > 0 && (has_sure_power || is_money || powers > 1) &&
+    // In 512B, 3.6K and 73M, the B is for bytes.
+    const bool has_bytes = sizes.contains(3) && sizes.contains(9) && sizes.at(9).highest >= 1e11 && !sizes.contains(12) && !is_money;
+    return powers > 0 && !has_bytes && (has_sure_power || is_money || powers > 1) &&
            (has_fractions || is_money || are_many(distinct + bare, count + bare)) &&
            (is_money || std::ranges::adjacent_find(sizes, are_apart) == sizes.end());
   }
@@ -155,7 +158,7 @@ struct Measures {
   std::map<int, Range> sizes;  // By the power of ten.
   std::vector<Group> groups;   // One more than most_units at most.
   bool has_fractions = false, has_cents = true, has_prefixes = false, is_money = false;
-  bool has_sure_power = false, are_spaced = true, are_flagged = true;
+  bool has_magnitude = false, has_sure_power = false, are_spaced = true, are_flagged = true;
 };
 
 Guess guess_measures(const Content& content, const Words& words) {
@@ -165,7 +168,7 @@ Guess guess_measures(const Content& content, const Words& words) {
   Measures found(content, reading.is_scaled || !reading.unit, is_given);
   if (!reading.unit) {
     // The user's word also settles magnitudes that lie far apart.
-    reading.is_scaled = found.is_one_scale() || (is_given && found.has_sure_power);
+    reading.is_scaled = found.is_one_scale() || (is_given && found.has_magnitude);
     if (!reading.is_scaled && found.sizes.size() > std::size_t{found.sizes.contains(0)})
       found = {content, false, is_given};
   }
@@ -176,7 +179,7 @@ Guess guess_measures(const Content& content, const Words& words) {
   if (is_given && (guess.kind != marked || found.groups.empty()))
     guess.kind = found.groups.size() > 1 ? mixed : read;
   const bool has_unit = guess.kind == read && !found.groups.empty();
-  reading.unit = has_unit && !is_days(found.groups[0].unit) ? found.groups[0].unit : "";
+  reading.unit = has_unit && (is_given || !is_days(found.groups[0].unit)) ? found.groups[0].unit : "";
   for (const Measures::Group& group : found.groups) guess.firsts.push_back(group.first);
   if (guess.firsts.empty() && found.first) guess.firsts = {*found.first};
   return guess;
@@ -229,14 +232,20 @@ Guess guess_dates(const Content& content, const Words& words) {
   }
   // One date can rule out an order that most of them allow.
   const auto read_by = [&](const std::string& pattern) {
-    return std::ranges::count_if(content.words, [&](const Word& word) {
-      return read_date(word.text, pattern).day_first.has_value();
+    return std::ranges::count_if(words.entries, [&](const Words::Entry& entry) {
+      return read_date(entry.text, pattern).day_first.has_value();
     });
   };
   Index most = 0;
   for (const std::string& pattern : guess.patterns) most = std::max<Index>(most, read_by(pattern));
   std::erase_if(guess.patterns,
                 [&](const std::string& pattern) { return read_by(pattern) < most; });
+  if (guess.patterns.size() > 1) {
+    const auto telling = std::ranges::find_if(content.words, [&](const Word& word) {
+      return read_date(word.text, guess.patterns[0]).day_first != read_date(word.text, guess.patterns[1]).day_first;
+    });
+    if (telling != content.words.end()) guess.firsts = {telling->example()};
+  }
   if (guess.patterns.size() == 1) {
     guess.reading.kind = Reading::Kind::date;
     guess.reading.pattern = guess.patterns[0];

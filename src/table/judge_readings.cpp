@@ -7,6 +7,7 @@
 #include "table/dates.hpp"
 #include "table/guess.hpp"
 #include "table/judge.hpp"
+#include "table/numerals.hpp"
 
 namespace ridgeback::table {
 
@@ -57,15 +58,24 @@ void Judge::choose_reading(const Tally& tally, Index slot) {
     refuse(first.place, slot,
            join(quote(first.text), " has a unit, and other numbers in the column have none"),
            join("write all of the column in one unit, or give ",
-                read_option(options_, name(slot), "number"), " if it is in one", other_uses(slot)));
+                read_option(options_, name(slot), "number"), " if they are all on one scale", other_uses(slot)));
   }
   const Example& odd = guess.firsts[1];
-  const bool are_times = read_duration(odd.text, false) && read_duration(first.text, false);
+  const auto has_magnitude = [](const Example& cell) {
+    const std::optional<Numeral> numeral = Numeral::of(cell.text);
+    return numeral && numeral->has_magnitude() && numeral->unit(true).name.empty() && numeral->suffix != "B";
+  };
+  std::string way;
+  if (read_duration(odd.text, false) && read_duration(first.text, false)) {
+    way = ", or give " + read_option(options_, name(slot), "duration");
+  } else if (!words.reading.is_given && std::ranges::all_of(guess.firsts, has_magnitude)) {
+    way = join(", or give ", read_option(options_, name(slot), "number"), " if these are thousands and millions");
+  }
   refuse(odd.place, slot,
          join(quote(odd.text), " has another unit than ", quote(first.text), " in ",
               source_.describe(first.place)),
          join("write all of the column in one unit",
-              are_times ? ", or give " + read_option(options_, name(slot), "duration") : "",
+              way,
               other_uses(slot)));
 }
 

@@ -164,6 +164,7 @@ void Lexicon::absorb(Batch& batch, Index slot, std::vector<double>& known) {
     double& cell = cells.row(i)[slot];
     cell = enter(slot, batch.text(cell), meaning);
   }
+  if (is_closed_) return;
   column.texts_seen += texts;
   take_in(slot, found);
 }
@@ -172,7 +173,7 @@ void Lexicon::take_in(Index slot, const Words& found) {
   Column& column = columns_[slot];
   Words& words = column.words;
   words.add(found);
-  if (column.distinct_words > Column::many_words && !slots_[slot].as_levels && settled_.empty() &&
+  if (column.distinct_words > Column::many_words && !slots_[slot].as_levels &&
       !std::exchange(column.has_guessed, true)) {
     const Tally each_once{.entries = std::vector<Sightings>(words.entries.size(), {.count = 1})};
     if (Guess guess = guess_reading(words, each_once); guess.reads())
@@ -181,7 +182,7 @@ void Lexicon::take_in(Index slot, const Words& found) {
   const Slot& role = slots_[slot];
   const bool has_to_stay =
       role.is_chosen || role.is_label || (role.as_levels && role.role != Slot::Role::feature);
-  if (!has_to_stay && settled_.empty() && column.looks_unique()) words.is_abandoned = true;
+  if (!has_to_stay && column.looks_unique()) words.is_abandoned = true;
 }
 
 double Lexicon::enter(Index slot, std::string_view text, const Meaning& meaning) {

@@ -21,6 +21,8 @@ class Lexicon {
   /// Afterwards each cell is a number, a date, missing, or text that refers to its column's
   /// entries.
   void absorb(Batch& batch);
+  /// Once every row has been absorbed, so that those that are read again show nothing more.
+  void close() { is_closed_ = true; }
 
   /// Gives the column's words the meaning that they have when it is read in this way.
   void adopt(Index slot, Reading reading, const Tally& tally);
@@ -53,6 +55,7 @@ class Lexicon {
   CellOptions options_;
   Vocabulary vocabulary_;
   std::vector<Column> columns_;
+  bool is_closed_ = false;
   std::set<Index> settled_;
   std::vector<Index> with_patterns_;  // Where a number such as 20240131 is a date's text.
 };

@@ -63,7 +63,7 @@ bool take_mark(std::string_view& after) {
   if (!take_suffix(rest, {"¹", "²", "³", "ª"}) &&
       ((last >= "\u2070" && last <= "\u207F") || (last >= "\u1D2C" && last <= "\u1D61")))
     rest.remove_suffix(last.size());
-  if (rest.size() == after.size() || std::ranges::any_of(rest, [](char c) { return c > '@'; }))
+  if (rest.size() == after.size() || std::ranges::any_of(rest, is_letter))
     return false;
   after = rest;
   return true;
@@ -153,6 +153,7 @@ std::optional<Numeral> Numeral::of(std::string_view text) {
   Numeral numeral{.digits = text.substr(start, end - start)};
   if (numeral.digits.size() == text.size()) return numeral;
   std::string_view before = unpadded(text.substr(0, start)), after = unpadded(text.substr(end));
+  numeral.tail = after;
   numeral.is_spaced = before.size() < start || end + after.size() < text.size();
   const auto take = [](std::string_view& side, Texts options) {
     const bool found = take_prefix(side, options) || take_suffix(side, options);
@@ -202,6 +203,10 @@ Numeral::Unit Numeral::unit(bool is_scaled) const {
           power};
 }
 
+bool Numeral::has_magnitude() const {
+  return unit(true).power > 0 && (!currency.empty() || !is_among(suffix, " m mm b "));
+}
+
 Meaning Numeral::value(int power) const {
   if (is_percent) power -= 2;
   const auto read = [&](char mark) {
@@ -221,7 +226,8 @@ Meaning Numeral::value(int power) const {
 }
 
 Meaning Numeral::value_in(const Reading& reading) const {
-  if (is_bare()) return value();
+  // Earlier models took all of a tail such as "k€" or "kg*" as the unit.
+  if (is_bare() || (prefix.empty() && !is_bound && tail == reading.unit)) return value();
   if (!reading.unit || (is_bound && !reading.is_number())) return {};
   const auto [name, power] = unit(reading.is_scaled);
   if (name.empty() || is_same_unit(name, *reading.unit)) return value(power);

@@ -11,6 +11,7 @@ struct Numeral {
   std::string_view digits;          ///< With their groups, decimal mark and exponent.
   std::string_view currency;        ///< A sign, with up to three capitals, as in US$.
   std::string_view prefix, suffix;  ///< Whatever else stands before and after.
+  std::string_view tail;            ///< All that follows the digits.
   bool is_negative = false, is_percent = false;
   bool is_spaced = false;  ///< Its prefix or suffix stands apart.
   bool is_marked = false;  ///< As for a footnote: 12*, 12 (p), 12[a].
@@ -31,6 +32,9 @@ struct Numeral {
     int power = 0;  ///< Of ten, for a word such as K or million, which is then not in the name.
   };
   [[nodiscard]] Unit unit(bool is_scaled) const;
+
+  /// Whether its suffix is a magnitude, if the user says that it is a number. 5m is a length.
+  [[nodiscard]] bool has_magnitude() const;
 
   /// Times a power of ten. It is a word unless the digits are well formed.
   [[nodiscard]] Meaning value(int power = 0) const;

@@ -91,6 +91,7 @@ Survey Table::read(std::optional<Judge>& judge, const Needs& needs) {
                      take(cursors[worker].batch, worker, in_order);
                    });
   }
+  lexicon_->close();
   if (survey.rows == 0) {
     if (account_.rows_without_target == 0) refuse_empty(*source_);
     throw NoRows({account_.rows_without_target}, source_->name(), ": no row has a value in ",

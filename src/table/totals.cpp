@@ -10,7 +10,8 @@
 namespace ridgeback::table {
 namespace {
 
-using Eigen::ArrayXd;
+constexpr int most_columns = 16;
+using ArrayXd = Eigen::Array<double, Eigen::Dynamic, 1, 0, most_columns + 1>;
 
 enum class Label : char { none, statistic, total };
 
@@ -65,7 +66,7 @@ double last_digit(double value) {
 /// How a row compares with a run of others.
 struct Match {
   Match(const Row& row, const Sums& run)
-      : rows(run.counts[0]), target(row.values[0]), is_labelled(row.label != Label::none) {
+      : rows(run.counts[0]), target(row.values[0]), is_labelled(row.label != Label::none), says_total(row.label == Label::total) {
     for (Index c = 0; c < row.values.size(); ++c) {
       const double value = row.values[c], size = std::abs(value), count = run.counts[c];
       if (std::isnan(value) || value == 0) continue;
@@ -90,7 +91,8 @@ struct Match {
 
   [[nodiscard]] bool is_total() const {
     const bool others_agree = sums > 0 && 2 * sums >= numbers;
-    if (is_labelled) return target_sums || (others_agree && rows > 1);
+    if (says_total) return rows > 1 ? target_sums || others_agree : target_sums && sums == numbers;
+    if (is_labelled && rows < 3) return false;
     // Few rows can add up by chance, and so can a small count.
     if (std::abs(target) <= 20 && target == std::floor(target)) return target_sums && others_agree;
     return target_sums && (2 * sums >= numbers || rows >= 19);
@@ -101,7 +103,7 @@ struct Match {
   [[nodiscard]] bool is_summary() const { return is_total() || (is_labelled && is_mean()); }
 
   double rows, target;
-  bool is_labelled, target_sums = false, target_averages = false;
+  bool is_labelled, says_total, target_sums = false, target_averages = false;
   Index numbers = 0, sums = 0, means = 0;  // Among the features.
 };
 
@@ -109,14 +111,17 @@ class Finder {
  public:
   Finder(const Survey& survey, const Lexicon& lexicon, Index features, const RowWalk& walk)
       : survey_(survey), lexicon_(lexicon), walk_(walk), slots_{features} {
-    constexpr std::size_t most_columns = 16, most_levels = 50'000;
+    constexpr std::size_t most_levels = 50'000;
+    // In a long table, a lone "Max" is not worth a pass.
+    const Label least = survey.rows > 100'000 ? Label::total : Label::statistic;
     for (Index slot = 0; slot < features; ++slot) {
       const Tally& tally = survey.tallies[slot];
-      if (tally.numbers.count > 0 && slots_.size() <= most_columns) slots_.push_back(slot);
+      if (tally.numbers.count > 0 && std::ssize(slots_) <= most_columns) slots_.push_back(slot);
       if (tally.entries.size() > most_levels) continue;
       std::vector<Label> labels(tally.entries.size());
       for (std::size_t k = 0; k < labels.size(); ++k) {
         if (tally.entries[k].count > 0) labels[k] = label_of(lexicon.words(slot).entries[k].text);
+        is_worth_a_pass_ |= labels[k] >= least;
       }
       if (std::ranges::count(labels, Label::none) < std::ssize(labels))
         labels_.emplace_back(slot, std::move(labels));
@@ -153,7 +158,7 @@ class Finder {
   /// The labelled rows that sum up a run of those before them, if most labelled rows do. A run
   /// starts after an earlier such row.
   [[nodiscard]] Totals by_labels(bool backwards) const {
-    if (labels_.empty()) return {};
+    if (!is_worth_a_pass_) return {};
     Runs runs{nothing()};
     Totals found;
     std::vector<double> block;  // Labelled rows that follow each other go together.
@@ -190,11 +195,11 @@ class Finder {
 
   /// Without labels: rows that sum up the runs before them, from the first row to the last.
   [[nodiscard]] std::vector<double> by_sums(bool backwards) const {
-    constexpr double longest_run = 1000;
+    constexpr Index longest_run = 1000;
     Runs runs{nothing()};
     std::vector<double> places;
     bool ends_in_total = false;
-    Index pairs = 0;
+    Index pairs = 0, walked = 0;
     walk_(backwards, [&](const double* cells) {
       const Row row = row_of(cells, true);
       const double run = runs.all.counts[0] - runs.starts.back().counts[0];
@@ -208,7 +213,7 @@ class Finder {
       } else {
         runs.all.add(row);
       }
-      return ends_in_total || run < longest_run;
+      return ends_in_total || ++walked < longest_run * (1 + std::ssize(places));
     });
     // Pairs alone prove little, as in 1, 1, 2, 3, 5, 8.
     const bool is_whole = ends_in_total && places.size() >= 2 && pairs < std::ssize(places);
@@ -259,6 +264,7 @@ class Finder {
   const Lexicon& lexicon_;
   const RowWalk& walk_;
   std::vector<Index> slots_;
+  bool is_worth_a_pass_ = false;
   std::vector<std::pair<Index, std::vector<Label>>> labels_;  // By slot, and by entry.
 };
 
@@ -266,7 +272,7 @@ class Finder {
 
 Totals find_totals(const Survey& survey, const Lexicon& lexicon, Index features,
                    const RowWalk& walk) {
-  if (features == 0) return {};
+  if (features == 0 || survey.tallies[features].numbers.count == 0) return {};
   const Finder finder(survey, lexicon, features, walk);
   Totals found;
   for (const bool backwards : {true, false}) {

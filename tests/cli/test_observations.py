@@ -78,6 +78,13 @@ def test_rows_that_add_up_by_their_nature_stay(shell):
         assert shell.fit(save(shell, frame), *FIT)["rows"]["dropped"] == 0
 
 
+def test_a_name_that_sounds_like_a_statistic_stays_beside_an_equal_target(shell):
+    frame = draw().assign(state=np.resize(["ND", "SD", "OR"], 60))[:20]
+    frame.loc[2:, "state"] = "OR"
+    frame.loc[1, "y"] = frame.y[0]
+    assert shell.fit(save(shell, frame), *FIT)["rows"]["dropped"] == 0
+
+
 def test_a_total_that_does_not_add_up_is_named(shell):
     frame = regions()
     table = save(shell, pd.concat([frame, line(frame[:-5], "Total")]))
@@ -116,6 +123,8 @@ def test_codes_are_missing(shell, codes, span, column):
     written.loc[[2, 11, 12, 25], column] = np.resize(codes, 4)
     clean.loc[[2, 11, 12, 25], column] = np.nan
     assert_same_model(shell, clean, written)
+    scores = [shell.output("score", "written", file) for file in ("table.csv", "clean.csv")]
+    assert scores[0] == scores[1]
     assert f"--read {column}=number" in shell.output("fit", "table.csv", *FIT)
     kept = shell.fit("table.csv", *FIT, "--read", f"{column}=number")
     assert kept["rows"]["used"] == 30

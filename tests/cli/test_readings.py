@@ -71,7 +71,7 @@ def test_summaries_of_different_centuries_are_not_merged(shell):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["%Y年%m月%d日", "%Y_%m_%d", "%d %m %Y", "%Y.%m.%d. %Hh%M", "%d%b%Y:%H:%M:%S", "%B %dth, %Y"],
+    ["%Y年%m月%d日", "valid from %Y-%m-%d", "%Y_%m_%d", "%d %m %Y", "%Y.%m.%d. %Hh%M", "%d%b%Y:%H:%M:%S", "%B %dth, %Y"],
 )
 @pytest.mark.parametrize("rows", [ROWS, 15_000])
 def test_dates_in_other_patterns_are_dates(shell, pattern, rows):
@@ -187,6 +187,31 @@ def test_a_qualified_number_is_asked_about(shell, form, every):
     cells = [form.format(x) if k % every == 0 else x for k, x in enumerate(AMOUNTS)]
     assert "--na" not in shell.error("fit", save(shell, draw().assign(x=cells)), *FIT)
     assert_hint_mends(shell, draw(), draw().assign(x=cells))
+
+
+def test_a_stray_magnitude_or_day_is_read_as_its_hint_says(shell):
+    clean = draw().assign(x=[1_500_000, *range(20, 79)])
+    assert_hint_mends(shell, clean, clean.assign(x=["1.5 M", *clean.x[1:]]))
+    clean = draw().assign(x=range(2, 62))
+    assert_hint_mends(shell, clean, clean.assign(x=[f"{x} days" if x % 2 else x for x in clean.x]))
+
+
+@pytest.mark.parametrize(("form", "cell"), [("{}", "5m"), ("CHF {}", "$5"), ("{} kg", "5%")])
+def test_new_rows_in_another_unit_get_no_hint_that_would_misread_them(shell, form, cell):
+    shell.fit(save(shell, draw().assign(x=AMOUNTS.map(form.format))), *FIT, "-o", "m")
+    assert "--read" not in shell.error("predict", "m", shell.write(f"x,z\n{cell},0\n"))
+
+
+def test_bytes_are_no_billions(shell):
+    cells = [f"{k * 15}B" if k % 3 else f"{k}.5{'KM'[k % 2]}" for k in range(ROWS)]
+    assert "--read" not in shell.error("fit", save(shell, draw().assign(x=cells)), *FIT)
+
+
+def test_summaries_on_different_scales_are_not_merged(shell):
+    for name, form in (("a", "{} min"), ("b", "1h {}min")):
+        table = save(shell, draw().assign(x=[form.format(k) for k in range(ROWS)]))
+        shell.output("summarize", table, "--target", "y", "-o", name)
+    assert hinted(shell.error("merge", "a", "b", "-o", "both")) == ["--read", "x=duration"]
 
 
 def test_the_option_does_not_drop_units(shell):

@@ -251,6 +251,9 @@ def table(judge, rng):
     intercept = judge.oracle.fit_intercept
     settings = {"weights": "w", "alpha": pick(rng, [None, None, 0]), "fit_intercept": intercept}
     answer = call(ridgeback.fit, given, "y", features=list(cells), **settings)
+    if codes := [name for name in cells if f"{name} is missing" in answer.value.coefficients]:
+        settings["read"] = dict.fromkeys(codes, "number")  # The oracle takes every value as it is.
+        answer = call(ridgeback.fit, given, "y", features=list(cells), **settings)
     model, terms = answer.value, pd.get_dummies(cells, prefix_sep="=")
     X = terms[list(model.coefficients)].to_numpy(float)
     case = Case(X, given["y"].to_numpy(), weights=case.weights)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 
@@ -28,7 +29,7 @@ double least_in_control_groups(const fs::path& root, const std::string& controll
   return least;
 }
 
-int processor_quota(const fs::path& root) {
+int processor_quota(const fs::path& root, const char* asked) {
   const double cores = least_in_control_groups(root, "cpu", [](const fs::path& folder) {
     // Microseconds in each period. No quota is written as "max" in version 2, and -1 in version 1.
     double quota = 0, period = 0;
@@ -38,7 +39,8 @@ int processor_quota(const fs::path& root) {
     }
     return quota > 0 && period > 0 ? std::ceil(quota / period) : HUGE_VAL;
   });
-  return cores < std::numeric_limits<int>::max() ? static_cast<int>(cores) : 0;
+  const double most = std::max(cores, asked == nullptr ? 0 : std::strtod(asked, nullptr));
+  return most < std::numeric_limits<int>::max() ? static_cast<int>(most) : 0;
 }
 
 }  // namespace ridgeback::linalg

@@ -13,7 +13,8 @@ namespace ridgeback::linalg {
 double least_in_control_groups(const std::filesystem::path& root, const std::string& controller,
                                const std::function<double(const std::filesystem::path&)>& limit_in);
 
-/// How many cores' time the process may use, rounded up; 0 if there is no such quota.
-int processor_quota(const std::filesystem::path& root);
+/// How many cores' time the process may use, rounded up; 0 if there is no such quota. A higher
+/// count in `asked`, the text of OMP_NUM_THREADS if that is set, takes its place.
+int processor_quota(const std::filesystem::path& root, const char* asked = nullptr);
 
 }  // namespace ridgeback::linalg

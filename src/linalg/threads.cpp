@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -89,7 +90,7 @@ int thread_count(const Execution& execution) {
   reserve_blas_buffer();
   if (execution.threads > 0) return execution.threads;
   // BLAS counts the cores that the process may run on, but not the share of their time that it has.
-  static const int quota = processor_quota("/");
+  static const int quota = processor_quota("/", std::getenv("OMP_NUM_THREADS"));
   BlasGate& blas = gate();
   const std::lock_guard lock(blas.mutex);
   int limit = tighter(blas.users_limit(), OwnThreads::users_limit());

@@ -113,6 +113,8 @@ TEST_CASE("the processor's quota is the least among the control groups, in whole
   CHECK(linalg::processor_quota(root.path) == 8);
   root.write("sys/fs/cgroup/pods/7/cpu.max", "125000 50000\n");
   CHECK(linalg::processor_quota(root.path) == 3);
+  CHECK(linalg::processor_quota(root.path, "16") == 16);
+  CHECK(linalg::processor_quota(root.path, "") == 3);
   // In version 1, controllers share a line, and some names begin with another's.
   root.write("proc/self/cgroup", "6:cpuset:/other\n5:cpuacct,cpu:/docker/abc\n0::/\n");
   root.write("sys/fs/cgroup/cpu/other/cpu.cfs_quota_us", "300000\n");

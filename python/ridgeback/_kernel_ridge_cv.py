@@ -118,7 +118,7 @@ class KernelRidgeCV(KernelModel):
         selection = present(fit.selection)
         warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
         if not grid:
-            warn_of_search(selection, problem.data, "terms(X)" if self.n_components else "kernel")
+            warn_of_search(selection, problem, "terms(X)" if self.n_components else "kernel")
         if len(set(gammas)) > 1 and fit.gamma in (min(gammas), max(gammas)):
             warn(
                 f"The best gamma is {fit.gamma:g}, at an end of those given; widen `gammas`, or "

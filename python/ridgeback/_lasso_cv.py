@@ -114,7 +114,7 @@ class ElasticNetCV(NetModel):
         fit, grids = tuned.fit, np.array(tuned.alphas)
         selection = present(fit.selection)
         if searches := isinstance(self.alphas, Integral):
-            warn_of_search(selection, problem.data)
+            warn_of_search(selection, problem)
         several_grids = searches and len(grids) > 1
         return self._adopt_descent(
             fit,

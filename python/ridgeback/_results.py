@@ -4,11 +4,14 @@ import operator
 import os
 import sys
 import warnings
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from ridgeback import _core
+
+if TYPE_CHECKING:
+    from ridgeback._inputs import Problem
 
 Found = dict[str, Any]  # Fitted attributes.
 _Part = TypeVar("_Part")
@@ -105,9 +108,9 @@ def warn_of_shortfall(report: Report) -> None:
 
 
 def warn_of_outliers(
-    skipped: list[_core.Outlier], data: _core.Input | None, matrix: str = "X"
+    skipped: list[_core.Outlier], problem: "Problem", matrix: str = "X", looks: bool = True
 ) -> None:
-    """Names the cells whose rows a search `skipped`, and any outlying targets of the data.
+    """Names the cells whose rows a search `skipped`, and if it `looks`, any outlying targets.
 
     `matrix` is what to call the terms.
     """
@@ -115,10 +118,10 @@ def warn_of_outliers(
     def name(cell: _core.Outlier) -> str:
         if cell.term >= 0:
             return f"{matrix}[{cell.row}, {cell.term}] is {cell.value:g}"
-        column = f", {-1 - cell.term}" if cell.term < -1 else ""
+        column = f", {-1 - cell.term}" if problem.targets > 1 else ""
         return f"y[{cell.row}{column}] is {cell.value:g}"
 
-    cells = skipped + ([] if data is None else _core.outlying_targets(data))
+    cells = skipped + (_core.outlying_targets(problem.data) if looks else [])
     if not cells:
         return
     text = ", ".join(dict.fromkeys(map(name, cells))) + ", far from the rest of the column. "
@@ -133,7 +136,7 @@ def warn_of_outliers(
     warn(text + "Correct the value if it is a mistake", OutlierWarning)
 
 
-def warn_of_search(selection: _core.Selection, data: _core.Input, matrix: str = "X") -> None:
+def warn_of_search(selection: _core.Selection, problem: "Problem", matrix: str = "X") -> None:
     """The same for the engine's own search, whose losses show whether to look at the targets."""
-    looks = selection.has_dominant_losses or selection.outliers
-    warn_of_outliers(selection.outliers, data if looks else None, matrix)
+    looks = selection.has_dominant_losses or bool(selection.outliers)
+    warn_of_outliers(selection.outliers, problem, matrix, looks)

@@ -131,7 +131,7 @@ class TunedRidge(LinearEstimator):
         if score is None:
             outliers = [] if grid else path.dictating_rows(folds)
             if not grid:
-                warn_of_outliers(outliers, problem.data, self._terms_name)
+                warn_of_outliers(outliers, problem, self._terms_name)
             curve_at = partial(
                 _scoring.curve_of_scorer,
                 path,
@@ -233,7 +233,7 @@ class TunedRidge(LinearEstimator):
         selection = present(fit.selection)
         warn_of_edges(grid, selection.targets_at_lowest, selection.targets_at_highest, apart)
         if not grid:
-            warn_of_search(selection, problem.data, self._terms_name)
+            warn_of_search(selection, problem, self._terms_name)
         score = selection.scores if apart else selection.joint_score
         if self.criterion != "evidence" and self.cv is None and self.scoring is None:
             # scikit-learn divides a weighted error by the rows, not by the total weight.

@@ -230,6 +230,15 @@ def test_an_outlying_target_is_named(estimator):
         estimator.fit(X, y)
 
 
+@pytest.mark.parametrize(("targets", "name"), [(1, r"y\[7\]"), (2, r"y\[7, 0\]")])
+def test_an_outlying_target_has_a_column_only_among_several(targets, name):
+    X, y = problem(120, 6)
+    y = np.column_stack([y] * targets)
+    y[7, 0] = 1e8
+    with pytest.warns(ridgeback.OutlierWarning, match=name + r" is 1e\+08"):
+        ridgeback.RidgeCV().fit(X, y)
+
+
 def test_an_outlying_target_does_not_dictate_the_penalty():
     X, y = problem(120, 6)
     row = np.argmin(y)  # The other rows predict the opposite of this slip.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "data/same_terms.hpp"
 #include "formula/margin.hpp"
@@ -34,6 +35,34 @@ class TransformedTargets final : public data::SameTerms {
   Transform transform_;
 };
 
+double mean_undone(const Transform& transform, const Sample& rows, const VectorXd& sums,
+                   double shift = 0) {
+  return rows.mean(sums.unaryExpr([&](double sum) { return transform.invert(sum + shift); }));
+}
+
+/// The correction with which the `fitted` sums, once undone, average what the `observed` ones do.
+double correction_between(const Transform& transform, const Sample& rows, const VectorXd& fitted,
+                          const VectorXd& observed) {
+  const double wanted = mean_undone(transform, rows, observed);
+  if (const double rate = transform.rate(); rate != 0) {
+    const double offset = transform.offset();
+    return std::log((wanted - offset) / (mean_undone(transform, rows, fitted) - offset)) / rate;
+  }
+  if (transform.is_root()) {
+    // A mean square is never below the square of the mean.
+    const double lack = wanted - mean_undone(transform, rows, fitted);
+    return std::isfinite(transform.reach().first) ? std::max(lack, 0.0) : std::min(lack, 0.0);
+  }
+  // Bisection between the extreme residuals.
+  const bool rises = transform.invert(HUGE_VAL) > transform.invert(-HUGE_VAL);
+  double low = (observed - fitted).minCoeff(), high = (observed - fitted).maxCoeff();
+  for (int step = 0; step < std::numeric_limits<double>::digits; ++step) {
+    const double middle = std::midpoint(low, high);
+    ((mean_undone(transform, rows, fitted, middle) < wanted) == rises ? low : high) = middle;
+  }
+  return std::midpoint(low, high);
+}
+
 }  // namespace
 
 Response Response::learn(const Transform& transform, const Sample& rows, const VectorXd& sums,
@@ -42,26 +71,22 @@ Response Response::learn(const Transform& transform, const Sample& rows, const V
   Response response{transform};
   if (guard > 0) response.hold_near(least, most, guard);
   if (transform.is_linear()) return response;
-  // A row that is fitted far too high is not to pull all the others down.
-  const double floor = std::isfinite(transform.reach().first) ? transform.reach().first : least;
-  const double fitted = rows.mean(sums.unaryExpr(
-      [&](double sum) { return std::min(std::max(transform.invert(sum), floor), most); }));
-  // Nor is one far above its fit to lift them: undone, its residual could outweigh all of theirs.
-  const VectorXd observed = apply(transform, rows.targets);
-  const double reach = 4 * std::sqrt(rows.mean((observed - sums).cwiseAbs2()));
-  const double wanted =
-      rows.mean(observed.cwiseMin((sums.array() + reach).matrix()).unaryExpr([&](double value) {
-        return transform.invert(value);
-      }));
   if (least >= 0) response.lowest = std::max(response.lowest, 0.0);
-  if (const double rate = transform.rate(); rate != 0) {
-    const double offset = transform.offset();
-    response.correction = std::log((wanted - offset) / (fitted - offset)) / rate;
-  } else {
-    // A mean square is never below the square of the mean.
-    response.correction =
-        transform == Transform::sqrt ? std::max(wanted - fitted, 0.0) : wanted - fitted;
+  if (transform.has_pole()) return response;
+  // On a side where the target has no bound, one row could outweigh all the others once it is
+  // undone. So a fit counts as at most the last target, and a target as at most near its fit.
+  VectorXd fitted = sums, observed = apply(transform, rows.targets);
+  const double reach = 4 * std::sqrt(rows.mean((observed - sums).cwiseAbs2()));
+  const double first = observed.minCoeff(), last = observed.maxCoeff();
+  if (std::isinf(transform.invert(HUGE_VAL))) {
+    fitted = fitted.cwiseMin(last);
+    observed = observed.array().min(sums.array() + reach);
   }
+  if (std::isinf(transform.invert(-HUGE_VAL))) {
+    fitted = fitted.cwiseMax(first);
+    observed = observed.array().max(sums.array() - reach);
+  }
+  response.correction = correction_between(transform, rows, fitted, observed);
   if (!std::isfinite(response.correction)) response.correction = 0;
   return response;
 }
@@ -96,7 +121,8 @@ void Response::hold_near(double least, double most, double guard) {
 
 Response::Recipe Response::recipe() const {
   const double rate = transform.rate();
-  if (rate == 0) return {text_of(transform.inverse()), 1, correction};
+  if (transform.is_root()) return {text_of(transform.inverse(0)), 1, correction};
+  if (rate == 0) return {text_of(transform.inverse(correction))};
   const Expression sum{"sum"};
   const double base = std::round(std::exp(rate));
   const Expression undone =
@@ -109,8 +135,8 @@ Response::Recipe Response::recipe() const {
 }
 
 double Response::operator()(double sum) const {
-  const double value = transform.rate() != 0 ? transform.invert(sum + correction)
-                                             : transform.invert(sum) + correction;
+  const double value =
+      transform.is_root() ? transform.invert(sum) + correction : transform.invert(sum + correction);
   return std::clamp(value, lowest, highest);
 }
 
@@ -119,7 +145,7 @@ VectorXd Response::operator()(const VectorXd& sums) const {
 }
 
 double Response::sum_for(double prediction) const {
-  if (transform.rate() != 0) return transform.apply(prediction) - correction;
+  if (!transform.is_root()) return transform.apply(prediction) - correction;
   const auto [least, most] = transform.reach();
   return transform.apply(std::clamp(prediction - correction, least, most));
 }

@@ -10,8 +10,9 @@ namespace ridgeback::formula {
 /// From a model's sum of terms to a prediction in the target's own units.
 struct Response {
   Transform transform;
-  /// Undoing a transform gives about the median. This makes it the mean. It is added before a
-  /// logarithm is undone, and after any other transform is.
+  /// Undoing a transform gives about the median. This makes it the mean. It is added after a square
+  /// root is undone, and before any other transform is, which keeps to what that can give. A pole
+  /// leaves no mean to estimate, and so takes none.
   double correction = 0;
   double lowest = std::numeric_limits<double>::lowest();
   double highest = std::numeric_limits<double>::max();

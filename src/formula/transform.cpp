@@ -98,9 +98,10 @@ double slope_of(Operation operation, bool is_first, double c) {
   return operation == O::divide && is_first ? c : 0;
 }
 
-void rename(Expression& expression, const std::string& column) {
-  if (expression.is_column()) expression.name = column;
-  for (Expression& operand : expression.operands) rename(operand, column);
+/// Puts `value` in the column's place.
+void substitute(Expression& expression, const Expression& value) {
+  for (Expression& operand : expression.operands) substitute(operand, value);
+  if (expression.is_column()) expression = value;
 }
 
 bool has_text(const Expression& expression) {
@@ -130,10 +131,12 @@ Transform::Transform(const Expression& target) : forward_(target) {
     } else {
       ++bends_;
       rate_ = slope * log_base(step->operation);
+      has_root_ |= step->operation == O::sqrt ||
+                   (step->operation == O::power && is_first && constant == 0.5);
     }
     step = &operands[is_first ? 0 : 1];
   }
-  rename(forward_, "y");
+  substitute(forward_, {"y"});
   if (target.is_column()) return;
   const Operation outer = target.operation;
   const bool is_short =
@@ -153,13 +156,25 @@ Transform Transform::named(const std::string& name) {
 
 Expression Transform::of(const std::string& column) const {
   Expression target = forward_;
-  rename(target, column);
+  substitute(target, {column});
   return target;
 }
 
 double Transform::apply(double target) const { return evaluate_at(forward_, target); }
 double Transform::invert(double sum) const { return evaluate_at(inverse_, sum); }
 double Transform::offset() const { return invert(rate_ > 0 ? -infinity : infinity); }
+
+Expression Transform::inverse(double shift) const {
+  Expression shifted = inverse_;
+  if (shift != 0)
+    substitute(shifted, call(shift > 0 ? O::add : O::subtract, {{"sum"}, number(std::abs(shift))}));
+  return shifted;
+}
+
+bool Transform::has_pole() const {
+  const auto is_pole = [&](double end) { return std::isinf(end) && std::isfinite(apply(end)); };
+  return is_pole(invert(-infinity)) || is_pole(invert(infinity));
+}
 
 std::pair<double, double> Transform::reach() const {
   const double one = invert(-infinity), other = invert(infinity);

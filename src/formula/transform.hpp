@@ -28,8 +28,8 @@ class Transform {
   [[nodiscard]] double apply(double target) const;
   /// A sum that no target gives counts as the nearest that one does, and may give an infinity.
   [[nodiscard]] double invert(double sum) const;
-  /// What invert() computes from `sum`.
-  [[nodiscard]] const Expression& inverse() const { return inverse_; }
+  /// What invert() computes from `sum`, once `shift` is added to that.
+  [[nodiscard]] Expression inverse(double shift) const;
   /// The ends of what invert() gives.
   [[nodiscard]] std::pair<double, double> reach() const;
   /// Why a target in that column cannot be transformed and come back, with a hint; if it cannot.
@@ -40,12 +40,17 @@ class Transform {
   /// 0.
   [[nodiscard]] double rate() const { return bends_ == 1 ? rate_ : 0; }
   [[nodiscard]] double offset() const;
+  /// Whether its only bend is a square root.
+  [[nodiscard]] bool is_root() const { return bends_ == 1 && has_root_; }
+  /// Whether a finite sum gives an infinite target, as 0 does after 1 / y.
+  [[nodiscard]] bool has_pole() const;
 
  private:
   std::string name_ = "none";
   Expression forward_{"y"}, inverse_{"sum"};
   int bends_ = 0;  // The steps that are not linear.
   double rate_ = 0;
+  bool has_root_ = false;
 };
 
 }  // namespace ridgeback::formula

@@ -195,7 +195,8 @@ class LinearEstimator(BaseEstimator):
         attributes = _model_attributes(model, flat=len(alphas) == 1, apart=len(set(alphas)) > 1)
         attributes["_degree"] = model.degree
         attributes["_response"] = _core.response_of(model)
-        if model.feature_names:
+        # The one column of `y ~ 1` stands in for no feature, and has no name to show.
+        if model.feature_names and (not _core.formula_of(model) or _core.term_names(model)):
             attributes["feature_names_in_"] = np.array(model.feature_names, dtype=object)
         if model.target_names:
             attributes["target_names_"] = np.array(model.target_names, dtype=object)

@@ -30,7 +30,6 @@ struct Sign {
 std::optional<Sign> sign_at(std::string_view text) {
   constexpr auto others = std::to_array<Sign>({{"**", O::power, Precedence::power},
                                                {"//", O::quotient, Precedence::product},
-                                               {"%in%", O::equal, Precedence::special},
                                                {"%", O::remainder, Precedence::product}});
   std::optional<Sign> longest;
   const auto offer = [&](const Sign& sign) {
@@ -95,6 +94,18 @@ Expression step(Operation operation, std::vector<Expression> operands, std::size
 
 }  // namespace
 
+Expression Arithmetic::expression() {
+  const Signs outer = std::exchange(signs_, {});
+  Expression whole = operators_from(Precedence::either);
+  // Python joins before it compares. Two comparisons then make a chain, which it refuses.
+  if (signs_.joint && signs_.comparisons == 1 && !signs_.are_only_rs) {
+    throw Fault(*signs_.joint, "R compares before it joins conditions, and statsmodels after",
+                "put the comparison in brackets, as in (x > 1) & t");
+  }
+  signs_ = outer;
+  return whole;
+}
+
 Expression Arithmetic::operators_from(Precedence loosest) {
   if (++depth_ > deepest_text) refuse_size(scanner_.place());
   Expression left = operand();
@@ -105,8 +116,11 @@ Expression Arithmetic::operators_from(Precedence loosest) {
     if (std::exchange(has_compared, sign->precedence == Precedence::comparison) && has_compared)
       scanner_.fail("comparisons cannot be chained", "join them, as in (1 < x) & (x < 3)");
     scanner_.take(sign->text);
-    if (sign->text == "%in%") {
-      left = membership(left, place);
+    if (has_compared) ++signs_.comparisons;
+    if (sign->precedence <= Precedence::both) signs_.joint = place;
+    if (sign->operation == O::member) {
+      signs_.are_only_rs = true;
+      left = membership(std::move(left), place);
       continue;
     }
     // A power groups to the right, and its exponent may have a sign.
@@ -120,22 +134,27 @@ Expression Arithmetic::operators_from(Precedence loosest) {
   return left;
 }
 
-/// g %in% c('a', 'b') is g == 'a' | g == 'b'.
-Expression Arithmetic::membership(const Expression& left, std::size_t place) {
+Expression Arithmetic::membership(Expression left, std::size_t place) {
   const std::string hint = "list the values, as in I(g %in% c('a', 'b'))";
   if (!scanner_.take_word("c", "(")) scanner_.fail("expected c(", hint);
-  Expression any = step(O::equal, {left, expression()}, place);
-  while (scanner_.take(","))
-    any = step(O::either, {std::move(any), step(O::equal, {left, expression()}, place)}, place);
+  std::vector<Expression> operands{std::move(left)};
+  do {
+    const Expression& item = operands.emplace_back(expression());
+    if (!columns_in(item).empty())
+      throw Fault(item.place, "the list of %in% cannot use a column", hint);
+  } while (scanner_.take(","));
   scanner_.expect(")", hint);
-  return any;
+  return step(O::member, std::move(operands), place);
 }
 
 Expression Arithmetic::operand() {
   const std::size_t place = scanner_.place();
   if (scanner_.take("+")) return operators_from(Precedence::sign);
   if (scanner_.take("-")) return step(O::minus, {operators_from(Precedence::sign)}, place);
-  if (scanner_.take("!")) return step(O::negation, {operators_from(Precedence::negation)}, place);
+  if (scanner_.take("!")) {
+    signs_.are_only_rs = true;
+    return step(O::negation, {operators_from(Precedence::negation)}, place);
+  }
   if (scanner_.take("(")) {
     Expression inner = expression();
     expect_bracket(scanner_, "close the bracket");
@@ -187,6 +206,7 @@ Expression Arithmetic::variable() {
 Expression Arithmetic::function(const std::string& name, std::size_t place) {
   const std::optional<Operation> operation = function_named(name);
   if (!operation) refuse_function(name, place);
+  signs_.are_only_rs |= name == "is.na";
   const int count = definition_of(*operation).operands;
   const std::string hint =
       join(name, "() takes ", report::counted(count, "argument"), count > 1 ? ", in order" : "",

@@ -17,19 +17,27 @@ class Arithmetic {
   explicit Arithmetic(Scanner& scanner, FindColumn find = {})
       : scanner_(scanner), find_(std::move(find)) {}
 
-  Expression expression() { return operators_from(Precedence::either); }
+  Expression expression();
   /// A column or a call. That is what a term may be, as there the signs combine terms.
   Expression variable();
 
  private:
   Expression operators_from(Precedence loosest);
   Expression operand();
-  Expression membership(const Expression& left, std::size_t place);
+  Expression membership(Expression left, std::size_t place);
   Expression function(const std::string& name, std::size_t place);
   [[nodiscard]] Expression column(const std::string& name, std::size_t place) const;
 
+  /// The signs that stand within one pair of brackets.
+  struct Signs {
+    int comparisons = 0;
+    std::optional<std::size_t> joint;  ///< The place of an & or |.
+    bool are_only_rs = false;          ///< Python lacks one of them.
+  };
+
   Scanner& scanner_;
   FindColumn find_;
+  Signs signs_;
   int depth_ = 0;
 };
 

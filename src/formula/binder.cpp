@@ -38,6 +38,32 @@ double days_of(const Expression& date) {
   throw Fault(date.place, join(quote(date.name), " is no date"), "write it as '2024-01-31'");
 }
 
+bool is_boolean(const table::Column& column) {
+  using Levels = std::vector<std::string>;
+  return column.levels == Levels{"false", "true"} || column.levels == Levels{"false", "true", ""};
+}
+
+/// Throws Fault where R and statsmodels give the step different meanings.
+void require_one_meaning(const Expression& step) {
+  const auto number = std::ranges::find_if_not(step.operands, &Expression::is_condition);
+  const bool are_conditions = number == step.operands.end(),
+             is_sum = step.operation == Operation::add;
+  if ((is_sum || step.operation == Operation::multiply) && are_conditions) {
+    throw Fault(step.place,
+                join("of two conditions, R takes the ", is_sum ? "sum" : "product",
+                     " as a number, and statsmodels as a condition"),
+                join("write ", is_sum ? "|" : "&",
+                     " for the condition, or put one of them in as.numeric() for the number"));
+  }
+  if ((step.operation == Operation::both || step.operation == Operation::either) &&
+      !are_conditions) {
+    throw Fault(number->place,
+                join(text_of(*number), " is a number, which R joins as a condition, and ",
+                     "statsmodels bit by bit"),
+                "compare it, as in (x != 0)");
+  }
+}
+
 }  // namespace
 
 std::optional<double> value_named(const Expression& level) {
@@ -79,8 +105,11 @@ void Binder::place_columns(Expression& expression) const {
   if (!has(expression))
     throw Fault(expression.place, join("there is no column ", quote(expression.name)), "name one");
   expression.column = position(expression);
-  if (schema_.columns[expression.column].levels == std::vector<std::string>{"false", "true"})
-    expression.reading = Reading::truth;
+  if (!is_category(expression)) return;
+  const table::Column& column = schema_.columns[expression.column];
+  const bool has_gaps = !column.levels.empty() && column.levels.back().empty();
+  expression.number = has_gaps ? double(column.levels.size() - 1) : -1;
+  if (is_boolean(column) && !has_gaps) expression.reading = Reading::truth;
 }
 
 /// Whether it is one of a category with a level, or of a date with a text.
@@ -101,36 +130,37 @@ bool Binder::bind_comparison(Expression& column, Expression& value, Operation op
   return true;
 }
 
+void Binder::bind_number(Expression& operand, const Expression& step) const {
+  if (operand.operation == Operation::text) {
+    throw Fault(operand.place, "text can only be compared with a category or a date",
+                "write a number without quotes, and a column's name in `backticks`");
+  }
+  if (!is_category(operand)) return bind_operands(operand);
+  const table::Column& column = schema_.columns[operand.column];
+  if (!is_boolean(column) && step.operation != Operation::is_missing) {
+    throw Fault(operand.place,
+                join(quote(operand.name), " is a category, and ", text_of(step), " needs a number"),
+                join("write the column's name alone, or pick a level, as in I(", text_of(operand),
+                     " == ", in_quotes(column.levels[0], '\''), ")"));
+  }
+  operand.reading = is_boolean(column) ? Reading::truth : Reading::presence;
+}
+
 void Binder::bind_operands(Expression& step) const {
   std::vector<Expression>& operands = step.operands;
+  if (step.operation == Operation::member) {
+    if (!is_category(operands[0])) bind_number(operands[0], step);
+    for (Expression& item : std::span(operands).subspan(1)) {
+      if (!bind_comparison(operands[0], item, Operation::equal)) bind_number(item, step);
+    }
+    return;
+  }
   if (definition_of(step.operation).precedence == Precedence::comparison &&
       (bind_comparison(operands[0], operands[1], step.operation) ||
        bind_comparison(operands[1], operands[0], step.operation)))
     return;
-  for (Expression& operand : operands) {
-    if (is_category(operand) && operand.reading != Reading::truth) {
-      const std::string name = text_of(operand);
-      throw Fault(
-          operand.place,
-          join(quote(operand.name), " is a category, and ", text_of(step), " needs a number"),
-          join("write the column's name alone, or pick a level, as in I(", name,
-               " == ", in_quotes(schema_.columns[operand.column].levels[0], '\''), ")"));
-    }
-    if (operand.operation == Operation::text) {
-      throw Fault(operand.place, "text can only be compared with a category or a date",
-                  "write a number without quotes, and a column's name in `backticks`");
-    }
-    bind_operands(operand);
-  }
-  const bool is_sum = step.operation == Operation::add;
-  if ((is_sum || step.operation == Operation::multiply) &&
-      std::ranges::all_of(operands, &Expression::is_condition)) {
-    throw Fault(step.place,
-                join("of two conditions, R takes the ", is_sum ? "sum" : "product",
-                     " as a number, and statsmodels as a condition"),
-                join("write ", is_sum ? "|" : "&",
-                     " for the condition, or put one of them in as.numeric() for the number"));
-  }
+  for (Expression& operand : operands) bind_number(operand, step);
+  require_one_meaning(step);
 }
 
 Expression Binder::bind(Expression variable) const {
@@ -140,6 +170,10 @@ Expression Binder::bind(Expression variable) const {
   }
   place_columns(variable);
   bind_operands(variable);
+  // I(log(a)) is log(a), also to the guard.
+  while (variable.operation == Operation::as_is && !variable.operands[0].is_column() &&
+         definition_of(variable.operands[0].operation).precedence == Precedence::atom)
+    variable = Expression(variable.operands[0]);
   return variable;
 }
 

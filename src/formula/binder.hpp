@@ -32,6 +32,7 @@ class Binder {
  private:
   void place_columns(Expression& expression) const;
   void bind_operands(Expression& step) const;
+  void bind_number(Expression& operand, const Expression& step) const;
   bool bind_comparison(Expression& column, Expression& value, Operation operation) const;
 
   const table::Schema& schema_;

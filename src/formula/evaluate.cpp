@@ -1,5 +1,6 @@
 #include "formula/evaluate.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "report/text.hpp"
@@ -8,6 +9,13 @@ namespace ridgeback::formula {
 namespace {
 
 using report::general, report::join;
+using Reading = Expression::Reading;
+
+/// 1 if the list of a %in% has the value. As in R, a gap gives 0.
+double is_listed(double value, const Expression& membership) {
+  return std::any_of(membership.operands.begin() + 1, membership.operands.end(),
+                     [&](const Expression& item) { return evaluate_at(item, 0) == value; });
+}
 
 /// The innermost step that is undefined, and makes the expression so.
 const Expression& culprit_of(const Expression& expression, const MatrixView& cells, Index row) {
@@ -46,13 +54,16 @@ double evaluate(const Expression& expression, const MatrixView& cells, Index row
   const std::vector<Expression>& operands = expression.operands;
   if (operation == Operation::column) {
     const double cell = cell_at(cells, row, expression.column);
+    if (expression.reading == Reading::number) return cell;
+    if (expression.reading != Reading::level && cell == expression.number) return std::nan("");
     // A level that training did not see differs from all that it did.
-    return expression.reading == Expression::Reading::level && std::isnan(cell) ? -1 : cell;
+    return expression.reading != Reading::truth && std::isnan(cell) ? -1 : cell;
   }
   if (operands.empty()) return expression.number;
   const double a = evaluate(operands[0], cells, row);
   if (operation == Operation::choice)
     return std::isfinite(a) ? evaluate(operands[a != 0 ? 1 : 2], cells, row) : a;
+  if (operation == Operation::member) return a == undefined ? a : is_listed(a, expression);
   const double b = operands.size() > 1 ? evaluate(operands[1], cells, row) : 0;
   // As in R, one side may settle a condition whatever the other is.
   const auto is_true = [](double value) { return std::isfinite(value) && value != 0; };
@@ -70,6 +81,7 @@ double evaluate_at(const Expression& expression, double value) {
   const double a = evaluate_at(operands[0], value);
   if (expression.operation == Operation::choice)
     return evaluate_at(operands[a != 0 ? 1 : 2], value);
+  if (expression.operation == Operation::member) return is_listed(a, expression);
   return definition_of(expression.operation)
       .compute(a, operands.size() > 1 ? evaluate_at(operands[1], value) : 0);
 }

@@ -43,6 +43,7 @@ constexpr auto table = std::to_array<Definition>({
     {O::divide,     "/",          P::product,    2, OF(a / b)},
     {O::remainder,  "%%",         P::special,    2, floored_remainder},
     {O::quotient,   "%/%",        P::special,    2, OF(std::round((a - floored_remainder(a, b)) / b))},
+    {O::member,     "%in%",       P::special,    2, nullptr},
     {O::minus,      "-",          P::sign,       1, OF(-a)},
     {O::power,      "^",          P::power,      2, OF(b == 2 ? a * a : std::pow(a, b))},
     {O::as_is,      "I",          P::atom,       1, OF(a)},
@@ -98,7 +99,15 @@ std::string name_text(const std::string& name) {
 std::string operand_text(const Expression& operand, Precedence needed) {
   const bool is_negative = operand.operation == O::number && std::signbit(operand.number);
   const Precedence own = is_negative ? P::sign : definition_of(operand.operation).precedence;
-  return own < needed ? join("(", text_of(operand), ")") : text_of(operand);
+  const bool is_joined = own == P::comparison && needed < P::comparison;
+  return own < needed || is_joined ? join("(", text_of(operand), ")") : text_of(operand);
+}
+
+std::string list_text(std::span<const Expression> items) {
+  std::string list;
+  for (const Expression& item : items)
+    report::append(list, list.empty() ? "" : ", ", text_of(item));
+  return join("(", list, ")");
 }
 
 void add_columns(const Expression& expression, std::vector<const Expression*>& columns) {
@@ -117,7 +126,7 @@ const Definition& definition_of(Operation operation) {
 bool Expression::is_condition() const {
   if (operation == O::as_is) return operands[0].is_condition();
   if (operation == O::choice) return operands[1].is_condition() && operands[2].is_condition();
-  return reading == Reading::truth || operation == O::is_missing ||
+  return reading == Reading::truth || operation == O::is_missing || operation == O::member ||
          definition_of(operation).precedence <= P::comparison;
 }
 
@@ -143,12 +152,10 @@ std::string text_of(const Expression& expression) {
   const std::vector<Expression>& operands = expression.operands;
   const std::string_view name = definition_of(operation).name;
   const Precedence own = definition_of(operation).precedence;
-  if (own == P::atom) {
-    std::string list;
-    for (const Expression& operand : operands)
-      report::append(list, list.empty() ? "" : ", ", text_of(operand));
-    return join(name, "(", list, ")");
-  }
+  if (own == P::atom) return join(name, list_text(operands));
+  if (operation == O::member)
+    return join(operand_text(operands[0], own), " %in% c",
+                list_text(std::span(operands).subspan(1)));
   if (operands.size() == 1) return join(name, operand_text(operands[0], P::sign));
   if (own == P::power)
     return join(operand_text(operands[0], P::atom), name, operand_text(operands[1], P::sign));

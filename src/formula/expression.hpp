@@ -17,7 +17,7 @@ enum class Operation : std::uint8_t {
   column, number, text, constant,
   // Operators.
   either, both, negation, less, at_most, greater, at_least, equal, unequal,
-  add, subtract, multiply, divide, remainder, quotient, minus, power,
+  add, subtract, multiply, divide, remainder, quotient, member, minus, power,
   // Functions.
   as_is, as_number, is_missing, choice, maximum, minimum,
   log, log1p, log2, log10, exp, expm1, sqrt, logit, logistic,
@@ -43,19 +43,25 @@ struct Definition {
 [[nodiscard]] const Definition& definition_of(Operation operation);
 
 struct Expression {
-  /// How a column's cells count.
-  enum class Reading : std::uint8_t { number, truth, level };
+  /// How a column's cells count. As a truth or a presence, a category's missing level is a gap.
+  enum class Reading : std::uint8_t { number, truth, level, presence };
 
   std::string name;  ///< Of a column or a constant, or a text itself.
   Operation operation = Operation::column;
-  std::vector<Expression> operands;
-  double number = 0;      ///< Of a number or a constant. A Binder gives a text its cell's.
+  std::vector<Expression> operands;  ///< Of %in%, the value and then each in the list.
+  /// Of a number or a constant. A Binder gives a text its cell's, and a category that of its gaps.
+  double number = 0;
   std::size_t place = 0;  ///< In the formula's text.
   /// A Binder sets these two for a column.
   std::ptrdiff_t column = 0;
   Reading reading = Reading::number;
 
   [[nodiscard]] bool is_column() const { return operation == Operation::column; }
+  /// Of a bound column: whether a level that training lacked has an exact value here. It looks like
+  /// a gap, unless the gaps have a level of their own.
+  [[nodiscard]] bool takes_new_levels() const {
+    return reading == Reading::level || (reading == Reading::presence && number >= 0);
+  }
   /// Whether it is true or false, and so has two levels as a term.
   [[nodiscard]] bool is_condition() const;
 };
@@ -66,7 +72,7 @@ struct Expression {
 /// Each mention of a column, from left to right.
 [[nodiscard]] std::vector<const Expression*> columns_in(const Expression& expression);
 
-/// As the parser reads it, with only the brackets and backticks that it needs.
+/// As the parser reads it, with only the brackets and backticks that it or Python needs.
 [[nodiscard]] std::string text_of(const Expression& expression);
 
 }  // namespace ridgeback::formula

@@ -13,6 +13,13 @@ bool Term::is_smooth() const {
   return std::ranges::count(factors, Factor::Kind::smooth, &Factor::kind) > 0;
 }
 
+const Expression* Term::indicated() const {
+  const Expression& variable = factors[0].variables[0];
+  const bool is_indicator = factors.size() == 1 && factors[0].kind == Factor::Kind::plain &&
+                            variable.operation == Operation::is_missing;
+  return is_indicator && variable.operands[0].is_column() ? variable.operands.data() : nullptr;
+}
+
 double Formula::guard() const {
   return written_guard.value_or(std::ranges::any_of(terms, &Term::is_smooth) ? usual_guard : 0);
 }

@@ -38,10 +38,10 @@ struct Term {
   std::vector<Factor> factors;
   /// It came from `.`. Those that did, and have equally many factors, share a penalty.
   bool is_from_dot = false;
-  /// If it has an s(), the product of its other factors comes with it, unless a minus took that.
-  bool has_heights = true;
 
   [[nodiscard]] bool is_smooth() const;
+  /// The column a, if it is the condition is.na(a) alone; else null.
+  [[nodiscard]] const Expression* indicated() const;
 };
 
 /// How far a guard lets a prediction leave the training targets' range, in widths of that range.
@@ -53,10 +53,10 @@ struct Formula {
   Transform transform;
   bool has_intercept = true;
   bool has_dot = false;
-  std::vector<Term> terms;        ///< Distinct, in rising order of their number of factors.
-  std::vector<Expression> named;  ///< The right side's columns, also after a minus.
-  std::vector<Expression> without_indicators;  ///< Those in a `- is.na()`.
-  std::optional<double> written_guard;         ///< 0 for `- guard()`.
+  std::vector<Term> terms;              ///< Distinct, in rising order of their number of factors.
+  std::vector<Expression> named;        ///< The right side's columns, also after a minus.
+  std::vector<Term> removed;            ///< By a minus, which also keeps them from being implied.
+  std::optional<double> written_guard;  ///< 0 for `- guard()`.
 
   /// As written; else the usual one if there is an s(), and 0 for none.
   [[nodiscard]] double guard() const;

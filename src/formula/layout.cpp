@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <set>
 
 #include "formula/bands.hpp"
+#include "formula/gaps.hpp"
 #include "report/text.hpp"
 
 namespace ridgeback::formula {
@@ -63,12 +65,7 @@ class References {
   std::set<std::set<std::string>> spanned_;
 };
 
-/// The columns whose gaps leave the variable without a value.
-void add_needed_columns(const Expression& variable, std::set<Index>& columns) {
-  if (variable.is_column()) columns.insert(variable.column);
-  if (variable.operation == Operation::is_missing) return;
-  for (const Expression& operand : variable.operands) add_needed_columns(operand, columns);
-}
+std::size_t place_of(const Term& term) { return term.factors.back().variables[0].place; }
 
 /// A term to lay out, and the written one that it is or belongs to.
 struct Entry {
@@ -85,14 +82,17 @@ class Builder {
     std::vector<Entry> entries;
     for (const Term& term : formula_.terms) {
       check(term);
-      written_.insert(Shape(term, maker_).key());
+      written_.insert(identity_of(term));
       entries.push_back({term, &term});
+    }
+    for (const Term& term : formula_.removed) {
+      if (is_in_table(term)) removed_[identity_of(term)] = place_of(term);
     }
     // A curve averages 0, so s(x):g needs g for the levels' heights.
     for (const Term& term : formula_.terms) {
-      if (!term.is_smooth() || !term.has_heights) continue;
+      if (!term.is_smooth()) continue;
       const Term heights{Shape(term, maker_).others};
-      if (!heights.factors.empty() && written_.insert(Shape(heights, maker_).key()).second)
+      if (!heights.factors.empty() && take_implied(heights, term))
         entries.push_back({heights, &term});
     }
     std::ranges::stable_sort(entries, {}, [](const Entry& e) { return e.term.factors.size(); });
@@ -105,9 +105,36 @@ class Builder {
   }
 
  private:
+  /// A column that only follows a minus may not have been read.
+  [[nodiscard]] bool is_in_table(const Term& term) const {
+    return std::ranges::all_of(term.factors, [&](const Factor& factor) {
+      return std::ranges::all_of(factor.variables, [&](const Expression& variable) {
+        return !variable.is_column() || maker_.binder().has(variable);
+      });
+    });
+  }
+
+  /// The same for terms that differ only in how they code their levels, such as g and C(g).
+  [[nodiscard]] std::string identity_of(Term term) const {
+    for (Factor& factor : term.factors) {
+      factor.reference.reset();
+      if (factor.kind == Factor::Kind::levels && maker_.binder().is_category(factor.variables[0]))
+        factor.kind = Factor::Kind::plain;
+    }
+    return Shape(term, maker_).key();
+  }
+
+  /// Whether to add a term that `owner` implies: not if it is there, or a later minus takes it.
+  bool take_implied(const Term& term, const Term& owner) {
+    const std::string identity = identity_of(term);
+    const auto removal = removed_.find(identity);
+    return (removal == removed_.end() || removal->second < place_of(owner)) &&
+           written_.insert(identity).second;
+  }
+
   void check(const Term& term) const {
     using enum Factor::Kind;
-    const std::size_t place = term.factors.back().variables[0].place;
+    const std::size_t place = place_of(term);
     if (term.factors.size() > most_factors)
       formula_.fail(place, join("a product has more than ", most_factors, " factors"),
                     "multiply fewer");
@@ -116,6 +143,7 @@ class Builder {
                     "add pairs, as in s(a, b) + s(a, c)");
     for (const Factor& factor : term.factors) {
       const bool takes_levels = factor.kind == plain || factor.kind == levels ||
+                                factor.kind == is_missing ||
                                 (factor.kind == smooth && factor.period == 0);
       for (const Expression& variable : factor.variables) {
         if (!maker_.binder().is_category(variable) || takes_levels) continue;
@@ -243,32 +271,17 @@ class Builder {
       for (const Expression& variable : term.factors[k].variables) {
         Term curve = term;
         curve.factors[k].variables = {variable};
-        if (written_.insert(Shape(curve, maker_).key()).second) add_bands(term, curve, count);
+        if (take_implied(curve, term)) add_bands(term, curve, count);
       }
     }
     add_bands(term, term, count);
   }
 
   void add_missing_indicators() {
-    std::set<Index> used;
-    for (const Part& part : parts_) {
-      for (const auto& margin : part.block->margins()) add_needed_columns(margin->input, used);
-    }
-    const Binder& binder = maker_.binder();
-    for (const Expression& variable : formula_.without_indicators) {
-      if (!binder.has(variable)) continue;
-      if (const table::Column& column = maker_.schema().columns[binder.position(variable)];
-          column.is_category() && column.missing > 0) {
-        formula_.fail(variable.place, "a category's missing values are one of its levels",
-                      "take this out, and fill those cells or drop their rows");
-      }
-      used.erase(binder.position(variable));
-    }
-    for (const Index j : used) {
-      const table::Column& column = maker_.schema().columns[j];
-      const Term term{{{Factor::Kind::is_missing, {{column.name}}}}, formula_.has_dot};
-      if (!column.is_category() && column.missing > 0 && !written_.contains(text_of(term)))
-        add_factors({term, &term}, term.factors, {false});
+    for (const Index j : columns_to_indicate(formula_, parts_, maker_)) {
+      const Expression column{maker_.schema().columns[j].name};
+      const Term term{{{Factor::Kind::is_missing, {column}}}, formula_.has_dot};
+      add_factors({term, &term}, term.factors, {false});
     }
   }
 
@@ -276,7 +289,8 @@ class Builder {
   MarginMaker& maker_;
   const Coding& coding_;
   References references_;
-  std::set<std::string> written_;
+  std::set<std::string> written_;               // Their identities.
+  std::map<std::string, std::size_t> removed_;  // With their last places.
   std::vector<Part> parts_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/outline.hpp"
 #include "formula/grid.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
@@ -37,15 +38,62 @@ Index code_named(const Margin& margin, const Expression& level) {
 
 /// x and p if a plain factor is I(x^p) with a small whole p, and else itself and 1. The guard then
 /// holds x, so that x + I(x^2) stays on its parabola.
-std::pair<const Expression*, int> base_and_power(const Factor& factor) {
+std::pair<const Expression*, int> base_and_power(const Factor& factor, const Binder& binder) {
   const Expression& whole = factor.variables[0];
   if (factor.kind != Factor::Kind::plain || whole.operation != Operation::as_is ||
       whole.operands[0].operation != Operation::power)
     return {&whole, 1};
   const std::vector<Expression>& operands = whole.operands[0].operands;
   const double power = operands[1].operation == Operation::number ? operands[1].number : 0;
-  if (power < 1 || power > highest_degree || power != std::floor(power)) return {&whole, 1};
+  if (power < 1 || power > highest_degree || power != std::floor(power) ||
+      binder.is_category(operands[0]))
+    return {&whole, 1};
   return {operands.data(), static_cast<int>(power)};
+}
+
+MarginMaker::Tally tally_of(const std::vector<double>& sorted) {
+  MarginMaker::Tally tally;
+  for (const double value : sorted) {
+    if (tally.values.empty() || value != tally.values.back()) {
+      tally.values.push_back(value);
+      tally.counts.push_back(0);
+    }
+    ++tally.counts.back();
+  }
+  return tally;
+}
+
+/// The values among which knots are chosen. Those that seldom repeat would give away their rows, so
+/// the column's outline takes their place.
+MarginMaker::Tally knot_candidates(const MarginMaker::Tally& all, double rows) {
+  if (double(all.values.size() * data::rows_a_point) <= rows) return all;
+  std::vector<double> sorted;
+  for (std::size_t k = 0; k < all.values.size(); ++k)
+    sorted.insert(sorted.end(), static_cast<std::size_t>(all.counts[k]), all.values[k]);
+  return tally_of(data::outline_of(sorted));
+}
+
+/// Sets the knots and their places, and returns the widest gap between a knot's rank and its size.
+double place_knots(Margin& margin, const MarginMaker::Tally& candidates) {
+  const auto& [values, counts] = candidates;
+  const double least = values.front(), most = values.back();
+  const double total = std::reduce(counts.begin(), counts.end());
+  const double span = total - (counts.front() + counts.back()) / 2;
+  constexpr double gap = 1.0 / 24;  // Between knots, in ranks.
+  double rank = 0, last_knot = 0, widest_gap = 0;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    if (k > 0) rank += (counts[k - 1] + counts[k]) / 2 / span;
+    const double size = (values[k] / 2 - least / 2) / (most / 2 - least / 2);
+    const double step = std::clamp(std::min(rank, 1 - rank), gap / 4, gap);  // Closer in the tails.
+    if (k > 0 && k + 1 < values.size() && rank - last_knot < step && counts[k + 1] < gap * total)
+      continue;
+    last_knot = rank;
+    widest_gap = std::max(widest_gap, std::abs(rank - size));
+    margin.knots.push_back(values[k]);
+    margin.places.push_back(std::min((rank + size) / 2, 1.0));
+  }
+  margin.knots = rounded_points(margin.knots);
+  return widest_gap;
 }
 
 }  // namespace
@@ -85,14 +133,7 @@ const MarginMaker::Tally& MarginMaker::tally(const Expression& variable) {
     if (const double value = evaluate(input, cells, i); !std::isnan(value)) values.push_back(value);
   }
   std::ranges::sort(values);
-  for (const double value : values) {
-    if (tally.values.empty() || value != tally.values.back()) {
-      tally.values.push_back(value);
-      tally.counts.push_back(0);
-    }
-    ++tally.counts.back();
-  }
-  return tally;
+  return tally = tally_of(values);
 }
 
 Margin MarginMaker::levels(const Factor& factor) const {
@@ -127,8 +168,13 @@ Margin MarginMaker::levels(const Factor& factor) const {
   return margin;
 }
 
+Margin MarginMaker::indicator(const Expression& column) const {
+  if (!binder_.is_category(column)) return {Kind::is_missing, binder_.bind(column)};
+  return {.input = binder_.bind(call(Operation::is_missing, {column})), .means{0}};
+}
+
 Margin MarginMaker::polynomial(const Factor& factor) const {
-  const auto [base, power] = base_and_power(factor);
+  const auto [base, power] = base_and_power(factor, binder_);
   Margin margin{.kind = factor.kind == Factor::Kind::poly ? Kind::orthogonal : Kind::powers,
                 .input = binder_.bind(*base),
                 .width = factor.kind == Factor::Kind::plain ? 1 : factor.degree,
@@ -196,11 +242,11 @@ Margin MarginMaker::polynomial(const Factor& factor) const {
 }
 
 MarginMaker::Shared MarginMaker::of(const Factor& factor) {
-  Shared& margin = made_[text_of(factor)];
+  // The indicator is.na(a) reads as the condition does, which has two levels.
+  const bool is_indicator = factor.kind == Factor::Kind::is_missing;
+  Shared& margin = made_[join(is_indicator ? "indicator " : "", text_of(factor))];
   if (margin) return margin;
-  const Expression& variable = factor.variables[0];
-  return margin = std::make_shared<Margin>(factor.kind == Factor::Kind::is_missing
-                                               ? Margin{Kind::is_missing, binder_.bind(variable)}
+  return margin = std::make_shared<Margin>(is_indicator         ? indicator(factor.variables[0])
                                            : has_levels(factor) ? levels(factor)
                                                                 : polynomial(factor));
 }
@@ -215,21 +261,7 @@ Margin MarginMaker::warp(const Expression& variable, double period) {
   const double least = values.front(), most = values.back();
   hold_near(margin, least, most, settings_.guard);
   const double rows = std::reduce(counts.begin(), counts.end());
-  const double span = rows - (counts.front() + counts.back()) / 2;
-  constexpr double gap = 1.0 / 24;  // Between knots, in ranks.
-  double rank = 0, last_knot = 0, widest_gap = 0;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    if (k > 0) rank += (counts[k - 1] + counts[k]) / 2 / span;
-    const double size = (values[k] / 2 - least / 2) / (most / 2 - least / 2);
-    const double step = std::clamp(std::min(rank, 1 - rank), gap / 4, gap);  // Closer in the tails.
-    if (k > 0 && k + 1 < values.size() && rank - last_knot < step && counts[k + 1] < gap * rows)
-      continue;
-    last_knot = rank;
-    widest_gap = std::max(widest_gap, std::abs(rank - size));
-    margin.knots.push_back(values[k]);
-    margin.places.push_back(std::min((rank + size) / 2, 1.0));
-  }
-  margin.knots = rounded_points(margin.knots);
+  const double widest_gap = place_knots(margin, knot_candidates(tally(variable), rows));
   // Evenly spread values are left as they are, or the ranks' noise would show in the curve.
   if (widest_gap < 0.04 + 1 / std::sqrt(rows)) {
     margin.knots = {least, most};

@@ -43,6 +43,7 @@ class MarginMaker {
   template <class Visit>
   void for_each_value(const Expression& input, Visit visit) const;
   [[nodiscard]] Margin levels(const Factor& factor) const;
+  [[nodiscard]] Margin indicator(const Expression& column) const;
   [[nodiscard]] Margin polynomial(const Factor& factor) const;
   [[nodiscard]] Margin warp(const Expression& variable, double period);
 

@@ -1,6 +1,7 @@
 // Recursive descent. From loosest to tightest, the operators are + and -, * and /, :, and ^.
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -43,14 +44,7 @@ class TermSet {
   void remove(const TermSet& other) {
     positions_.clear();
     for (Term& term : std::exchange(terms_, {})) {
-      if (other.positions_.contains(key_of(term))) continue;
-      if (term.is_smooth()) {
-        Term heights = term;
-        std::erase_if(heights.factors,
-                      [](const Factor& f) { return f.kind == Factor::Kind::smooth; });
-        term.has_heights &= !other.positions_.contains(key_of(heights));
-      }
-      add(std::move(term));
+      if (!other.positions_.contains(key_of(term))) add(std::move(term));
     }
   }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
@@ -68,15 +62,6 @@ class TermSet {
   std::unordered_map<std::string, std::size_t> positions_;
 };
 
-/// The column a of a term that is is.na(a) alone; else null.
-const Expression* indicated_by(const Term& term) {
-  const Expression& variable = term.factors[0].variables[0];
-  const bool is_indicator = term.factors.size() == 1 &&
-                            term.factors[0].kind == Factor::Kind::plain &&
-                            variable.operation == Operation::is_missing;
-  return is_indicator && variable.operands[0].is_column() ? variable.operands.data() : nullptr;
-}
-
 /// is.na(a) is a condition with two levels. Beside an intercept and in no product, it is just the
 /// indicator that a column with gaps gets anyway.
 void simplify_indicators(Formula& formula) {
@@ -87,7 +72,7 @@ void simplify_indicators(Formula& formula) {
     }
   }
   for (Term& term : formula.terms) {
-    const Expression* column = indicated_by(term);
+    const Expression* column = term.indicated();
     if (column != nullptr && formula.has_intercept && !multiplied.contains(text_of(term)))
       term.factors[0] = {Factor::Kind::is_missing, {*column}};
   }
@@ -96,6 +81,35 @@ void simplify_indicators(Formula& formula) {
 [[noreturn]] void refuse_minus(std::size_t place) {
   throw Fault(place, "this minus has nothing before it to take terms from",
               "write a - b to leave b out, or I(-b) for its negative");
+}
+
+/// A factor times itself is that factor.
+Term product_of(Term left, const Term& right) {
+  const auto text = [](const Factor& factor) { return text_of(factor); };
+  for (const Factor& factor : right.factors) {
+    if (std::ranges::count(left.factors, text(factor), text) == 0) left.factors.push_back(factor);
+  }
+  left.is_from_dot |= right.is_from_dot;
+  return left;
+}
+
+/// The factor that is all of the set, and was written by name; else null.
+const Factor* only_factor(const TermSet& set) {
+  if (set.terms().size() != 1) return nullptr;
+  const Term& term = set.terms()[0];
+  return term.factors.size() == 1 && !term.is_from_dot ? term.factors.data() : nullptr;
+}
+
+/// Of the operands on each side of a product's sign. One who writes x:x or x*x means a square.
+void refuse_square(const TermSet& left, const TermSet& right) {
+  const Factor *first = only_factor(left), *second = only_factor(right);
+  if (first == nullptr || second == nullptr || text_of(*first) != text_of(*second)) return;
+  const std::string text = text_of(*first);
+  throw Fault(second->variables[0].place, join("as a term, ", text, " times itself is just ", text),
+              join(first->kind == Factor::Kind::plain
+                       ? join("for a number's square, write I(", text, "^2); otherwise ")
+                       : "",
+                   "name it once"));
 }
 
 class Parser {
@@ -151,7 +165,6 @@ class Parser {
       set.is_digit = true;
     } else if (scanner_.take_word(".")) {
       formula_.has_dot = true;
-      dots_.insert(place);
       for (const std::string& name : others_)
         set.add({{{Factor::Kind::plain, {{.name = name, .place = place}}}}, true});
     } else {
@@ -164,32 +177,8 @@ class Parser {
     return set;
   }
 
-  /// A factor times itself is that factor. That suits (a + b)^2 and `.`, but one who writes x:x
-  /// means a square.
-  [[nodiscard]] Term product_of(Term left, const Term& right, bool may_repeat) const {
-    for (const Factor& factor : right.factors) {
-      const std::string text = text_of(factor);
-      const auto same =
-          std::ranges::find(left.factors, text, [](const Factor& other) { return text_of(other); });
-      const std::size_t place = factor.variables[0].place;
-      if (same == left.factors.end()) {
-        left.factors.push_back(factor);
-      } else if (!may_repeat && !dots_.contains(place) &&
-                 !dots_.contains(same->variables[0].place)) {
-        throw Fault(place, join("as a term, ", text, " times itself is just ", text),
-                    join(factor.kind == Factor::Kind::plain
-                             ? join("for a number's square, write I(", text, "^2); otherwise ")
-                             : "",
-                         "name it on one side only, or write (a + b)^2 for all pairs"));
-      }
-    }
-    left.is_from_dot |= right.is_from_dot;
-    return left;
-  }
-
   /// `place` is the operator's.
-  TermSet products(const TermSet& left, const TermSet& right, std::size_t place,
-                   bool may_repeat = false) {
+  TermSet products(const TermSet& left, const TermSet& right, std::size_t place) {
     for (const TermSet* side : {&left, &right}) {
       if (side->intercept == Intercept::added || side->is_digit) {
         throw Fault(place, "the intercept cannot be part of a product",
@@ -205,7 +194,7 @@ class Parser {
     }
     TermSet set;
     for (const Term& a : left.terms()) {
-      for (const Term& b : right.terms()) set.add(product_of(a, b, may_repeat));
+      for (const Term& b : right.terms()) set.add(product_of(a, b));
     }
     return set;
   }
@@ -221,31 +210,34 @@ class Parser {
     TermSet set;
     set.add(base);
     for (int order = scanner_.whole_number(highest_degree); order > 1; --order)
-      set.add(products(set, base, place, true));
+      set.add(products(set, base, place));
     return set;
   }
 
   TermSet interaction() {
-    TermSet set = raised();
+    TermSet set = raised(), last = set;
     for (std::size_t place = scanner_.place(); scanner_.take(":"); place = scanner_.place()) {
       if (scanner_.peek() == ':')
         throw Fault(place, "a package's name is unsupported", "write the function's name alone");
-      set = products(set, raised(), place);
+      const TermSet right = raised();
+      refuse_square(std::exchange(last, right), right);
+      set = products(set, right, place);
     }
     return set;
   }
 
   TermSet crossing() {
-    TermSet set = interaction();
+    TermSet set = interaction(), last = set;
     while (true) {
       const std::size_t place = scanner_.place();
       const bool nests = scanner_.take("/");
       if (!nests && !scanner_.take("*")) return set;
       const TermSet right = interaction();
+      refuse_square(std::exchange(last, right), right);
       TermSet left = set;
       if (nests && !set.terms().empty()) {  // (a + b)/c is a + b + a:b:c.
         Term whole;
-        for (const Term& term : set.terms()) whole = product_of(std::move(whole), term, true);
+        for (const Term& term : set.terms()) whole = product_of(std::move(whole), term);
         left.remove(set);
         left.add(std::move(whole));
       } else if (!nests) {
@@ -256,15 +248,12 @@ class Parser {
     }
   }
 
-  /// What follows a minus, with the indicators that it takes out noted.
+  /// What follows a minus, which is noted as removed.
   TermSet subtracted() {
     is_subtracted_ = !is_subtracted_;
     TermSet set = crossing();
     is_subtracted_ = !is_subtracted_;
-    for (const Term& term : set.terms()) {
-      if (const Expression* column = indicated_by(term); column != nullptr && !is_subtracted_)
-        formula_.without_indicators.push_back(*column);
-    }
+    if (!is_subtracted_) std::ranges::copy(set.terms(), std::back_inserter(formula_.removed));
     return set;
   }
 
@@ -304,7 +293,6 @@ class Parser {
   Scanner scanner_;
   Arithmetic arithmetic_;
   const std::vector<std::string>& others_;
-  std::set<std::size_t> dots_;  // Their places.
   std::size_t last_digit_ = 0, products_ = 0;
   int depth_ = 0;
   bool is_subtracted_ = false;

@@ -94,7 +94,7 @@ void require_values(const table::Table& table, const std::vector<Expression>& va
 }  // namespace
 
 std::vector<std::string> FormulaJob::names() const {
-  if (options_.text.empty()) return {};
+  if (formula_.text.empty()) return {};
   const std::set<std::string> names = names_in(formula_);
   return {names.begin(), names.end()};
 }

@@ -38,6 +38,38 @@ bool sets_penalty(const Options& options) {
          tuning.score != Score::squared_error || options.execution.device != Device::cpu;
 }
 
+/// Only the table can say whether a word such as pi is a constant or a column. If the text has one
+/// and parses in neither way, the result is empty and the fault is left until the table is open.
+formula::Formula parse_without_table(const std::string& text) {
+  for (const bool are_columns : {false, true}) {
+    bool has_constant = false;
+    try {
+      return formula::parse(text, {}, [&](const std::string& word) {
+        has_constant |= formula::constant_named(word).has_value();
+        return are_columns ? std::optional(word) : std::nullopt;
+      });
+    } catch (const InvalidInput&) {
+      if (!has_constant) throw;
+    }
+  }
+  return {};
+}
+
+/// Throws InvalidInput if the fit has carried training rows past the transform's pole.
+void require_predictions(const formula::Formula& formula, const VectorXd& sums) {
+  const Transform& transform = formula.transform;
+  if (formula.guard() > 0 || !transform.has_pole()) return;
+  const Index lost = std::ranges::count_if(
+      sums, [&](double sum) { return !std::isfinite(transform.invert(sum)); });
+  if (lost == 0) return;
+  formula.fail(formula.target.place,
+               join("in ", report::counted(lost, "row"), ", the fit gives ",
+                    text_of(transform.of(formula.target.name)),
+                    " a value that no target has, so it cannot be undone"),
+               "try a logarithm, cap the predictions with + guard(), or compute the left side as a "
+               "column of the table and predict that");
+}
+
 }  // namespace
 
 FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
@@ -46,7 +78,7 @@ FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
     throw InvalidInput(table::option(cells, "auto"), " finds a formula, and ",
                        table::option(cells, "formula"), " gives one\nhint: drop one of them");
   }
-  if (!options_.text.empty()) formula_ = formula::parse(options_.text);
+  if (!options_.text.empty()) formula_ = parse_without_table(options_.text);
 }
 
 formula::Verdict FormulaJob::search(const TableJob& job, const Folds& folds) const {
@@ -184,12 +216,11 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
                          .was_found = verdict_.has_value(),
                          .has_own_penalties = has_own_penalties_};
   const bool is_transformed = job.transform != Transform::none;
-  record.response = formula::Response::learn(
-      job.transform, sample_,
-      is_transformed
-          ? VectorXd(model.intercepts[0] + sum_terms(*terms_, coefficients, sample_.cells).array())
-          : VectorXd(),
-      formula_.guard());
+  VectorXd sums;
+  if (is_transformed)
+    sums = model.intercepts[0] + sum_terms(*terms_, coefficients, sample_.cells).array();
+  require_predictions(formula_, sums);
+  record.response = formula::Response::learn(job.transform, sample_, sums, formula_.guard());
   if (const table::Column& target = job.table->targets()[0]; formula_.guard() > 0)
     record.response.hold_near(target.lowest, target.highest, formula_.guard());
   add_effects(record, *terms_, coefficients, posterior ? &*posterior : nullptr, job.table->schema(),

@@ -63,13 +63,19 @@ std::unordered_map<Index, table::Usage> usages_of(const Model& model, const tabl
       usages[j].is_idle =
           model.coefficients.middle_rows(term * model.degree, model.degree).to_eigen().isZero(0);
   }
+  std::unordered_map<Index, bool> only_compared;
   for_each_margin(model, [&](const formula::Margin& margin) {
     const formula::Expression& input = margin.input;
     if (margin.has_codes() && !schema.columns[input.column].is_category())
       usages[input.column].codes = margin.knots;
     if (input.operation == formula::Operation::log && input.operands[0].is_column())
       usages[input.operands[0].column].above = 0;
+    for (const formula::Expression* column : columns_in(input))
+      only_compared.try_emplace(column->column, true).first->second &= column->takes_new_levels();
   });
+  for (const auto& [j, is_compared] : only_compared) {
+    if (is_compared) usages[j].is_idle = true;
+  }
   return usages;
 }
 

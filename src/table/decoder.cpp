@@ -119,7 +119,9 @@ struct Decoder::State {
     if (!reading.currency.empty() && !meaning.currency.empty() &&
         meaning.currency != reading.currency)
       refuse_unit(reading.currency);
-    if (reading.unit != "" && (meaning.has(Trait::has_unit) || (!meaning.currency.empty() && reading.currency.empty() && !text.ends_with(reading.unit.value_or("")))))
+    if (reading.unit != "" &&
+        (meaning.has(Trait::has_unit) || (!meaning.currency.empty() && reading.currency.empty() &&
+                                          !text.ends_with(reading.unit.value_or("")))))
       refuse_unit(reading.unit.value_or(""));
     const std::optional<Custom> custom = custom_for(meaning, column);
     if (custom) meaning.follow(*custom);
@@ -313,7 +315,7 @@ Surprises Decoder::decode(const Batch& batch, Index features, Batch& decoded) co
         state_->refuse(batch.place(i), j, "the value is missing",
                        "fill it in, or give " + option(state_->options, "missing", "fill"));
       } else if (column.is_category()) {
-        if (std::isnan(cell)) note(found.unseen, unseen, j);
+        if (std::isnan(cell) && !usages[j].is_idle) note(found.unseen, unseen, j);
       } else if (is_missing) {
         if (column.missing == 0) note(found.missing, missing, j);
       } else if (const auto codes = usages[j].codes;

@@ -27,7 +27,8 @@ struct Surprises {
 struct Usage {
   std::span<const double> codes;  ///< Rising; none unless the numbers are used as such.
   double above = -std::numeric_limits<double>::infinity();  ///< Others are far outside.
-  bool is_idle = false;  ///< The model does not use it, as it is a dead entry of a vector.
+  /// A new value needs no note, as in a vector's dead entry or a category that is only compared.
+  bool is_idle = false;
 };
 
 /// The columns that several uses want of one source, each once.

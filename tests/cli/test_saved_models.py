@@ -65,6 +65,23 @@ def test_the_grid_of_a_curve_does_not_tell_single_rows(shell, rows):
     assert_allclose(*grids, rtol=1e-12)
 
 
+@pytest.mark.parametrize("rows", [40, 600])
+def test_the_knots_of_a_curve_do_not_tell_single_rows(shell, rows):
+    """Each pair of neighbours within a run of five moves to its mean, which keeps the run's."""
+    x = np.sort(np.random.default_rng(0).lognormal(5, 1.5, rows + 1)).round(1)
+    moved = x.copy()
+    for first in range(3, rows - 5, 5):
+        moved[first : first + 2] = x[first : first + 2].mean()
+    knots = []
+    for each in (x, moved):
+        file = shell.write(pd.DataFrame({"x": each, "y": np.log(x)}).to_csv(index=False))
+        shell.fit(file, "--formula", "y ~ s(x)", "-o", "m")
+        margins = json.loads(shell.output("show", "m", "--json"))["basis"]["formula"]["margins"]
+        knots.append(np.concatenate([margin["knots"] for margin in margins]))
+    assert len(np.unique(knots[0])) > 5
+    assert_allclose(*knots)
+
+
 @pytest.mark.parametrize("flags", [[], ["--components", 10]])
 def test_show_does_not_print_the_rows_of_a_kernel(shell, flags):
     file, _ = places(shell, 30)

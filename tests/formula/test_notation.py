@@ -69,6 +69,16 @@ def test_the_dot_is_its_columns_written_out(draw, dotted, written):
     )
 
 
+@pytest.mark.parametrize(
+    "side", ["(x + z)*(x + g)", "x/(x + z)", "x*(z + x)", "(g + x):(g + h)", "x:z:x", "x*z*x:z"]
+)
+def test_a_factor_counts_once_in_a_product(draw, side):
+    table = draw()
+    model = ridgeback.fit(table, formula=f"y ~ {side}", alpha=0)
+    expected = smf.ols(f"y ~ {side}", table).fit().params.drop("Intercept")
+    assert model.coefficients == pytest.approx(dict(expected))
+
+
 @pytest.mark.parametrize(("side", "written"), [(".^2 - h", "x*z"), (".^2 + h", "x*z + h")])
 def test_the_dot_is_only_the_features_that_are_listed(draw, side, written):
     table = draw()
@@ -112,8 +122,7 @@ def test_the_intercept_is_that_of_r_and_statsmodels_or_the_text_is_refused(draw,
         ("x + x:x", "I(x^2)"),
         ("x*x", "I(x^2)"),
         ("x/x", "I(x^2)"),
-        ("x:z:x", "I(x^2)"),
-        ("x*(z + x)", "I(x^2)"),
+        ("z:x:x", "I(x^2)"),
         ("log(x):np.log(x)", "I(log(x)^2)"),
         ("`lot area`*Q('lot area')", "I(`lot area`^2)"),
         ("z + -x", "I(-b)"),
@@ -188,6 +197,25 @@ def test_heights_belong_to_their_curves_unless_written_or_taken_out(draw):
     assert "g[a]" in implied.coefficients and "g[a]" not in without.coefficients
 
 
+@pytest.mark.parametrize(
+    ("side", "spelled_out"),
+    [
+        ("g + s(x):C(g)", "g + s(x):g"),
+        ("C(g, Treatment('b')) + s(x):g", "g + s(x):g"),
+        ("s(x):C(g) - g", "s(x):g - g"),
+        ("s(x, g) - g", "s(x) + s(x):g - g"),
+        ("z - g + s(x):g", "z + s(x):g"),
+        ("s(x, z) - s(x)", "s(z) + s(x):s(z)"),
+    ],
+)
+def test_an_implied_term_comes_once_and_a_minus_takes_it(draw, side, spelled_out):
+    table = draw()
+    table["y"] += 5 * (table.g == "a")
+    ours, theirs = (ridgeback.fit(table, formula=f"y ~ {s}", alpha=1) for s in (side, spelled_out))
+    assert len(ours.coef_) == len(theirs.coef_)
+    np.testing.assert_allclose(ours.predict(table), theirs.predict(table))
+
+
 def test_a_curve_times_a_number_has_that_numbers_slope(draw):
     table = draw()
     table["y"] = table.z * (10 + np.sin(table.x)) + np.random.default_rng(1).normal(0, 0.1, 300)
@@ -199,4 +227,5 @@ def test_the_mean_alone_has_no_term_and_reads_no_other_column(draw):
     for given in (table, table[["y"]]):
         model = ridgeback.fit(given, formula="y ~ 1", missing="drop")
         assert (model.coefficients, model.columns) == ({}, [])
+        assert not hasattr(model, "feature_names_in_")
         np.testing.assert_allclose(model.predict(pd.DataFrame({"other": [1, 2]})), table.y.mean())

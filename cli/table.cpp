@@ -27,6 +27,7 @@ void TableArguments::declare(Command& command, bool fits) {
                       : std::vector<std::string>{"fill", "error"},
                  "For a row that lacks a feature. Default: fill a number with its column's mean, "
                  "and take a missing category as a level.");
+  if (fits) command.flag("--keep-totals", keep_totals, "Fit the rows that sum up others too.");
   command.choice("--date-order", date_order, {"dmy", "mdy"},
                  "Of dates such as 01/02/2024, if no cell settles it.");
   command.option("--delimiter", "CHAR", delimiter,
@@ -52,6 +53,7 @@ TableOptions TableArguments::completed(TableOptions columns) const {
   columns.ignored = ignored;
   columns.cells = cells();
   columns.memory = bytes_allowed();
+  columns.keep_totals = keep_totals;
   return columns;
 }
 

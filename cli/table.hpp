@@ -23,6 +23,7 @@ struct TableArguments {
   std::string format, encoding, sheet, delimiter, decimal;
   bool header = false;
   bool no_header = false;
+  bool keep_totals = false;
   std::optional<char> usual_mark;  ///< No flag: see io::OpenOptions.
   int skipped_lines = -1;
   int last_line = 0;

@@ -50,6 +50,7 @@ void bind_table(nb::module_& module) {
       .def_rw("categorical", &TableOptions::categorical)
       .def_rw("weights", &TableOptions::weights)
       .def_rw("cells", &TableOptions::cells)
+      .def_rw("keep_totals", &TableOptions::keep_totals)
       .def_rw("memory", &TableOptions::memory);
 
   nb::class_<FormulaOptions>(module, "FormulaOptions")

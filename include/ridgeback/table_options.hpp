@@ -38,6 +38,7 @@ struct TableOptions {
   CellOptions cells;
   /// The bytes to stay under; 0 is three quarters of what the machine or container allows.
   std::ptrdiff_t memory = 0;
+  bool keep_totals = false;  ///< Fit the rows that sum up others too.
 };
 
 }  // namespace ridgeback

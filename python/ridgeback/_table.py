@@ -282,6 +282,7 @@ def fit(
     missing: Literal["fill", "drop", "error"] = "fill",
     date_order: Literal["dmy", "mdy"] | None = None,
     read: Mapping[str, str] | None = None,
+    keep_totals: bool = False,
     alpha: ArrayLike | None = None,
     lambda_: ArrayLike | None = None,
     fit_intercept: bool = True,
@@ -320,6 +321,8 @@ def fit(
     read
         How to read some columns, as in {"price": "number", "sold": "%d/%m/%y", "region": "text"}.
         It is saved with the model.
+    keep_totals
+        Fit the rows that sum up others too.
     alpha, lambda_
         A penalty, in either unit, or a grid to choose from. 0 is least squares.
     fit_intercept, standardize
@@ -349,6 +352,7 @@ def fit(
         raise TypeError(f"weights is a {type(weights).__name__}; give the name of a column")
     columns.weights = "" if weights is None else str(weights)
     columns.cells = _cells(na, missing, date_order, read, may_drop=True)
+    columns.keep_totals = bool(keep_totals)
     columns.memory = int(memory or 0)
     found = _core.fit_table(
         _stream(table), columns, fit_intercept, standardize, penalties, alpha is not None, terms

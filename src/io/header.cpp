@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <set>
 #include <tuple>
 
 #include "io/interruptions.hpp"
@@ -191,10 +192,14 @@ class HeaderFinder {
 
   /// How many of the user's names it has. A small whole number may be a position, and is no proof.
   [[nodiscard]] Index matches(const TextRow& row) const {
-    return std::ranges::count_if(row.cells, [&](const std::string& cell) {
+    // Each name counts once, as a row of data may hold one in several cells.
+    std::set<std::string_view> found;
+    for (const std::string& cell : row.cells) {
+      if (!expected_.contains(cell)) continue;
       const std::optional<Index> number = whole_number(cell);
-      return expected_.contains(cell) && (!number || *number > std::max<Index>(outline_.size, 99));
-    });
+      if (!number || *number > std::max<Index>(outline_.size, 99)) found.insert(cell);
+    }
+    return std::ssize(found);
   }
 
   [[nodiscard]] bool is_padded_title(const TextRow& row) const {

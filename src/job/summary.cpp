@@ -68,7 +68,11 @@ std::string row_facts(const Outcome& outcome) {
   add(account.incomplete_rows, "with a missing value");
   add(account.totals, "of totals");
   add(outcome.rows_read - account.dropped() - outcome.fit.rows, "of weight 0");
-  return fact("Rows", text);
+  if (account.first_total.empty()) return fact("Rows", text);
+  return fact("Rows", text) +
+         fact("Totals", join(account.totals > 1 ? "from " : "in ", account.first_total,
+                             account.totals > 1 ? " on" : "", "; to fit such rows, give ",
+                             account.names_flags ? "--keep-totals" : "keep_totals=True"));
 }
 
 /// What became of the columns that were not plain numbers.

@@ -18,6 +18,7 @@ struct Account {
   Index rows_without_target = 0;
   Index incomplete_rows = 0;  ///< Dropped for a missing feature.
   Index totals = 0;           ///< Rows dropped for summing up others.
+  std::string first_total;    ///< Where that row is, if it is known.
   std::vector<LeftOut> left_out;
   std::vector<std::string> notes;  ///< On how the file was read.
   bool names_flags = true;         ///< See CellOptions.

@@ -42,6 +42,7 @@ std::string advice_on_cell(std::string_view text, const std::string& column, Col
   const std::optional<Numeral> numeral = Numeral::of(text);
   if (!numeral || numeral->value().kind == Meaning::Kind::word)
     return "correct the cell, or give " + if_missing;
+  if (numeral->may_have_sign()) return "write a negative number with a minus";
   const auto [unit, power] = numeral->unit(numeral->has_magnitude());
   // Once a column's unit is settled, as in a model, the option does not change it.
   if (reading.is_number() || (reading.unit && !unit.empty()))

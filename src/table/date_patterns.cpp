@@ -36,6 +36,9 @@ struct Fields {
         return year && text.has_short_year == (field == 'y');
       case 'm':
         return set(month, number(2, 1, 12));
+      case 'q':
+        month = 3 * text.digits(1).value - 2;
+        return month > 0 && month <= 10;
       case 'b':
       case 'B':
         return (month = text.name(months)) != 0;
@@ -76,13 +79,20 @@ struct Fields {
   }
 };
 
+/// Two numbers are a period only if a letter says so, as in 2024m1 and 1Q24.
+bool names_period(std::string_view pattern) {
+  const auto has = [&](std::string_view part) { return pattern.find(part) != pattern.npos; };
+  if (has("%q")) return has("Q") || has("q%q") || has("%qq");
+  return has("%Y") && (has("%b") || has("m%m") || has("M%m"));
+}
+
 }  // namespace
 
 bool is_date_pattern(std::string_view pattern) {
   bool has_year = false;
   for (std::size_t at = 0; (at = pattern.find('%', at)) != pattern.npos; at += 2) {
     const std::string_view field = pattern.substr(at + 1, 1);
-    if (field.find_first_of("YymbBaAdjHIpMSfzs%") != 0) return false;
+    if (field.find_first_of("YymqbBaAdjHIpMSfzs%") != 0) return false;
     has_year |= field.find_first_of("Yys") == 0;
   }
   return has_year;
@@ -108,8 +118,9 @@ DateReadings read_date(std::string_view whole, std::string_view pattern) {
 std::vector<std::string> patterns_of(std::string_view whole) {
   const bool has_half_day = whole.find("AM") != whole.npos || whole.find("PM") != whole.npos;
   std::vector<std::string> patterns;
-  for (const std::string_view order : {"ymd", "dmy", "mdy"}) {
-    const std::string fields = std::string(order) + (has_half_day ? "IMSf" : "HMSf");
+  for (const std::string_view order : {"ymd", "dmy", "mdy", "ym", "my", "yq", "qy"}) {
+    std::string fields(order);
+    if (order.size() == 3) fields += has_half_day ? "IMSf" : "HMSf";
     std::string pattern;
     std::size_t next = 0;
     for (Scanner text{whole}; !text.rest.empty();) {
@@ -123,7 +134,7 @@ std::vector<std::string> patterns_of(std::string_view whole) {
         pattern += {'%', fields[next] == 'y' && digits == 4 ? 'Y' : fields[next]};
         text.rest.remove_prefix(digits);
         ++next;
-      } else if (starts_word && next < 3 && fields[next] == 'm' && text.name(months) != 0) {
+      } else if (starts_word && next < order.size() && fields[next] == 'm' && text.name(months) != 0) {
         pattern += "%b";
         ++next;
       } else if (starts_word && text.name(weekdays) != 0) {
@@ -135,7 +146,8 @@ std::vector<std::string> patterns_of(std::string_view whole) {
         text.rest.remove_prefix(1);
       }
     }
-    if (next >= 3 && read_date(whole, pattern).day_first) patterns.push_back(pattern);
+    if (next >= order.size() && (order.size() == 3 || names_period(pattern)) &&
+        read_date(whole, pattern).day_first) patterns.push_back(pattern);
   }
   return patterns;
 }

@@ -108,7 +108,7 @@ struct Scanner {
   /// The milliseconds from midnight in UTC, if the rest is empty or a time with any zone.
   std::optional<std::int64_t> time_and_zone(bool is_compact) {
     if (rest.empty()) return 0;
-    if (one_of("T ,_") == 0) return {};
+    if (one_of("T ,_:") == 0) return {};
     skip(" ");
     std::optional<double> time = seconds(is_compact);
     if (!time) return {};

@@ -134,7 +134,8 @@ std::optional<int> first_year_of(const std::bitset<100>& years) {
   const bool is_usual = to_usual <= widest;
   if (widest < 10 || (!is_usual && widest < 2 * second)) return {};
   const int first = (last + widest) % 100;
-  return (is_usual && first < 69 ? 2000 : 1900) + first - (widest - 1) / 2;
+  // Years from 35 on are far more often past than to come.
+  return (is_usual && first < 35 ? 2000 : 1900) + first - (widest - 1) / 2;
 }
 
 std::string time_text(std::int64_t milliseconds, int more_nanoseconds) {

@@ -25,7 +25,7 @@ struct Content {
   /// A guess looks at this many different words. Any later one that does not suit it is a stray.
   static constexpr std::size_t most_words = 20'000;
 
-  Content(const Words& all, const Tally& tally) : bare(tally.numbers) {
+  Content(const Words& all, const Tally& tally) : bare(tally.numbers), dates(tally.dates.count) {
     // Zero is the same in any unit.
     const bool are_zeros = bare.lowest == 0 && bare.highest == 0;
     bare.count = are_zeros ? 0 : std::max<Index>(bare.count - all.measures, 0);
@@ -37,6 +37,7 @@ struct Content {
         bare.lowest = std::min(bare.lowest, meaning.cell);
         bare.highest = std::max(bare.highest, meaning.cell);
       }
+      if (meaning.kind == Meaning::Kind::date) dates += seen.count;
       if (meaning.kind != Meaning::Kind::word || seen.count == 0) continue;
       words.push_back({all.entries[k].text, &seen});
       cells += seen.count;
@@ -55,6 +56,7 @@ struct Content {
   std::vector<Word> words;  // In the order of the rows.
   Index cells = 0;          // That hold those.
   Spread bare;
+  Index dates;  // That are read without a pattern.
 };
 
 /// A measurement has many values, and a code has not. This is of `distinct` texts in so many cells.
@@ -109,6 +111,7 @@ struct Measures {
     }
     if (unit.empty()) return true;
     with_unit += word.seen->count;
+    has_signs |= numeral.may_have_sign();
     are_spaced &= numeral.is_spaced;
     are_flagged &= numeral.is_flagged();
     const auto is_same = [&](const Group& known) { return is_same_unit(known.unit, unit); };
@@ -137,6 +140,7 @@ struct Measures {
     const double span = values.highest - values.lowest;
     const bool has_many = is_rich || span > 20 || has_fractions || bare_values;
     const bool has_one_unit = groups.size() == 1 && with_unit == count && bare == 0;
+    if (has_signs && !has_one_unit && has_many) return mixed;
     if (!has_one_unit && are_flagged && has_many) return marked;
     // "10 mg", "50 mg" and "placebo" are levels.
     if (other_words > 0 && !is_rich && !is_money) return none;
@@ -158,6 +162,7 @@ struct Measures {
   std::map<int, Range> sizes;  // By the power of ten.
   std::vector<Group> groups;   // One more than most_units at most.
   bool has_fractions = false, has_cents = true, has_prefixes = false, is_money = false;
+  bool has_signs = false;
   bool has_magnitude = false, has_sure_power = false, are_spaced = true, are_flagged = true;
 };
 
@@ -177,7 +182,7 @@ Guess guess_measures(const Content& content, const Words& words) {
                              words.first(Custom::comma));
   if (reading.is_scaled && found.groups.empty() && guess.kind == marked) guess.kind = read;
   if (is_given && (guess.kind != marked || found.groups.empty()))
-    guess.kind = found.groups.size() > 1 ? mixed : read;
+    guess.kind = found.groups.size() > 1 || (found.has_signs && guess.kind == mixed) ? mixed : read;
   const bool has_unit = guess.kind == read && !found.groups.empty();
   reading.unit = has_unit && (is_given || !is_days(found.groups[0].unit)) ? found.groups[0].unit : "";
   for (const Measures::Group& group : found.groups) guess.firsts.push_back(group.first);
@@ -214,7 +219,7 @@ bool are_foreign_dates(const Content& content) {
 }
 
 Guess guess_dates(const Content& content, const Words& words) {
-  if (content.bare.count > content.cells || !are_many(std::ssize(content.words), content.cells))
+  if (content.bare.count + content.dates > content.cells || !are_many(std::ssize(content.words), content.cells))
     return {};
   Guess guess{.reading = words.reading};
   for (const Word& word : std::span(content.words).first(3)) {
@@ -223,9 +228,12 @@ Guess guess_dates(const Content& content, const Words& words) {
     guess.patterns = patterns_of(word.text);
     std::erase_if(guess.patterns, [&](const std::string& pattern) {
       // A year of two digits is believed only beside padded days and months, unlike 1.2.10.
-      const bool needs_padding = pattern.find("%y") != pattern.npos;
+      const auto has = [&](const char* field) { return pattern.find(field) != pattern.npos; };
+      const bool needs_padding = has("%y") && !has("%q");
       return !content.are_all([&](std::string_view text) {
-        return read_date(text, pattern).day_first &&
+        const std::optional<std::int64_t> time = read_date(text, pattern).day_first;
+        // 1500m2 is an area.
+        return time && (has("%d") || std::abs(year_of(*time) - 1975) < 125) &&
                (!needs_padding || text.size() >= pattern.size());
       });
     });

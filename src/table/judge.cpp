@@ -143,8 +143,9 @@ bool Judge::settle(const Survey& survey) {
       const Census& found = mixed.emplace_back(slot, census(survey, slot)).second;
       const Kind kind = kinds_[slot] = kind_of(found, slot);
       if (kind == Kind::category) {
-        if (found.has_many_values && found.first_word && found.numbers > found.words &&
-            found.distinct_words > 3)
+        const bool are_measures = found.has_fractions && found.words_with_digits == found.words;
+        if (found.has_many_values && found.first_word && found.numbers > 0 &&
+            (are_measures || (found.numbers > found.words && found.distinct_words > 3)))
           note_unread(*found.first_word, slot);
         continue;
       }

@@ -107,7 +107,7 @@ std::optional<std::string> Judge::note_on(const Survey& survey, Index slot,
                         read_option(options_, name(slot), "%Y%m%d"));
   }
   if (roles_.slots[slot].is_chosen || roles_.features == 1 || numbers.count < survey.rows ||
-      survey.rows < 10 || numbers.first_cell != 1 || numbers.lowest != 1 ||
+      survey.rows < 5 || numbers.first_cell != 1 || numbers.lowest != 1 ||
       !are_consecutive(numbers, std::min(dropped_rows, survey.rows / 10)))
     return {};
   return report::join(report::quote(name(slot)), " counts from 1 to ", level_of(numbers.highest),

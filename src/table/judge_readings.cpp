@@ -54,6 +54,10 @@ void Judge::choose_reading(const Tally& tally, Index slot) {
     refuse(first.place, slot, join(quote(first.text), " is a date whose order no cell settles"),
            advice + other_uses(slot));
   }
+  if (const std::optional<Numeral> numeral = Numeral::of(first.text); numeral && numeral->may_have_sign()) {
+    refuse(first.place, slot, join(quote(first.text), " may be positive or negative"),
+           "write a negative number with a minus" + other_uses(slot));
+  }
   if (guess.firsts.size() == 1) {
     refuse(first.place, slot,
            join(quote(first.text), " has a unit, and other numbers in the column have none"),

@@ -94,13 +94,12 @@ bool is_currency_sign(std::string_view text) {
 bool is_currency_code(std::string_view text) {
   constexpr std::string_view codes =
       " AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN "
-      "BWP "
       "BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP "
       "GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS "
       "KHR KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR "
       "MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF "
       "SAR SBD SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS "
-      "UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XOF XPF YER ZAR ZMW ZWG ";
+      "UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XOF XPF YER ZAR ZMW ZWG BWP ";
   return text.size() == 3 && is_among(text, codes);
 }
 
@@ -191,7 +190,8 @@ std::optional<Numeral> Numeral::of(std::string_view text) {
   numeral.prefix = before;
   numeral.suffix = after;
   const bool is_unit = after.empty() || is_letter(after[0]) || after.find_first_of("/'\"") == 0;
-  if (!is_unit || before.size() > longest_prefix || after.size() > longest_suffix) return {};
+  // #DIV/0! is no zero.
+  if (!is_unit || before.ends_with('/') || before.size() > longest_prefix || after.size() > longest_suffix) return {};
   return numeral;
 }
 
@@ -201,6 +201,13 @@ Numeral::Unit Numeral::unit(bool is_scaled) const {
   const std::string_view rest = power > 0 ? unpadded(suffix.substr(word.size())) : suffix;
   return {std::string(prefix).append(prefix.empty() || rest.empty() ? "" : " ").append(rest),
           power};
+}
+
+bool Numeral::may_have_sign() const {
+  const auto is_sign = [](std::string_view affix) {
+    return !affix.empty() && affix.size() <= 3 && is_among(folded(affix), " cr dr cr. dr. ▲ △ ▼ ▽ ↑ ↓ ");
+  };
+  return is_sign(prefix) || is_sign(suffix);
 }
 
 bool Numeral::has_magnitude() const {

@@ -13,6 +13,7 @@
 namespace ridgeback::table {
 
 void Table::drop_totals(Survey& survey) {
+  if (options_.keep_totals) return;
   Cursor cursor;
   const RowWalk walk = [&](bool backwards, const std::function<bool(const double*)>& visit) {
     const auto at = [&](Index k, Index count) { return backwards ? count - 1 - k : k; };
@@ -38,6 +39,7 @@ void Table::drop_totals(Survey& survey) {
     totals_.insert(totals_.end(), found.places.begin(), found.places.end());
     std::ranges::sort(totals_);
     account_.totals = std::ssize(totals_);
+    account_.first_total = source_->describe(Place::of_cell(totals_[0]));
     survey = survey_again();
   }
 }
@@ -51,7 +53,7 @@ void Table::blank_codes(const Judge& judge, Survey& survey) {
   for (Index slot = 0; slot < roles_.features + roles_.targets; ++slot) {
     const Spread& values = values_in(slot);
     if (values.count > 0 && !roles_.slots[slot].is_label &&
-        !lexicon_->words(slot).reading.is_given &&
+        !lexicon_->words(slot).reading.is_given && lexicon_->words(slot).currencies.empty() &&
         (looks_like_code(values.lowest, is_date_in(slot)) ||
          looks_like_code(values.highest, is_date_in(slot))))
       suspects.emplace_back(slot, data::Extremes());

@@ -6,6 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from written import FIT, assert_same_model, draw, save
 
+import ridgeback
+
 
 def regions(size=6, names=("North", "South", "West")):
     rng = np.random.default_rng(2)
@@ -36,18 +38,47 @@ LAYOUTS = {
     "without labels": lambda t: with_subtotals(t, "{}"),
     "total above average": lambda t: [t, line(t, "Total"), line(t, "Average", "mean", 2)],
     "the same in other words": lambda t: [t, line(t, "Summa"), line(t, "Keskiarvo", "mean")],
+    "a count": lambda t: [t, line(t, "Mean", "mean", 2), line(t, "N", "count")],
+    "a footer": lambda t: [t, line(t, "Total"), line(t, "% change", "skew")],
+    "pairs": lambda t: [
+        part for k in range(0, len(t), 2) for part in (t[k : k + 2], line(t[k : k + 2], "Both"))
+    ],
     "statistics": lambda t: [t, *(line(t, s, s, 2) for s in ("min", "max", "mean", "std"))],
 }
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("size", [3, 40])
+@pytest.mark.parametrize("size", [4, 40])
 def test_totals_are_left_out(shell, layout, size):
     clean = regions(size)
     written = pd.concat(LAYOUTS[layout](clean))[clean.columns]
     expected = shell.coefficients(save(shell, clean, "clean.csv"), *FIT)
     assert shell.coefficients(save(shell, written), *FIT) == pytest.approx(expected)
-    assert f"{len(written) - len(clean)} of totals" in shell.output("fit", "table.csv", *FIT)
+    summary = shell.output("fit", "table.csv", *FIT)
+    assert f"{len(written) - len(clean)} of totals" in summary
+    assert "--keep-totals" in summary
+    assert shell.fit("table.csv", *FIT, "--keep-totals")["rows"]["used"] == len(written)
+
+
+def test_totals_beside_a_level_that_is_called_average(shell):
+    clean = regions(12).assign(grade=np.resize(["Good", "Average", "Poor"], 36))
+    written = pd.concat(with_subtotals(clean))[clean.columns]
+    expected = shell.coefficients(save(shell, clean, "clean.csv"), *FIT)
+    assert shell.coefficients(save(shell, written), *FIT) == pytest.approx(expected)
+
+
+def test_small_counts_beside_such_levels_stay():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        rows = rng.choice([12, 40, 400])
+        frame = pd.DataFrame(
+            {
+                "grade": rng.choice(["Poor", "Average", "Above Average", "OVERALL"], rows),
+                "x": rng.integers(1, 4, rows),
+                "y": rng.integers(2, 5, rows),
+            }
+        )
+        assert ridgeback.fit(frame, "y", alpha=1).rows == rows
 
 
 def test_totals_of_a_table_that_is_read_again(shell):
@@ -73,8 +104,8 @@ def test_levels_that_sound_like_totals_stay(shell, seed):
 
 
 def test_rows_that_add_up_by_their_nature_stay(shell):
-    for x in ([1, 2, 3, 4, 5, 6, 7, 8], [1, 1, 2, 3, 5, 8, 13, 21, 34]):
-        frame = pd.DataFrame({"x": x, "y": np.multiply(x, 25)})
+    for x in ([1, 2, 3, 4, 5, 6, 7, 8], [1, 1, 2, 3, 5, 8, 13, 21, 34], 2 ** np.arange(20)):
+        frame = pd.DataFrame({"x": x, "y": np.multiply(x, 1025)})
         assert shell.fit(save(shell, frame), *FIT)["rows"]["dropped"] == 0
 
 

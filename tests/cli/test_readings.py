@@ -39,7 +39,7 @@ def dates(first, last, rows=ROWS):
     return pd.Series(np.random.default_rng(1).permutation(days))
 
 
-@pytest.mark.parametrize("years", [(1950, 1995), (1935, 2005), (1990, 2030), (1960, 1975)])
+@pytest.mark.parametrize("years", [(1950, 1995), (1940, 1965), (1935, 2005), (1990, 2030), (1960, 1975)])
 @pytest.mark.parametrize("pattern", ["%m/%d/%y", "%d-%b-%y", "%d.%m.%y %H:%M"])
 def test_short_years_lie_together(shell, years, pattern):
     clean = draw().assign(x=dates(f"{years[0]}-03-15", f"{years[1]}-03-15"))
@@ -63,7 +63,7 @@ def test_short_years_far_from_full_ones_are_asked_about(shell):
 
 
 def test_summaries_of_different_centuries_are_not_merged(shell):
-    for name, year in (("a", 1950), ("b", 1975)):
+    for name, year in (("a", 2020), ("b", 1975)):
         days = dates(f"{year}-01-20", f"{year + 9}-01-20").dt.strftime("%m/%d/%y")
         shell.output("summarize", save(shell, draw().assign(x=days)), "--target", "y", "-o", name)
     assert "different centuries" in shell.error("merge", "a", "b", "-o", "both")
@@ -272,7 +272,7 @@ def test_a_column_has_its_own_decimal_mark(shell, mark, scale):
     assert_allclose(shell.predict("m", table), shell.predict("clean", "clean.csv"))
 
 
-@pytest.mark.parametrize("how", ["numbr", "%d/%m", "%Y-%q", "number from 1900", ""])
+@pytest.mark.parametrize("how", ["numbr", "%d/%m", "%Y-%k", "number from 1900", ""])
 def test_an_unknown_way_is_refused(shell, how):
     assert "is no way to read" in shell.error(
         "fit", save(shell, draw()), *FIT, "--read", f"x={how}"
@@ -345,3 +345,44 @@ def test_a_name_is_found_in_another_case_unless_two_match(shell):
     assert 'no column "price"' in shell.error("fit", both, "--target", "price")
     shell.fit(save(shell, draw().rename(columns={"z": "X"})), *FIT, "-o", "m")
     assert 'no column "X"' in shell.error("predict", "m", "clean.csv")
+
+
+@pytest.mark.parametrize(
+    ("step", "write"),
+    [
+        ("MS", lambda day: day.strftime("%Y %b")),
+        ("MS", lambda day: f"{day.year}m{day.month}"),
+        ("QS", lambda day: f"{day.year}q{day.quarter}"),
+        ("QS", lambda day: f"{day.quarter}Q{day:%y}"),
+        ("QS", lambda day: f"{day.year}:Q{day.quarter}"),
+        ("17D", lambda day: day.strftime("%d%b%y:%H:%M:%S")),
+    ],
+)
+def test_periods_as_statistics_programs_write_them(shell, step, write):
+    clean = draw().assign(x=pd.date_range("1992-01-01", periods=ROWS, freq=step))
+    assert_same_model(shell, clean, clean.assign(x=clean.x.map(write)))
+
+
+def test_square_metres_are_no_months(shell):
+    clean = draw().assign(x=1900 + 37 * np.arange(ROWS))
+    assert_same_model(shell, clean, clean.assign(x=clean.x.map("{}m2".format)))
+
+
+@pytest.mark.parametrize("form", ["{} dr", "{} CR", "▲{}"])
+@pytest.mark.parametrize("flags", [[], ["--read", "x=number"]])
+def test_a_sign_in_letters_is_not_lost(shell, form, flags):
+    cells = [form.format(x) if k % 3 == 0 else x for k, x in enumerate(AMOUNTS)]
+    message = shell.error("fit", save(shell, draw().assign(x=cells)), *FIT, *flags)
+    assert "with a minus" in message
+    assert "--read" not in message
+
+
+def test_an_error_of_a_sheet_is_no_zero(shell):
+    table = save(shell, draw().assign(x=["#DIV/0!", *AMOUNTS[1:]]))
+    assert "--read" not in shell.error("fit", table, *FIT)
+    assert "x is missing" in shell.coefficients(table, *FIT, "--na", "#DIV/0!")
+
+
+def test_a_row_that_repeats_the_targets_name_is_no_header(shell):
+    frame = draw().assign(a=np.resize(["y", "n"], ROWS), b=np.resize(["y", "n", "n"], ROWS))
+    assert shell.fit(save(shell, frame), *FIT)["rows"]["used"] == ROWS

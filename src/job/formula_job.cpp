@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fit/outlying_rows.hpp"
+#include "table/dead_columns.hpp"
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
@@ -84,6 +85,9 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
       throw InvalidInput(automatic, " needs ", fewest_rows, " rows or more, and ",
                          table.source().name(), " has ", sample_.rows(), "\nhint: drop it");
     }
+    // Nor may the rivals that the search is measured against fit a dead column.
+    for (const Index j : table::dead_columns(table.schema()))
+      sample_.cells.col(j).setConstant(table.schema().columns[j].mean);
     verdict_ = search(job, options.tuning.folds);
     options_.text = verdict_->discovery.formula;
     // Folds of whole groups cannot show what the group's own column adds.

@@ -56,13 +56,7 @@ std::vector<bool> used_columns(const Model& model, std::size_t count) {
 
 std::unordered_map<Index, table::Usage> usages_of(const Model& model, const table::Schema& schema) {
   std::unordered_map<Index, table::Usage> usages;
-  const table::PlainTerms* plain = model.encoding ? model.encoding->plain() : nullptr;
-  const std::vector<Index> dead = table::dead_columns(schema);
-  for (Index term = 0; plain != nullptr && !model.map && term < plain->first_unscaled(); ++term) {
-    if (const Index j = plain->columns()[term]; std::ranges::binary_search(dead, j))
-      usages[j].is_idle =
-          model.coefficients.middle_rows(term * model.degree, model.degree).to_eigen().isZero(0);
-  }
+  for (const Index j : table::dead_columns(schema)) usages[j].is_idle = true;
   for_each_margin(model, [&](const formula::Margin& margin) {
     const formula::Expression& input = margin.input;
     if (margin.has_codes() && !schema.columns[input.column].is_category())

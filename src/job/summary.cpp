@@ -157,7 +157,7 @@ std::string feature_facts(const Outcome& outcome) {
   if (!objective.fit_intercept) text += ", no intercept";
   text = fact("Features", text);
   if (const std::vector<std::string> dead = dead_terms(outcome.fit); !dead.empty())
-    text += fact("Dead", report::listed(dead, 4) + ", under a millionth of their neighbours");
+    text += fact("Dead", report::listed(dead, 4) + ", under a millionth of their neighbours; rescale any that is to be fitted");
   return text + (model.encoding ? column_facts(outcome, *model.encoding) : "");
 }
 

@@ -110,6 +110,15 @@ class Learner {
     groups.push_back({"custom", columns, {{"terms", number(double(how.terms))}}, how.function});
   }
 
+  /// A dead column gets no terms, as standardising would blow them up.
+  [[nodiscard]] std::vector<Index> live(const std::vector<Index>& columns) {
+    std::vector<Index> found;
+    std::ranges::copy_if(columns, std::back_inserter(found), [&](Index column) {
+      return !std::ranges::binary_search(location().dead, column);
+    });
+    return found.empty() ? columns : found;
+  }
+
   std::vector<TermGroup> groups;
 
  private:
@@ -133,8 +142,9 @@ std::shared_ptr<const FeatureMap> FeatureMap::learn(const Data& data,
                                                     const std::vector<Expansion>& expansions) {
   Learner learner(data);
   for (const Expansion& expansion : expansions) {
-    const auto columns = expansion.columns.empty() ? all_columns(data.x.cols) : expansion.columns;
+    auto columns = expansion.columns.empty() ? all_columns(data.x.cols) : expansion.columns;
     require_columns(columns, data.x.cols);
+    if (!std::holds_alternative<Custom>(expansion.kind)) columns = learner.live(columns);
     std::visit([&](const auto& how) { learner.add(how, columns); }, expansion.kind);
   }
   return std::make_shared<FeatureMap>(data.x.cols, std::move(learner.groups));

@@ -25,7 +25,8 @@ Location::Location(const Rows& rows) {
       columns.deviation.array() > rank_threshold(rows.scalar) * columns.magnitude.array();
   means = columns.shift + columns.offset;
   deviations = varies.select(columns.deviation.cwiseProduct(columns.unit), 0);
-  deviations(dead_terms(columns, faint_share, rows.first_unscaled.value_or(rows.terms))).setZero();
+  dead = dead_terms(columns, faint_share, rows.first_unscaled.value_or(rows.terms));
+  deviations(dead).setZero();
 }
 
 VectorXd Location::inverse_deviations() const {

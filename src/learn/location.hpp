@@ -13,6 +13,7 @@ engine::Rows feature_rows(const Data& data);
 /// Weighted, in X's units. A column that is constant within rounding has a deviation of 0.
 struct Location {
   VectorXd means, deviations;
+  std::vector<Index> dead;  ///< Rising. These have a deviation of 0 too.
 
   explicit Location(const engine::Rows& rows);
   /// What brings each column to unit deviation; 0 for a constant one.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "fit/dead_terms.hpp"
 #include "fit/input.hpp"
 #include "linalg/threads.hpp"
 #include "solve/progress.hpp"
@@ -117,7 +118,8 @@ class Descent {
     measure(*terms_, state_.terms, is_first, runs, "X");
     measure(targets_, state_.targets, is_first, runs, "y");
 
-    const ArrayXd spreads = spreads_of(state_.terms);
+    ArrayXd spreads = spreads_of(state_.terms);
+    if (!options_.step) spreads(dead_entries(spreads.sqrt(), faint_share)).setZero();
     const Frame frame = frame_for(spreads);
     // Later iterates count for more, which forgets the start sooner; and an iterate is known as
     // precisely as its term had varied by then.

@@ -27,7 +27,7 @@ struct Surprises {
 struct Usage {
   std::span<const double> codes;  ///< Rising; none unless the numbers are used as such.
   double above = -std::numeric_limits<double>::infinity();  ///< Others are far outside.
-  bool is_idle = false;  ///< The model does not use it, as it is a dead entry of a vector.
+  bool is_idle = false;  ///< It is a dead entry of a vector, so its range says nothing.
 };
 
 /// The columns that several uses want of one source, each once.

@@ -85,6 +85,9 @@ def test_repeated_rows_beside_a_column_of_another_size(unit):
         ridgeback.LassoCV(standardize=True),
         ridgeback.KernelRidge(kernel="rbf", standardize=True),
         ridgeback.BayesianRidge(),
+        ridgeback.AveragedSGDRegressor(),
+        ridgeback.RidgeCV(features=ridgeback.features.Splines(), standardize=True),
+        ridgeback.RidgeCV(features=ridgeback.features.Polynomial(2), standardize=True),
     ],
     ids=str,
 )

@@ -15,10 +15,13 @@ SEEDS = range(int(os.environ.get("RIDGEBACK_TEST_SEEDS", "6")))
 RARE = [5, 14, 35, 37, 47, 49, 70, 117, 134, 137, 160, 166, 200, 210, 228, 250, 257, 274, 290]
 RARE += [2095, 2169, 2197, 2227, 2229, 2249, 2336, 3001, 4415, 4477, 4992, 5619, 6215, 6570]
 RARE += [10007, 10157, 10252, 10272, 10399, 10498, 10508, 10514, 10666, 10886, 11029, 11048, 11184]
-RARE += [12135, 12321, 12784, 13306, 13436, 13535, 13555, 13614, 13863, 14071, 14151, 14472]
+RARE += [12135, 12321, 12784, 13306, 13436, 13535, 13614, 13863, 14071, 14151, 14472]
+WARNED = [13555]  # Batches are just short of the promise here, and say so.
 
 
-@pytest.mark.parametrize("seed", sorted({*SEEDS, *(FIRST_REAL_SEED + s for s in SEEDS), *RARE}))
+@pytest.mark.parametrize(
+    "seed", sorted({*SEEDS, *(FIRST_REAL_SEED + s for s in SEEDS), *RARE, *WARNED})
+)
 def test_crossed_traits_keep_every_promise(seed):
     findings = sweep.findings(seed)
     assert not [found for found in findings if found.fails]

@@ -63,7 +63,7 @@ def test_short_years_far_from_full_ones_are_asked_about(shell):
 
 
 def test_summaries_of_different_centuries_are_not_merged(shell):
-    for name, year in (("a", 2020), ("b", 1975)):
+    for name, year in (("a", 2030), ("b", 1940)):
         days = dates(f"{year}-01-20", f"{year + 9}-01-20").dt.strftime("%m/%d/%y")
         shell.output("summarize", save(shell, draw().assign(x=days)), "--target", "y", "-o", name)
     assert "different centuries" in shell.error("merge", "a", "b", "-o", "both")

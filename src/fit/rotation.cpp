@@ -221,7 +221,18 @@ std::optional<Decomposition> sharpened(const Decomposition& decomposition, doubl
   if (!needs_rotation(decomposition, alpha)) return {};
   if (!decomposition.system.wide()) return rotated(decomposition, decomposition.system.rows);
   Rotation& rotation = rotation_of(decomposition);
-  if (!rotation.rows) rotation.rows.emplace(on_rows_side(decomposition.system, rotation.columns));
+  if (rotation.rows) return rotation.rows;
+  const System& system = decomposition.system;
+  Spectrum& sharp = rotation.rows.emplace(on_rows_side(system, rotation.columns)).spectrum;
+  if (sharp.unpenalised > 0) {
+    // Rows that the covariates fit exactly need the terms' side too.
+    const Backend& backend = system.backend();
+    const auto metric = system.full_metric.array();
+    sharp.directions = std::make_shared<MatrixXd>(
+        (metric > 0).select(metric.inverse(), 0).matrix().asDiagonal() *
+        backend.download(backend.product(rotation.basis.high, rotation.columns.spectrum.kept())) *
+        sharp.values.head(sharp.rank).cwiseSqrt().asDiagonal());
+  }
   return rotation.rows;
 }
 

@@ -77,7 +77,6 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
       1 - double(system.objective.fit_intercept) * weights.maxCoeff() / system.rows.total_weight;
   // A row that the covariates fit exactly has no room at all, but a formula of its own.
   const bool formula_fails =
-      (spectrum.unpenalised > 0 && is_small(system.rows)) ||
       endangers_validation(system, gram_noise(float64) * std::pow(system.covariates.condition, 2));
   if (!formula_fails && !is_unsure(least_room * g[std::min(spectrum.unpenalised, order - 1)]))
     return {};
@@ -118,6 +117,24 @@ double error_from_basis(const Decomposition& decomposition, double alpha) {
   return epsilon(float64) * std::sqrt((losses > 0).select(noise / losses, 0).maxCoeff());
 }
 
+MatrixXd penalised_directions(const Decomposition& decomposition) {
+  const System& system = decomposition.system;
+  const Spectrum& spectrum = decomposition.spectrum;
+  const Index first = spectrum.unpenalised, count = spectrum.rank - first;
+  if (count == 0) return MatrixXd::Zero(system.rows.terms, 0);
+  if (first == 0) return decomposition.directions();
+  // This product loses the entries of large terms, which a careful spectrum has kept.
+  if (system.wide() && !spectrum.directions) {
+    const Array images = terms_from_rows(system, spectrum.basis.middle_cols(first, count), false);
+    return system.backend().download(images) *
+           spectrum.values.segment(first, count).cwiseSqrt().cwiseInverse().asDiagonal();
+  }
+  MatrixXd directions =
+      (system.wide() ? *spectrum.directions : decomposition.directions()).rightCols(count);
+  directions(system.covariate_terms, Eigen::indexing::all).setZero();
+  return directions;
+}
+
 CovariateRows::CovariateRows(const Decomposition& whole, const std::vector<Index>& rows) {
   const System& system = whole.system;
   const Backend& backend = system.backend();
@@ -136,10 +153,9 @@ CovariateRows::CovariateRows(const Decomposition& whole, const std::vector<Index
   of_own_ = lengths.cwiseInverse().asDiagonal() * q * inverse_squares.asDiagonal();
   of_others_.resize(q.rows(), rank - own);
   if (rank == own) return;
-  const Array directions =
-      terms_from_rows(system, whole.spectrum.basis.middle_cols(own, rank - own), true);
-  of_others_ = product(
-      of_own_, backend.download(backend.product(covariates.overlaps.transposed(), directions)));
+  const MatrixXd directions = system.term_metric.asDiagonal() * penalised_directions(whole) *
+                              eigenvalues_.cwiseSqrt().asDiagonal();
+  of_others_ = product(of_own_, product(backend.download(covariates.overlaps).transpose(), directions));
 }
 
 std::pair<MatrixXd, VectorXd> CovariateRows::at(double alpha, Range targets) const {

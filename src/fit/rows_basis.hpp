@@ -18,6 +18,10 @@ std::vector<Index> rows_to_refit(const Decomposition& decomposition, double alph
 /// The relative error that rounding in that basis leaves in the other rows' scores at α.
 double error_from_basis(const Decomposition& decomposition, double alpha);
 
+/// The right singular vectors of the penalised terms, once the covariates are regressed out of
+/// them. The covariates' rows are 0.
+MatrixXd penalised_directions(const Decomposition& decomposition);
+
 /// Leave-one-out for rows that the covariates alone fit exactly, such as a level's only row.
 ///
 /// Such a row has no say in the penalised coefficients. Without it, the covariates take the least

@@ -7,6 +7,7 @@
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 #include "stats/design_blocks.hpp"
+#include "fit/rows_basis.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "linalg/products.hpp"
+#include "fit/rows_basis.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

@@ -13,8 +13,4 @@ struct CovariateSpan {
 };
 CovariateSpan covariate_span(const engine::Decomposition& decomposition);
 
-/// The right singular vectors of the penalised terms, once the covariates are regressed out of
-/// them. The covariates' rows are 0.
-Eigen::MatrixXd penalised_directions(const engine::Decomposition& decomposition);
-
 }  // namespace ridgeback::stats

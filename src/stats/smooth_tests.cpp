@@ -4,6 +4,7 @@
 
 #include "linalg/products.hpp"
 #include "stats/distributions.hpp"
+#include "fit/rows_basis.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 import sweep
-from exact import Exact, assert_keeps_promise, path, ridge_cv
+from exact import Exact, assert_keeps_promise, path, ridge, ridge_cv
 from problems import FIRST_REAL_SEED, KINDS, LAYOUTS, Problem, pick
 
 import ridgeback
@@ -48,6 +48,20 @@ def test_wide_rows_that_only_an_unpenalised_level_explains(dtype):
     X, y = np.hstack([levels, rng.normal(size=(9, 12))]).astype(dtype), rng.normal(size=(9, 2))
     factors, weights = [0] * 4 + [1] * 12, rng.uniform(0.5, 2, 9)
     assert_keeps_promise(X, y.astype(dtype), weights, [0, 1e-6, 3], penalty_factor=factors)
+
+
+@pytest.mark.parametrize("alpha", [1e-4, 1.0])
+@pytest.mark.parametrize("unit", [1e5, 1e10])
+def test_many_such_rows_beside_a_large_term(alpha, unit):
+    """Without its row, a level's term is 0, so the other terms predict that row."""
+    rng = np.random.default_rng(2)
+    others = rng.normal(size=(70, 300)) * np.r_[unit, np.ones(299)]
+    X, y = np.hstack([np.eye(70)[:, :30], others]), rng.normal(size=70)
+    model = ridgeback.RidgeCV([alpha], penalty_factor=np.arange(330) >= 30, store_cv_results=True)
+    rest = Exact(others[30:], y[30:])
+    expected = (y[:30] - ridge(alpha).fit(others[30:], y[30:]).predict(others[:30])) ** 2
+    assert rest.coefficient_error(ridge(alpha).fit(others[30:], y[30:]).coef_, alpha) < 1e-10
+    assert model.fit(X, y).cv_results_.ravel()[:30] == pytest.approx(expected, rel=1e-7)
 
 
 def test_rows_too_many_to_keep_rotated():

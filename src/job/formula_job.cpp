@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "fit/outlying_rows.hpp"
-#include "table/dead_columns.hpp"
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
+#include "table/dead_columns.hpp"
 
 namespace ridgeback::job {
 namespace {

@@ -61,6 +61,18 @@ void assess(const MatrixXd& labels, const Eigen::VectorXd& weights, ClassOutcome
   outcome.recalls = found / tested;
 }
 
+/// Points past `predict` if a class has under 40% of an even share of the rows.
+std::string rare_class_fact(const ClassOutcome& outcome) {
+  const Classes& classes = outcome.classifier.classes;
+  const auto rarest = std::ranges::min_element(outcome.rows);
+  const Index even = classes.multilabel ? 2 : std::ssize(classes.names);
+  if (outcome.is_balanced || 5 * even * *rarest >= 2 * outcome.regression.fit.rows) return "";
+  return job::fact(
+      "Rare class",
+      report::quote(classes.names[rarest - outcome.rows.begin()]) +
+          "; predict --probabilities gives its chance, and --balance predicts it more often");
+}
+
 }  // namespace
 
 Figures class_figures(const Classifier& classifier, const MatrixView& scores,
@@ -103,7 +115,8 @@ ClassOutcome classify(job::TableJob& job, bool balanced) {
                          regression.folds > 0 ? Criterion::folds : Criterion::leave_one_out,
                      .folds = regression.folds},
       .classifier = std::move(fitted.classifier),
-      .held_out_scores = std::move(regression.predictions)};
+      .held_out_scores = std::move(regression.predictions),
+      .is_balanced = balanced};
   if (regression.folds > 0) outcome.regression.options.tuning.criterion = Criterion::folds;
   outcome.regression.fit.model = named_scores(outcome.classifier);
   job.name(outcome.classifier.model);
@@ -153,7 +166,8 @@ std::string summary_of(const ClassOutcome& outcome) {
          job::fact("Held-out accuracy", percent(outcome.accuracy) + " (" + how + ")") +
          job::fact("Baseline",
                    percent(outcome.baseline) + ", by always giving the commonest answer") +
-         '\n' + report::aligned(rows) + "\n--json lists the coefficients.\n";
+         rare_class_fact(outcome) + '\n' + report::aligned(rows) +
+         "\n--json lists the coefficients.\n";
 }
 
 }  // namespace ridgeback::cli

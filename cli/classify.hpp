@@ -14,6 +14,7 @@ struct ClassOutcome {
   job::Outcome regression;  ///< Of the coded classes.
   Classifier classifier;
   Eigen::MatrixXd held_out_scores;
+  bool is_balanced = false;
   double accuracy = 0;
   double baseline = 0;      ///< The accuracy of always giving the commonest answer.
   std::vector<Index> rows;  ///< In each class.

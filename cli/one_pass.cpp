@@ -1,5 +1,7 @@
 #include "one_pass.hpp"
 
+#include "fit/input.hpp"
+#include "fit/outlying_rows.hpp"
 #include "ridgeback/folds.hpp"
 #include "ridgeback/sgd.hpp"
 
@@ -28,6 +30,15 @@ job::Outcome fit_in_one_pass(const Data& data, const Options& options, int seed)
     const Model model = one_pass({data.x, data.y, kept}, options, seed).model;
     errors(split.test, all) -= model.predict(data.x, options.execution).to_eigen()(split.test, all);
   }
+  // Each target counts by its share of its own variance.
+  const Eigen::ArrayXd variances = outcome.fit.target_variances;
+  const Eigen::VectorXd losses =
+      errors.cwiseAbs2() * (variances > 0).select(1 / variances, 0).matrix();
+  outcome.wild_rows = engine::wild_rows(
+      engine::outlying_rows(engine::checked_rows(data, options.objective, options.execution),
+                            {data::Part::terms}),
+      weights.cwiseProduct(losses));
+  for (const Outlier& wild : outcome.wild_rows) weights[wild.row] = 0;
   const Eigen::ArrayXd shares = weights / weights.sum();
   for (Index k = 0; k < errors.cols(); ++k) {
     const Eigen::ArrayXd squares = (shares > 0).select(errors.col(k).array().square(), 0);

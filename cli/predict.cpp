@@ -202,7 +202,7 @@ void add_predict(Command& program) {
   command.option("--level", "P", arguments->level, "Its coverage. Default: 0.95.");
   command.flag("--mean", arguments->mean, "For the row's expected value, without its noise.");
   command.option("--weights", "COLUMN", arguments->weights,
-                 "The new rows' precisions. Default: 1.");
+                 "The new rows' precisions. Default: the training rows' median.");
   command.forbid_together("--mean", "--weights");
   command.forbid_together("--explain", "--interval");
   arguments->table.declare(command, false);

@@ -92,7 +92,7 @@ std::string text_of(const std::vector<Scorecard::Result>& results) {
     if (has_numbers) {
       add(!result.is_class, report::general(std::sqrt(result.loss)));
       add(!result.is_class, report::general(result.absolute_error));
-      add(!result.is_class && std::isfinite(result.r2), report::fixed(result.r2, 4));
+      add(!result.is_class && std::isfinite(result.r2), report::r_squared(result.r2));
     }
     if (has_classes) {
       add(result.is_class, report::fixed(100 * (1 - result.loss), 2) + "%");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "job/names.hpp"
 #include "ridgeback/error.hpp"
@@ -16,7 +17,8 @@ constexpr int usual_folds = 5;
 void ValidationArguments::declare(Command& command) {
   command.section("VALIDATION");
   command.option("--folds", "K", count, 2, std::numeric_limits<int>::max(),
-                 "Judge on K folds in place of leave-one-out. Default with the next two: 5.");
+                 "Judge on K folds in place of leave-one-out. Default with the next two: 5, or one "
+                 "for each of fewer groups.");
   command.choice("--fold-order", order, {"shuffled", "blocked", "time"},
                  "Rows dealt at random by --seed (the default), runs of neighbouring rows, or "
                  "each run predicted from the rows above it.");
@@ -61,7 +63,13 @@ Folds ValidationArguments::folds(const table::Table& table, int seed) const {
                        "tune by leave-one-out, which needs none");
   if (!group.empty()) {
     const Eigen::VectorX<Index> labels = table.labels(0).to_eigen().cast<Index>();
-    return Folds::grouped({labels.begin(), labels.end()}, wanted);
+    const Index groups = std::ssize(std::set(labels.begin(), labels.end()));
+    if (groups < 2) {
+      throw InvalidInput("the column of --group has one label, and folds need two groups or more",
+                         "\nhint: drop --group");
+    }
+    return Folds::grouped({labels.begin(), labels.end()},
+                          count > 0 ? count : std::min(wanted, groups));
   }
   if (order == "blocked") return Folds::blocked(rows, wanted);
   return order == "time" ? Folds::time_ordered(rows, wanted) : Folds::shuffled(rows, wanted, seed);

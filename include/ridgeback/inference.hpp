@@ -159,7 +159,7 @@ struct IntervalOptions {
   IntervalKind kind = IntervalKind::classical;
   double level = 0.95;
   bool of_mean = false;  ///< For the row's expected value, leaving out its noise.
-  MatrixView weights;    ///< The new rows' precisions; empty for 1.
+  MatrixView weights;    ///< The new rows' precisions; empty for the training rows' median.
 };
 
 /// rows × targets.

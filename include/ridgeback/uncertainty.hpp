@@ -45,6 +45,8 @@ struct Uncertainty {
   Eigen::VectorXd jackknife_coefficients;
   /// An error in every row's mean that the coefficients' errors do not account for.
   double mean_deviation = 0;
+  /// That of a new row without one: the median of the training observations' precisions.
+  double typical_weight = 1;
 
   /// Of the coefficients, without the intercept, under a penalty: terms × terms.
   [[nodiscard]] Eigen::MatrixXd posterior_covariance() const;

@@ -173,7 +173,8 @@ class Inference:
         """Intervals for new observations at the rows of X, or with `of_mean` for their means.
 
         `kind` is "classical", "bayesian" or "jackknife", which assumes nothing of the noise's
-        distribution. `sample_weight` holds the new rows' precisions. `cov` has no effect here.
+        distribution. `sample_weight` holds the new rows' precisions, by default the median of the
+        training rows'. `cov` has no effect here.
         """
         rows = rows_in_fitted_order(self._estimator, X)
         weights = None

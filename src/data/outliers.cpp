@@ -7,7 +7,7 @@
 namespace ridgeback::data {
 namespace {
 
-constexpr double least_gap = 5, largest_share = 0.15;
+constexpr double largest_share = 0.15, largest_share_with_code = 1.0 / 3;
 constexpr std::size_t most_cells = 16;
 
 /// Reads the rows of positive weight.
@@ -81,23 +81,37 @@ void Extremes::insert(End& end, double value, Index count) {
 
 std::vector<Extremes::Entry> Extremes::listed(const End& end, double sign) {
   std::vector<Entry> entries;
-  for (const Entry& entry : end) {
+  for (const Entry& entry : std::span(end).first(5)) {
     if (std::isfinite(entry.value)) entries.push_back({sign * entry.value, entry.count});
   }
   return entries;
 }
 
-std::optional<Bulk> Extremes::bulk() const {
+std::optional<Bulk> Extremes::bulk(const Outlying& outlying) const {
   std::optional<Bulk> found;
   std::size_t most = 0;
-  Index below = 0;
-  for (std::size_t a = 0; a < low_.size(); below += low_[a++].count) {
-    Index outside = below;
-    for (std::size_t b = 0; b < high_.size(); outside += high_[b++].count) {
+  struct Outside {
+    Index cells = 0, commonest = 0;
+    void add(const Entry& entry) {
+      cells += entry.count;
+      commonest = std::max(commonest, entry.count);
+    }
+  } below;
+  // Beside a few settings, such as the doses 0, 1 and 100, a value that repeats is one more.
+  const bool may_have_code = std::isfinite(high_[5].value);
+  const auto are_few = [&](const Outside& outside) {
+    const Index counted = outside.cells - (may_have_code ? outside.commonest - 1 : 0);
+    return outside.cells <= outlying.most_cells &&
+           double(outside.cells) <= largest_share_with_code * double(cells_) &&
+           double(counted) <= largest_share * double(cells_);
+  };
+  for (std::size_t a = 0; a < low_.size(); below.add(low_[a++])) {
+    Outside outside = below;
+    for (std::size_t b = 0; b < high_.size(); outside.add(high_[b++])) {
       const Bulk bulk{-low_[a].value, high_[b].value};
-      if (!(bulk.lowest < bulk.highest) || double(outside) > largest_share * double(cells_)) break;
-      if (a + b <= most || (a > 0 && !(bulk.distance(-low_[a - 1].value) > least_gap)) ||
-          (b > 0 && !(bulk.distance(high_[b - 1].value) > least_gap)))
+      if (!(bulk.lowest < bulk.highest) || !are_few(outside)) break;
+      if (a + b <= most || (a > 0 && !(bulk.distance(-low_[a - 1].value) > outlying.least_gap)) ||
+          (b > 0 && !(bulk.distance(high_[b - 1].value) > outlying.least_gap)))
         continue;
       most = a + b;
       found = bulk;
@@ -107,7 +121,8 @@ std::optional<Bulk> Extremes::bulk() const {
 }
 
 std::vector<ColumnOutliers> find_outliers(const RowSource& source, Part part,
-                                          const std::vector<Index>& columns) {
+                                          const std::vector<Index>& columns,
+                                          const Outlying& outlying) {
   Scanner scanner(source, part);
   std::vector<ColumnOutliers> found;
   std::vector<Index> with_outliers;
@@ -118,7 +133,7 @@ std::vector<ColumnOutliers> find_outliers(const RowSource& source, Part part,
     scanner.for_each_cell(
         some, [&](Index k, Index, double value, Index count) { extremes[k].add(value, count); });
     for (std::size_t k = 0; k < some.size(); ++k) {
-      if (const std::optional<Bulk> bulk = extremes[k].bulk()) {
+      if (const std::optional<Bulk> bulk = extremes[k].bulk(outlying)) {
         found.push_back({*bulk});
         with_outliers.push_back(some[k]);
       }

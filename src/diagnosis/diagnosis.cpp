@@ -177,6 +177,7 @@ class Diagnosis {
     std::string finding = join("The ", criterion, " is ", number(is_negated ? -score : score, 4),
                                " ± ", number(error, 2));
     const double variance = engine::tested_variances(path_.decomposition().system.rows, fit_,
+                                                     engine::never_held_out(fit_),
                                                      path_.objective().fit_intercept)[target];
     if (is_squared && curve_.criterion != Criterion::evidence && variance > 0) {
       append(finding, ": a root mean square of ", number(std::sqrt(score), 4),

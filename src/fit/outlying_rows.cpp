@@ -11,6 +11,13 @@ namespace {
 
 constexpr Index most_rows = 16;
 
+// A value that many rows share is no extrapolation for any of them. A term that lies one range out
+// can already dictate the penalty. A target does not, and its error belongs in the held-out one.
+const data::Outlying outlying_term{
+    .least_gap = std::getenv("GAP") ? std::atof(std::getenv("GAP")) : 1, .most_cells = most_rows};
+const data::Outlying outlying_target{
+    .least_gap = std::getenv("YGAP") ? std::atof(std::getenv("YGAP")) : 5, .most_cells = most_rows};
+
 /// What turns a curve's score into a loss that is never negative: 1 − R² in place of −R².
 double loss_at_zero(const Curve& curve) { return curve.score == Score::r2 ? 1 : 0; }
 
@@ -51,7 +58,8 @@ std::vector<data::ColumnOutliers> outliers_on_diagonal(const Rows& rows) {
     const Range row{counted[i], 1}, own{rows.source->original_row(counted[i]), 1};
     diagonal[i] = rows.backend->download(reader.read(Part::terms, row, own))(0);
   }
-  auto found = data::find_outliers(*data::array_rows({.x = diagonal}), Part::terms, {0});
+  auto found =
+      data::find_outliers(*data::array_rows({.x = diagonal}), Part::terms, {0}, outlying_term);
   for (data::ColumnOutliers& column : found) {
     for (Outlier& cell : column.cells) {
       cell.row = counted[cell.row];
@@ -65,7 +73,8 @@ std::vector<data::ColumnOutliers> outliers_in(const Rows& rows, Part part) {
   if (part == Part::terms && rows.is_kernel) return outliers_on_diagonal(rows);
   std::vector<Index> columns(rows.count(part));
   std::iota(columns.begin(), columns.end(), 0);
-  return data::find_outliers(*rows.source, part, columns);
+  return data::find_outliers(*rows.source, part, columns,
+                             part == Part::terms ? outlying_term : outlying_target);
 }
 
 std::vector<Index> other_rows(const Rows& rows, const std::vector<Outlier>& outliers) {
@@ -104,8 +113,6 @@ std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part>
   std::vector<std::pair<double, Outlier>> cells;
   for (const Part part : parts) {
     for (const data::ColumnOutliers& column : outliers_in(rows, part)) {
-      // A value that many rows share is no extrapolation for any of them.
-      if (column.count > most_rows) continue;
       for (const auto& [row, term, value] : column.cells) {
         cells.emplace_back(
             column.bulk.distance(value),
@@ -124,6 +131,14 @@ std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part>
 
 std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve) {
   return has_dominant_losses(curve) ? outlying_rows(rows) : std::vector<Outlier>();
+}
+
+std::vector<Outlier> wild_rows(std::vector<Outlier> suspects, const Eigen::ArrayXd& losses) {
+  Eigen::ArrayXd others = losses.isNaN().select(0, losses);
+  for (const Outlier& suspect : suspects) others[suspect.row] = 0;
+  const double bar = others.sum() / 2;
+  std::erase_if(suspects, [&](const Outlier& suspect) { return !(losses[suspect.row] > bar); });
+  return suspects;
 }
 
 Fit undictated(const Rows& rows, const Folds& folds, Fit tuned, const Retune& retune) {
@@ -155,8 +170,8 @@ MatrixXd without_outliers(MatrixXd predictions, const Fit& fit) {
   return predictions;
 }
 
-VectorXd tested_variances(const Rows& rows, const Fit& fit, bool centred) {
-  const std::vector<Outlier> outliers = never_held_out(fit);
+VectorXd tested_variances(const Rows& rows, const Fit& fit, const std::vector<Outlier>& outliers,
+                          bool centred) {
   if (outliers.empty()) return fit.target_variances;
   const Rows others(rows.backend, rows.source->subset(other_rows(rows, outliers)));
   const Columns y = measure(others, Part::targets, centred);

@@ -18,12 +18,17 @@ namespace ridgeback::engine {
 /// Whether a few losses dominate the curve somewhere. If not, outliers are not worth a pass.
 bool has_dominant_losses(const Curve& curve);
 
-/// The rows with an outlying value in these parts, each once, the farthest first.
+/// The rows with an outlying value in these parts, each once, the farthest first. A term counts
+/// from a narrower gap than that at which cells are named.
 std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part> parts = {
                                                          Part::terms, Part::targets});
 
 /// The outlying rows if the curve has dominant losses. Otherwise no row is read.
 std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve);
+
+/// Those of the suspects whose held-out loss alone adds over half to that of all rows that are not
+/// suspect. There is a weighted loss for each row, NaN if it was not tested.
+std::vector<Outlier> wild_rows(std::vector<Outlier> suspects, const Eigen::ArrayXd& losses);
 
 /// Tunes again without ever testing these rows, which the folds no longer do.
 using Retune = std::function<Fit(const std::vector<Outlier>&, const Folds&)>;
@@ -41,8 +46,9 @@ Folds never_testing(Folds folds, const std::vector<Outlier>& outliers);
 std::vector<Outlier> never_held_out(const Fit& fit);
 /// Held-out predictions for all rows, with NaN for those.
 MatrixXd without_outliers(MatrixXd predictions, const Fit& fit);
-/// The fit's `target_variances` on the other rows, which are what a held-out R² compares with.
-VectorXd tested_variances(const Rows& rows, const Fit& fit, bool centred);
+/// The fit's `target_variances` without those rows, which are what a held-out R² compares with.
+VectorXd tested_variances(const Rows& rows, const Fit& fit, const std::vector<Outlier>& outliers,
+                          bool centred);
 bool is_among(const std::vector<Outlier>& outliers, Index row);
 
 /// Leave-one-out at the user's alphas, judged on all other rows.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "fit/outlying_rows.hpp"
 #include "formula/effects.hpp"
 #include "formula/margin_maker.hpp"
 #include "linalg/threads.hpp"
@@ -89,7 +90,7 @@ HeldOutRows by_plain_ridge(const table::Schema& schema, const Sample& sample, co
       .objective = {.standardize = true},
       .tuning = {.folds = folds},
       .execution = {.threads = execution.threads, .interrupted = execution.interrupted}};
-  // Outlying rows are predicted too, as they are by the rivals.
+  // Outlying rows are predicted too, as they are by the rivals, and passed over later.
   const Data data = data_of(terms, sample, sample.targets);
   options.penalty = Penalties::alpha({fit(data, options).model.alphas[0]});
   return {held_out_on_folds(data, options), std::ssize(folds.splits)};
@@ -121,6 +122,24 @@ HeldOutRows::Errors HeldOutRows::errors(const Sample& sample) const {
   const ArrayXd tested = predictions.array().isNaN().select(predictions, sample.targets);
   return {mean, standard_error,
           mean_of((tested - mean_of(tested, sample).first).square(), sample).first};
+}
+
+std::vector<Outlier> HeldOutRows::wild_among(const std::vector<Outlier>& suspects,
+                                             const Sample& sample) const {
+  return engine::wild_rows(suspects, sample.weights.array() * squared_errors(*this, sample));
+}
+
+void HeldOutRows::pass_over(const std::vector<Outlier>& rows) {
+  for (const Outlier& wild : rows) {
+    if (!engine::is_among(wild_rows, wild.row)) wild_rows.push_back(wild);
+    predictions[wild.row] = std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
+std::vector<Outlier> outlying_rows(const Sample& sample) {
+  const engine::Rows rows(linalg::make_backend({.threads = 1}, 0),
+                          data::array_rows({sample.cells}));
+  return engine::outlying_rows(rows, {data::Part::terms});
 }
 
 Folds folds_of(const Sample& sample, const Folds& given, std::uint64_t seed) {
@@ -181,8 +200,15 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
     if (count == 1) verdict.discovery = std::move(found);
   });
 
-  const HeldOutRows unguarded = by_plain_ridge(schema, sample, folds, execution);
-  const HeldOutRows plain = guarded(unguarded, sample, folds), mean = by_mean(sample, folds);
+  HeldOutRows unguarded = by_plain_ridge(schema, sample, folds, execution);
+  HeldOutRows plain = guarded(unguarded, sample, folds), mean = by_mean(sample, folds);
+  // A row that either rival predicts wildly judges neither.
+  const std::vector<Outlier> suspects = outlying_rows(sample);
+  for (const auto& wild :
+       {verdict.held_out.wild_among(suspects, sample), unguarded.wild_among(suspects, sample)}) {
+    for (HeldOutRows* rival : {&verdict.held_out, &unguarded, &plain, &mean})
+      rival->pass_over(wild);
+  }
   verdict.plain_error = unguarded.errors(sample).mean;
   const auto beats_mean = [&](const HeldOutRows& rival, double standard_errors) {
     const auto [gain, doubt] =

@@ -11,6 +11,7 @@ namespace ridgeback::formula {
 struct HeldOutRows {
   Eigen::VectorXd predictions;
   Index folds = 0;
+  std::vector<Outlier> wild_rows;  ///< Of the sample, which `pass_over` took out.
 
   struct Errors {
     double mean = 0;  ///< Squared and weighted.
@@ -18,7 +19,15 @@ struct HeldOutRows {
     double of_constant = 0;  ///< The variance of the tested rows' targets.
   };
   [[nodiscard]] Errors errors(const Sample& sample) const;
+  /// The outlying rows whose errors would outweigh the others'.
+  [[nodiscard]] std::vector<Outlier> wild_among(const std::vector<Outlier>& suspects,
+                                                const Sample& sample) const;
+  /// Leaves these rows untested.
+  void pass_over(const std::vector<Outlier>& rows);
 };
+
+/// The sample's rows that have an outlying cell.
+[[nodiscard]] std::vector<Outlier> outlying_rows(const Sample& sample);
 
 /// The user's folds of the table, on the sample's rows; or else shuffled fifths, as many of them as
 /// it takes to test a few thousand rows.

@@ -62,9 +62,11 @@ double fold_error(const formula::HeldOutRows& held_out, const formula::Sample& s
 }
 
 /// Terms and penalties that were chosen for fitting these rows flatter even their leave-one-out
-/// errors. The folds repeated those choices, so the noise is scaled up to the folds' `error`.
-void scale_up_to(double error, Uncertainty& uncertainty) {
-  const double own = uncertainty.held_out_errors.mean();
+/// errors. The folds repeated those choices, so the noise is scaled up to the folds' `error`. That
+/// lacks some outlying rows, so as many of the largest leave-one-out errors are passed over.
+void scale_up_to(double error, Index outlying, Uncertainty& uncertainty) {
+  const VectorXd& errors = uncertainty.held_out_errors;
+  const double own = errors.head(std::max<Index>(errors.size() - outlying, 1)).mean();
   const double factor = own > 0 ? std::max(error / own, 1.0) : 1;
   uncertainty.noise_deviation *= factor;
   uncertainty.posterior_deviation *= factor;
@@ -107,10 +109,13 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
   Uncertainty& uncertainty = all.at(0);
   if (verdict_ || has_own_penalties_) {
     // The intervals are for the groups that the model knows, which their own folds never test.
-    const formula::HeldOutRows held_out = !job.group ? held_out_
-                                          : verdict_ ? search(job, {}).held_out
-                                                     : retune_in_folds(job, outcome.options, {});
-    scale_up_to(fold_error(held_out, sample_, response, weights), uncertainty);
+    formula::HeldOutRows held_out = !job.group ? held_out_
+                                    : verdict_ ? search(job, {}).held_out
+                                               : retune_in_folds(job, outcome.options, {});
+    // An error that is small in the target's units may still be wild on the scale of the terms.
+    held_out.pass_over(outlying_rows(sample_));
+    scale_up_to(fold_error(held_out, sample_, response, weights), std::ssize(held_out.wild_rows),
+                uncertainty);
   }
   if (verdict_) {
     uncertainty.mean_deviation = uncertainty.posterior_deviation *

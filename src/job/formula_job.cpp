@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "fit/outlying_rows.hpp"
-#include "table/dead_columns.hpp"
 #include "formula/catalogue.hpp"
 #include "formula/contrasts.hpp"
 #include "formula/effects.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
+#include "table/dead_columns.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -154,19 +154,21 @@ Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>
   return outcome;
 }
 
-VectorXd FormulaJob::left_out_predictions(TableJob& job, const Outcome& outcome,
-                                          const formula::Response& response) const {
+formula::HeldOutRows FormulaJob::left_out_predictions(TableJob& job, const Outcome& outcome,
+                                                      const formula::Response& response) const {
   const Penalties penalty = Penalties::alpha({outcome.fit.model.alphas[0]});
   const std::vector<Index>& rows = sample_.origins;
   VectorXd predictions =
       response(outcome.options.tuning.folds.splits.empty()
                    ? VectorXd(job.path.value().held_out_rows(penalty, rows).predictions)
                    : VectorXd(job.held_out_predictions(outcome).col(0)(rows)));
-  const std::vector<Outlier> outliers = engine::never_held_out(outcome.fit);
-  for (Index i = 0; i < predictions.size(); ++i) {
-    if (engine::is_among(outliers, rows[i])) predictions[i] = table::missing_cell;
+  formula::HeldOutRows held_out{std::move(predictions), outcome.folds};
+  for (Outlier outlier : engine::never_held_out(outcome.fit)) {
+    const auto found = std::ranges::find(rows, outlier.row);
+    outlier.row = found - rows.begin();
+    if (found != rows.end()) held_out.pass_over({outlier});
   }
-  return predictions;
+  return held_out;
 }
 
 Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
@@ -203,10 +205,13 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     held_out_ = verdict_->held_out;
     outcome.plain_mse = verdict_->plain_error;
   } else if (is_transformed && !has_own_penalties_ && sample_.rows() > 1) {
-    held_out_ = {left_out_predictions(job, outcome, record.response), outcome.folds};
+    held_out_ = left_out_predictions(job, outcome, record.response);
     outcome.risk = outcome.risk_curve = {};
   }
   if (held_out_.predictions.size() > 0) {
+    if (!verdict_) held_out_.pass_over(held_out_.wild_among(outlying_rows(sample_), sample_));
+    outcome.wild_rows = held_out_.wild_rows;
+    for (Outlier& wild : outcome.wild_rows) wild.row = sample_.origins[wild.row];
     const auto [mean, standard_error, of_constant] = held_out_.errors(sample_);
     outcome.held_out_mse.setConstant(1, mean);
     outcome.held_out_mse_errors.setConstant(1, standard_error);

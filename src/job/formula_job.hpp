@@ -58,8 +58,8 @@ class FormulaJob {
   [[nodiscard]] formula::HeldOutRows retune_in_folds(const TableJob& job, const Options& options,
                                                      const Folds& folds) const;
   /// Of the sample's rows, by a fit with one penalty.
-  [[nodiscard]] Eigen::VectorXd left_out_predictions(TableJob& job, const Outcome& outcome,
-                                                     const formula::Response& response) const;
+  [[nodiscard]] formula::HeldOutRows left_out_predictions(TableJob& job, const Outcome& outcome,
+                                                          const formula::Response& response) const;
 
   FormulaOptions options_;
   CellOptions cells_;

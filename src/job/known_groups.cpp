@@ -37,12 +37,12 @@ void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solv
   Options& options = job.options;
   Tuning& tuning = options.tuning;
   Outcome& first = solve();
-  if (!job.group || !options.penalty.values.empty() || !tuning.grid.values.empty() ||
-      tuning.one_standard_error)
-    return;
+  if (!job.group || !options.penalty.values.empty()) return;
   Outcome tuned = std::move(first);
   const Selection& selection = tuned.fit.selection.value();
   const Folds folds = std::exchange(tuning.folds, {});
+  // A correlation has no standard error on single rows.
+  tuning.one_standard_error &= tuning.score != Score::correlation;
   const VectorXd wanted = solve().fit.model.lambdas;
   std::vector<double> lambdas(tuning.per_target ? wanted.size() : 1);
   for (Index k = 0; k < std::ssize(lambdas); ++k)
@@ -53,6 +53,7 @@ void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solv
   Outcome& outcome = solve();
   options.penalty = {};
   tuning.folds = folds;
+  tuning.one_standard_error = tuned.options.tuning.one_standard_error;
   outcome.options = std::move(tuned.options);
   outcome.fit.selection = std::move(tuned.fit.selection);
   outcome.risk_curve = std::move(tuned.risk_curve);

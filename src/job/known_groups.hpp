@@ -14,7 +14,7 @@ namespace ridgeback::job {
 /// on new groups stays within one standard error of its least.
 ///
 /// `solve` fits and judges as the job's options say at the time, and returns its outcome. It is
-/// called once unless the job has a group and searches for the penalty; its last outcome stands.
+/// called once unless the job has a group and chooses the penalty; its last outcome stands.
 /// Whatever else its first call chooses, such as a kernel's gamma, the later ones have to keep.
 void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solve);
 

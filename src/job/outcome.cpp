@@ -73,6 +73,10 @@ auto fit_and_judge(const Options& options, Index rows, const Solve& solve) {
 
 }  // namespace
 
+std::vector<Outlier> Outcome::never_held_out() const {
+  return wild_rows.empty() ? engine::never_held_out(fit) : wild_rows;
+}
+
 std::string Outcome::dominant_error(Index target) const {
   // What an outlying cell spoils is counted as noise, which no better feature would lower.
   return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),

@@ -37,7 +37,9 @@ struct Outcome {
   table::Account account;
   std::vector<std::string> leaks;       ///< A sentence for each target that the features give away.
   std::vector<OutlyingCells> outliers;  ///< The worst column first.
-  std::vector<std::string> unjudged_rows;  ///< The places of the selection's outliers.
+  /// Outlying rows that the held-out error passes over, where no selection has found that error.
+  std::vector<Outlier> wild_rows;
+  std::vector<std::string> unjudged_rows;  ///< The places of those that were never held out.
   std::vector<std::string> warnings;       ///< Beyond those that the fit itself shows.
 
   /// Of the held-out rows' targets; empty if all rows are held out.
@@ -48,6 +50,12 @@ struct Outcome {
   Index sampled_rows = 0;           ///< Unless all were used.
   Eigen::MatrixXd some_held_out;    ///< Predictions and targets in two columns, for a chart.
 
+  /// The wild rows, or else the selection's outliers.
+  [[nodiscard]] std::vector<Outlier> never_held_out() const;
+  /// What those would have dictated.
+  [[nodiscard]] const char* at_stake() const {
+    return wild_rows.empty() ? "the penalty" : "the held-out error";
+  }
   /// An iteration has no spectrum to estimate it from.
   [[nodiscard]] bool has_risk() const { return risk.noise.size() > 0; }
   /// Which part of the error is the largest, and what to try.

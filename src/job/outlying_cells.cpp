@@ -80,13 +80,13 @@ void name_outliers(const table::Table& table, const CellOptions& options, Outcom
         outcome.warnings.push_back(warning_of(column, found, outcome.outliers.back(), options));
     }
   }
-  if (!outcome.fit.selection) return;
-  for (const Outlier& outlier : outcome.fit.selection->outliers)
+  for (const Outlier& outlier : outcome.never_held_out())
     outcome.unjudged_rows.push_back(table.describe(outlier.row));
   if (outcome.unjudged_rows.empty()) return;
-  outcome.warnings.push_back(join(report::listed(outcome.unjudged_rows, most_warnings),
-                                  ": fitted but never held out, as an outlying value would dictate "
-                                  "the penalty. The held-out error is that of the other rows"));
+  outcome.warnings.push_back(
+      join(report::listed(outcome.unjudged_rows, most_warnings),
+           ": fitted but never held out, as an outlying value would dictate ", outcome.at_stake(),
+           ". The scores are those of the other rows"));
 }
 
 }  // namespace ridgeback::job

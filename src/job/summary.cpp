@@ -35,11 +35,14 @@ std::string how_chosen(const Outcome& outcome) {
   if (!tuning.grid.values.empty()) {
     text += " from " + counted(std::ssize(tuning.grid.values), "value");
   }
-  if (const auto& selection = outcome.fit.selection; selection && !tuning.one_standard_error) {
-    const Eigen::ArrayXd taken = outcome.fit.model.lambdas, best = selection->best_lambdas;
+  if (tuning.one_standard_error) text += ", one-standard-error rule";
+  if (const auto& selection = outcome.fit.selection; selection) {
+    const Eigen::ArrayXd taken = outcome.fit.model.lambdas, best = tuning.one_standard_error
+                                                                       ? selection->one_se_lambdas
+                                                                       : selection->best_lambdas;
     if (((taken - best).abs() > 1e-3 * best).any()) text += ", and moved for the known groups";
   }
-  return text + (tuning.one_standard_error ? ", one-standard-error rule" : "");
+  return text;
 }
 
 std::string iteration_facts(const Outcome& outcome) {
@@ -157,7 +160,9 @@ std::string feature_facts(const Outcome& outcome) {
   if (!objective.fit_intercept) text += ", no intercept";
   text = fact("Features", text);
   if (const std::vector<std::string> dead = dead_terms(outcome.fit); !dead.empty())
-    text += fact("Dead", report::listed(dead, 4) + ", under a millionth of their neighbours; rescale any that is to be fitted");
+    text += fact("Dead",
+                 report::listed(dead, 4) +
+                     ", under a millionth of their neighbours; rescale any that is to be fitted");
   return text + (model.encoding ? column_facts(outcome, *model.encoding) : "");
 }
 
@@ -172,7 +177,7 @@ std::string outlier_facts(const Outcome& outcome) {
   }
   if (outcome.unjudged_rows.empty()) return text;
   return text + fact("Never held out", report::listed(outcome.unjudged_rows, most) +
-                                           ", which would dictate the penalty");
+                                           ", which would dictate " + outcome.at_stake());
 }
 
 std::string rank_fact(const Outcome& outcome) {
@@ -207,7 +212,7 @@ std::string held_out_facts(const Outcome& outcome, Index target) {
                 ")"));
   if (const double r2 = outcome.held_out_r2(target); std::isfinite(r2)) {
     const bool is_centred = outcome.options.objective.fit_intercept;
-    text += fact("Held-out R²", fixed(r2, 4) + (is_centred ? "" : " (uncentred)"));
+    text += fact("Held-out R²", report::r_squared(r2) + (is_centred ? "" : " (uncentred)"));
   }
   if (outcome.held_out_scores.size() > 0) {
     text += fact("Held-out score", join(key_of(outcome.options.tuning.score), " ",

@@ -197,7 +197,7 @@ void TableJob::complete(Outcome& outcome) const {
   if (!outcome.unjudged_rows.empty() && outcome.tested_variances.size() == 0) {
     outcome.tested_variances =
         engine::tested_variances(engine::checked_rows(data, {}, options.execution), outcome.fit,
-                                 options.objective.fit_intercept);
+                                 outcome.never_held_out(), options.objective.fit_intercept);
   }
   if (!features_apart_)
     outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);

@@ -78,6 +78,8 @@ std::string fixed(double value, int decimals) {
   return formatted(value, std::chars_format::fixed, decimals);
 }
 
+std::string r_squared(double value) { return value > -100 ? fixed(value, 4) : general(value, 4); }
+
 std::string grouped(std::ptrdiff_t count) {
   std::string digits = std::to_string(count);
   const int sign = count < 0 ? 1 : 0;

@@ -14,6 +14,8 @@ std::string number(double value, int digits = 3);
 /// As printf's %g and %f.
 std::string general(double value, int digits = 6);
 std::string fixed(double value, int decimals);
+/// "0.9132"; and one that is far below 0 as "-3.2e+49".
+std::string r_squared(double value);
 /// "12,345".
 std::string grouped(std::ptrdiff_t count);
 /// A share of 1: "0.4%", "37%", "99.8%".

@@ -68,13 +68,15 @@ class Tables {
         regression_(path, penalty, options.weights),
         system_(regression_.system),
         threads_(system_.backend().workers()),
-        contrasts_(contrasts_of(system_, options)) {
+        contrasts_(contrasts_of(system_, options)),
+        is_mean_alone_(options.smooths.empty() && contrasts_.size() == 1 &&
+                       contrasts_[0].terms.empty()) {
     if (options.fitted_model != nullptr) require_same(regression_.fit, *options.fitted_model);
     if (options.covariance != Covariance::cluster && !options.clusters.empty()) {
       throw InvalidInput("clusters were given, but the covariance is ", name_of(options.covariance),
                          "; ask for cluster, or leave them out");
     }
-    const bool was_chosen = options.choice.was_chosen;
+    const bool was_chosen = options.choice.was_chosen && !is_mean_alone_;
     if (was_chosen) adjusted_.emplace(regression_, options.choice);
     if (was_chosen || (!options.smooths.empty() && !regression_.alphas.isZero(0))) {
       unshrunk_.emplace(
@@ -97,8 +99,8 @@ class Tables {
     const NoiseEstimate noise = regression_.noise(target);
     Inference result{.covariance = options_.covariance,
                      .has_intercept = system_.objective.fit_intercept,
-                     .alpha = regression_.fit.model.alphas[target],
-                     .has_own_penalties = !options_.choice.groups.empty(),
+                     .alpha = is_mean_alone_ ? 0 : regression_.fit.model.alphas[target],
+                     .has_own_penalties = !options_.choice.groups.empty() && !is_mean_alone_,
                      .tests_unshrunk = unshrunk_.has_value(),
                      .coefficients = values_of(contrasts_, regression_, target),
                      .smooths = untested_smooths(regression_, options_.smooths, target),
@@ -244,7 +246,7 @@ class Tables {
         result.tests_unshrunk,
         "Shrunken coefficients are biased, so the errors, tests and confidence intervals are those "
         "of the unshrunk ones, fitted without a penalty. They are for the true coefficients.");
-    note(options_.choice.was_chosen,
+    note(adjusted_.has_value(),
          "The posterior allows for the penalties having been chosen on these rows, so it is "
          "shrunk differently from the model.");
     note(!options_.smooths.empty(),
@@ -278,7 +280,7 @@ class Tables {
       warn(has_tests && std::isnan(smooth.df),
            "The other terms leave nothing of " + smooth.name + " to test.");
     }
-    warn(has_tests && !exact && std::isnan(result.f_value),
+    warn(has_tests && !exact && !is_mean_alone_ && std::isnan(result.f_value),
          regression_.fit.rank == 0
              ? "No term varies, so there is no F test."
              : "There is no F test: there are too few clusters, or rows with a residual, to test "
@@ -299,6 +301,7 @@ class Tables {
   const System& system_;
   int threads_;
   std::vector<Contrast> contrasts_;
+  bool is_mean_alone_;  // No penalty touches it, and it has no slopes to test.
   std::optional<AdjustedFit> adjusted_;
   std::optional<Regression> unshrunk_;
   std::shared_ptr<ContrastErrors> tested_, posterior_;

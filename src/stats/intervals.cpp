@@ -58,13 +58,13 @@ class Jackknife {
 };
 
 /// The deviation of each new row's noise, over that of a row of weight 1.
-VectorXd noise_scales(const IntervalOptions& options, Index rows) {
+VectorXd noise_scales(const IntervalOptions& options, Index rows, double typical_weight) {
   if (options.of_mean && options.kind == IntervalKind::jackknife) {
     throw InvalidInput("the jackknife gives intervals for new observations, not for their mean; ",
                        "use the classical or the Bayesian kind");
   }
   if (options.of_mean || options.weights.empty()) {
-    return VectorXd::Constant(rows, options.of_mean ? 0 : 1);
+    return VectorXd::Constant(rows, options.of_mean ? 0 : 1 / std::sqrt(typical_weight));
   }
   if (options.weights.rows != rows || options.weights.cols != 1) {
     throw InvalidInput("X has ", rows, " rows but there are ",
@@ -118,7 +118,7 @@ Intervals stats::intervals_of_sums(const Model& model,
                                    const IntervalOptions& options, const Execution& execution) {
   require_matching(model, uncertainties);
   require_level(options.level);
-  const VectorXd scales = noise_scales(options, x.rows);
+  const VectorXd scales = noise_scales(options, x.rows, uncertainties.at(0).typical_weight);
   Intervals result{.predictions = sum_terms(model, x, execution).to_eigen()};
   result.lower = result.upper = result.predictions;
   if (options.kind != IntervalKind::jackknife) result.std_errors.resizeLike(result.predictions);

@@ -1,5 +1,6 @@
 #include "stats/uncertainty.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -28,6 +29,11 @@ std::vector<Index> jackknife_rows(const Regression& regression) {
       rows.push_back(row);
   });
   return rows;
+}
+
+double median_of(VectorXd values) {
+  std::ranges::sort(values);
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
 /// Leaving out an observation with the coordinates u and the held-out error e moves the fit by
@@ -120,6 +126,7 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
   Uncertainty current = null_space(regression.decomposition);
   const std::vector<Index> rows = jackknife_rows(regression);
   const LeftOut each = leave_out_observations(leaves_out_of_own ? own : regression, rows);
+  current.typical_weight = median_of(each.weights);
   const auto source = all.source->subset(rows);
   const MatrixXd centred = centred_terms(
       current, Reader(all, *source).read(Part::terms, {0, std::ssize(rows)}, {0, all.terms}));

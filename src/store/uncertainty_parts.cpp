@@ -28,12 +28,13 @@ void for_each_field(Fields& fields, Visit visit) {
   visit("held_out_shifts", fields.held_out_shifts);
 }
 
-/// Those that most models lack. They are stored only where they are set.
+/// Those that a model may lack. They are stored only where they are set.
 template <class Fields, class Visit>
 void for_each_optional_field(Fields& fields, Visit visit) {
   visit("posterior_mean", fields.posterior_mean);
   visit("jackknife_coefficients", fields.jackknife_coefficients);
   visit("mean_deviation", fields.mean_deviation);
+  visit("typical_weight", fields.typical_weight);
 }
 
 bool is_set(double field) { return field != 0; }
@@ -51,7 +52,7 @@ bool is_consistent(const Uncertainty& u) {
          u.held_out_shifts.rows() == directions &&
          u.held_out_shifts.cols() == u.held_out_errors.size() &&
          std::ranges::is_sorted(u.held_out_errors) && (u.shrinkage.array() >= 0).all() &&
-         u.noise_df > 0 && u.posterior_df > 0;
+         u.noise_df > 0 && u.posterior_df > 0 && u.typical_weight > 0;
 }
 
 }  // namespace

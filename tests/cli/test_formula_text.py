@@ -61,6 +61,9 @@ def test_the_mean_alone_shows_no_term(shell, penalty):
     (line,) = target["inference"]["terms"]
     assert target["coefficients"] == {}
     assert line["std_error"] == pytest.approx(table.y.sem())
+    assert target["inference"]["warnings"] == []
+    assert target["inference"]["notes"] == ["The errors assume independent noise of one variance."]
+    assert not re.search("Ridge|unshrunk|Posterior", texts[0])
 
 
 @pytest.mark.parametrize("penalty", [0, 1e-10])

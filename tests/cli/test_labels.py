@@ -39,6 +39,12 @@ def cities(shell, slope=0.0, names=tuple(range(100, 112))):
         ["--cluster", "city"],
         ["--max-norm", 10],
         ["--l1-ratio", "0.1,1"],
+        ["--one-se"],
+        ["--one-se", "--lasso"],
+        ["--one-se", "--solver", "cg"],
+        ["--one-se", "--score", "correlation"],
+        ["--one-se", "--formula", "y ~ x + city"],
+        ["--lambda", "0.001,0.01,1,1000"],
     ],
 )
 def test_a_group_that_matters_stays_in_the_model(shell, flags):
@@ -47,6 +53,20 @@ def test_a_group_that_matters_stays_in_the_model(shell, flags):
     by_means = r2_score(test.y, test.city.map(train.groupby("city").y.mean()))
     assert r2_score(test.y, shell.predict("m", "test.csv")) > by_means - 0.02 > 0.65
     assert target["cv_r2"] < 0.05  # That is still the error on new cities.
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_few_groups_get_a_fold_each(shell, count):
+    train, _ = cities(shell, slope=1, names=list("abcd")[:count])
+    flags = [*FIT, "--group", "city"]
+    found = shell.fit(*flags, "--ignore", "city", "--no-standardize")
+    (target,) = found["targets"]
+    peer, folds = Ridge(target["alpha"]), LeaveOneGroupOut()
+    held_out = cross_val_predict(peer, train[["x"]], train.y, groups=train.city, cv=folds)
+    assert target["cv_mse"] == pytest.approx(np.mean((held_out - train.y) ** 2))
+    assert found["folds"] == shell.fit(*flags)["folds"] == count
+    assert "more folds (5) than groups" in shell.error("fit", *flags, "--folds", 5)
+    assert "two groups or more" in shell.error("fit", *FIT, "--group", "same")
 
 
 def test_the_model_and_its_error_are_those_of_refits_at_its_penalty(shell):
@@ -131,7 +151,6 @@ def test_each_target_keeps_its_own_penalty(shell):
 def test_a_kernel_keeps_the_gamma_of_new_groups_and_serves_the_known_ones(shell):
     _, test = cities(shell)
     flags = [*FIT, "--group", "city", "--kernel", "rbf"]
-    # The one-standard-error rule goes by the groups' folds alone.
     assert shell.fit(*flags, "-o", "m")["kernel"] == shell.fit(*flags, "--one-se")["kernel"]
     assert r2_score(test.y, shell.predict("m", "test.csv")) > 0.5
 

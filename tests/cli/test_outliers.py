@@ -1,6 +1,7 @@
 """An outlying cell is named, and its row does not dictate the penalty."""
 
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +52,73 @@ def test_the_model_is_as_good_as_one_without_the_column(shell, tables, flags, ar
     assert r2_score(new.price, shell.predict("m", "new.csv")) > least > 0.75
 
 
+def on_new_rows(shell, tables, *flags):
+    shell.write(tables[1].to_csv(index=False), "new.csv")
+    return shell.predict("m", "new.csv", *flags).T
+
+
+@pytest.mark.parametrize("flags", [["--lasso"], ["--folds", 5]])
+@pytest.mark.parametrize("area", [700, 1300])
+def test_a_cell_too_near_to_be_named_does_not_dictate_the_penalty(shell, tables, flags, area):
+    houses, new = with_cells(shell, tables, "area", [area]), tables[1]
+    assert shell.fit(*FIT, *flags, "-o", "m")["table"]["outliers"] == []
+    X, X_new = (
+        pd.get_dummies(rows[["kind", "district", "area", "rooms", "age"]]) for rows in (houses, new)
+    )
+    peer = linear_model.LinearRegression().fit(X, houses.price)
+    assert r2_score(new.price, *on_new_rows(shell, tables)) > peer.score(X_new, new.price) - 0.01
+
+
+FORMULAS = [
+    ["--auto"],
+    ["--formula", "price ~ area + rooms + age + district"],
+    ["--formula", "log(price) ~ area + rooms + age + district"],
+    ["--formula", "log(price) ~ s(area) + s(age) + garden + district + sold"],
+    ["--formula", "log(price) ~ ."],
+]
+SLIPS = [("area", 1300), ("area", 99999), ("area", -4000), ("age", 9999)]
+
+
+@pytest.mark.parametrize("flags", [*FORMULAS, ["--solver", "sgd"]])
+@pytest.mark.parametrize(("column", "value"), SLIPS)
+def test_the_stated_error_is_about_that_on_new_rows(shell, tables, flags, column, value):
+    with_cells(shell, tables, column, [value])
+    (target,) = shell.fit(*FIT, *flags, "-o", "m")["targets"]
+    (predictions,) = on_new_rows(shell, tables)
+    actual = np.mean((predictions - tables[1].price) ** 2)
+    assert 0.7 < np.sqrt(target["cv_mse"] / actual) < 1.4
+
+
+@pytest.mark.parametrize("flags", FORMULAS)
+@pytest.mark.parametrize(("column", "value"), SLIPS)
+def test_a_formulas_intervals_keep_their_level(shell, tables, flags, column, value):
+    with_cells(shell, tables, column, [value])
+    shell.fit(*FIT, *flags, "--intervals", "-o", "m")
+    for kind in ("classical", "jackknife"):
+        _, lower, upper = on_new_rows(shell, tables, "--interval", kind, "--level", 0.8)
+        assert 0.72 < tables[1].price.between(lower, upper).mean() < 0.9
+
+
+def test_a_formula_names_the_row_that_its_error_lacks(shell, tables):
+    houses = with_cells(shell, tables, "area", [99999])
+    found = shell.fit(*FIT, *FORMULAS[1], "--held-out", "out.csv")
+    assert found["table"]["never_held_out"] == ["houses.csv, line 12"]
+    predictions = pd.read_csv(shell.folder / "out.csv").price
+    assert found["targets"][0]["cv_r2"] == pytest.approx(
+        r2_score(houses.price.drop(10), predictions)
+    )
+
+
+def test_an_absurd_r2_is_short(shell, tables):
+    with_cells(shell, tables, "area", [10**17])
+    fitted = shell.output("fit", *FIT, "--lambda", 0)
+    shell.write(tables[1].to_csv(index=False), "clean.csv")
+    shell.fit("clean.csv", "--target", "price", "-o", "m")
+    for text in (fitted, shell.output("score", "m", "houses.csv")):
+        assert re.search(r" -\d\.\d{1,3}e\+2\d\b", text)
+        assert not re.search(r"-\d{10}", text)
+
+
 def test_following_the_hint_gives_back_the_clean_model(shell, tables):
     with_cells(shell, tables, "area", [99999])
     assert "--na 99999" in shell.run("fit", *FIT).stderr
@@ -66,6 +134,10 @@ def test_following_the_hint_gives_back_the_clean_model(shell, tables):
         ("age", [9999] * 40),
         ("sold", ["1921-01-01"]),
         ("area", [99999, 8000]),
+        ("area", list(range(9000, 3000, -1000))),
+        ("area", list(range(9016, 9000, -1))),
+        ("age", [9999] * 100),
+        ("age", [99999] + [9999] * 80),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*never held out")
@@ -79,6 +151,14 @@ def test_targets_codes_and_dates_are_named_in_both_interfaces(shell, tables, col
     )
     with pytest.warns(ridgeback.TableWarning, match=rf'row 11, column \d \("{column}"\)'):
         ridgeback.fit(houses, "price")
+
+
+def test_a_repeated_code_is_named_but_one_of_a_few_settings_is_not(shell):
+    X, y = problem(200, 1)
+    reading = np.where(np.arange(200) % 4 == 0, 999.9, X[:, 0])
+    file = shell.table({"reading": reading, "dose": np.tile([0, 1, 2, 5, 100], 40), "y": y})
+    (found,) = shell.fit(file, "--target", "y")["table"]["outliers"]
+    assert (found["column"], found["value"], found["cells"]) == ("reading", "999.9", 50)
 
 
 def test_clean_tables_and_rows_without_weight_draw_no_note(shell, tables):

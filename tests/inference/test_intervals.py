@@ -27,6 +27,32 @@ def test_least_squares_equals_statsmodels(kind, of_mean):
     assert_allclose([ours.lower, ours.upper], theirs.conf_int(not of_mean, 0.1).T, 1e-8)
 
 
+@pytest.mark.parametrize("unit", [1e-3, 1, 1000])
+def test_a_new_row_takes_the_median_weight_whatever_its_unit(unit):
+    (X, y), (new, _) = problem(), problem(50, seed=1)
+    weights = weights_for(X) * (np.arange(len(X)) >= 9)
+    median = np.median(weights[9:])
+    peer = sm.WLS(y[9:], sm.add_constant(X[9:]), weights[9:]).fit()
+    theirs = peer.get_prediction(sm.add_constant(new), weights=median).conf_int(obs=True)
+    scaled, given = (
+        LinearRegression().fit(X, y, w).inference(X, y, w) for w in (unit * weights, weights)
+    )
+    ours = scaled.prediction_intervals(new)
+    assert_allclose([ours.lower, ours.upper], theirs.T, 1e-8)
+    assert_allclose(
+        scaled.prediction_intervals(new, "jackknife").upper,
+        given.prediction_intervals(new, "jackknife", sample_weight=median).upper,
+    )
+
+
+def test_a_new_row_is_one_observation_where_weights_are_counts():
+    X, y = problem()
+    result = LinearRegression().fit(X, y).inference(X, y, np.full(len(X), 3), weights_are="counts")
+    peer = sm.OLS(y.repeat(3), sm.add_constant(X).repeat(3, axis=0)).fit()
+    theirs = peer.get_prediction(sm.add_constant(X)).conf_int(obs=True)
+    assert_allclose(result.prediction_intervals(X).upper, theirs[:, 1])
+
+
 def test_least_squares_knows_nothing_off_the_span_of_its_rows():
     X, y = problem(40, 2)
     X = np.column_stack([X * [1e9, 1], 2 * X[:, 1]])

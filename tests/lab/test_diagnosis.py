@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from ridgeback import Ridge, RidgeCV, RidgePath
+from ridgeback import OutlierWarning, Ridge, RidgeCV, RidgePath
 
 
 def table(n, d, noise=1, seed=0):
@@ -145,7 +145,8 @@ def test_a_page_stays_small_with_many_rows_terms_and_targets():
     X = rng.normal(size=(60_000, 40)).astype(np.float32)
     Y = X[:, :6] * np.logspace(-2, 2, 6) + rng.normal(size=(60_000, 6))
     Y[[11, 22], [0, 3]] += 500
-    model = RidgeCV(alpha_per_target=True, store_diagnosis=True).fit(X, Y)
+    with pytest.warns(OutlierWarning, match=r"y\[11, 0\].*y\[22, 3\]"):
+        model = RidgeCV(alpha_per_target=True, store_diagnosis=True).fit(X, Y)
     page = pickle.loads(pickle.dumps(model)).diagnosis_
     assert len(page.html.encode()) < 2_000_000
     assert "first 4 of 6 targets" in page.html

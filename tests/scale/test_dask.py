@@ -61,10 +61,19 @@ def test_the_search_and_rows_of_extreme_leverage(client):
     X[:, :2] = 0
     X[5, 0] = X[1500, 1] = 1
     X[1301] *= 1e6
-    model = ridgeback.dask.RidgeCV().fit(ragged(X), y)
-    scores = ridgeback.RidgePath(X, y).validate([model.alpha_, *np.logspace(-6, 16, 89)]).scores
+    with pytest.warns(ridgeback.AccuracyWarning, match="so GCV chose it"):
+        model = ridgeback.dask.RidgeCV().fit(ragged(X), y)
+    path, grid = ridgeback.RidgePath(X, y), np.logspace(-6, 16, 89)
+    scores = path.validate([model.alpha_, *grid], criterion="gcv").scores
     assert -model.best_score_ == pytest.approx(scores[0], rel=1e-8)
     assert scores[0] <= scores.min() * (1 + 1e-8)
+    # A grid holds out every row, and shows the penalty that the far one would have dictated.
+    dictated = ridgeback.dask.RidgeCV(grid).fit(ragged(X), y)
+    assert_close(dictated.validation_curve_.scores, path.validate(grid).scores, 1e-8)
+    others = np.arange(2000) != 1301
+    with pytest.warns(ridgeback.OutlierWarning, match="1301"):
+        best = ridgeback.RidgeCV().fit(X, y).score(X[others], y[others])
+    assert model.score(X[others], y[others]) > best - 1e-3 > dictated.score(X[others], y[others])
     X, y = np.delete(X, np.s_[30:1290], 0)[:250], y[:250]
     curve = ridgeback.dask.RidgeCV([1e-9]).fit(da.from_array(X, chunks=40), y).validation_curve_
     assert curve.scores[0] == pytest.approx(np.mean((y - held_out(X, y, 1e-9)) ** 2), rel=1e-8)

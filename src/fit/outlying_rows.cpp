@@ -13,10 +13,8 @@ constexpr Index most_rows = 16;
 
 // A value that many rows share is no extrapolation for any of them. A term that lies one range out
 // can already dictate the penalty. A target does not, and its error belongs in the held-out one.
-const data::Outlying outlying_term{
-    .least_gap = std::getenv("GAP") ? std::atof(std::getenv("GAP")) : 1, .most_cells = most_rows};
-const data::Outlying outlying_target{
-    .least_gap = std::getenv("YGAP") ? std::atof(std::getenv("YGAP")) : 5, .most_cells = most_rows};
+constexpr data::Outlying outlying_term{.least_gap = 1, .most_cells = most_rows};
+constexpr data::Outlying outlying_target{.most_cells = most_rows};
 
 /// What turns a curve's score into a loss that is never negative: 1 − R² in place of −R².
 double loss_at_zero(const Curve& curve) { return curve.score == Score::r2 ? 1 : 0; }

@@ -155,7 +155,8 @@ CovariateRows::CovariateRows(const Decomposition& whole, const std::vector<Index
   if (rank == own) return;
   const MatrixXd directions = system.term_metric.asDiagonal() * penalised_directions(whole) *
                               eigenvalues_.cwiseSqrt().asDiagonal();
-  of_others_ = product(of_own_, product(backend.download(covariates.overlaps).transpose(), directions));
+  of_others_ =
+      product(of_own_, product(backend.download(covariates.overlaps).transpose(), directions));
 }
 
 std::pair<MatrixXd, VectorXd> CovariateRows::at(double alpha, Range targets) const {

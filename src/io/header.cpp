@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <set>
 #include <tuple>
 
 #include "io/interruptions.hpp"

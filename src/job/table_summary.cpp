@@ -173,10 +173,12 @@ void require_suited(const std::string& name, const table::Reading& reading,
   if ((reading.kind == Kind::minutes && theirs.kind != Kind::minutes) ||
       (has_own_scale && !theirs.unit.value_or("").empty() && theirs.unit != reading.unit)) {
     refuse("column ", quote(name), " was read on different scales\nhint: summarise each file with ",
-           table::read_option({.names_flags = true}, name, reading.is_duration() ? reading.how() : "number"));
+           table::read_option({.names_flags = true}, name,
+                              reading.is_duration() ? reading.how() : "number"));
   }
   if (reading.codes.empty() && !reading.first_year) return;
-  const auto part = std::ranges::find(other.columns, name, [](auto& one) -> auto& { return one.column.name; });
+  const auto part =
+      std::ranges::find(other.columns, name, [](auto& one) -> auto& { return one.column.name; });
   if (part == other.columns.end() || part->state != State::summed) return;
   const auto is_held = [&](double value) {
     return value >= part->column.lowest && value <= part->column.highest;

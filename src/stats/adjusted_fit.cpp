@@ -6,11 +6,11 @@
 
 #include "fit/gram_sum.hpp"
 #include "fit/grouped_system.hpp"
+#include "fit/rows_basis.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 #include "stats/design_blocks.hpp"
-#include "fit/rows_basis.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "fit/gram_sum.hpp"
+#include "fit/rows_basis.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 #include "stats/design_blocks.hpp"
-#include "fit/rows_basis.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "linalg/products.hpp"
 #include "fit/rows_basis.hpp"
+#include "linalg/products.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

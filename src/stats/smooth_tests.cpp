@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "fit/rows_basis.hpp"
 #include "linalg/products.hpp"
 #include "stats/distributions.hpp"
-#include "fit/rows_basis.hpp"
 #include "stats/penalised.hpp"
 
 namespace ridgeback::stats {

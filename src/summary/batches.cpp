@@ -302,15 +302,17 @@ Fit LeaveOneOut::tune(const Tuning& tuning, const ScoreAll& score_all) const {
   };
   const bool reads_rows = tuning.criterion == Criterion::leave_one_out;
   Fit fit = engine::tune(whole, tuning, nullptr, reads_rows ? on_batches : Evaluator());
-  const std::optional<Fit> by_gcv = reads_rows ? undictated_by_gcv(whole, tuning, fit) : std::nullopt;
+  const std::optional<Fit> by_gcv =
+      reads_rows ? undictated_by_gcv(whole, tuning, fit) : std::nullopt;
   if (by_gcv) fit = *by_gcv;
   state_->stand_in.qualify(fit);
   if (reads_rows && fit.model.alphas.minCoeff() <= state_->doubtful_alpha)
     fit.report.accuracy_warning = state_->doubt;
   if (std::string& warning = fit.report.accuracy_warning; by_gcv) {
     warning.append(warning.empty() ? "" : ". Also, ")
-        .append("a few outlying rows would dictate the penalty of leave-one-out, so GCV chose it; "
-                "correct them if they are mistakes, or give a grid");
+        .append(
+            "a few outlying rows would dictate the penalty of leave-one-out, so GCV chose it; "
+            "correct them if they are mistakes, or give a grid");
   }
   fit.model.feature_names = state_->feature_names;
   fit.model.target_names = state_->target_names;

@@ -189,7 +189,8 @@ void StandIn::qualify(Fit& fit) const {
     // The least norm magnifies the error of a dependency by the ratio of its terms' sizes.
     // Which terms those are is not known here, so only an error that is already large counts.
     const double least = (relative.array() > 0).select(relative, relative.maxCoeff()).minCoeff();
-    if (rank < sizes.size() && in_fit > 1e-22) in_fit *= std::min(100 * relative.maxCoeff() / least, 1e11);
+    if (rank < sizes.size() && in_fit > 1e-22)
+      in_fit *= std::min(100 * relative.maxCoeff() / least, 1e11);
     error = std::max(error, in_fit);
   }
   if (fit.report.accuracy_warning.empty())

@@ -134,7 +134,8 @@ std::vector<std::string> patterns_of(std::string_view whole) {
         pattern += {'%', fields[next] == 'y' && digits == 4 ? 'Y' : fields[next]};
         text.rest.remove_prefix(digits);
         ++next;
-      } else if (starts_word && next < order.size() && fields[next] == 'm' && text.name(months) != 0) {
+      } else if (starts_word && next < order.size() && fields[next] == 'm' &&
+                 text.name(months) != 0) {
         pattern += "%b";
         ++next;
       } else if (starts_word && text.name(weekdays) != 0) {
@@ -147,7 +148,8 @@ std::vector<std::string> patterns_of(std::string_view whole) {
       }
     }
     if (next >= order.size() && (order.size() == 3 || names_period(pattern)) &&
-        read_date(whole, pattern).day_first) patterns.push_back(pattern);
+        read_date(whole, pattern).day_first)
+      patterns.push_back(pattern);
   }
   return patterns;
 }

@@ -127,7 +127,8 @@ struct Measures {
       return b.second.lowest > 1e4 * a.second.highest;
     };
     // In 512B, 3.6K and 73M, the B is for bytes.
-    const bool has_bytes = sizes.contains(3) && sizes.contains(9) && sizes.at(9).highest >= 1e11 && !sizes.contains(12) && !is_money;
+    const bool has_bytes = sizes.contains(3) && sizes.contains(9) && sizes.at(9).highest >= 1e11 &&
+                           !sizes.contains(12) && !is_money;
     return powers > 0 && !has_bytes && (has_sure_power || is_money || powers > 1) &&
            (has_fractions || is_money || are_many(distinct + bare, count + bare)) &&
            (is_money || std::ranges::adjacent_find(sizes, are_apart) == sizes.end());
@@ -184,7 +185,8 @@ Guess guess_measures(const Content& content, const Words& words) {
   if (is_given && (guess.kind != marked || found.groups.empty()))
     guess.kind = found.groups.size() > 1 || (found.has_signs && guess.kind == mixed) ? mixed : read;
   const bool has_unit = guess.kind == read && !found.groups.empty();
-  reading.unit = has_unit && (is_given || !is_days(found.groups[0].unit)) ? found.groups[0].unit : "";
+  reading.unit =
+      has_unit && (is_given || !is_days(found.groups[0].unit)) ? found.groups[0].unit : "";
   for (const Measures::Group& group : found.groups) guess.firsts.push_back(group.first);
   if (guess.firsts.empty() && found.first) guess.firsts = {*found.first};
   return guess;
@@ -219,7 +221,8 @@ bool are_foreign_dates(const Content& content) {
 }
 
 Guess guess_dates(const Content& content, const Words& words) {
-  if (content.bare.count + content.dates > content.cells || !are_many(std::ssize(content.words), content.cells))
+  if (content.bare.count + content.dates > content.cells ||
+      !are_many(std::ssize(content.words), content.cells))
     return {};
   Guess guess{.reading = words.reading};
   for (const Word& word : std::span(content.words).first(3)) {
@@ -250,7 +253,8 @@ Guess guess_dates(const Content& content, const Words& words) {
                 [&](const std::string& pattern) { return read_by(pattern) < most; });
   if (guess.patterns.size() > 1) {
     const auto telling = std::ranges::find_if(content.words, [&](const Word& word) {
-      return read_date(word.text, guess.patterns[0]).day_first != read_date(word.text, guess.patterns[1]).day_first;
+      return read_date(word.text, guess.patterns[0]).day_first !=
+             read_date(word.text, guess.patterns[1]).day_first;
     });
     if (telling != content.words.end()) guess.firsts = {telling->example()};
   }

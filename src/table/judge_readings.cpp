@@ -54,7 +54,8 @@ void Judge::choose_reading(const Tally& tally, Index slot) {
     refuse(first.place, slot, join(quote(first.text), " is a date whose order no cell settles"),
            advice + other_uses(slot));
   }
-  if (const std::optional<Numeral> numeral = Numeral::of(first.text); numeral && numeral->may_have_sign()) {
+  if (const std::optional<Numeral> numeral = Numeral::of(first.text);
+      numeral && numeral->may_have_sign()) {
     refuse(first.place, slot, join(quote(first.text), " may be positive or negative"),
            "write a negative number with a minus" + other_uses(slot));
   }
@@ -62,25 +63,26 @@ void Judge::choose_reading(const Tally& tally, Index slot) {
     refuse(first.place, slot,
            join(quote(first.text), " has a unit, and other numbers in the column have none"),
            join("write all of the column in one unit, or give ",
-                read_option(options_, name(slot), "number"), " if they are all on one scale", other_uses(slot)));
+                read_option(options_, name(slot), "number"), " if they are all on one scale",
+                other_uses(slot)));
   }
   const Example& odd = guess.firsts[1];
   const auto has_magnitude = [](const Example& cell) {
     const std::optional<Numeral> numeral = Numeral::of(cell.text);
-    return numeral && numeral->has_magnitude() && numeral->unit(true).name.empty() && numeral->suffix != "B";
+    return numeral && numeral->has_magnitude() && numeral->unit(true).name.empty() &&
+           numeral->suffix != "B";
   };
   std::string way;
   if (read_duration(odd.text, false) && read_duration(first.text, false)) {
     way = ", or give " + read_option(options_, name(slot), "duration");
   } else if (!words.reading.is_given && std::ranges::all_of(guess.firsts, has_magnitude)) {
-    way = join(", or give ", read_option(options_, name(slot), "number"), " if these are thousands and millions");
+    way = join(", or give ", read_option(options_, name(slot), "number"),
+               " if these are thousands and millions");
   }
   refuse(odd.place, slot,
          join(quote(odd.text), " has another unit than ", quote(first.text), " in ",
               source_.describe(first.place)),
-         join("write all of the column in one unit",
-              way,
-              other_uses(slot)));
+         join("write all of the column in one unit", way, other_uses(slot)));
 }
 
 void Judge::require_one_scale(const Census& census, Index slot) const {

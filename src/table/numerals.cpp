@@ -63,8 +63,7 @@ bool take_mark(std::string_view& after) {
   if (!take_suffix(rest, {"¹", "²", "³", "ª"}) &&
       ((last >= "\u2070" && last <= "\u207F") || (last >= "\u1D2C" && last <= "\u1D61")))
     rest.remove_suffix(last.size());
-  if (rest.size() == after.size() || std::ranges::any_of(rest, is_letter))
-    return false;
+  if (rest.size() == after.size() || std::ranges::any_of(rest, is_letter)) return false;
   after = rest;
   return true;
 }
@@ -191,7 +190,9 @@ std::optional<Numeral> Numeral::of(std::string_view text) {
   numeral.suffix = after;
   const bool is_unit = after.empty() || is_letter(after[0]) || after.find_first_of("/'\"") == 0;
   // #DIV/0! is no zero.
-  if (!is_unit || before.ends_with('/') || before.size() > longest_prefix || after.size() > longest_suffix) return {};
+  if (!is_unit || before.ends_with('/') || before.size() > longest_prefix ||
+      after.size() > longest_suffix)
+    return {};
   return numeral;
 }
 
@@ -205,7 +206,8 @@ Numeral::Unit Numeral::unit(bool is_scaled) const {
 
 bool Numeral::may_have_sign() const {
   const auto is_sign = [](std::string_view affix) {
-    return !affix.empty() && affix.size() <= 3 && is_among(folded(affix), " cr dr cr. dr. ▲ △ ▼ ▽ ↑ ↓ ");
+    return !affix.empty() && affix.size() <= 3 &&
+           is_among(folded(affix), " cr dr cr. dr. ▲ △ ▼ ▽ ↑ ↓ ");
   };
   return is_sign(prefix) || is_sign(suffix);
 }

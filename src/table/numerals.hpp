@@ -25,7 +25,9 @@ struct Numeral {
     return prefix.empty() && suffix.empty() && !is_marked && !is_bound;
   }
   /// Whether its suffix is Eurostat's flags.
-  [[nodiscard]] bool is_flagged() const { return is_spaced && prefix.empty() && are_flags(suffix) && !may_have_sign(); }
+  [[nodiscard]] bool is_flagged() const {
+    return is_spaced && prefix.empty() && are_flags(suffix) && !may_have_sign();
+  }
   /// Ledgers write a sign as CR or DR, and reports as a triangle. Which one is minus varies.
   [[nodiscard]] bool may_have_sign() const;
 

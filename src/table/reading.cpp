@@ -19,7 +19,9 @@ constexpr std::string_view from = " from ";
 std::optional<Reading> Reading::named(std::string_view how) {
   Reading reading{.is_given = true};
   const std::size_t at = how.rfind(from);
-  if (const double year = at != how.npos ? plain_number(how.substr(at + from.size())).value_or(0) : 0; year != 0) {
+  if (const double year =
+          at != how.npos ? plain_number(how.substr(at + from.size())).value_or(0) : 0;
+      year != 0) {
     if (year < 1000 || year > 9000 || year != std::floor(year)) return {};
     reading.first_year = static_cast<int>(year);
     how = how.substr(0, at);

@@ -21,7 +21,8 @@ void refuse_weight(const std::string& cell, double weight) {
 }
 
 bool names_rows(const Heading& heading) {
-  constexpr std::array<std::string_view, 5> names{"Unnamed: 0", "...1", "rownames", "row.names", "rowname"};
+  constexpr std::array<std::string_view, 5> names{"Unnamed: 0", "...1", "rownames", "row.names",
+                                                  "rowname"};
   return heading.is_row_names || std::ranges::count(names, heading.name) > 0;
 }
 

@@ -43,7 +43,7 @@ struct Row {
   ArrayXd values;  // The target, and some features. What is no number is NaN.
   double place;
   Label label = Label::none;
-  Index slot = 0, entry = 0;  // Of that.
+  Index slot = 0, entry = 0;   // Of that.
   bool is_named_once = false;  // No other row has its text in a column of labels.
 };
 
@@ -72,7 +72,8 @@ double last_digit(double value) {
 /// agreement is weighed: b bits mean that about one observation in 2^b would agree as well.
 class Match {
  public:
-  Match(const Row& row, const Sums& run) : label_(row.label), rows_(run.counts[0]), is_count_(row.values[0] == rows_) {
+  Match(const Row& row, const Sums& run)
+      : label_(row.label), rows_(run.counts[0]), is_count_(row.values[0] == rows_) {
     for (Index c = 0; c < row.values.size(); ++c) {
       const double value = row.values[c], size = std::abs(value), count = run.counts[c];
       if (std::isnan(value) || value == 0) continue;
@@ -325,7 +326,7 @@ class Finder {
   const Lexicon& lexicon_;
   const RowWalk& walk_;
   std::vector<Index> slots_;
-  bool has_totals_ = false, has_statistics_ = false;  // As labels.
+  bool has_totals_ = false, has_statistics_ = false;          // As labels.
   std::vector<std::pair<Index, std::vector<Label>>> labels_;  // By slot, and by entry.
 };
 

@@ -39,7 +39,9 @@ def dates(first, last, rows=ROWS):
     return pd.Series(np.random.default_rng(1).permutation(days))
 
 
-@pytest.mark.parametrize("years", [(1950, 1995), (1940, 1965), (1935, 2005), (1990, 2030), (1960, 1975)])
+@pytest.mark.parametrize(
+    "years", [(1950, 1995), (1940, 1965), (1935, 2005), (1990, 2030), (1960, 1975)]
+)
 @pytest.mark.parametrize("pattern", ["%m/%d/%y", "%d-%b-%y", "%d.%m.%y %H:%M"])
 def test_short_years_lie_together(shell, years, pattern):
     clean = draw().assign(x=dates(f"{years[0]}-03-15", f"{years[1]}-03-15"))
@@ -71,7 +73,15 @@ def test_summaries_of_different_centuries_are_not_merged(shell):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["%Y年%m月%d日", "valid from %Y-%m-%d", "%Y_%m_%d", "%d %m %Y", "%Y.%m.%d. %Hh%M", "%d%b%Y:%H:%M:%S", "%B %dth, %Y"],
+    [
+        "%Y年%m月%d日",
+        "valid from %Y-%m-%d",
+        "%Y_%m_%d",
+        "%d %m %Y",
+        "%Y.%m.%d. %Hh%M",
+        "%d%b%Y:%H:%M:%S",
+        "%B %dth, %Y",
+    ],
 )
 @pytest.mark.parametrize("rows", [ROWS, 15_000])
 def test_dates_in_other_patterns_are_dates(shell, pattern, rows):

@@ -32,12 +32,14 @@ job::Outcome fit_in_one_pass(const Data& data, const Options& options, int seed)
   }
   // Each target counts by its share of its own variance.
   const Eigen::ArrayXd variances = outcome.fit.target_variances;
-  const Eigen::VectorXd losses =
-      errors.cwiseAbs2() * (variances > 0).select(1 / variances, 0).matrix();
+  const auto losses = [&](const Eigen::MatrixXd& of) -> Eigen::ArrayXd {
+    return weights.cwiseProduct(of.cwiseAbs2() * (variances > 0).select(1 / variances, 0).matrix());
+  };
+  const Eigen::MatrixXd y = data.y.to_eigen();
   outcome.wild_rows = engine::wild_rows(
       engine::outlying_rows(engine::checked_rows(data, options.objective, options.execution),
                             {data::Part::terms}),
-      weights.cwiseProduct(losses));
+      losses(errors), losses(y.rowwise() - y.colwise().mean()));
   for (const Outlier& wild : outcome.wild_rows) weights[wild.row] = 0;
   const Eigen::ArrayXd shares = weights / weights.sum();
   for (Index k = 0; k < errors.cols(); ++k) {

@@ -100,7 +100,8 @@ std::optional<Bulk> Extremes::bulk(const Outlying& outlying) const {
   // Beside a few settings, such as the doses 0, 1 and 100, a value that repeats is one more.
   const bool may_have_code = std::isfinite(high_[5].value);
   const auto are_few = [&](const Outside& outside) {
-    const Index counted = outside.cells - (may_have_code ? outside.commonest - 1 : 0);
+    const bool has_code = may_have_code && outside.cells - outside.commonest <= 2;
+    const Index counted = outside.cells - (has_code ? outside.commonest - 1 : 0);
     return outside.cells <= outlying.most_cells &&
            double(outside.cells) <= largest_share_with_code * double(cells_) &&
            double(counted) <= largest_share * double(cells_);

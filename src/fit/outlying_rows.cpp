@@ -46,6 +46,25 @@ bool was_dictated(const Fit& tuned, const Fit& retuned) {
   return cost > 0.02 * (selection.scores.array() + loss_at_zero(selection.curve)).sum();
 }
 
+/// Whether the second fit's penalty predicts the suspects better than the largest penalty
+/// does. They are then large rows that follow the trend of the others, and no slips. With a share f
+/// of the rows, their losses are the first curve less (1 − f) times the second.
+bool follow_the_trend(const Fit& tuned, const Fit& retuned, double share) {
+  const Curve& all = tuned.selection.value().curve;
+  const Curve& others = retuned.selection.value().curve;
+  if (all.score == Score::r2) return false;
+  const auto loss = [&](Index k, double alpha) {
+    return score_at(all, k, alpha) - (1 - share) * score_at(others, k, alpha);
+  };
+  const double largest = std::min(all.alphas.maxCoeff(), others.alphas.maxCoeff());
+  double own = 0, of_mean = 0;
+  for (Index k = 0; k < all.scores.cols(); ++k) {
+    own += loss(k, retuned.model.alphas[k]);
+    of_mean += loss(k, largest);
+  }
+  return own < of_mean;
+}
+
 /// An exact kernel's terms are its entries, and in a narrow one each column has an outlier. But a
 /// row that lies far out shows on the diagonal, which is constant where the kernel is bounded.
 std::vector<data::ColumnOutliers> outliers_on_diagonal(const Rows& rows) {
@@ -131,11 +150,14 @@ std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve) {
   return has_dominant_losses(curve) ? outlying_rows(rows) : std::vector<Outlier>();
 }
 
-std::vector<Outlier> wild_rows(std::vector<Outlier> suspects, const Eigen::ArrayXd& losses) {
+std::vector<Outlier> wild_rows(std::vector<Outlier> suspects, const Eigen::ArrayXd& losses,
+                               const Eigen::ArrayXd& losses_of_mean) {
   Eigen::ArrayXd others = losses.isNaN().select(0, losses);
   for (const Outlier& suspect : suspects) others[suspect.row] = 0;
   const double bar = others.sum() / 2;
-  std::erase_if(suspects, [&](const Outlier& suspect) { return !(losses[suspect.row] > bar); });
+  std::erase_if(suspects, [&](const Outlier& suspect) {
+    return !(losses[suspect.row] - losses_of_mean[suspect.row] > bar);
+  });
   return suspects;
 }
 
@@ -147,6 +169,9 @@ Fit undictated(const Rows& rows, const Folds& folds, Fit tuned, const Retune& re
   if (!folds.splits.empty() && !can_be_scored(rows, others, curve.score)) return tuned;
   Fit retuned = retune(suspects, others);
   if (!was_dictated(tuned, retuned)) return tuned;
+  if (std::ranges::all_of(suspects, [](const Outlier& suspect) { return suspect.term >= 0; }) &&
+      follow_the_trend(tuned, retuned, double(suspects.size()) / double(rows.positive_rows)))
+    return tuned;
   retuned.selection.value().outliers = std::move(suspects);
   return retuned;
 }

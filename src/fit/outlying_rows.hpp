@@ -26,9 +26,11 @@ std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part>
 /// The outlying rows if the curve has dominant losses. Otherwise no row is read.
 std::vector<Outlier> suspect_rows(const Rows& rows, const Curve& curve);
 
-/// Those of the suspects whose held-out loss alone adds over half to that of all rows that are not
-/// suspect. There is a weighted loss for each row, NaN if it was not tested.
-std::vector<Outlier> wild_rows(std::vector<Outlier> suspects, const Eigen::ArrayXd& losses);
+/// Those of the suspects that are predicted wildly: their held-out loss exceeds the one that the
+/// mean has on them by over half of all ordinary rows' loss. A row that is merely large, and is
+/// predicted as such, is not among them. Losses are weighted, and NaN where a row was not tested.
+std::vector<Outlier> wild_rows(std::vector<Outlier> suspects, const Eigen::ArrayXd& losses,
+                               const Eigen::ArrayXd& losses_of_mean);
 
 /// Tunes again without ever testing these rows, which the folds no longer do.
 using Retune = std::function<Fit(const std::vector<Outlier>&, const Folds&)>;

@@ -82,6 +82,12 @@ void run(Index tasks, int workers, const Execution& execution,
     body(task, {.threads = threads, .interrupted = execution.interrupted});
 }
 
+std::vector<Outlier> outlying_among(const Eigen::MatrixXd& values) {
+  if (values.size() == 0) return {};
+  const engine::Rows rows(linalg::make_backend({.threads = 1}, 0), data::array_rows({values}));
+  return engine::outlying_rows(rows, {data::Part::terms});
+}
+
 HeldOutRows by_plain_ridge(const table::Schema& schema, const Sample& sample, const Folds& folds,
                            const Execution& execution) {
   MarginMaker maker(schema, sample, {});
@@ -126,7 +132,9 @@ HeldOutRows::Errors HeldOutRows::errors(const Sample& sample) const {
 
 std::vector<Outlier> HeldOutRows::wild_among(const std::vector<Outlier>& suspects,
                                              const Sample& sample) const {
-  return engine::wild_rows(suspects, sample.weights.array() * squared_errors(*this, sample));
+  const ArrayXd weights = sample.weights, targets = sample.targets;
+  return engine::wild_rows(suspects, weights * squared_errors(*this, sample),
+                           weights * (targets - sample.mean(sample.targets)).square());
 }
 
 void HeldOutRows::pass_over(const std::vector<Outlier>& rows) {
@@ -136,10 +144,19 @@ void HeldOutRows::pass_over(const std::vector<Outlier>& rows) {
   }
 }
 
-std::vector<Outlier> outlying_rows(const Sample& sample) {
-  const engine::Rows rows(linalg::make_backend({.threads = 1}, 0),
-                          data::array_rows({sample.cells}));
-  return engine::outlying_rows(rows, {data::Part::terms});
+std::vector<Outlier> outlying_rows(const FormulaTerms& terms, const Sample& sample) {
+  std::map<std::string, const Expression*> variables;
+  for (const Part& part : terms.parts()) {
+    for (const auto& margin : part.block->margins()) {
+      if (margin->kind != Margin::Kind::levels) variables[text_of(margin->input)] = &margin->input;
+    }
+  }
+  Eigen::MatrixXd values(sample.rows(), variables.size());
+  for (Index j = 0; const auto& [text, variable] : variables) {
+    for (Index i = 0; i < sample.rows(); ++i) values(i, j) = evaluate(*variable, sample.cells, i);
+    ++j;
+  }
+  return outlying_among(values.array().isFinite().select(values, table::missing_cell));
 }
 
 Folds folds_of(const Sample& sample, const Folds& given, std::uint64_t seed) {
@@ -203,7 +220,7 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
   HeldOutRows unguarded = by_plain_ridge(schema, sample, folds, execution);
   HeldOutRows plain = guarded(unguarded, sample, folds), mean = by_mean(sample, folds);
   // A row that either rival predicts wildly judges neither.
-  const std::vector<Outlier> suspects = outlying_rows(sample);
+  const std::vector<Outlier> suspects = outlying_among(sample.cells);
   for (const auto& wild :
        {verdict.held_out.wild_among(suspects, sample), unguarded.wild_among(suspects, sample)}) {
     for (HeldOutRows* rival : {&verdict.held_out, &unguarded, &plain, &mean})

@@ -26,8 +26,8 @@ struct HeldOutRows {
   void pass_over(const std::vector<Outlier>& rows);
 };
 
-/// The sample's rows that have an outlying cell.
-[[nodiscard]] std::vector<Outlier> outlying_rows(const Sample& sample);
+/// The sample's rows that have an outlying value in some variable of the terms, such as log(x).
+[[nodiscard]] std::vector<Outlier> outlying_rows(const FormulaTerms& terms, const Sample& sample);
 
 /// The user's folds of the table, on the sample's rows; or else shuffled fifths, as many of them as
 /// it takes to test a few thousand rows.

@@ -46,13 +46,12 @@ std::vector<Contrast> plain_contrasts(const Model& model, bool has_intercept) {
   return lines;
 }
 
-/// The mean size of the folds' errors for a row of weight 1, on the scale of the terms.
+/// The mean size of the folds' errors for a row of weight 1.
 double fold_error(const formula::HeldOutRows& held_out, const formula::Sample& sample,
-                  const formula::Response& response, WeightKind kind) {
+                  WeightKind kind) {
   double sum = 0, observations = 0;
   for (Index i = 0; i < sample.rows(); ++i) {
-    const double error = std::abs(response.transform.apply(sample.targets[i]) -
-                                  response.sum_for(held_out.predictions[i]));
+    const double error = std::abs(sample.targets[i] - held_out.predictions[i]);
     if (!std::isfinite(error)) continue;
     const double weight = sample.weights[i];
     sum += error * (kind == WeightKind::counts ? weight : std::sqrt(weight));
@@ -113,9 +112,14 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
                                     : verdict_ ? search(job, {}).held_out
                                                : retune_in_folds(job, outcome.options, {});
     // An error that is small in the target's units may still be wild on the scale of the terms.
-    held_out.pass_over(outlying_rows(sample_));
-    scale_up_to(fold_error(held_out, sample_, response, weights), std::ssize(held_out.wild_rows),
-                uncertainty);
+    formula::Sample scaled = sample_;
+    scaled.targets = apply(response.transform, sample_.targets);
+    for (double& prediction : held_out.predictions) {
+      const double sum = response.sum_for(prediction);
+      prediction = std::isfinite(sum) ? sum : table::missing_cell;
+    }
+    held_out.pass_over(held_out.wild_among(outlying_rows(*terms_, sample_), scaled));
+    scale_up_to(fold_error(held_out, scaled, weights), std::ssize(held_out.wild_rows), uncertainty);
   }
   if (verdict_) {
     uncertainty.mean_deviation = uncertainty.posterior_deviation *

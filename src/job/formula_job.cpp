@@ -240,7 +240,9 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     outcome.risk = outcome.risk_curve = {};
   }
   if (held_out_.predictions.size() > 0) {
-    if (!verdict_) held_out_.pass_over(held_out_.wild_among(outlying_rows(sample_), sample_));
+    const Options& given = outcome.options;
+    if (!verdict_ && given.penalty.values.empty() && given.tuning.grid.values.empty())
+      held_out_.pass_over(held_out_.wild_among(outlying_rows(*terms_, sample_), sample_));
     outcome.wild_rows = held_out_.wild_rows;
     for (Outlier& wild : outcome.wild_rows) wild.row = sample_.origins[wild.row];
     const auto [mean, standard_error, of_constant] = held_out_.errors(sample_);

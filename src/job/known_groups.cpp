@@ -41,8 +41,9 @@ void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solv
   Outcome tuned = std::move(first);
   const Selection& selection = tuned.fit.selection.value();
   const Folds folds = std::exchange(tuning.folds, {});
-  // A correlation has no standard error on single rows.
-  tuning.one_standard_error &= tuning.score != Score::correlation;
+  // A correlation has a standard error only across folds.
+  if (tuning.one_standard_error && tuning.score == Score::correlation)
+    tuning.folds = Folds::shuffled(job.data.x.rows, std::ssize(folds.splits), job.seed);
   const VectorXd wanted = solve().fit.model.lambdas;
   std::vector<double> lambdas(tuning.per_target ? wanted.size() : 1);
   for (Index k = 0; k < std::ssize(lambdas); ++k)
@@ -53,7 +54,6 @@ void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solv
   Outcome& outcome = solve();
   options.penalty = {};
   tuning.folds = folds;
-  tuning.one_standard_error = tuned.options.tuning.one_standard_error;
   outcome.options = std::move(tuned.options);
   outcome.fit.selection = std::move(tuned.fit.selection);
   outcome.risk_curve = std::move(tuned.risk_curve);

@@ -6,7 +6,6 @@
 #include "formula/record.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
-#include "table/dead_columns.hpp"
 #include "table/encoding.hpp"
 #include "table/entries.hpp"
 #include "table/roles.hpp"
@@ -56,7 +55,7 @@ std::vector<bool> used_columns(const Model& model, std::size_t count) {
 
 std::unordered_map<Index, table::Usage> usages_of(const Model& model, const table::Schema& schema) {
   std::unordered_map<Index, table::Usage> usages;
-  for (const Index j : table::dead_columns(schema)) usages[j].is_idle = true;
+  for (const Index j : unfitted_dead_columns(model)) usages[j].is_idle = true;
   std::unordered_map<Index, bool> only_compared;
   for_each_margin(model, [&](const formula::Margin& margin) {
     const formula::Expression& input = margin.input;

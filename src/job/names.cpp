@@ -5,8 +5,9 @@
 #include "formula/layout.hpp"
 #include "report/text.hpp"
 #include "ridgeback/features.hpp"
+#include "table/dead_columns.hpp"
+#include "table/encoding.hpp"
 #include "table/headings.hpp"
-#include "table/schema.hpp"
 
 namespace ridgeback::job {
 
@@ -22,6 +23,34 @@ std::vector<std::string> column_names(const table::Schema& schema) {
 bool is_mean_alone(const Model& model) {
   const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get());
   return terms != nullptr && terms->parts().empty();
+}
+
+std::vector<Index> unfitted_dead_columns(const Model& model) {
+  if (!model.encoding) return {};
+  std::vector<Index> dead = table::dead_columns(model.encoding->schema);
+  const auto is_fitted = [&](Index first, Index count) {
+    return !model.coefficients.middle_rows(first, count).to_eigen().isZero(0);
+  };
+  if (dead.empty()) return dead;
+  if (const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get())) {
+    for (Index k = 0; k < std::ssize(terms->parts()); ++k) {
+      const formula::Part& part = terms->parts()[k];
+      if (!is_fitted(terms->first_of(k), std::ssize(part.names))) continue;
+      for (const Index column : part.columns) std::erase(dead, column);
+    }
+    return dead;
+  }
+  const std::vector<Index>& origins = model.encoding->plain()->columns();
+  if (!model.map) {
+    for (Index j = 0; j < std::ssize(origins); ++j) {
+      if (is_fitted(j * model.degree, model.degree)) std::erase(dead, origins[j]);
+    }
+  } else if (!model.map->is_kernel()) {
+    for (const TermGroup& group : model.map->groups()) {
+      for (const Index feature : group.columns) std::erase(dead, origins[feature]);
+    }
+  }
+  return dead;
 }
 
 std::vector<std::string> term_names(const Model& model) {

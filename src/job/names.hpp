@@ -17,6 +17,9 @@ namespace ridgeback::job {
 /// Whether it is that of `y ~ 1`, whose one coefficient belongs to no term.
 [[nodiscard]] bool is_mean_alone(const Model& model);
 
+/// The columns of its schema that are dead entries of a vector and move no prediction, rising.
+[[nodiscard]] std::vector<Index> unfitted_dead_columns(const Model& model);
+
 /// One a coefficient: "area", "area^2". A model without names has "x1", "x2" and so on.
 /// The mean alone has none.
 [[nodiscard]] std::vector<std::string> term_names(const Model& model);

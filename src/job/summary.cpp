@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "fit/dead_terms.hpp"
 #include "job/formula_summary.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
@@ -131,20 +130,6 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
          line("Dates", dates, ", as days since 1970") + line("Units", units, "");
 }
 
-/// The names of the terms that the fit left out as numerically dead.
-std::vector<std::string> dead_terms(const Fit& fit) {
-  const Model& model = fit.model;
-  std::vector<std::string> names;
-  const Index features = std::ssize(model.feature_names), powers = model.degree;
-  if (features * powers != fit.term_deviations.size()) return names;
-  const Eigen::VectorXd deviations = fit.term_deviations(Eigen::seqN(0, features, powers));
-  for (const Index j : engine::dead_entries(deviations, engine::faint_share)) {
-    if (model.coefficients.middle_rows(j * powers, 1).to_eigen().isZero(0))
-      names.push_back(spelled(model.feature_names[j]));
-  }
-  return names;
-}
-
 std::string feature_facts(const Outcome& outcome) {
   const Model& model = outcome.fit.model;
   const Objective& objective = outcome.options.objective;
@@ -159,7 +144,10 @@ std::string feature_facts(const Outcome& outcome) {
   text += objective.standardize ? ", standardised" : ", not standardised";
   if (!objective.fit_intercept) text += ", no intercept";
   text = fact("Features", text);
-  if (const std::vector<std::string> dead = dead_terms(outcome.fit); !dead.empty())
+  std::vector<std::string> dead;
+  for (const Index j : unfitted_dead_columns(model))
+    dead.push_back(spelled(model.encoding->schema.columns[j].name));
+  if (!dead.empty())
     text += fact("Dead",
                  report::listed(dead, 4) +
                      ", under a millionth of their neighbours; rescale any that is to be fitted");
@@ -187,7 +175,9 @@ std::string rank_fact(const Outcome& outcome) {
   const Index sets = plain != nullptr ? plain->full_sets() : 0;
   const Index implied =
       std::max<Index>(sets - (outcome.options.objective.fit_intercept ? 0 : 1), 0);
-  const Index count = fit.model.coefficients.rows - fit.model.degree * std::ssize(dead_terms(fit));
+  const Index count =
+      fit.model.coefficients.rows -
+      (fit.model.map ? 0 : fit.model.degree * std::ssize(unfitted_dead_columns(fit.model)));
   return fact("Rank", join(grouped(fit.rank), " of ", grouped(count),
                            fit.rank < count - implied ? ": the data cannot tell some terms apart"
                            : fit.rank < count         ? ", as a category's indicators add up to 1"

@@ -82,7 +82,15 @@ struct Fields {
 /// Two numbers are a period only if a letter says so, as in 2024m1 and 1Q24.
 bool names_period(std::string_view pattern) {
   const auto has = [&](std::string_view part) { return pattern.find(part) != pattern.npos; };
-  if (has("%q")) return has("Q") || has("q%q") || has("%qq");
+  if (has("%q") && has("%Y")) return has("Q%q") || has("%qQ") || has("q%q") || has("%qq");
+  if (has("%q")) {
+    // Items and parts have codes such as Q1_10, so a short year is taken in its usual forms alone.
+    std::string bare(pattern);
+    std::erase_if(
+        bare, [](char c) { return std::string_view(" '-/F").find(c) != std::string_view::npos; });
+    if (has("FY")) bare.erase(bare.find('Y'), 1);
+    return bare == "%qQ%y" || bare == "Q%q%y" || bare == "%yQ%q";
+  }
   return has("%Y") && (has("%b") || has("m%m") || has("M%m"));
 }
 

@@ -61,6 +61,16 @@ struct Sums {
   }
 };
 
+/// Whether a row has all the numbers that the others have, and a target of their size.
+bool is_like(const Row& row, const Sums& others) {
+  const double mean = others.sums[0] / others.counts[0];
+  const double mean_square = others.squares[0] / others.counts[0];
+  const double deviation = std::sqrt(std::max(mean_square - mean * mean, 0.0));
+  return !(row.values.isNaN() && others.counts == others.counts[0]).any() &&
+         std::abs(row.values[0] - mean) <= 4 * deviation &&
+         std::abs(row.values[0]) > std::sqrt(mean_square) / 10;
+}
+
 /// The worth of a number's last digit.
 double last_digit(double value) {
   const std::string text = level_of(value);
@@ -107,7 +117,9 @@ class Match {
     return sum_.in_target && (2 * sum_.features >= numbers_ || (rows_ >= 19 && sum_.bits > 10));
   }
   [[nodiscard]] bool is_summary() const {
-    return is_total() || (label_ != Label::none && may_be_mean() && mean_.bits + 1 >= enough_bits);
+    // A mean in the target alone has only its label to tell it from an observation.
+    const double bits = mean_.bits + (numbers_ > 0 ? 1 : -1);
+    return is_total() || (label_ != Label::none && may_be_mean() && bits >= enough_bits);
   }
   /// Whether it may stand beside a summary.
   [[nodiscard]] bool is_statistic() const { return is_total() || may_be_mean() || is_count_; }
@@ -172,8 +184,8 @@ class Finder {
       for (const Row& row : rows) {
         const Match match(row, others);
         has_summary |= match.is_summary();
-        has_data |= !match.is_statistic() &&
-                    !(row.is_named_once && (has_footer || row.label != Label::none));
+        const bool is_derived = row.label != Label::none || (has_footer && !is_like(row, others));
+        has_data |= !match.is_statistic() && !(row.is_named_once && is_derived);
       }
       if (has_summary && !has_data) found = rows.size();
       // In a series that doubles, each row is the sum of those before it.

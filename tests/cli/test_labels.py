@@ -51,7 +51,9 @@ def test_a_group_that_matters_stays_in_the_model(shell, flags):
     train, test = cities(shell)
     (target,) = shell.fit(*FIT, "--group", "city", *flags, "-o", "m")["targets"]
     by_means = r2_score(test.y, test.city.map(train.groupby("city").y.mean()))
-    assert r2_score(test.y, shell.predict("m", "test.csv")) > by_means - 0.02 > 0.65
+    # The rule gives up one standard error of the squared error, which is 0.02 of R² here.
+    bar = by_means - (0.04 if "--one-se" in flags else 0.02)
+    assert r2_score(test.y, shell.predict("m", "test.csv")) > bar > 0.63
     assert target["cv_r2"] < 0.05  # That is still the error on new cities.
 
 

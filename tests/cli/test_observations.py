@@ -47,6 +47,13 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.parametrize("added", [1, 3, 4])
+def test_rows_that_were_added_below_a_total_stay(shell, added):
+    clean = regions(1, names=list("ABCDEFGHIJ"))
+    written = pd.concat([clean[:-added], line(clean[:-added], "Total"), clean[-added:]])
+    assert shell.fit(save(shell, written), *FIT)["rows"] == {"used": 10, "dropped": 1}
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("size", [4, 40])
 def test_totals_are_left_out(shell, layout, size):

@@ -13,7 +13,13 @@ from refitting import held_out, problem
 from scipy import sparse
 from sklearn import linear_model
 from sklearn.metrics import r2_score
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    TimeSeriesSplit,
+    cross_val_predict,
+)
 
 import ridgeback
 
@@ -28,6 +34,12 @@ def made_up(seed):
 @pytest.fixture(scope="module")
 def tables():
     return made_up(1), made_up(2)
+
+
+@pytest.fixture(scope="module")
+def many_new_rows():
+    """The squared errors of a logarithm's model have a long tail, which 400 rows do not settle."""
+    return pd.concat(map(made_up, range(2, 6)))
 
 
 def with_cells(shell, tables, column, values):
@@ -81,11 +93,13 @@ SLIPS = [("area", 1300), ("area", 99999), ("area", -4000), ("age", 9999)]
 
 @pytest.mark.parametrize("flags", [*FORMULAS, ["--solver", "sgd"]])
 @pytest.mark.parametrize(("column", "value"), SLIPS)
-def test_the_stated_error_is_about_that_on_new_rows(shell, tables, flags, column, value):
+def test_the_stated_error_is_about_that_on_new_rows(
+    shell, tables, many_new_rows, flags, column, value
+):
     with_cells(shell, tables, column, [value])
     (target,) = shell.fit(*FIT, *flags, "-o", "m")["targets"]
-    (predictions,) = on_new_rows(shell, tables)
-    actual = np.mean((predictions - tables[1].price) ** 2)
+    (predictions,) = on_new_rows(shell, (None, many_new_rows))
+    actual = np.mean((predictions - many_new_rows.price) ** 2)
     assert 0.7 < np.sqrt(target["cv_mse"] / actual) < 1.4
 
 
@@ -337,7 +351,7 @@ def test_an_outlying_target_does_not_dictate_the_penalty():
     [
         ["--score", "mae", "--no-standardize"],
         ["--score", "r2", "--folds", 5],
-        ["--formula", "log(price) ~ .", "--one-se"],
+        ["--formula", "log(price) ~ . - rooms", "--one-se"],
         ["--formula", "log(price) ~ .", "--folds", 5, "--one-se"],
     ],
 )
@@ -371,3 +385,36 @@ def test_a_classifier_is_judged_and_calibrated_on_the_other_rows(shell, tables):
     written = pd.read_csv(shell.folder / "out.csv")
     assert 11 not in written.row.to_numpy()
     assert f"{np.mean(written['class'].to_numpy() == labels.drop(10)):.2%}" in text
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_large_rows_that_follow_the_trend_are_held_out(shell, seed):
+    rng = np.random.default_rng(seed)
+    x = np.exp(2 * rng.normal(size=100))
+    file = shell.table({"x": x, "y": x**0.75 * np.exp(0.5 * rng.normal(size=100))})
+    assert shell.fit(file, "--formula", "log(y) ~ log(x)")["table"]["never_held_out"] == []
+
+
+def test_a_large_row_that_is_predicted_well_counts_in_the_error(shell):
+    rng = np.random.default_rng(0)
+    x = np.append(rng.uniform(0, 1, 59), 4)
+    y = np.append(x[:-1] + 0.1 * rng.normal(size=59), 2.6)
+    (target,) = shell.fit(shell.table({"x": x, "y": y}), "--target", "y")["targets"]
+    peer = linear_model.Ridge(target["alpha"])
+    scaled = (x / x.std())[:, None]
+    errors = cross_val_predict(peer, scaled, y, cv=LeaveOneOut()) - y
+    assert target["cv_mse"] == pytest.approx(np.mean(errors**2))
+
+
+def test_far_values_of_an_idle_column_leave_the_intervals_alone(shell):
+    rng = np.random.default_rng(0)
+    a, b, w = rng.uniform(1, 10, (3, 320))
+    table = {"a": a, "b": b, "w": w, "y": np.sin(a) + b + rng.normal(size=320)}
+    shell.table(table, "new.csv")
+    widths = []
+    for far in (w[:16], rng.uniform(20, 22, 16)):
+        file = shell.table({**table, "w": np.append(far, w[16:])})
+        shell.fit(file, "--formula", "y ~ s(a) + b + w", "--intervals", "-o", "m")
+        _, lower, upper = shell.predict("m", "new.csv", "--interval", "classical").T
+        widths.append(np.mean(upper - lower))
+    assert widths[1] == pytest.approx(widths[0], rel=0.02)

@@ -373,6 +373,17 @@ def test_periods_as_statistics_programs_write_them(shell, step, write):
     assert_same_model(shell, clean, clean.assign(x=clean.x.map(write)))
 
 
+@pytest.mark.parametrize("form", ["Q{}_{}", "Q{1}.{0}", "SQ{1}-{0}", "{}q{}"])
+def test_codes_of_items_are_no_quarters(shell, form):
+    items = [form.format(1 + k % 4, 10 + k // 4 % 3) for k in range(ROWS)]
+    (encoded,) = [
+        entry
+        for entry in shell.fit(save(shell, draw().assign(x=items)), *FIT)["table"]["encoded"]
+        if entry["column"] == "x"
+    ]
+    assert encoded["levels"] == 12
+
+
 def test_square_metres_are_no_months(shell):
     clean = draw().assign(x=1900 + 37 * np.arange(ROWS))
     assert_same_model(shell, clean, clean.assign(x=clean.x.map("{}m2".format)))

@@ -142,7 +142,7 @@ def test_numbers_and_several_labels_are_classes(shell, targets):
     ("flags", "message"),
     [
         ("y --folds 61", "more folds (61) than rows (60)"),
-        ("y --group site", "more folds (5) than groups (4)"),
+        ("y --group site --folds 5", "more folds (5) than groups (4)"),
         ("y --folds 2 --group high --weights high", "give it only once"),
         ("y --folds 30 --weights high", "rows of fold"),
         ("y --folds 3 --select gcv", "drop --select"),

@@ -40,7 +40,7 @@ def assert_equals_dense_algebra(model, X, y, w, terms_of, factors):
 
     new = problem(7, X.shape[1], seed=5)[0]
     rows = np.column_stack([np.ones(7), terms_of(new)])
-    sampling = result.prediction_intervals(new)
+    sampling = result.prediction_intervals(new, sample_weight=1)
     assert_close(sampling.predictions, rows @ theta)
     assert_allclose(sampling.std_errors**2, variance * (1 + np.sum((rows @ solver) ** 2, 1)), 1e-7)
     predictive = result.prediction_intervals(new, "bayesian", of_mean=True).std_errors
@@ -49,7 +49,8 @@ def assert_equals_dense_algebra(model, X, y, w, terms_of, factors):
     errors = residuals / (1 - leverage)
     refitted = (rows @ theta)[:, None] - rows @ solver * errors
     upper = np.sort(refitted + np.abs(errors), axis=1)[:, int(np.ceil(0.8 * (n + 1))) - 1]
-    assert_close(result.prediction_intervals(new, "jackknife", 0.8).upper, upper, 1e-7)
+    jackknife = result.prediction_intervals(new, "jackknife", 0.8, sample_weight=1)
+    assert_close(jackknife.upper, upper, 1e-7)
 
 
 @pytest.mark.parametrize("shape", [(40, 5), (20, 45), (700, 6)], ids=str)

@@ -62,8 +62,12 @@ std::vector<Index> dead_terms(const Columns& x, double share, Index count, Index
   const auto sizes = (x.deviation.array() * x.unit.array()).head(count);
   if (!(sizes > 0 && sizes < share).any()) return {};
   VectorXd deviations(count / stride);
-  for (Index k = 0; k < deviations.size(); ++k)
-    deviations[k] = is_indicator(x, k * stride) ? 0 : sizes[k * stride];
+  for (Index k = 0; k < deviations.size(); ++k) {
+    // The mean of a sparse constant is rounded, which leaves it a trace of a deviation.
+    const Index j = k * stride;
+    const bool is_constant = x.deviation[j] <= 1e-15 * x.magnitude[j];
+    deviations[k] = is_constant || is_indicator(x, j) ? 0 : sizes[j];
+  }
   std::vector<Index> dead;
   for (const Index k : dead_entries(deviations, share)) {
     for (Index power = 0; power < stride; ++power) dead.push_back(k * stride + power);

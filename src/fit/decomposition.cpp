@@ -146,8 +146,13 @@ Estimate Decomposition::estimate(const VectorXd& alphas) const {
                    doubles(alphas_there) + targets.first, shrunk, correction);
     return correction;
   };
-  return {z,     alphas,         spectrum.coefficient_error(least), spectrum.condition(least),
-          solve, spectrum.method};
+  return {z,
+          alphas,
+          spectrum.coefficient_error(least),
+          spectrum.condition(least),
+          solve,
+          spectrum.method,
+          is_rotated};
 }
 
 Fit Decomposition::solve(const VectorXd& user_alphas) const {

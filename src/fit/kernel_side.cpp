@@ -140,11 +140,16 @@ void add_null_part(const Decomposition& decomposition, const VectorXd& alphas,
   backend.multiply(basis.middle_cols(rank, count), scaled, z, true);
 }
 
-std::string kernel_warning(const System& system, const MatrixView& z) {
-  // The bound is on the weighted rows, and a light one's prediction is less well held.
+std::string kernel_warning(const System& system, const MatrixView& z, double least_alpha) {
+  // The bound is on the weighted rows. A light row's prediction is less well held, and so is that
+  // of a row without weight.
   const VectorXd roots = system.host_roots();
-  const double error = prediction_error(system, column_sums(system.backend(), z).col(1)) *
-                       std::clamp(roots.maxCoeff() / roots.minCoeff() / 100, 1.0, 30.0);
+  const double lightness = roots.maxCoeff() / roots.minCoeff() / 100;
+  double error = prediction_error(system, column_sums(system.backend(), z).col(1)) *
+                 std::clamp(lightness, system.rows.rows < system.rows.terms ? 10.0 : 1.0, 30.0);
+  // The directions of light rows may lie below the noise, where z lacks them.
+  if (lightness > 1 && !outweighs_noise(system, least_alpha))
+    error = std::max(error, system.kernel_noise / least_alpha);
   if (error <= promise(system.rows.scalar).validation) return {};
   return "the kernel matrix is so nearly singular that predictions may have a relative error of "
          "1e" +

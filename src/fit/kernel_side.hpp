@@ -34,7 +34,7 @@ void add_null_part(const Decomposition& decomposition, const VectorXd& alphas,
                    const linalg::Output& z);
 
 /// Empty if the solution z predicts to the promised accuracy.
-std::string kernel_warning(const System& system, const MatrixView& z);
+std::string kernel_warning(const System& system, const MatrixView& z, double least_alpha);
 
 /// About the least of the user's alphas at which it does, and is still clear of the noise.
 double least_sound_alpha(const Decomposition& decomposition);

@@ -75,7 +75,7 @@ Refinement refinement_for(const Rows& rows, double error, double condition, bool
   // The rounding of repeated rows adds up, so a margin is kept wherever a pass is cheap.
   const bool is_cheap = double(rows.rows) * double(rows.terms) * double(rows.targets) <= 2e6;
   const double tolerance =
-      promise(rows.scalar).coefficients / std::max(margin(rows), is_cheap ? 10.0 : 1);
+      promise(rows.scalar).coefficients / std::max(margin(rows), is_cheap ? 30.0 : 1);
   if (error <= tolerance) return Refinement::none;
   const double of_double = gram_noise(float64) * condition;
   if (of_double <= tolerance) return Refinement::plain;

@@ -50,7 +50,7 @@ bool endangers_validation(const System& system, double error) {
   const auto n = double(rows.positive_rows), d = double(rows.terms);
   const double work = n * d * (std::min(n, d) + double(rows.targets));
   const double margin = work <= 2e5 ? 300 : work <= 2e6 ? 10 : 1;
-  return error * margin > promise(rows.scalar).validation;
+  return error * margin > promise(work <= 2e5 ? float64 : rows.scalar).validation;
 }
 
 }  // namespace ridgeback::engine

@@ -249,13 +249,16 @@ Fit fit_rotated(const Decomposition& decomposition, const VectorXd& user_alphas)
   const System& system = decomposition.system;
   const Backend& backend = system.backend();
   const Rotation& rotation = rotation_of(decomposition);
-  const Fit turned = rotation.columns.fit(user_alphas);
+  // The rotated system has no covariates, so it would not cap a vast penalty as this one does.
+  const VectorXd alphas = system.internal_alphas(user_alphas);
+  const Fit turned = rotation.columns.fit(
+      system.covariate_terms.empty() ? user_alphas : VectorXd(alphas * system.alpha_unit));
   const MatrixXd components =
       turned.model.coefficients.to_eigen() * system.y.unit.cwiseInverse().asDiagonal();
   Fit fit = outline(system, decomposition.spectrum.method, decomposition.spectrum.rank);
-  convert(system, backend.product(rotation.basis.high, backend.clone(components)), fit.model);
+  convert(system, backend.product(rotation.basis.high, backend.clone(components)),
+          system.rows.scalar, fit.model);
   fit.report.refinement_steps = turned.report.refinement_steps;
-  const VectorXd alphas = system.internal_alphas(user_alphas);
   fit.report.accuracy_warning =
       accuracy_warning("the coefficients",
                        std::max(error_of_span(decomposition, alphas.minCoeff()),

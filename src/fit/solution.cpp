@@ -108,7 +108,7 @@ Array terms_from_rows(const System& system, const MatrixView& z, bool in_units) 
   return theta;
 }
 
-void convert(const System& system, const Array& theta, Model& model) {
+void convert(const System& system, const Array& theta, Scalar scalar, Model& model) {
   const Backend& backend = system.backend();
   const Array centres =
       backend.clone((system.x.shift + system.x.offset).cwiseQuotient(system.x.unit).eval());
@@ -116,9 +116,8 @@ void convert(const System& system, const Array& theta, Model& model) {
   if (model.intercepts.size() == 0) {
     model.intercepts = system.y.shift + (system.y.offset - sums.col(0).cwiseProduct(system.y.unit));
   }
-  model.coefficients = theta.scalar == system.rows.scalar
-                           ? theta
-                           : backend.matrix(theta.rows, theta.cols, system.rows.scalar);
+  model.coefficients =
+      theta.scalar == scalar ? theta : backend.matrix(theta.rows, theta.cols, scalar);
   const Array target_units = backend.clone(system.y.unit);
   const Array inverse_term_units = backend.clone(system.x.unit.cwiseInverse().eval());
   backend.transform(
@@ -154,8 +153,8 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   const Rows& rows = system.rows;
   Fit fit = outline(system, std::move(estimate.method), rank);
   if (system.is_kernel()) {
-    convert(system, dual_coefficients(system, estimate.z), fit.model);
-    fit.report.accuracy_warning = kernel_warning(system, estimate.z);
+    convert(system, dual_coefficients(system, estimate.z), rows.scalar, fit.model);
+    fit.report.accuracy_warning = kernel_warning(system, estimate.z, estimate.alphas.minCoeff());
     return fit;
   }
   const auto refinement_at = [&](double error) {
@@ -170,7 +169,7 @@ Fit finish(const System& system, Estimate estimate, Index rank) {
   }
   const auto state = [&](const Array& theta) {
     system.covariates.complete(system.backend(), theta);
-    convert(system, theta, fit.model);
+    convert(system, theta, estimate.stays_double ? float64 : rows.scalar, fit.model);
   };
   if (refinement == Refinement::none || rank == 0) {
     state(system.wide() ? terms_from_rows(system, estimate.z, true) : estimate.z);

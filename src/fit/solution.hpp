@@ -12,6 +12,8 @@ struct Estimate {
   double condition = 1;
   Preconditioner solve;
   std::string method;
+  /// The coefficients are of rotated terms, and their rounding would grow on the way back.
+  bool stays_double = false;
 };
 
 /// Checks the estimate, refines it as far as the accuracy promise needs, states it in the user's
@@ -27,7 +29,7 @@ inline std::optional<Fit> if_sound(Fit fit) {
 /// All of a fit but its coefficients, intercepts and penalties.
 Fit outline(const System& system, std::string method, Index rank);
 /// Sets the coefficients and intercepts in the user's units. `theta`, in the engine's, is consumed.
-void convert(const System& system, const Array& theta, Model& model);
+void convert(const System& system, const Array& theta, Scalar scalar, Model& model);
 
 /// Says that `what` fall short of the promise; empty if they do not.
 std::string accuracy_warning(const char* what, double error, double promised);

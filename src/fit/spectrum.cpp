@@ -284,9 +284,11 @@ double Spectrum::condition(double alpha) const {
 
 double Spectrum::error(double alpha) const {
   if (kernel_noise_ > 0 && rank > 0) {
-    // A kernel's errors are independent from row to row, and average out in a score.
+    // A kernel's errors are independent from row to row, and average out in a score. Among a few
+    // hundred rows or fewer, one can carry the whole score.
+    const auto rows = double(values.size());
     const double least = alpha > 0 ? values[values.size() - 1] + alpha : values[rank - 1];
-    return kernel_noise_ / (least * std::sqrt(double(values.size())));
+    return kernel_noise_ / least * std::max(1 / std::sqrt(rows), std::min(30 / rows, 5.0));
   }
   const double noise = gram_noise(float64);
   const double of_gram = gram_noise(gram_scalar_) * condition(alpha);

@@ -16,7 +16,13 @@ void record(const NetProblem& problem, const PathRequest& request,
     const double gap = point.optimality.gap * variance;
     convergence.steps.push_back(point.sweeps);
     convergence.reached.push_back(gap);
-    shortfalls.add(point.optimality.meets(tolerance), point.sweeps, gap, tolerance * variance);
+    // The objective is known only to ε‖u‖₁², so conditions that hold but for rounding prove no
+    // more.
+    const double blur = epsilon(float64) * std::pow(point.values.lpNorm<1>(), 2);
+    const bool is_blurred =
+        tolerance > 0 && std::min(point.optimality.gap, blur) > std::max(tolerance, 1e-8);
+    shortfalls.add(point.optimality.meets(tolerance) && !is_blurred, point.sweeps, gap,
+                   tolerance * variance);
   }
 }
 

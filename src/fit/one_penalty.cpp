@@ -86,7 +86,10 @@ Fit fit_kernel_at(System system, const VectorXd& user_alphas) {
   if (outweighs_noise(system, alpha)) {
     const Cholesky ridge(system, alpha, true);
     if (ridge.exists())
-      return finish(system, {.z = solution(system, ridge), .alphas = alphas, .method = "cholesky"},
+      return finish(system,
+                    {.z = solution(system, ridge),
+                     .alphas = VectorXd::Constant(1, alpha),
+                     .method = "cholesky"},
                     Fit::unknown_rank);
     system.raise_precision();  // Makes the Gram matrix again.
   }

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "report/text.hpp"
-#include "table/meaning.hpp"
+#include "table/cells/meaning.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -27,6 +27,12 @@ class HelpFormatter : public CLI::Formatter {
     return placeholder.empty() ? "" : " " + placeholder;
   }
 };
+
+// Numbers are parsed here because CLI11 rounds twice, through long double, and reads 010 as 8.
+double finite_number(const std::string& names, const std::string& text) {
+  if (const std::optional<double> value = table::plain_number(text)) return *value;
+  throw CLI::ValidationError(names, "expected a finite number, found " + report::quote(text));
+}
 
 }  // namespace
 
@@ -79,17 +85,10 @@ void Command::option(const std::string& names, const std::string& placeholder,
   app_->add_option(names, values, help)->option_text(placeholder)->allow_extra_args(false);
 }
 
-// Numbers are parsed here because CLI11 rounds twice, through long double, and reads 010 as 8.
 void Command::option(const std::string& names, const std::string& placeholder,
                      std::vector<double>& values, const std::string& help) {
   const auto store = [&values, names](const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) {
-      const std::optional<double> value = table::plain_number(text);
-      if (!value) {
-        throw CLI::ValidationError(names, "expected a finite number, found " + report::quote(text));
-      }
-      values.push_back(*value);
-    }
+    for (const std::string& text : texts) values.push_back(finite_number(names, text));
   };
   app_->add_option_function<std::vector<std::string>>(names, store, help)
       ->option_text(placeholder)
@@ -99,31 +98,61 @@ void Command::option(const std::string& names, const std::string& placeholder,
 
 void Command::option(const std::string& names, const std::string& placeholder, int& value,
                      int least, int most, const std::string& help) {
-  const auto store = [=, &value](const std::string& text) {
+  const auto store = [&value](std::int64_t given) { value = static_cast<int>(given); };
+  whole_number(names, placeholder, store, least, most, help);
+}
+
+void Command::whole_number(const std::string& names, const std::string& placeholder,
+                           const std::function<void(std::int64_t)>& store, std::int64_t least,
+                           std::int64_t most, const std::string& help) {
+  const auto parse = [=](const std::string& text) {
     const char* last = text.data() + text.size();
+    std::int64_t value = 0;
     const auto [end, error] = std::from_chars(text.data(), last, value);
     if (error != std::errc() || end != last || value < least || value > most) {
       throw CLI::ValidationError(
           names, fmt::format("expected a whole number from {} to {}, found {}", least, most,
                              report::quote(text)));
     }
+    store(value);
   };
-  app_->add_option_function<std::string>(names, store, help)->option_text(placeholder);
+  app_->add_option_function<std::string>(names, parse, help)->option_text(placeholder);
+}
+
+void Command::options(const std::vector<Option>& declared) {
+  for (const Option& one : declared) {
+    const std::string names = fmt::format("{}--{}", one.name == "output" ? "-o," : "", one.name);
+    const std::string placeholder(one.placeholder), help(one.help);
+    std::string title(one.section);
+    std::ranges::transform(title, title.begin(), [](unsigned char c) { return std::toupper(c); });
+    section(title);
+    const auto declare = [&]<class Field>(Field* field) {
+      if constexpr (std::is_same_v<Field, bool>) {
+        flag(names, *field, help);
+      } else if constexpr (std::is_same_v<Field, std::optional<std::int64_t>>) {
+        const auto store = [field](std::int64_t value) { *field = value; };
+        whole_number(names, placeholder, store, one.least, one.most, help);
+      } else if constexpr (std::is_same_v<Field, std::optional<double>>) {
+        const auto store = [=](const std::string& text) { *field = finite_number(names, text); };
+        app_->add_option_function<std::string>(names, store, help)->option_text(placeholder);
+      } else {
+        option(names, placeholder, *field, help);
+      }
+    };
+    one.choices.empty() ? std::visit(declare, one.field)
+                        : choice(names, *std::get<std::string*>(one.field), one.choices, help);
+  }
+}
+
+void Command::pictures(Pictures& files, const std::string& charts) {
+  section("PICTURES");
+  option("--report", "FILE.html", files.report,
+         "Write every chart to one page that opens offline.");
+  option("--plot", "FILE.svg", files.plot, "Write one chart, fit for a paper.");
+  option("--chart", "NAME", files.chart, "Which chart --plot writes. " + charts);
 }
 
 void Command::require(const std::string& name) { app_->get_option(name)->required(); }
-
-void Command::forbid_together(const std::string& name, const std::string& other) {
-  app_->get_option(name)->excludes(other);
-}
-
-std::function<std::vector<std::string>()> Command::given() const {
-  return [app = app_.get()] {
-    std::vector<std::string> names;
-    for (const CLI::Option* option : app->parse_order()) names.push_back(option->get_name());
-    return names;
-  };
-}
 
 int Command::run(int count, const char* const* arguments) {
   constexpr int misuse = 2;

@@ -5,11 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "ridgeback/pictures.hpp"
+#include "ridgeback/spec.hpp"
+
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
 
 namespace ridgeback::cli {
+
+constexpr const char* files_help =
+    "Delimited text, Parquet, Feather, xlsx, npy or svmlight; - for standard input. Several files "
+    "with the same columns are one table.";
 
 /// Declares a command's arguments. It wraps CLI11, which is slow to compile, so that one file
 /// includes it. The variables that it fills must live as long as the command's action.
@@ -46,16 +53,22 @@ class Command {
   void option(const std::string& names, const std::string& placeholder, int& value, int least,
               int most, const std::string& help);
 
+  /// A flag for each of the library's options.
+  void options(const std::vector<Option>& declared);
+  /// `charts` tells the user which there are.
+  void pictures(Pictures& files, const std::string& charts);
+
   void require(const std::string& name);
-  void forbid_together(const std::string& name, const std::string& other);
-  /// For the command's action: it lists the long names of the arguments that were given.
-  [[nodiscard]] std::function<std::vector<std::string>()> given() const;
 
   /// Parses and acts. Returns the exit status: 0, or 2 for arguments that cannot be used.
   int run(int count, const char* const* arguments);
 
  private:
   explicit Command(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}
+
+  void whole_number(const std::string& names, const std::string& placeholder,
+                    const std::function<void(std::int64_t)>& store, std::int64_t least,
+                    std::int64_t most, const std::string& help);
 
   std::shared_ptr<CLI::App> app_;
 };
@@ -64,6 +77,8 @@ void add_fit(Command& program);
 void add_predict(Command& program);
 void add_score(Command& program);
 void add_show(Command& program);
+/// `summarize` and `merge`.
+void add_summaries(Command& program);
 void add_lab(Command& program);
 
 }  // namespace ridgeback::cli

@@ -9,9 +9,9 @@
 #include <limits>
 
 #include "command.hpp"
+#include "driver/outputs.hpp"
 #include "io/open.hpp"
 #include "io/text.hpp"
-#include "pictures.hpp"
 #include "ridgeback/error.hpp"
 #include "store/atomic_file.hpp"
 #include "table/batches.hpp"
@@ -51,7 +51,7 @@ struct LabArguments {
   std::string export_folder;
   bool json = false;
   int threads = 0;
-  PictureArguments pictures;
+  Pictures pictures;
 };
 
 /// Every column of a table of numbers.
@@ -106,7 +106,7 @@ void export_draws(const LabArguments& arguments, const lab::Result& result) {
   const std::filesystem::path folder = export_folder(arguments, result.experiment);
   for (const char* name : exported_names) {
     for (const std::string& input : {arguments.design, arguments.theta})
-      protect_input(input, folder / name);
+      driver::protect_input(input, folder / name);
   }
   std::error_code failure;
   if (std::filesystem::create_directories(folder, failure); failure) {
@@ -167,7 +167,7 @@ void run(const LabArguments& arguments) {
     for (const lab::Result& result : results) export_draws(arguments, result);
   }
   print(arguments.json ? lab::to_json(results) + '\n' : to_text(page));
-  if (!arguments.json && !arguments.pictures.wanted()) {
+  if (!arguments.json && !arguments.pictures.are_wanted()) {
     tell("note", "to draw it, add --report FILE.html or --plot FILE.svg");
   }
 }
@@ -215,7 +215,7 @@ void add_lab(Command& program) {
   command.option("--lambda", "VALUE,...", arguments->lambdas, "A list in place of the range.");
   command.flag("--reuse-noise", arguments->reuse_noise,
                "Also score each fit on the noise that it was fitted to: the classic mistake.");
-  arguments->pictures.declare(command, "Default: the first; --json lists their names.");
+  command.pictures(arguments->pictures, "Default: the first; --json lists their names.");
 }
 
 }  // namespace ridgeback::cli

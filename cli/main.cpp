@@ -4,12 +4,11 @@
 
 #include "command.hpp"
 #include "store/atomic_file.hpp"
-#include "summaries.hpp"
 #include "terminal.hpp"
 
 namespace {
 
-constexpr const char* description =
+constexpr const char* program_description =
     R"(Least squares and ridge regression, with the penalty tuned for you.
 
   ridgeback fit houses.csv --target price -o houses.rbm
@@ -41,7 +40,7 @@ int main(int count, char** arguments) {
   using namespace ridgeback::cli;
   clean_up_on_signals();
   try {
-    Command program("ridgeback", description);
+    Command program("ridgeback", program_description);
     add_fit(program);
     add_predict(program);
     add_score(program);

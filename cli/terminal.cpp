@@ -4,13 +4,11 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 #include <system_error>
 
 #include "progress.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "store/atomic_file.hpp"
 
 namespace ridgeback::cli {
 
@@ -36,34 +34,14 @@ void tell(std::string_view kind, std::string_view message) {
   std::fputs(text.c_str(), stderr);
 }
 
-void protect_input(const std::string& input, const std::string& output) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, absent)) {
-    throw InvalidInput("writing ", output, " would replace the input\nhint: choose another name");
-  }
+void tell_all(std::string_view kind, const std::vector<std::string>& messages) {
+  for (const std::string& message : messages) tell(kind, message);
 }
 
-void keep_apart(const std::vector<std::string>& inputs, const std::vector<OutputFile>& outputs) {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> taken;
-  for (const auto& [flag, name] : outputs) {
-    if (name.empty()) continue;
-    if (name == "-") {
-      throw InvalidInput(flag,
-                         " needs a file's name, as standard output carries the summary\nhint: ",
-                         "give it a file of its own");
-    }
-    for (const std::string& input : inputs) protect_input(input, name);
-    store::require_writable(name);
-    std::error_code absent;
-    const fs::path place = fs::absolute(name).lexically_normal();
-    for (const fs::path& other : taken) {
-      if (place != other && !fs::equivalent(place, other, absent)) continue;
-      throw InvalidInput(report::quote(name), " is named twice\nhint: give ", flag,
-                         " a file of its own");
-    }
-    taken.push_back(place);
-  }
+Caller caller() {
+  return {.names_flags = true, .progress = progress_bar(), .note = [](const std::string& message) {
+            tell("note", message);
+          }};
 }
 
 }  // namespace ridgeback::cli

@@ -13,17 +13,6 @@ else()
   message(FATAL_ERROR "RIDGEBACK_SANITIZE is ${RIDGEBACK_SANITIZE}; give address or thread")
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
-add_compile_options(${checks} -w "SHELL:-Xclang -fno-pch-timestamp")
+add_compile_options(${checks} -w)
 add_link_options(${checks} --ld-path=${RIDGEBACK_SANITIZER_TOOLS}/bin/ld.lld)
 add_link_options(LINKER:-rpath,${CMAKE_PREFIX_PATH}/lib)  # As the environment's GCC does by itself.
-
-# Parsing these is otherwise most of the build.
-function(precompile_headers)
-  set(headers Eigen/Core algorithm array atomic charconv cmath filesystem functional map memory mutex
-              numeric optional random ranges set span sstream string unordered_map vector)
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  foreach(target ridgeback_core ridgeback_cli ridgeback_tests)
-    target_precompile_headers(${target} PRIVATE ${headers})
-  endforeach()
-endfunction()
-cmake_language(DEFER CALL precompile_headers)

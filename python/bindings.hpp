@@ -79,6 +79,7 @@ void bind_sgd(nb::module_& module);
 void bind_summary(nb::module_& module);
 void bind_pages(nb::module_& module);
 void bind_table(nb::module_& module);
+void bind_result(nb::module_& module);
 void bind_theory(nb::module_& module);
 void bind_lab(nb::module_& module);
 

@@ -8,7 +8,7 @@
 #include <nanobind/stl/variant.h>
 
 #include "bindings.hpp"
-#include "learn/kernel_problem.hpp"
+#include "terms/learn/kernel_problem.hpp"
 
 namespace ridgeback::python {
 namespace {

@@ -9,12 +9,12 @@
 #include <algorithm>
 
 #include "bindings.hpp"
-#include "fit/input.hpp"
-#include "fit/outlying_rows.hpp"
-#include "fit/tuning.hpp"
 #include "ridgeback/features.hpp"
 #include "ridgeback/least_squares.hpp"
 #include "ridgeback/path.hpp"
+#include "system/input.hpp"
+#include "validation/outlying_rows.hpp"
+#include "validation/tuning.hpp"
 
 namespace ridgeback::python {
 namespace {

@@ -43,6 +43,7 @@ NB_MODULE(_core, module) {
   bind_summary(module);
   bind_pages(module);
   bind_table(module);
+  bind_result(module);
   bind_theory(module);
   bind_lab(module);
 }

@@ -5,11 +5,11 @@
 
 #include "bindings.hpp"
 #include "diagnosis/fit_charts.hpp"
-#include "fit/input.hpp"
-#include "fit/tuning.hpp"
 #include "ridgeback/diagnosis.hpp"
-#include "solve/iterate.hpp"
+#include "solvers/iterate.hpp"
 #include "store/atomic_file.hpp"
+#include "system/input.hpp"
+#include "validation/tuning.hpp"
 
 namespace ridgeback::python {
 

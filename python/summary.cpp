@@ -25,7 +25,7 @@ Execution on(int threads) {
   return result;
 }
 
-State state_of(const Summary& summary) {
+State summary_state(const Summary& summary) {
   const store::Archive archive = store::archive_of(summary);
   State state{archive.metadata, {}};
   for (const auto& [name, tensor] : archive.tensors)
@@ -79,7 +79,7 @@ void bind_summary_class(nb::module_& module) {
            })
       .def("save", released(&Summary::save))
       .def_static("load", released(&Summary::load))
-      .def("__getstate__", released(state_of))
+      .def("__getstate__", released(summary_state))
       .def("__setstate__", [](Summary* self, const State& state) {
         new (self) Summary(released(summary_of)(state));
       });

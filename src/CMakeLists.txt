@@ -6,11 +6,10 @@ if(NOT TARGET nlohmann_json::nlohmann_json)
 endif()
 
 # The core calls BLAS and LAPACK through a table of pointers and links neither.
-file(GLOB sources CONFIGURE_DEPENDS
-     report/*.cpp linalg/*.cpp data/*.cpp features/*.cpp fit/*.cpp solve/*.cpp summary/*.cpp
-     stats/*.cpp learn/*.cpp diagnosis/*.cpp lab/*.cpp table/*.cpp formula/*.cpp job/*.cpp
-     store/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(io|linalg/[a-z]+)/")
 add_library(ridgeback_core STATIC ${sources})
+compile_by_folder(ridgeback_core)
 target_include_directories(ridgeback_core
                            PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
                            PRIVATE .)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -20,6 +21,13 @@ def sources(*suffixes: str) -> list[Path]:
 
 def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def parts_of(unit: Path) -> set[Path]:
+    """The sources that are compiled as this unit, which may be all of a folder's."""
+    if unit.suffix != ".cxx":
+        return {unit}
+    return set(map(Path, re.findall(r'#include "(.*)"', unit.read_text())))
 
 
 def tidy(source: Path, command: list[str]) -> bool:
@@ -72,8 +80,8 @@ def main(arguments: list[str]) -> bool:
     ]
     entries = json.loads((ROOT / "build/compile_commands.json").read_text())
     commands = {Path(entry["file"]): shlex.split(entry["command"]) for entry in entries}
-    chosen = [ROOT / name for name in arguments] or sources(".cpp")
-    built = [source for source in chosen if source in commands]
+    chosen = {ROOT / name for name in arguments} or set(sources(".cpp"))
+    built = [unit for unit in commands if chosen & parts_of(unit)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results += pool.map(lambda source: tidy(source, commands[source]), built)
     return all(results)

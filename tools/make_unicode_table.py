@@ -1,4 +1,4 @@
-"""Writes src/table/unicode_table.inc from the Unicode Character Database that Python carries."""
+"""Writes src/table/cells/unicode_table.inc from the Unicode Character Database that Python carries."""
 
 import sys
 import textwrap
@@ -24,7 +24,7 @@ def main() -> None:
         if rank > 0:
             codes = list(run)
             classes.append((codes[0], codes[-1], rank))
-    Path(__file__).parents[1].joinpath("src/table/unicode_table.inc").write_text(
+    Path(__file__).parents[1].joinpath("src/table/cells/unicode_table.inc").write_text(
         f"// From the Unicode Character Database {unicodedata.unidata_version}, © Unicode, Inc.\n"
         "// tools/make_unicode_table.py writes this file.\n"
         + array("Decomposition", "decompositions", pairs)

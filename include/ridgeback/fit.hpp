@@ -86,7 +86,7 @@ struct Options {
   Penalties penalty;
   Tuning tuning;
   Execution execution;
-  /// Allow no negative coefficient. It needs a given penalty.
+  /// Allow no negative coefficient. The penalty is then tuned on folds.
   bool positive = false;
   /// Conjugate gradients tune on folds, and so does `automatic` where the data is too large to
   /// factor; the selection's curve then says so.

@@ -7,9 +7,10 @@ namespace ridgeback {
 
 /// The elastic net minimises, for each target,
 ///
-///     (1/W) Σ wᵢ (yᵢ − b − φᵢᵀθ)²  +  λ (ρ‖θ‖₁ + (1 − ρ)‖θ‖²/2).
+///     (1/W) Σ wᵢ (yᵢ − b − φᵢᵀθ)²  +  λ Σ pⱼ (ρ|θⱼ| + (1 − ρ)θⱼ²/2),
 ///
-/// The lasso has ρ = 1. Here alpha is scikit-learn's for these models: λ/2.
+/// where pⱼ are the objective's penalty factors. The lasso has ρ = 1. Here alpha is scikit-learn's
+/// for these models: λ/2.
 struct LassoOptions {
   Objective objective;
   /// ρ, from 0 to 1. Cross-validation may be given several to choose from.
@@ -28,6 +29,9 @@ struct LassoOptions {
   Execution execution;
   /// As in Tuning: cross-validation weighs each fold's error by its test rows' weight.
   bool weigh_folds = true;
+  Score score = Score::squared_error;  ///< What cross-validation judges by.
+  /// Cross-validation chooses a penalty for each target, and a fit may be given one for each.
+  bool per_target = false;
 };
 
 /// One target's solutions along falling penalties.
@@ -42,7 +46,7 @@ struct LassoPath {
 /// A fit whose penalty was chosen on folds. Its selection is that of the chosen ρ.
 struct TunedLasso {
   Fit fit;
-  /// For each ρ: the penalties tried, and the held-out errors Σ wᵢeᵢ²/W, penalties × folds,
+  /// For each ρ: the penalties tried, and the held-out scores, penalties × folds,
   /// averaged over the targets.
   std::vector<Eigen::VectorXd> alphas;
   std::vector<Eigen::MatrixXd> fold_errors;

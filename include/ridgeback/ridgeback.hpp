@@ -17,6 +17,8 @@
 #include "ridgeback/least_squares.hpp"
 #include "ridgeback/model.hpp"
 #include "ridgeback/path.hpp"
+#include "ridgeback/pictures.hpp"
+#include "ridgeback/result.hpp"
 #include "ridgeback/sgd.hpp"
 #include "ridgeback/summary.hpp"
 #include "ridgeback/table.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ridgeback/fit.hpp"
+#include "ridgeback/lasso.hpp"
 
 namespace ridgeback {
 
@@ -39,6 +39,9 @@ class Summary {
   /// Leave-one-out needs the rows, so GCV takes its place here, and the selection's curve says so;
   /// see batches.hpp for the real one. Folds and feature maps are refused.
   [[nodiscard]] Fit fit(const Options& options = {}) const;
+  /// The lasso or the elastic net, at the best of the options' penalties by GCV. That counts each
+  /// coefficient that is not 0 as a degree of freedom, which for the net is somewhat too many.
+  [[nodiscard]] Fit tune_lasso(const LassoOptions& options, bool one_standard_error = false) const;
   /// Of the weighted terms as the penalty sees them, falling, up to the rank.
   [[nodiscard]] Eigen::VectorXd singular_values(const Objective& objective = {},
                                                 const Execution& execution = {}) const;

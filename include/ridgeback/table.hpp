@@ -8,12 +8,14 @@
 #include "ridgeback/chart.hpp"
 #include "ridgeback/fit.hpp"
 #include "ridgeback/formula.hpp"
+#include "ridgeback/result.hpp"
 #include "ridgeback/table_options.hpp"
 
 /// Models of tables with text, dates and missing values, as `ridgeback fit` makes them. A table is
 /// a stream of Arrow record batches, which these functions take over and release.
 namespace ridgeback {
 
+/// `fit` of result.hpp, for a program that has the engine's own options, such as folds of its own.
 /// It holds the table's used cells while it lives, for the report.
 class TableFit {
  public:
@@ -22,9 +24,6 @@ class TableFit {
   TableFit(ArrowArrayStream* table, const TableOptions& columns,
            const Options& options = {.objective = {.standardize = true}},
            const FormulaOptions& formula = {});
-  TableFit(TableFit&&) noexcept;
-  TableFit& operator=(TableFit&&) noexcept;
-  ~TableFit();
 
   /// Its model has the encoding, and names for the terms and the targets.
   [[nodiscard]] const Fit& fit() const;
@@ -40,8 +39,7 @@ class TableFit {
   [[nodiscard]] Page report() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  mutable Result result_;
 };
 
 struct TablePredictions {

@@ -15,7 +15,8 @@ from ridgeback._results import (
     Report,
     ValidationCurve,
 )
-from ridgeback._table import Effect, TableFit, TableModel, TableWarning, fit
+from ridgeback._table import TableFit, fit
+from ridgeback._table_model import Effect, TableModel, TableWarning
 
 __version__: str = _core.version()
 
@@ -66,8 +67,10 @@ __all__ = [
     "RidgePath",
     "RiskEstimate",
     "Summary",
+    "TableClassifier",
     "TableFit",
     "TableModel",
+    "TableRegressor",
     "TableWarning",
     "ValidationCurve",
     "__version__",

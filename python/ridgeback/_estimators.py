@@ -26,6 +26,8 @@ from ridgeback._ridge import ridge_regression as ridge_regression
 from ridgeback._ridge_cv import RidgeCV as RidgeCV
 from ridgeback._sgd import AveragedSGDRegressor as AveragedSGDRegressor
 from ridgeback._summary import Summary as Summary
+from ridgeback._table_estimators import TableClassifier as TableClassifier
+from ridgeback._table_estimators import TableRegressor as TableRegressor
 
 
 def estimator_of(saved: _core.Model | _core.Classifier | _core.GroupedModel) -> LinearEstimator:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ridgeback import _core
 from ridgeback._pages import File
-from ridgeback._table import TableModel
+from ridgeback._table_model import TableModel
 
 if TYPE_CHECKING:
     from ridgeback._base import LinearEstimator
@@ -15,11 +15,9 @@ def load(file: File) -> "LinearEstimator | TableModel":
 
     One that was fitted to a table, by `fit` or on the command line, predicts from tables.
     """
-    saved = _core.Classifier.load(file) or _core.GroupedModel.load(file) or _core.Model.load(file)
-    if not isinstance(saved, _core.GroupedModel):
-        table_model = TableModel(saved)
-        if _core.has_encoding(table_model._model):
-            return table_model
+    saved = _core.TableModel.load(file)
+    if _core.has_encoding(saved.model):
+        return TableModel(saved)
     from ridgeback._estimators import estimator_of
 
-    return estimator_of(saved)
+    return estimator_of(saved.classifier or _core.GroupedModel.load(file) or saved.model)

@@ -7,7 +7,7 @@ row comes to the client. Dask schedules all of it, on whichever scheduler or cli
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,10 @@ from ridgeback import _core
 from ridgeback._batches import Batch, Batches, Code, Scorer, as_given, naming
 from ridgeback._inputs import require_y
 from ridgeback._labels import LabelCounts
+from ridgeback._options import options, rows_of
 from ridgeback._streaming import Streaming
 from ridgeback._summary import Summary, count_rows
+from ridgeback._table_model import as_bytes, from_bytes
 
 __all__ = ["LinearRegression", "Ridge", "RidgeCV", "RidgeClassifierCV", "summarize"]
 
@@ -122,6 +124,27 @@ def _tree(parts: list[Delayed], merge: Callable[[list[Any]], Any]) -> Delayed:
     while len(parts) > 1:
         parts = [delayed(merge)(parts[k : k + _BRANCHES]) for k in range(0, len(parts), _BRANCHES)]
     return parts[0]
+
+
+def _summarise_rows(number: int, table: Any, keywords: dict[str, Any]) -> bytes:
+    with naming("partition", number):
+        return as_bytes(_core.TableSummary.of(rows_of(table), keywords).save)
+
+
+def _merge_tables(parts: list[bytes]) -> bytes:
+    summaries = (from_bytes(_core.TableSummary.load, part) for part in parts)
+    return as_bytes(reduce(_core.TableSummary.merged, summaries).save)
+
+
+def _summarize_table(table: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """For `ridgeback.fit`: the summary of a DataFrame, and the keywords that are left to fit it."""
+    reading = options("summarize").keys() - {"output", "threads"}
+    keywords = {word: given[word] for word in reading & given.keys()} | {"threads": _THREADS}
+    left = {word: given[word] for word in given.keys() - reading}
+    _core.check_for_summary(left)
+    summarise = delayed(partial(_summarise_rows, keywords=keywords))
+    parts = [summarise(number, block) for number, block in enumerate(_blocks(table))]
+    return from_bytes(_core.TableSummary.load, _tree(parts, _merge_tables).compute()), left
 
 
 class _Partitions(Batches):

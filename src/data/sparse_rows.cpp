@@ -1,8 +1,8 @@
 #include <mutex>
 
+#include "data/buffer.hpp"
 #include "data/compressed.hpp"
 #include "data/derived_rows.hpp"
-#include "data/room.hpp"
 
 namespace ridgeback::data {
 namespace {
@@ -60,12 +60,12 @@ class SparseRows final : public DerivedRows {
 
   SplitBlock split(Range rows, Buffers& buffers) const override {
     const Compressed& all = *matrix_->in(SparseView::Format::csr);
-    auto* starts = room_in<Index>(buffers.starts, rows.size + 1);
+    auto* starts = buffer_in<Index>(buffers.starts, rows.size + 1);
     starts[0] = 0;
     for (Index i = 0; i < rows.size; ++i)
       starts[i + 1] = starts[i] + all.entries(original_row(rows.first + i));
-    auto* indices = room_in<std::int32_t>(buffers.indices, starts[rows.size]);
-    auto* values = room_in<double>(buffers.values, starts[rows.size]);
+    auto* indices = buffer_in<std::int32_t>(buffers.indices, starts[rows.size]);
+    auto* values = buffer_in<double>(buffers.values, starts[rows.size]);
     for (Index i = 0, e = 0; i < rows.size; ++i) {
       all.for_each(original_row(rows.first + i), [&](Index index, double value) {
         indices[e] = static_cast<std::int32_t>(index);

@@ -7,11 +7,11 @@
 
 #include "diagnosis/fit_charts.hpp"
 #include "diagnosis/influence.hpp"
-#include "fit/outlying_rows.hpp"
 #include "report/shrinkage.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
+#include "validation/outlying_rows.hpp"
 
 namespace ridgeback {
 namespace {

@@ -6,11 +6,11 @@
 #include <queue>
 #include <utility>
 
-#include "features/mapped_rows.hpp"
+#include "inference/intervals/stratified.hpp"
 #include "linalg/blas.hpp"
-#include "stats/random.hpp"
-#include "stats/shares.hpp"
-#include "stats/stratified.hpp"
+#include "terms/maps/mapped_rows.hpp"
+#include "theory/random.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::stats {
 namespace {

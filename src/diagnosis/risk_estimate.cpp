@@ -6,7 +6,7 @@
 
 #include "linalg/products.hpp"
 #include "ridgeback/diagnosis.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback {
 namespace {

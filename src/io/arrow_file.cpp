@@ -9,7 +9,7 @@
 #include "io/seekable.hpp"
 #include "io/text.hpp"
 #include "ridgeback/error.hpp"
-#include "table/table.hpp"
+#include "table/store/table.hpp"
 
 namespace ridgeback::io {
 namespace {

@@ -6,16 +6,16 @@
 #include <filesystem>
 
 #include "io/arrow_file.hpp"
-#include "io/delimited_source.hpp"
+#include "io/delimited/delimited_source.hpp"
 #include "io/input.hpp"
-#include "io/npy.hpp"
-#include "io/npy_header.hpp"
+#include "io/numbers/npy.hpp"
+#include "io/numbers/npy_header.hpp"
+#include "io/numbers/svmlight.hpp"
 #include "io/partitions.hpp"
 #include "io/seekable.hpp"
 #include "io/several_files.hpp"
-#include "io/spreadsheet.hpp"
-#include "io/svmlight.hpp"
 #include "io/text.hpp"
+#include "io/workbook/spreadsheet.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 

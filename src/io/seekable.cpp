@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "ridgeback/error.hpp"
-#include "table/spill.hpp"
+#include "table/store/spill.hpp"
 
 namespace ridgeback::io {
 namespace {

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "io/looks.hpp"
+#include "io/header/cell_kinds.hpp"
 #include "io/text.hpp"
-#include "table/meaning.hpp"
+#include "table/cells/meaning.hpp"
 
 namespace ridgeback::io {
 namespace {

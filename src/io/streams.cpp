@@ -132,9 +132,9 @@ class Zstd final : public Conversion {
   bool is_between_frames_ = false;
 };
 
-class Utf8 final : public Conversion {
+class ToUtf8 final : public Conversion {
  public:
-  Utf8(Feed feed, const std::string& encoding)
+  ToUtf8(Feed feed, const std::string& encoding)
       : Conversion(std::move(feed)),
         encoding_(quote(encoding)),
         state_(iconv_open("UTF-8", encoding.c_str())) {
@@ -143,7 +143,7 @@ class Utf8 final : public Conversion {
                          "that iconv -l lists, such as windows-1252, latin1 or utf-16");
     }
   }
-  ~Utf8() override { iconv_close(state_); }
+  ~ToUtf8() override { iconv_close(state_); }
 
  private:
   // Through a buffer, since `out` may end in the middle of a character.
@@ -184,7 +184,7 @@ class Utf8 final : public Conversion {
 std::unique_ptr<Stream> gzip_stream(Feed feed) { return std::make_unique<Gzip>(std::move(feed)); }
 std::unique_ptr<Stream> zstd_stream(Feed feed) { return std::make_unique<Zstd>(std::move(feed)); }
 std::unique_ptr<Stream> utf8_stream(Feed feed, const std::string& encoding) {
-  return std::make_unique<Utf8>(std::move(feed), encoding);
+  return std::make_unique<ToUtf8>(std::move(feed), encoding);
 }
 
 }  // namespace ridgeback::io

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "formula/binder.hpp"
 #include "job/formula_job.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
+#include "terms/formula/syntax/binder.hpp"
 
 namespace ridgeback::job {
 namespace {

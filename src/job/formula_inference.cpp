@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formula/contrasts.hpp"
-#include "formula/effects.hpp"
 #include "job/formula_job.hpp"
 #include "job/names.hpp"
+#include "terms/formula/basis/contrasts.hpp"
+#include "terms/formula/effects.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -82,6 +82,7 @@ double passed_over(Index columns, const Fit& fit) {
 
 PenaltyChoice FormulaJob::penalty_choice(const Outcome& outcome) const {
   if (has_own_penalties_) return formula::own_penalties(*terms_);
+  if (outcome.groups) return {true, outcome.groups->groups.of_terms};
   const std::optional<Selection>& selection = outcome.fit.selection;
   return {selection && selection->curve.alphas.size() > 1};
 }
@@ -89,7 +90,8 @@ PenaltyChoice FormulaJob::penalty_choice(const Outcome& outcome) const {
 InferenceOptions FormulaJob::inference_options(const TableJob& job, const Outcome& outcome) const {
   InferenceOptions options{.choice = penalty_choice(outcome)};
   if (terms_) {
-    options.contrasts = contrasts_;
+    options.contrasts = formula::contrasts_of(
+        *terms_, lay_out(formula_, *maker_, {.by_reference = true}), formula_.has_intercept);
     options.smooths = formula::smooths_of(*terms_);
   } else {
     options.contrasts = plain_contrasts(outcome.fit.model, job.options.objective.fit_intercept);
@@ -108,9 +110,7 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
   Uncertainty& uncertainty = all.at(0);
   if (verdict_ || has_own_penalties_) {
     // The intervals are for the groups that the model knows, which their own folds never test.
-    formula::HeldOutRows held_out = !job.group ? held_out_
-                                    : verdict_ ? search(job, {}).held_out
-                                               : retune_in_folds(job, outcome.options, {});
+    formula::HeldOutRows held_out = job.group ? held_out_singly(job, outcome) : held_out_;
     // An error that is small in the target's units may still be wild on the scale of the terms.
     formula::Sample scaled = sample_;
     scaled.targets = apply(response.transform, sample_.targets);

@@ -4,13 +4,13 @@
 #include <set>
 #include <utility>
 
-#include "fit/outlying_rows.hpp"
-#include "formula/catalogue.hpp"
-#include "formula/contrasts.hpp"
-#include "formula/effects.hpp"
+#include "discover/catalogue.hpp"
+#include "job/solve.hpp"
 #include "report/page.hpp"
 #include "report/text.hpp"
-#include "table/dead_columns.hpp"
+#include "table/judge/dead_columns.hpp"
+#include "terms/formula/effects.hpp"
+#include "validation/outlying_rows.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -32,8 +32,12 @@ formula::SearchLimits limits_for(const table::Table& table) {
   return {std::ssize(table.schema().columns), table.spare_bytes(), table.threads()};
 }
 
-bool sets_penalty(const Options& options) {
+/// Whether the job asks for something that a penalty for each term does not have.
+bool sets_penalty(const TableJob& job) {
+  const Options& options = job.options;
   const Tuning& tuning = options.tuning;
+  if (job.method.iterates(options) || job.method.max_norm) return true;
+  if (options.objective.penalty_factors.size() > 0) return true;
   return !options.penalty.values.empty() || !tuning.grid.values.empty() ||
          tuning.criterion == Criterion::gcv || tuning.one_standard_error ||
          tuning.score != Score::squared_error || options.execution.device != Device::cpu;
@@ -75,18 +79,18 @@ void require_predictions(const formula::Formula& formula, const VectorXd& sums) 
 
 FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
     : options_(std::move(options)), cells_(cells) {
-  if (options_.is_automatic && !options_.text.empty()) {
-    throw InvalidInput(table::option(cells, "auto"), " finds a formula, and ",
-                       table::option(cells, "formula"), " gives one\nhint: drop one of them");
-  }
   if (!options_.text.empty()) formula_ = parse_without_table(options_.text);
 }
 
 formula::Verdict FormulaJob::search(const TableJob& job, const Folds& folds) const {
   const table::Table& table = *job.table;
-  return search_and_judge(table.schema(), table.targets()[0], sample_,
-                          folds_of(sample_, folds, options_.seed), limits_for(table),
-                          job.options.execution);
+  table::Column target = table.targets()[0];
+  if (has_classes_) {
+    target.lowest = -1;
+    target.deviation = 1;
+  }
+  return search_and_judge(table.schema(), target, sample_, folds_of(sample_, folds, options_.seed),
+                          limits_for(table), job.options.execution);
 }
 
 formula::HeldOutRows FormulaJob::retune_in_folds(const TableJob& job, const Options& options,
@@ -97,13 +101,25 @@ formula::HeldOutRows FormulaJob::retune_in_folds(const TableJob& job, const Opti
                   folds_of(sample_, folds, options_.seed), options, static_cast<int>(workers));
 }
 
-void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
+formula::HeldOutRows FormulaJob::held_out_singly(const TableJob& job,
+                                                 const Outcome& outcome) const {
+  return verdict_ ? search(job, {}).held_out : retune_in_folds(job, outcome.options, {});
+}
+
+void FormulaJob::encode(TableJob& job, bool has_classes) {
   if (!options_.is_wanted()) return job.encode_plainly();
   const table::Table& table = *job.table;
   const table::Schema& schema = table.schema();
   const Options& options = job.options;
   const std::string automatic = table::option(cells_, "auto");
-  if (options_.is_automatic && (sets_penalty(options) || !options.objective.fit_intercept ||
+  has_classes_ = has_classes;
+  const bool has_several_scores = has_classes && job.data.y.cols > 1;
+  if (options_.is_automatic && has_several_scores) {
+    throw InvalidInput(
+        automatic, " searches for one score, which serves two classes, and there are ",
+        job.data.y.cols, "\nhint: give the terms to ", table::option(cells_, "formula"));
+  }
+  if (options_.is_automatic && (sets_penalty(job) || !options.objective.fit_intercept ||
                                 !options.objective.standardize || table.targets().size() > 1)) {
     throw InvalidInput(
         automatic, " takes one target, fits an intercept, and chooses the penalties and scales ",
@@ -112,6 +128,11 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   }
   sample_ = formula::draw_sample(*table.cells(), limits_for(table).rows, options_.seed,
                                  options.execution);
+  if (has_classes) {
+    sample_.targets = job.data.y.to_eigen()(sample_.origins, 0);
+    if (!job.data.weights.empty())
+      sample_.weights = job.data.weights.to_eigen()(sample_.origins, 0);
+  }
   if (options_.is_automatic) {
     if (sample_.rows() < fewest_rows) {
       throw InvalidInput(automatic, " needs ", fewest_rows, " rows or more, and ",
@@ -133,34 +154,30 @@ void FormulaJob::encode(TableJob& job, const Wishes& wishes) {
   if (formula_.terms.empty() && !formula_.has_intercept)
     formula_.fail(formula_.text.size(), "nothing is left to fit",
                   "add a term, or keep the intercept");
-  if (wishes.one_penalty && formula_.transform != Transform::none) {
-    formula_.fail(
-        formula_.target.place, "a transformed target needs ridge's factorisation",
-        "drop the transform, or --lasso, --l1-ratio, --positive, --solver and --max-norm");
-  }
+  if (has_classes && formula_.transform != Transform::none)
+    formula_.fail(formula_.target.place, "classes have no transform", "name the column alone");
 
   const bool is_plain = verdict_ && verdict_->winner == formula::Verdict::Winner::plain_ridge;
   const bool reads_all = !verdict_ && sample_.rows() < table.rows();
-  formula::MarginMaker maker(
-      schema, sample_, {formula_.guard(), reads_all ? table.cells() : nullptr, options.execution});
+  maker_ = std::make_unique<formula::MarginMaker>(
+      schema, sample_,
+      formula::MarginMaker::Settings{formula_.guard(), reads_all ? table.cells() : nullptr,
+                                     options.execution});
   formula::Coding coding{.by_reference = has_references(options, job.group.has_value())};
   if (verdict_ && !is_plain) coding.most_levels = formula::most_searched_levels;
-  terms_ = std::make_shared<formula::FormulaTerms>(lay_out(formula_, maker, coding));
-  if (wishes.inference) {
-    contrasts_ = formula::contrasts_of(*terms_, lay_out(formula_, maker, {.by_reference = true}),
-                                       formula_.has_intercept);
-  }
-
-  std::set<std::string> penalties;
-  for (const formula::Part& part : terms_->parts()) penalties.insert(part.penalty);
-  const Index width = std::ssize(terms_->names());
-  has_own_penalties_ = verdict_ ? penalties.size() != 1 && !is_plain
-                                : !wishes.one_penalty && !sets_penalty(options) &&
-                                      penalties.size() != 1 && sample_.rows() >= fewest_rows &&
-                                      width <= most_terms_to_tune &&
-                                      bytes_to_tune(width) < table.spare_bytes();
+  terms_ = std::make_shared<formula::FormulaTerms>(lay_out(formula_, *maker_, coding));
   job.transform = formula_.transform;
   job.encode(terms_);
+}
+
+bool FormulaJob::tunes_each_term(const TableJob& job) const {
+  std::set<std::string> penalties;
+  for (const formula::Part& part : terms_->parts()) penalties.insert(part.penalty);
+  if (penalties.size() == 1) return false;
+  if (verdict_) return verdict_->winner != formula::Verdict::Winner::plain_ridge;
+  const Index width = std::ssize(terms_->names());
+  return job.data.y.cols == 1 && !sets_penalty(job) && sample_.rows() >= fewest_rows &&
+         width <= most_terms_to_tune && bytes_to_tune(width) < job.table->spare_bytes();
 }
 
 Outcome FormulaJob::fit_each_term(TableJob& job, std::optional<formula::TermFit>& posterior) {
@@ -190,12 +207,12 @@ formula::HeldOutRows FormulaJob::left_out_predictions(TableJob& job, const Outco
                                                       const formula::Response& response) const {
   const Penalties penalty = Penalties::alpha({outcome.fit.model.alphas[0]});
   const std::vector<Index>& rows = sample_.origins;
-  VectorXd predictions =
-      response(outcome.options.tuning.folds.splits.empty()
-                   ? VectorXd(job.path.value().held_out_rows(penalty, rows).predictions)
-                   : VectorXd(job.held_out_predictions(outcome).col(0)(rows)));
+  const Folds& folds = outcome.options.tuning.folds;
+  VectorXd predictions = response(
+      folds.splits.empty() ? VectorXd(job.path.value().held_out_rows(penalty, rows).predictions)
+                           : VectorXd(job::held_out_predictions(job, outcome, folds).col(0)(rows)));
   formula::HeldOutRows held_out{std::move(predictions), outcome.folds};
-  for (Outlier outlier : engine::never_held_out(outcome.fit)) {
+  for (Outlier outlier : outcome.never_held_out()) {
     const auto found = std::ranges::find(rows, outlier.row);
     outlier.row = found - rows.begin();
     if (found != rows.end()) held_out.pass_over({outlier});
@@ -206,29 +223,43 @@ formula::HeldOutRows FormulaJob::left_out_predictions(TableJob& job, const Outco
 Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
   if (!options_.is_wanted()) return solve();
   std::optional<formula::TermFit> posterior;
+  has_own_penalties_ = tunes_each_term(job);
   Outcome outcome = has_own_penalties_ ? fit_each_term(job, posterior) : solve();
+  const Model& model = outcome.fit.model;
+  formula::Record record{.text = formula::on_one_line(formula_.text),
+                         .was_found = verdict_.has_value(),
+                         .has_own_penalties = has_own_penalties_};
+  // The scores of several classes have no one ranking of the terms.
+  if (model.targets() == 1) describe(job, std::move(posterior), outcome, record);
+  table::Encoding encoding = *job.encoding;
+  encoding.record = std::make_shared<formula::Record>(std::move(record));
+  job.encoding = std::make_shared<table::Encoding>(std::move(encoding));
+  return outcome;
+}
+
+void FormulaJob::describe(TableJob& job, std::optional<formula::TermFit> posterior,
+                          Outcome& outcome, formula::Record& record) {
   const Model& model = outcome.fit.model;
   const VectorXd coefficients = model.coefficients.to_eigen();
   const Index width = coefficients.size();
-  if (!posterior && job.path && width <= most_terms_to_tune &&
-      2 * bytes_to_tune(width) < job.table->spare_bytes()) {
+  if (!posterior && job.path && job.options.objective.penalty_factors.size() == 0 &&
+      width <= most_terms_to_tune && 2 * bytes_to_tune(width) < job.table->spare_bytes()) {
     const Options& options = job.options;
     const formula::TermProblem problem(*terms_, job.data, options.objective, options.execution);
     posterior = problem.at(model.alphas[0]);
     if (penalty_choice(outcome).was_chosen) problem.allow_for_choice(*posterior, options.execution);
   }
 
-  formula::Record record{.text = formula::on_one_line(formula_.text),
-                         .was_found = verdict_.has_value(),
-                         .has_own_penalties = has_own_penalties_};
   const bool is_transformed = job.transform != Transform::none;
   VectorXd sums;
   if (is_transformed)
     sums = model.intercepts[0] + sum_terms(*terms_, coefficients, sample_.cells).array();
   require_predictions(formula_, sums);
-  record.response = formula::Response::learn(job.transform, sample_, sums, formula_.guard());
-  if (const table::Column& target = job.table->targets()[0]; formula_.guard() > 0)
-    record.response.hold_near(target.lowest, target.highest, formula_.guard());
+  if (!has_classes_) {
+    record.response = formula::Response::learn(job.transform, sample_, sums, formula_.guard());
+    if (const table::Column& target = job.table->targets()[0]; formula_.guard() > 0)
+      record.response.hold_near(target.lowest, target.highest, formula_.guard());
+  }
   add_effects(record, *terms_, coefficients, posterior ? &*posterior : nullptr, job.table->schema(),
               sample_.subset(report::spread(sample_.rows(), rows_for_effects)));
 
@@ -257,16 +288,14 @@ Outcome FormulaJob::fit(TableJob& job, const std::function<Outcome()>& solve) {
     outcome.held_out_by = outcome.folds > 0 ? Criterion::folds : Criterion::leave_one_out;
     if (sample_.rows() < outcome.fit.rows) outcome.sampled_rows = sample_.rows();
   }
-  table::Encoding encoding = *job.encoding;
-  encoding.record = std::make_shared<formula::Record>(std::move(record));
-  job.encoding = std::make_shared<table::Encoding>(std::move(encoding));
-  return outcome;
 }
 
-Eigen::MatrixXd FormulaJob::held_out_predictions(Index rows) const {
-  if (held_out_.predictions.size() == 0) return {};
-  VectorXd all = VectorXd::Constant(rows, table::missing_cell);
-  all(sample_.origins) = held_out_.predictions;
+Eigen::MatrixXd FormulaJob::held_out_predictions(TableJob& job, const Outcome& outcome,
+                                                 bool singly) const {
+  if (held_out_.predictions.size() == 0)
+    return job::held_out_predictions(job, outcome, singly ? Folds() : outcome.options.tuning.folds);
+  VectorXd all = VectorXd::Constant(job.table->rows(), table::missing_cell);
+  all(sample_.origins) = singly ? held_out_singly(job, outcome).predictions : held_out_.predictions;
   return all;
 }
 

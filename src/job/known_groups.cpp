@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "fit/outlying_rows.hpp"
+#include "validation/outlying_rows.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -33,31 +33,30 @@ double moved(const Selection& selection, Index k, bool per_target, double wanted
 
 }  // namespace
 
-void solve_for_known_groups(TableJob& job, const std::function<Outcome&()>& solve) {
+Outcome solve_for_known_groups(TableJob& job, Judging judging) {
   Options& options = job.options;
   Tuning& tuning = options.tuning;
-  Outcome& first = solve();
-  if (!job.group || !options.penalty.values.empty()) return;
-  Outcome tuned = std::move(first);
+  Outcome tuned = solve(job, judging);
+  if (!job.group || !tuned.fit.selection) return tuned;
   const Selection& selection = tuned.fit.selection.value();
   const Folds folds = std::exchange(tuning.folds, {});
   // A correlation has a standard error only across folds.
   if (tuning.one_standard_error && tuning.score == Score::correlation)
-    tuning.folds = Folds::shuffled(job.data.x.rows, std::ssize(folds.splits), job.seed);
-  const VectorXd wanted = solve().fit.model.lambdas;
+    tuning.folds = Folds::shuffled(job.data.x.rows, std::ssize(folds.splits), job.method.seed);
+  const VectorXd wanted = solve(job, Judging::predictions).fit.model.lambdas;
   std::vector<double> lambdas(tuning.per_target ? wanted.size() : 1);
   for (Index k = 0; k < std::ssize(lambdas); ++k)
     lambdas[k] = moved(selection, k, tuning.per_target, wanted[k]);
 
   options.penalty = Penalties::lambda(std::move(lambdas));
   tuning.folds = engine::never_testing(folds, selection.outliers);
-  Outcome& outcome = solve();
+  Outcome outcome = solve(job, judging);
   options.penalty = {};
   tuning.folds = folds;
   outcome.options = std::move(tuned.options);
   outcome.fit.selection = std::move(tuned.fit.selection);
   outcome.risk_curve = std::move(tuned.risk_curve);
-  outcome.warnings = std::move(tuned.warnings);
+  return outcome;
 }
 
 }  // namespace ridgeback::job

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ridgeback/path.hpp"
-#include "table/table.hpp"
+#include "table/store/table.hpp"
 
 namespace ridgeback::job {
 

@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "formula/layout.hpp"
-#include "formula/record.hpp"
 #include "job/names.hpp"
 #include "report/text.hpp"
 #include "table/encoding.hpp"
 #include "table/entries.hpp"
 #include "table/roles.hpp"
 #include "table/vectors.hpp"
+#include "terms/formula/basis/layout.hpp"
+#include "terms/formula/record.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -200,9 +200,9 @@ std::vector<Index> ModelInput::columns_by_position(const std::vector<Index>& pas
   return columns;
 }
 
-ModelInput::Rows ModelInput::read(const table::Batch& batch, table::Batch& room) const {
-  Rows rows{.surprises = decoder_->decode(batch, features_, room)};
-  const MatrixView all(room.row(0), room.rows(), room.columns(), room.stride(), 1);
+ModelInput::Rows ModelInput::read(const table::Batch& batch, table::Batch& scratch) const {
+  Rows rows{.surprises = decoder_->decode(batch, features_, scratch)};
+  const MatrixView all(scratch.row(0), scratch.rows(), scratch.columns(), scratch.stride(), 1);
   rows.cells = all.middle_cols(0, features_);
   rows.extras = all.middle_cols(features_, all.cols - features_);
   // A user who did not ask for a transform is not to be refused for its domain.

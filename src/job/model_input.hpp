@@ -31,7 +31,7 @@ class ModelInput {
              const std::vector<Index>& ignored, const std::vector<Extra>& extras,
              table::Request& request);
 
-  [[nodiscard]] Rows read(const table::Batch& batch, table::Batch& room) const;
+  [[nodiscard]] Rows read(const table::Batch& batch, table::Batch& scratch) const;
   /// Throws InvalidInput, by line and column, unless the last extra column holds weights.
   void require_weights(const Rows& rows, const table::Batch& batch) const;
   /// Adds to the rows' surprises those that a guard has held, given the first column of figures.

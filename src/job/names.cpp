@@ -2,12 +2,13 @@
 
 #include <unordered_set>
 
-#include "formula/layout.hpp"
 #include "report/text.hpp"
 #include "ridgeback/features.hpp"
-#include "table/dead_columns.hpp"
 #include "table/encoding.hpp"
 #include "table/headings.hpp"
+#include "table/judge/dead_columns.hpp"
+#include "terms/formula/basis/layout.hpp"
+#include "terms/formula/record.hpp"
 
 namespace ridgeback::job {
 
@@ -23,6 +24,17 @@ std::vector<std::string> column_names(const table::Schema& schema) {
 bool is_mean_alone(const Model& model) {
   const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get());
   return terms != nullptr && terms->parts().empty();
+}
+
+bool has_own_penalties(const Model& model) {
+  return model.encoding && model.encoding->record && model.encoding->record->has_own_penalties;
+}
+
+Model named_scores(const Classifier& classifier) {
+  Model model = classifier.model;
+  const std::vector<std::string>& names = classifier.classes.names;
+  model.target_names.assign(names.end() - model.targets(), names.end());
+  return model;
 }
 
 std::vector<Index> unfitted_dead_columns(const Model& model) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ridgeback/model.hpp"
+#include "ridgeback/classifier.hpp"
 
 namespace ridgeback::table {
 struct Schema;
@@ -16,6 +16,12 @@ namespace ridgeback::job {
 
 /// Whether it is that of `y ~ 1`, whose one coefficient belongs to no term.
 [[nodiscard]] bool is_mean_alone(const Model& model);
+
+/// Whether each of its formula's terms has a penalty of its own.
+[[nodiscard]] bool has_own_penalties(const Model& model);
+
+/// The classifier's model, with each score named after its class.
+[[nodiscard]] Model named_scores(const Classifier& classifier);
 
 /// The columns of its schema that are dead entries of a vector and move no prediction, rising.
 [[nodiscard]] std::vector<Index> unfitted_dead_columns(const Model& model);

@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "ridgeback/classifier.hpp"
 #include "ridgeback/diagnosis.hpp"
-#include "ridgeback/kernel.hpp"
-#include "ridgeback/lasso.hpp"
+#include "ridgeback/groups.hpp"
 #include "ridgeback/path.hpp"
 #include "table/account.hpp"
 
@@ -16,6 +16,17 @@ struct OutlyingCells {
   std::string place;  ///< Of the farthest, as in: houses.csv, line 12, column 5 ("area").
   std::string value;  ///< The farthest's.
   Index count = 0;
+};
+
+/// What a fit to classes adds. Shares are of the weight of the held-out rows.
+struct Classification {
+  Classifier classifier;
+  Eigen::MatrixXd held_out_scores;
+  bool is_balanced = false;
+  double accuracy = 0;
+  double baseline = 0;      ///< The accuracy of always giving the commonest answer.
+  std::vector<Index> rows;  ///< In each class.
+  Eigen::VectorXd recalls;  ///< The share of each class's rows that is predicted to be in it.
 };
 
 /// All that a fit to a table reports.
@@ -33,7 +44,8 @@ struct Outcome {
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
   Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.
-  std::optional<double> max_norm;  ///< If the penalty is the one equivalent to this bound.
+  std::optional<double> max_norm;      ///< If the penalty is the one equivalent to this bound.
+  std::optional<GroupedModel> groups;  ///< If each group of terms has its own penalty.
   table::Account account;
   std::vector<std::string> leaks;       ///< A sentence for each target that the features give away.
   std::vector<OutlyingCells> outliers;  ///< The worst column first.
@@ -41,6 +53,8 @@ struct Outcome {
   std::vector<Outlier> wild_rows;
   std::vector<std::string> unjudged_rows;  ///< The places of those that were never held out.
   std::vector<std::string> warnings;       ///< Beyond those that the fit itself shows.
+
+  std::optional<Classification> classification;  ///< The fit is then of the coded classes.
 
   /// Of the held-out rows' targets; empty if all rows are held out.
   Eigen::VectorXd tested_variances;
@@ -66,31 +80,6 @@ struct Outcome {
     return 1 - held_out_mse[target] / variances[target];
   }
 };
-
-/// Fits or tunes as the options say, and finds the held-out error of the result.
-[[nodiscard]] Outcome fit_and_assess(const Path& path, const Options& options, Index rows_read);
-
-/// The same for kernel ridge.
-[[nodiscard]] Outcome fit_and_assess(const Data& data, KernelOptions kernel,
-                                     const Options& options);
-
-/// Of a fit by iteration, whose selection holds its errors on folds. `options` are the user's, in
-/// which a penalty may be given.
-[[nodiscard]] Outcome outcome_of_iteration(Fit fit, const Options& options, Index rows_read);
-
-// Each of the next three is judged on the options' folds, or else on shuffled ones that follow the
-// seed. A given penalty is tuned as a grid of one, for its held-out error.
-
-/// Ridge by conjugate gradients.
-[[nodiscard]] Outcome fit_by_gradients(const Data& data, const Options& options,
-                                       std::uint64_t seed);
-/// Ridge with no negative coefficient, at a given penalty.
-[[nodiscard]] Outcome fit_positive_ridge(const Data& data, const Options& options,
-                                         std::uint64_t seed);
-/// The lasso, or the best of some elastic nets.
-[[nodiscard]] Outcome fit_elastic_net(const Data& data, const Options& options,
-                                      const std::vector<double>& l1_ratios, std::uint64_t seed);
-[[nodiscard]] LassoOptions lasso_options(const Options& options, std::vector<double> l1_ratios);
 
 /// Of lost accuracy, and of a best penalty at the edge of the user's grid.
 [[nodiscard]] std::vector<std::string> warnings_of(const Outcome& outcome);

@@ -5,7 +5,7 @@
 #include "data/outliers.hpp"
 #include "job/sampled_cells.hpp"
 #include "report/text.hpp"
-#include "table/meaning.hpp"
+#include "table/cells/meaning.hpp"
 
 namespace ridgeback::job {
 namespace {

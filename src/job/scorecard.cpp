@@ -9,7 +9,8 @@ namespace ridgeback::job {
 
 using Eigen::ArrayXd;
 
-Scorecard::Scorecard(std::vector<Line> lines) : lines_(std::move(lines)), sums_(lines_.size()) {
+Scorecard::Scorecard(std::vector<TestScore> lines)
+    : lines_(std::move(lines)), sums_(lines_.size()) {
   for (std::size_t a = 0; a < lines_.size(); ++a) {
     for (std::size_t b = 0; b < lines_.size(); ++b) {
       if (a != b && lines_[a].target == lines_[b].target &&
@@ -49,20 +50,21 @@ void Scorecard::add(const Eigen::MatrixXd& observed, const Eigen::MatrixXd& pred
   }
 }
 
-std::vector<Scorecard::Result> Scorecard::results(const std::string& table) const {
-  std::vector<Result> all;
+std::vector<TestScore> Scorecard::results(const std::string& table) const {
+  std::vector<TestScore> all;
   for (std::size_t k = 0; k < lines_.size(); ++k) {
     const Sums& sums = sums_[k];
     if (sums.rows == 0) {
       throw InvalidInput(table, " has no row with a value of ", report::quote(lines_[k].target),
                          " and a positive weight\nhint: give a table whose targets are known");
     }
-    all.push_back({lines_[k], sums.rows, sums.loss / sums.weight, sums.absolute / sums.weight,
+    all.push_back({lines_[k].model, lines_[k].target, lines_[k].is_class, sums.rows,
+                   sums.loss / sums.weight, sums.absolute / sums.weight,
                    1 - sums.loss / sums.squares, sums.commonest.weight() / sums.weight});
   }
   for (const auto& [pair, sums] : differences_) {
     const auto [own, rival] = pair;
-    Result& result = all[own];
+    TestScore& result = all[own];
     result.has_rivals = true;
     const double gap = result.loss - all[rival].loss;
     if (gap <= result.behind) continue;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ridgeback/array.hpp"
+#include "ridgeback/table_model.hpp"
 
 namespace ridgeback::job {
 
@@ -29,31 +29,14 @@ class Commonest {
 /// Several models' errors on the same test rows, which come batch by batch.
 class Scorecard {
  public:
-  /// One model's predictions of one target.
-  struct Line {
-    std::string model, target;
-    bool is_class = false;
-  };
-  /// The means are weighted.
-  struct Result : Line {
-    Index rows = 0;   ///< With a target.
-    double loss = 0;  ///< The mean squared error, or the share of wrong classes.
-    double absolute_error = 0;
-    double r2 = 0;
-    double baseline = 0;      ///< For classes: the accuracy of always giving the commonest one.
-    bool has_rivals = false;  ///< For the same target.
-    bool is_best = true;
-    /// The loss less the best rival's, and its standard error from the rows' differences.
-    double behind = 0, behind_error = 0;
-  };
-
-  explicit Scorecard(std::vector<Line> lines);
+  /// Each line has its names, and whether it is of classes.
+  explicit Scorecard(std::vector<TestScore> lines);
 
   /// A column for each line. A row whose observed value is NaN is passed over.
   void add(const Eigen::MatrixXd& observed, const Eigen::MatrixXd& predicted,
            const Eigen::VectorXd& weights);
   /// Throws InvalidInput if the table had no row to judge some line by.
-  [[nodiscard]] std::vector<Result> results(const std::string& table) const;
+  [[nodiscard]] std::vector<TestScore> results(const std::string& table) const;
 
  private:
   struct Sums {
@@ -63,7 +46,7 @@ class Scorecard {
     Commonest commonest;
   };
 
-  std::vector<Line> lines_;
+  std::vector<TestScore> lines_;
   std::vector<Sums> sums_;
   /// For two rivals and the difference d of their losses: Σ w²d and Σ w²d².
   std::map<std::pair<std::size_t, std::size_t>, std::pair<double, double>> differences_;

@@ -1,21 +1,14 @@
 #include "job/table_job.hpp"
 
-#include <filesystem>
-
-#include "features/mapped_rows.hpp"
-#include "fit/input.hpp"
-#include "fit/outlying_rows.hpp"
-#include "fit/planner.hpp"
-#include "formula/response.hpp"
-#include "job/formula_summary.hpp"
 #include "job/leaks.hpp"
 #include "job/names.hpp"
 #include "job/outlying_cells.hpp"
 #include "report/text.hpp"
-#include "ridgeback/formula.hpp"
-#include "ridgeback/held_out.hpp"
-#include "solve/route.hpp"
-#include "solve/validation.hpp"
+#include "system/input.hpp"
+#include "system/planner.hpp"
+#include "terms/formula/response.hpp"
+#include "terms/maps/mapped_rows.hpp"
+#include "validation/outlying_rows.hpp"
 
 namespace ridgeback::job {
 
@@ -53,7 +46,7 @@ double bytes_for_rows(const table::Table& table, Index targets) {
 
 TableJob::TableJob(std::unique_ptr<table::Source> source, const TableOptions& columns,
                    table::Needs needs, const Options& given)
-    : options(given), cells_(columns.cells) {
+    : options(given), has_memory_limit(columns.memory > 0), cells_(columns.cells) {
   needs.keeps_constants |= !options.objective.fit_intercept;
   table = std::make_shared<table::Table>(std::move(source), columns, needs, options.execution);
   options.execution.threads = table->threads();
@@ -82,6 +75,7 @@ void TableJob::encode(std::shared_ptr<const table::Terms> terms) {
                                : encoded_rows(with_transformed_targets(table->cells(), transform),
                                               std::move(terms), table->spare_bytes()));
   }
+  if (!targets_.empty()) return;
   data.y.rows = table->rows();
   data.y.cols = std::ssize(table->targets());
   if (table->is_in_memory()) hold_targets();
@@ -112,6 +106,11 @@ void TableJob::hold_targets() {
   data.weights = weights_ = table->weights();
 }
 
+void TableJob::replace_targets(const CodedClasses& coded) {
+  data.y = targets_ = Array::copy_of(coded.targets);
+  data.weights = weights_ = coded.weights.size() > 0 ? Array::copy_of(coded.weights) : Array();
+}
+
 double TableJob::terms() const {
   return double(
       features::count_terms(data.x.cols, options.objective.degree, options.objective.map));
@@ -134,53 +133,6 @@ void TableJob::make_path() {
   path.emplace(data, options.objective, options.execution);
 }
 
-bool TableJob::prefers_gradients() const {
-  const Tuning& tuning = options.tuning;
-  const bool is_sparse =
-      data.x.sparse() || (data.x.source() && data.x.source()->shape().sparse_entries);
-  if (!is_sparse || tuning.criterion != Criterion::leave_one_out ||
-      tuning.score != Score::squared_error || options.objective.penalty_factors.size() > 0 ||
-      options.execution.device != Device::cpu)
-    return false;
-  constexpr double few_seconds = 1e11;
-  const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
-  return rows.sparse_entries &&
-         (bytes_to_factor(*table, terms(), table->threads()) > table->spare_bytes() ||
-          engine::tunes_by_gradients(rows, few_seconds));
-}
-
-Outcome TableJob::fit_ridge(bool must_factor) {
-  if (options.positive || options.solver == Solver::conjugate_gradients) {
-    require_room_for_rows(data.y.cols + 1, "a fit that is judged on folds");
-    if (!options.positive) return fit_by_gradients(data, options, seed);
-    if (!table->is_in_memory()) require_room_to_factor();
-    return fit_positive_ridge(data, options, seed);
-  }
-  if (!must_factor && options.solver == Solver::automatic && prefers_gradients()) {
-    Options closely = options;
-    closely.solver = Solver::conjugate_gradients;
-    closely.iteration.tolerance = engine::promise(Scalar::float64).validation;
-    if (Folds& folds = closely.tuning.folds; folds.splits.empty() && data.x.rows >= 2) {
-      folds = engine::default_folds(
-          engine::checked_rows(data, options.objective, options.execution), seed);
-    }
-    return fit_by_gradients(data, closely, seed);
-  }
-  if (!path) make_path();
-  return fit_and_assess(*path, options, data.x.rows);
-}
-
-Eigen::MatrixXd TableJob::held_out_predictions(const Outcome& outcome) {
-  hold_targets();
-  Options judged = outcome.options;
-  const Eigen::VectorXd& alphas = outcome.fit.model.alphas;
-  judged.penalty = Penalties::alpha({alphas.begin(), alphas.end()});
-  return engine::without_outliers(judged.tuning.folds.splits.empty()
-                                      ? path.value().held_out_per_target(judged.penalty)
-                                      : held_out_on_folds(data, judged),
-                                  outcome.fit);
-}
-
 void TableJob::name(Model& model) const {
   model.encoding = features_apart_ ? nullptr : encoding;
   model.feature_names = features_apart_ ? names_apart_ : encoding->terms->names();
@@ -192,7 +144,11 @@ void TableJob::complete(Outcome& outcome) const {
   outcome.account = table->account();
   outcome.rows_read = table->rows() + outcome.account.dropped();
   name_outliers(*table, cells_, outcome);
-  if (!model.target_names.empty()) return;  // A classifier's scores.
+  if (outcome.classification) {
+    name(outcome.classification->classifier.model);
+    model = named_scores(outcome.classification->classifier);
+    return;
+  }
   model.target_names = encoding->targets;
   if (!outcome.unjudged_rows.empty() && outcome.tested_variances.size() == 0) {
     outcome.tested_variances =
@@ -201,29 +157,6 @@ void TableJob::complete(Outcome& outcome) const {
   }
   if (!features_apart_)
     outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);
-}
-
-Page TableJob::report(const Outcome& outcome) {
-  const std::string title = std::filesystem::path(table->source().name()).filename();
-  Page page = encoding->record ? formula_page(outcome, title) : Page();
-  if (!encoding->record ||
-      (path && !has_own_penalties(outcome.fit.model) && !is_mean_alone(outcome.fit.model))) {
-    hold_targets();
-    const Model& model = outcome.fit.model;
-    const Labels labels{title, term_names(model), fitted_target_names(model),
-                        [&](Index row) { return table->source_rows({row})[0]; }};
-
-    Page diagnosis = diagnose(path.value(), data, outcome.fit, labels, options.execution);
-    diagnosis.sections.insert(diagnosis.sections.begin(), page.sections.begin(),
-                              page.sections.end());
-    page = std::move(diagnosis);
-  }
-  for (const std::string& leak : outcome.leaks)
-    page.sections[0].findings.push_back(join("Likely leak: ", leak, "."));
-  for (const OutlyingCells& cells : outcome.outliers)
-    page.sections[0].findings.push_back(
-        join("Outlying cell: ", cells.place, " is ", cells.value, "."));
-  return page;
 }
 
 }  // namespace ridgeback::job

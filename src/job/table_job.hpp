@@ -1,9 +1,10 @@
 #pragma once
 
-#include "formula/formula.hpp"
+#include "job/method.hpp"
 #include "job/outcome.hpp"
 #include "table/encoding.hpp"
-#include "table/table.hpp"
+#include "table/store/table.hpp"
+#include "terms/formula/syntax/formula.hpp"
 
 namespace ridgeback::job {
 
@@ -36,27 +37,21 @@ class TableJob {
   /// Gives `data` its targets and weights, which a table that is read again leaves to X's source.
   void hold_targets();
 
-  /// Ridge by the solver that the options name. The automatic one makes a factorisation, which
-  /// `path` then holds; but with thousands of levels, and unless `must_factor`, it takes conjugate
-  /// gradients. Throws InvalidInput if neither fits in memory.
-  [[nodiscard]] Outcome fit_ridge(bool must_factor = false);
-  /// Whether the automatic solver would take conjugate gradients, but for `must_factor`.
-  [[nodiscard]] bool prefers_gradients() const;
+  /// Puts coded classes in their place.
+  void replace_targets(const CodedClasses& coded);
+
+  /// How many there are, after powers or a feature map.
+  [[nodiscard]] double terms() const;
   /// Throws InvalidInput unless a factorisation fits in memory.
   void require_room_to_factor() const;
   /// The same for work that keeps a few numbers for each row and target.
   void require_room_for_rows(Index targets, const std::string& what) const;
   void make_path();
-  /// The predictions behind the held-out error of an outcome of `fit_ridge`; NaN for other rows.
-  [[nodiscard]] Eigen::MatrixXd held_out_predictions(const Outcome& outcome);
 
   /// Adds what the table knows: names and encoding to a model, and also its account and leaks to an
   /// outcome.
   void name(Model& model) const;
   void complete(Outcome& outcome) const;
-
-  /// The report on a completed outcome of `path`, or of a formula.
-  [[nodiscard]] Page report(const Outcome& outcome);
 
   std::shared_ptr<const table::Table> table;
   Options options;
@@ -64,13 +59,12 @@ class TableJob {
   formula::Transform transform;  ///< Of the target in `data`.
   Data data;
   std::optional<Path> path;
-  std::uint64_t seed = 0;  ///< For the folds of an iteration, if the options have none.
+  Method method;
+  bool has_memory_limit;  ///< Of the user's own.
   /// The schema's column whose levels the options' folds keep whole, if it is a feature.
   std::optional<Index> group;
 
  private:
-  [[nodiscard]] double terms() const;
-
   CellOptions cells_;
   Array targets_, weights_;
   std::shared_ptr<const void> features_apart_;

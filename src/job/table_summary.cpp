@@ -5,11 +5,11 @@
 #include "report/text.hpp"
 #include "summary/checks.hpp"
 #include "summary/combine.hpp"
-#include "table/dates.hpp"
-#include "table/judge.hpp"
+#include "table/cells/dates.hpp"
+#include "table/cells/numerals.hpp"
+#include "table/judge/judge.hpp"
 #include "table/no_rows.hpp"
-#include "table/numerals.hpp"
-#include "table/table.hpp"
+#include "table/store/table.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -27,8 +27,8 @@ struct Places {
   std::map<std::string_view, Index> levels;
 };
 
-std::map<std::string_view, Places> places_of(const table::Schema& schema,
-                                             const table::PlainTerms& terms) {
+std::map<std::string_view, Places> positions_of(const table::Schema& schema,
+                                                const table::PlainTerms& terms) {
   std::map<std::string_view, Places> all;
   for (const Column& column : schema.columns) all[column.name].column = &column;
   for (Index term = 0; term < std::ssize(terms.columns()); ++term) {
@@ -165,7 +165,7 @@ std::vector<std::string> names_of(const std::vector<PartColumn>& columns) {
 
 /// Throws InvalidInput if `reading` would have changed what another summary has of that column.
 void require_suited(const std::string& name, const table::Reading& reading,
-                    const TableSummary& other) {
+                    const SummedTable& other) {
   const auto own = other.readings.find(name);
   const table::Reading theirs = own != other.readings.end() ? own->second : table::Reading();
   using Kind = table::Reading::Kind;
@@ -199,7 +199,7 @@ void require_suited(const std::string& name, const table::Reading& reading,
   }
 }
 
-table::Readings merged_readings(const TableSummary& mine, const TableSummary& theirs) {
+table::Readings merged_readings(const SummedTable& mine, const SummedTable& theirs) {
   for (const auto& [name, reading] : mine.readings) require_suited(name, reading, theirs);
   table::Readings both = mine.readings;
   for (const auto& [name, other] : theirs.readings) {
@@ -223,7 +223,7 @@ table::Readings merged_readings(const TableSummary& mine, const TableSummary& th
   return both;
 }
 
-void require_same_reading(const TableSummary& mine, const TableSummary& theirs) {
+void require_same_reading(const SummedTable& mine, const SummedTable& theirs) {
   const char* flag = mine.weights != theirs.weights   ? "weights"
                      : mine.missing != theirs.missing ? "missing"
                      : !std::ranges::is_permutation(mine.missing_texts, theirs.missing_texts)
@@ -236,15 +236,15 @@ void require_same_reading(const TableSummary& mine, const TableSummary& theirs) 
 
 }  // namespace
 
-TableSummary TableSummary::of(std::unique_ptr<table::Source> source, const TableOptions& options,
-                              const Execution& given) try {
+SummedTable SummedTable::of(std::unique_ptr<table::Source> source, const TableOptions& options,
+                            const Execution& given) try {
   const auto table = std::make_shared<table::Table>(
       std::move(source), options, table::Needs{.keeps_constants = true, .is_part = true}, given);
-  TableSummary summary{.columns = table->part_columns(),
-                       .rows = table->rows(),
-                       .account = table->account(),
-                       .missing_texts = options.cells.na,
-                       .missing = options.cells.missing};
+  SummedTable summary{.columns = table->part_columns(),
+                      .rows = table->rows(),
+                      .account = table->account(),
+                      .missing_texts = options.cells.na,
+                      .missing = options.cells.missing};
   summary.readings = table->schema().readings;
   if (!options.weights.empty()) {
     const table::Source& read = table->source();
@@ -278,7 +278,7 @@ TableSummary TableSummary::of(std::unique_ptr<table::Source> source, const Table
                       .incomplete_rows = none.dropped.incomplete}};
 }
 
-table::Schema TableSummary::summed() const {
+table::Schema SummedTable::summed() const {
   table::Schema schema{.missing_texts = missing_texts};
   for (const PartColumn& part : columns) {
     if (part.state == State::summed) schema.columns.push_back(part.column);
@@ -286,26 +286,26 @@ table::Schema TableSummary::summed() const {
   return schema;
 }
 
-table::PlainTerms TableSummary::held_terms(const table::Schema& schema) {
+table::PlainTerms SummedTable::held_terms(const table::Schema& schema) {
   // A first level follows from the others, and would make every batch dependent.
   table::PlainTerms independent(schema, table::Coding::reference);
   if (!independent.names().empty()) return independent;
   return {schema, table::Coding::every_level};
 }
 
-bool TableSummary::is_plain() const {
+bool SummedTable::is_plain() const {
   return std::ranges::all_of(columns, [](const PartColumn& part) {
     return part.state == State::summed && part.column.kind == Column::Kind::number &&
            part.column.missing == 0;
   });
 }
 
-engine::Scatter TableSummary::restated(const table::Schema& schema, const table::PlainTerms& terms,
-                                       const std::vector<Index>& targets) const {
+engine::Scatter SummedTable::restated(const table::Schema& schema, const table::PlainTerms& terms,
+                                      const std::vector<Index>& targets) const {
   const table::Schema own = summed();
-  std::map<std::string_view, Places> held = places_of(own, held_terms(own));
+  std::map<std::string_view, Places> held = positions_of(own, held_terms(own));
   std::vector<Combination> combinations(terms.names().size());
-  for (const auto& [name, to] : places_of(schema, terms)) {
+  for (const auto& [name, to] : positions_of(schema, terms)) {
     const Places& from = held[name];  // Without a column if it is empty here.
     if (to.value) combinations[*to.value] = refilled(from, to.column->mean);
     if (to.indicator) combinations[*to.indicator] = missing_indicator(from);
@@ -314,10 +314,10 @@ engine::Scatter TableSummary::restated(const table::Schema& schema, const table:
   return engine::combine(sums.scatter(), combinations, targets);
 }
 
-void TableSummary::merge(const TableSummary& other) {
+void SummedTable::merge(const SummedTable& other) {
   if (sums.rows() == 0 || other.sums.rows() == 0) {
     // A part without rows has no columns to match, and only its dropped rows count.
-    const TableSummary none = sums.rows() == 0 ? std::exchange(*this, other) : other;
+    const SummedTable none = sums.rows() == 0 ? std::exchange(*this, other) : other;
     account.rows_without_target += none.account.rows_without_target;
     account.incomplete_rows += none.account.incomplete_rows;
     return;
@@ -336,7 +336,7 @@ void TableSummary::merge(const TableSummary& other) {
       engine::match_names(names_of(columns), names_of(other.columns), "column");
   const std::vector<Index> their_targets =
       engine::match_names(sums.target_names, other.sums.target_names, "target");
-  TableSummary both{{}, {}, rows + other.rows, account, missing_texts, missing, weights};
+  SummedTable both{{}, {}, rows + other.rows, account, missing_texts, missing, weights};
   for (std::size_t j = 0; j < columns.size(); ++j) {
     both.columns.push_back(merged(columns[j], sums.total_weight(), other.columns[theirs[j]],
                                   other.sums.total_weight()));

@@ -2,11 +2,12 @@
 
 #include <filesystem>
 
-#include "fit/scatter.hpp"
+#include "job/method.hpp"
 #include "job/outcome.hpp"
 #include "ridgeback/summary.hpp"
 #include "ridgeback/table_options.hpp"
-#include "table/part.hpp"
+#include "system/scatter.hpp"
+#include "table/judge/part.hpp"
 #include "table/plain_terms.hpp"
 
 namespace ridgeback::job {
@@ -14,20 +15,20 @@ namespace ridgeback::job {
 /// The summary of some rows of a table. Its numbers are filled with these rows' means and its
 /// levels are these rows' own. Both are restated when others join, and only the fit leaves columns
 /// out, so that the model is that of all the rows in one file.
-struct TableSummary {
+struct SummedTable {
   /// Throws InvalidInput as Table does.
-  static TableSummary of(std::unique_ptr<table::Source> source, const TableOptions& options,
-                         const Execution& execution);
+  static SummedTable of(std::unique_ptr<table::Source> source, const TableOptions& options,
+                        const Execution& execution);
 
   /// Matches columns, levels and targets by name. Throws InvalidInput, naming the cause, for
   /// summaries that are not of one table.
-  void merge(const TableSummary& other);
+  void merge(const SummedTable& other);
   /// GCV takes the place of leave-one-out, to choose the penalty and to estimate the error.
-  [[nodiscard]] Outcome fit(const Options& options) const;
+  [[nodiscard]] Outcome fit(const Options& options, const Method& method) const;
 
   /// These also take the files of Summary, whose columns are plain numbers.
   void save(const std::filesystem::path& file) const;
-  [[nodiscard]] static TableSummary load(const std::filesystem::path& file);
+  [[nodiscard]] static SummedTable load(const std::filesystem::path& file);
 
   /// The schema of the summed columns, and the terms of it that `sums` holds.
   [[nodiscard]] table::Schema summed() const;

@@ -1,12 +1,13 @@
 // The model of a table's summary: what a fit to the table decides from all its rows, decided here.
 
+#include "job/assess.hpp"
 #include "job/names.hpp"
 #include "job/table_job.hpp"
 #include "job/table_summary.hpp"
 #include "report/text.hpp"
 #include "summary/checks.hpp"
-#include "table/judge.hpp"
-#include "table/near_levels.hpp"
+#include "table/judge/judge.hpp"
+#include "table/judge/near_levels.hpp"
 
 namespace ridgeback::job {
 namespace {
@@ -14,8 +15,8 @@ namespace {
 using Reason = table::Account::Reason;
 using State = table::PartColumn::State;
 
-std::optional<Reason> reason_to_leave_out(const table::PartColumn& part,
-                                          const TableSummary& summary, bool keeps_constants) {
+std::optional<Reason> reason_to_leave_out(const table::PartColumn& part, const SummedTable& summary,
+                                          bool keeps_constants) {
   const table::Column& column = part.column;
   if (part.state == State::empty) return Reason::empty;
   if (part.state == State::abandoned) return Reason::nearly_unique;
@@ -50,40 +51,32 @@ void require_summed(const table::PartColumn& part, Missing missing) {
 }
 
 /// GCV's estimate of the held-out error is found by tuning on a grid of the model's penalties.
-void fit_and_assess(const Summary& sums, Outcome& outcome) {
+void fit_and_assess(const Summary& sums, const Method& method, Outcome& outcome) {
   Options& options = outcome.options;
   if (options.tuning.criterion == Criterion::leave_one_out)
     options.tuning.criterion = Criterion::gcv;
+  outcome.fit = method.l1_ratios.empty() ? sums.fit(options)
+                                         : sums.tune_lasso(method.lasso_options(options),
+                                                           options.tuning.one_standard_error);
+  leave_unassessed(outcome, true);
   outcome.held_out_by = Criterion::gcv;
-  Fit& fit = outcome.fit = sums.fit(options);
-  if (fit.selection && options.tuning.criterion == Criterion::gcv) {
-    outcome.held_out_mse = fit.selection->scores;
-    outcome.held_out_mse_errors = fit.selection->standard_errors;
-    return;
-  }
-  const Index targets = fit.model.targets();
-  if (fit.rows < 2) {
-    outcome.held_out_mse = outcome.held_out_mse_errors = fit.degrees_of_freedom =
-        Eigen::VectorXd::Constant(targets, NAN);
-    return;
-  }
-  const Eigen::VectorXd& lambdas = fit.model.lambdas;
-  const Fit assessed =
-      sums.fit({.objective = options.objective,
-                .tuning = {.grid = Penalties::lambda({lambdas.begin(), lambdas.end()})},
-                .execution = options.execution});
-  outcome.held_out_mse = assessed.selection->curve.scores.diagonal();
-  outcome.held_out_mse_errors = assessed.selection->curve.standard_errors.diagonal();
-  if (!fit.selection) fit.degrees_of_freedom = assessed.degrees_of_freedom;
+  if (outcome.fit.rows < 2) return;
+  assess(outcome, [&](const Tuning& tuning) {
+    Fit assessed = sums.fit(
+        {.objective = options.objective, .tuning = tuning, .execution = options.execution});
+    if (!outcome.fit.selection) outcome.fit.degrees_of_freedom = assessed.degrees_of_freedom;
+    return std::move(assessed.selection.value().curve);
+  });
+  if (!options.penalty.values.empty()) outcome.fit.selection.reset();
 }
 
 }  // namespace
 
-Outcome TableSummary::fit(const Options& options) const {
+Outcome SummedTable::fit(const Options& options, const Method& method) const {
   Outcome outcome{.options = options, .rows_read = rows + account.dropped(), .account = account};
   Model& model = outcome.fit.model;
   if (columns.empty()) {
-    fit_and_assess(sums, outcome);
+    fit_and_assess(sums, method, outcome);
     model.target_names = target_names(model);
     return outcome;
   }
@@ -104,7 +97,7 @@ Outcome TableSummary::fit(const Options& options) const {
   const auto terms = std::make_shared<table::PlainTerms>(schema, plain_coding(options));
   engine::Scatter scatter = restated(schema, *terms, engine::first_indices(sums.targets()));
   if (terms->first_unscaled() < scatter.terms()) scatter.first_unscaled = terms->first_unscaled();
-  fit_and_assess(Summary(std::move(scatter)), outcome);
+  fit_and_assess(Summary(std::move(scatter)), method, outcome);
   model.feature_names = terms->names();
   model.target_names = sums.target_names;
   model.encoding = std::make_shared<table::Encoding>(

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "lab/present.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -134,7 +134,7 @@ std::vector<std::string> conclude(const Numbers& run) {
   return findings;
 }
 
-void perform(const Settings& settings, Result& result) {
+void run_bias_variance(const Settings& settings, Result& result) {
   check_work(result, 1, result.repeats,
              std::max(settings.points.value_or(50), std::ssize(settings.lambdas)));
   Numbers run{theory::from_design(result.x, result.theta, result.sigma, settings.execution)};
@@ -189,6 +189,6 @@ const Experiment bias_variance{"bias-variance",
                                "how a penalty trades variance for bias",
                                {.n = 100, .d = 10, .sigma = 0.1, .repeats = 1000},
                                {.reuse_noise = true},
-                               perform};
+                               run_bias_variance};
 
 }  // namespace ridgeback::lab

@@ -3,7 +3,7 @@
 
 #include "lab/present.hpp"
 #include "ridgeback/error.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -27,7 +27,7 @@ std::vector<Index> choose_sizes(const Result& result) {
   return sizes;
 }
 
-void perform(const Settings& settings, Result& result) {
+void run_bound(const Settings& settings, Result& result) {
   const Index n = result.x.rows();
   if (settings.design.empty()) result.x *= std::sqrt(n) / result.x.norm();
   if (settings.theta.empty()) result.theta.normalize();
@@ -119,6 +119,6 @@ const Experiment bound{"bound",
                        "the risk at λ* and at the best λ against the bound, as d grows",
                        {.n = 200, .d = 200, .sigma = 0.5, .repeats = 200},
                        {.penalties = false},
-                       perform};
+                       run_bound};
 
 }  // namespace ridgeback::lab

@@ -9,7 +9,7 @@ namespace {
 using Eigen::VectorXd;
 using namespace report;
 
-void perform(const Settings& settings, Result& result) {
+void run_lower_bound(const Settings& settings, Result& result) {
   if (result.sigma == 0) {
     throw InvalidInput(
         "sigma is 0, so the prior N(0, σ²/(nλ)) is the point 0 and there is nothing "
@@ -104,6 +104,6 @@ const Experiment lower_bound{"lower-bound",
                              "the Bayes risk rising to σ²d/n, with θ* drawn from the prior",
                              {.n = 100, .d = 10, .sigma = 0.1, .repeats = 1000},
                              {.theta = false},
-                             perform};
+                             run_lower_bound};
 
 }  // namespace ridgeback::lab

@@ -7,7 +7,7 @@
 #include "lab/present.hpp"
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -136,7 +136,7 @@ theory::Problem population_of(const Settings& settings, Result& result) {
   return population;
 }
 
-void perform(const Settings& settings, Result& result) {
+void run_random_design(const Settings& settings, Result& result) {
   check_work(result, 12 * result.repeats, 1,
              std::max(settings.points.value_or(25), std::ssize(settings.lambdas)));
   const theory::Problem population = population_of(settings, result);
@@ -247,6 +247,6 @@ const Experiment random_design{"random-design",
                                "the risk on new rows, ridge's limit and double descent",
                                {.n = 60, .d = 30, .sigma = 0.5, .repeats = 200},
                                {},
-                               perform};
+                               run_random_design};
 
 }  // namespace ridgeback::lab

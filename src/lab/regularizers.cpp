@@ -8,7 +8,7 @@
 #include "ridgeback/constrained.hpp"
 #include "ridgeback/lasso.hpp"
 #include "ridgeback/sgd.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -109,7 +109,7 @@ void present(Result& result, const std::string& truth, const std::string& descri
   result.section.charts.push_back(std::move(chart));
 }
 
-void perform(const Settings& settings, Result& result) {
+void run_regularizers(const Settings& settings, Result& result) {
   const Index n = result.x.rows(), d = result.x.cols(), support = std::max<Index>(1, d / 20);
   check_work(result, 3 * result.repeats, 20 * fits);
   const Population population(settings, result, 0);
@@ -169,6 +169,6 @@ const Experiment regularizers{
     "ridge, the norm constraint, lasso and SGD on a dense and a sparse θ*",
     {.n = 300, .d = 60, .sigma = 1, .repeats = 50},
     {.theta = false, .penalties = false},
-    perform};
+    run_regularizers};
 
 }  // namespace ridgeback::lab

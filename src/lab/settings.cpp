@@ -6,8 +6,8 @@
 #include "lab/experiment.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
-#include "stats/checks.hpp"
-#include "stats/shares.hpp"
+#include "theory/checks.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {

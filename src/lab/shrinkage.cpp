@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "lab/present.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -95,7 +95,7 @@ Chart draw_projections(const VectorXd& y, const Fitted& squares, const Fitted& r
           {"y", Mark::cloud, palette::ink, order, y(rows)}}};
 }
 
-void perform(const Settings& settings, Result& result) {
+void run_shrinkage(const Settings& settings, Result& result) {
   check_work(result, 3, 1);
   const auto problem =
       theory::from_design(result.x, result.theta, result.sigma, settings.execution);
@@ -161,6 +161,6 @@ const Experiment shrinkage{"shrinkage",
                            "the share of each direction that ridge keeps, on one draw",
                            {.n = 100, .d = 10, .sigma = 0.1, .repeats = 1},
                            {.repeats = false},
-                           perform};
+                           run_shrinkage};
 
 }  // namespace ridgeback::lab

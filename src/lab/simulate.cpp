@@ -15,7 +15,7 @@
 
 #include "linalg/products.hpp"
 #include "linalg/threads.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 

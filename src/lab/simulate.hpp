@@ -4,7 +4,7 @@
 
 #include "ridgeback/lab.hpp"
 #include "ridgeback/theory.hpp"
-#include "stats/random.hpp"
+#include "theory/random.hpp"
 
 namespace ridgeback::lab {
 

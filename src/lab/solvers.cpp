@@ -4,7 +4,7 @@
 #include "lab/population.hpp"
 #include "lab/present.hpp"
 #include "ridgeback/sgd.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -96,7 +96,7 @@ std::string when_gradients_catch_up(const Race& race, const VectorXd& work) {
               race.gradients.mean[work.size() - 1], ".");
 }
 
-void perform(const Settings& settings, Result& result) {
+void run_solvers(const Settings& settings, Result& result) {
   const Index n = result.x.rows(), steps = std::min<Index>(result.x.cols(), 200);
   check_work(result, result.repeats, 20 * steps);
   const Population population(settings, result, 1);
@@ -190,6 +190,6 @@ const Experiment solvers{"solvers",
                          "error against work for the direct solve, conjugate gradients and SGD",
                          {.n = 4000, .d = 40, .sigma = 1, .repeats = 30},
                          {.penalties = false},
-                         perform};
+                         run_solvers};
 
 }  // namespace ridgeback::lab

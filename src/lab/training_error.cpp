@@ -1,5 +1,5 @@
 #include "lab/present.hpp"
-#include "stats/shares.hpp"
+#include "theory/shares.hpp"
 
 namespace ridgeback::lab {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 using Eigen::VectorXd;
 using namespace report;
 
-void perform(const Settings& settings, Result& result) {
+void run_training_error(const Settings& settings, Result& result) {
   const std::vector<Index> sizes = sizes_up_to(result.x.cols(), 18);
   const Index count = std::ssize(sizes);
   check_work(result, count, result.repeats);
@@ -80,6 +80,6 @@ const Experiment training_error{"training-error",
                                 "least squares' training and test error as d grows",
                                 {.n = 100, .d = 90, .sigma = 0.1, .repeats = 200},
                                 {.penalties = false},
-                                perform};
+                                run_training_error};
 
 }  // namespace ridgeback::lab

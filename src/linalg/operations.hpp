@@ -61,9 +61,9 @@ struct Moments {
   double* largest = nullptr;
 };
 
-/// Turns each entry s of a rows × penalties matrix into 1/room − 1, the share by which leaving the
-/// row out raises its residual, with room = base − wᵢ(s + intercept_share) standing for 1 − hᵢ.
-/// Where room < floor the result is −1, which makes that residual 0.
+/// Turns each entry s of a rows × penalties matrix into 1/slack − 1, the share by which leaving the
+/// row out raises its residual, with slack = base − wᵢ(s + intercept_share) standing for 1 − hᵢ.
+/// Where slack < floor the result is −1, which makes that residual 0.
 struct Inflation {
   const double* weights = nullptr;
   double base = 1;

@@ -1,8 +1,9 @@
-// Saves and loads classifiers. docs/model-format.md describes the file.
+// Saves and loads classifiers, and models of either kind. docs/model-format.md describes the file.
 
 #include <array>
 
-#include "ridgeback/classifier.hpp"
+#include "ridgeback/inference.hpp"
+#include "ridgeback/table_model.hpp"
 #include "store/json_values.hpp"
 #include "store/model_file.hpp"
 
@@ -64,16 +65,24 @@ void Classifier::save(const std::filesystem::path& file) const try {
   throw InvalidInput("cannot save the classifier as ", file.string(), ": ", fault.what());
 }
 
-std::optional<Classifier> Classifier::load(const std::filesystem::path& file) try {
+std::optional<Classifier> Classifier::load(const std::filesystem::path& file) {
+  return TableModel::load(file).classifier;
+}
+
+TableModel TableModel::load(const std::filesystem::path& file) try {
   const Archive archive = store::read_model_archive(file);
-  if (!archive.metadata.contains("classes")) return std::nullopt;
+  TableModel saved{store::model_in(archive), {}, store::uncertainties_in(archive), file.string()};
+  if (!archive.metadata.contains("classes")) return saved;
   const Classes classes = classes_in(archive);
-  Classifier classifier{store::model_in(archive), classes,
-                        calibration_in(archive, classes.multilabel)};
-  check(classifier);
-  return classifier;
+  check(
+      saved.classifier.emplace(saved.model, classes, calibration_in(archive, classes.multilabel)));
+  return saved;
 } catch (const Damaged& fault) {
   store::refuse(file, fault);
+}
+
+void TableModel::save(const std::filesystem::path& file) const {
+  classifier ? classifier->save(file) : ridgeback::save(model, uncertainties, file);
 }
 
 }  // namespace ridgeback

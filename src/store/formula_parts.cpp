@@ -1,10 +1,10 @@
 #include "store/formula_parts.hpp"
 
-#include "formula/binder.hpp"
-#include "formula/layout.hpp"
-#include "formula/record.hpp"
 #include "report/text.hpp"
 #include "store/json_values.hpp"
+#include "terms/formula/basis/layout.hpp"
+#include "terms/formula/record.hpp"
+#include "terms/formula/syntax/binder.hpp"
 
 namespace ridgeback::store {
 namespace {
@@ -13,8 +13,8 @@ using Eigen::VectorXd;
 using formula::Margin;
 using formula::Transform;
 
-const std::vector<std::string> kinds{"powers", "orthogonal", "waves",
-                                     "hats",   "levels",     "is_missing"};
+const std::vector<std::string> margin_kinds{"powers", "orthogonal", "waves",
+                                            "hats",   "levels",     "is_missing"};
 
 /// That of the model format which brought arithmetic. An older reader knows only the short names.
 constexpr int version_with_arithmetic = 2;
@@ -70,7 +70,7 @@ formula::Expression input_in(const Json& entry, const table::Schema& schema) {
 }
 
 Json json_of(const Margin& margin) {
-  Json entry{{"kind", kinds[static_cast<std::size_t>(margin.kind)]},
+  Json entry{{"kind", margin_kinds[static_cast<std::size_t>(margin.kind)]},
              {"width", margin.width},
              {"first_power", margin.first_power},
              {"lowest", margin.lowest},
@@ -85,7 +85,7 @@ Json json_of(const Margin& margin) {
 }
 
 Margin margin_in(const Json& entry, formula::Expression input) {
-  Margin margin{named<Margin::Kind>(kinds, entry.at("kind"), "a margin of its formula"),
+  Margin margin{named<Margin::Kind>(margin_kinds, entry.at("kind"), "a margin of its formula"),
                 std::move(input),
                 index_in(entry.at("width"), formula::Block::most_products),
                 static_cast<int>(index_in(entry.at("first_power"), 100)),

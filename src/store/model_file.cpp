@@ -178,14 +178,17 @@ Model Model::load(const std::filesystem::path& file) try {
   store::refuse(file, fault);
 }
 
-std::vector<Uncertainty> load_uncertainties(const std::filesystem::path& file) try {
-  const Archive archive = store::read_model_archive(file);
+std::vector<Uncertainty> store::uncertainties_in(const Archive& archive) {
   std::vector<Uncertainty> all;
   while (true) {
     const auto parts = store::matrices_under(archive, intervals_prefix(std::ssize(all)));
     if (parts.empty()) return all;
     all.push_back(Uncertainty::from(parts));
   }
+}
+
+std::vector<Uncertainty> load_uncertainties(const std::filesystem::path& file) try {
+  return store::uncertainties_in(store::read_model_archive(file));
 } catch (const Damaged& fault) {
   store::refuse(file, fault);
 }

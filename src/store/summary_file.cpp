@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "fit/scatter.hpp"
+#include "system/scatter.hpp"
 
 namespace ridgeback {
 namespace {

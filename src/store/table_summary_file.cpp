@@ -53,7 +53,7 @@ PartColumn part_in(const Json& entry, table::Column column, Index rows) {
   return part;
 }
 
-void read_table(const store::Archive& archive, TableSummary& summary) try {
+void read_table(const store::Archive& archive, SummedTable& summary) try {
   table::Schema schema = store::schema_in(archive);
   const Json part = Json::parse(text_at(archive, "table_part"));
   summary.rows = count_in(part.at("rows"));
@@ -77,7 +77,7 @@ void read_table(const store::Archive& archive, TableSummary& summary) try {
   const Summary& sums = summary.sums;
   if (sums.rows() == 0 || sums.rows() > summary.rows || sums.target_names.empty() ||
       sums.feature_names.empty() ||
-      sums.feature_names != TableSummary::held_terms(summary.summed()).names()) {
+      sums.feature_names != SummedTable::held_terms(summary.summed()).names()) {
     throw Damaged("its sums are not those of its table");
   }
 } catch (const Json::exception&) {
@@ -94,7 +94,7 @@ void read_dropped_rows(const std::string& text, table::Account& account) try {
 
 }  // namespace
 
-void TableSummary::save(const std::filesystem::path& file) const try {
+void SummedTable::save(const std::filesystem::path& file) const try {
   store::Archive archive = store::archive_of(sums);
   if (columns.empty()) {
     if (account.dropped() > 0) {
@@ -127,9 +127,9 @@ void TableSummary::save(const std::filesystem::path& file) const try {
   throw InvalidInput("cannot save the summary as ", file.string(), ": ", fault.what());
 }
 
-TableSummary TableSummary::load(const std::filesystem::path& file) try {
+SummedTable SummedTable::load(const std::filesystem::path& file) try {
   const store::Archive archive = store::read_archive(file, store::summary_format);
-  TableSummary summary{.sums = store::summary_in(archive)};
+  SummedTable summary{.sums = store::summary_in(archive)};
   summary.rows = summary.sums.rows();
   if (archive.metadata.contains("table")) read_table(archive, summary);
   if (const auto found = archive.metadata.find("dropped_rows"); found != archive.metadata.end())

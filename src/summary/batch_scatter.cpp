@@ -5,8 +5,8 @@
 
 #include "summary/batch_scatter.hpp"
 
-#include "fit/gram_sum.hpp"
-#include "summary/weakness.hpp"
+#include "summary/ill_conditioned_columns.hpp"
+#include "system/gram_sum.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -33,23 +33,23 @@ Array products_with_targets(const System& system) {
 /// target, the row after the terms has that target. The last row has 1.
 class ResidualPass {
  public:
-  ResidualPass(const System& system, const Weakness& weakness)
+  ResidualPass(const System& system, const IllConditionedColumns& ill)
       : system_(system),
         backend_(system.backend()),
-        weakness_(weakness),
+        ill_(ill),
         d_(system.rows.terms),
         t_(system.rows.targets),
-        weak_(std::ssize(weakness.weak_terms)),
-        count_(weakness.shares.cols()),
-        is_total_(weak_ == d_ && weakness.weak_targets),
+        weak_(std::ssize(ill.weak_terms)),
+        count_(ill.shares.cols()),
+        is_total_(weak_ == d_ && ill.weak_targets),
         recipe_(ExtendedMatrix::zeros(is_total_ ? 0 : d_, count_)) {
     if (is_total_) return;
-    recipe_.high(weakness.sound_terms, Eigen::indexing::all) = -weakness.shares;
-    for (Index k = 0; k < weak_; ++k) recipe_.high(weakness.weak_terms[k], k) = 1;
+    recipe_.high(ill.sound_terms, Eigen::indexing::all) = -ill.shares;
+    for (Index k = 0; k < weak_; ++k) recipe_.high(ill.weak_terms[k], k) = 1;
   }
 
   [[nodiscard]] ExtendedMatrix run() const {
-    const Index height = d_ + (weakness_.weak_targets ? 1 : t_) + 1;
+    const Index height = d_ + (ill_.weak_targets ? 1 : t_) + 1;
     const Index block = std::min<Index>(backend_.granularity(2 * d_).block_rows, 240);
     const Pass pass(backend_, system_.rows.rows, block,
                     system_.pass(16 * height * count_).workers());
@@ -75,35 +75,35 @@ class ResidualPass {
     Scratch values, residuals, weighted;
   };
 
-  Pair room(Scratch& scratch, Index rows, Index cols) const {
+  Pair pair_in(Scratch& scratch, Index rows, Index cols) const {
     const MatrixView both = scratch.get(backend_, rows, 2 * cols);
     return {both.middle_cols(0, cols), both.middle_cols(cols, cols)};
   }
   void transform(const Pair& source, const Transform& how, const Pair& target) const {
-    weakness_.extended ? backend_.transform_extended(source, how, target)
-                       : backend_.transform(source.high, how, target.high);
+    ill_.extended ? backend_.transform_extended(source, how, target)
+                  : backend_.transform(source.high, how, target.high);
   }
   void add_product(const Pair& a, const Pair& b, const Pair& c) const {
-    weakness_.extended ? backend_.multiply_extended(a, b, c)
-                       : backend_.multiply(a.high, b.high, c.high, true);
+    ill_.extended ? backend_.multiply_extended(a, b, c)
+                  : backend_.multiply(a.high, b.high, c.high, true);
   }
 
   void add(Range rows, const Pair& ones, Worker& worker) const {
     Reader& reader = worker.reader;
-    const Pair columns = room(worker.values, rows.size, d_ + t_);
+    const Pair columns = pair_in(worker.values, rows.size, d_ + t_);
     const Pair x = columns.middle_cols(0, d_), y = columns.middle_cols(d_, t_);
     transform(reader.read_exactly(Part::terms, rows, {0, d_}), system_.x_packing.transform(), x);
     transform(reader.read_exactly(Part::targets, rows, {0, t_}), system_.y_packing.transform(), y);
     Pair z = columns;
     if (!is_total_) {
-      z = room(worker.residuals, rows.size, count_);
+      z = pair_in(worker.residuals, rows.size, count_);
       backend_.set_zero(z.high);
       backend_.set_zero(z.low);
-      if (weakness_.weak_targets) transform(y, {}, z.middle_cols(weak_, t_));
+      if (ill_.weak_targets) transform(y, {}, z.middle_cols(weak_, t_));
       add_product(x, recipe_.view(), z);
     }
     if (const double* weights = reader.weights(rows)) {
-      const Pair weighted = room(worker.weighted, rows.size, count_);
+      const Pair weighted = pair_in(worker.weighted, rows.size, count_);
       transform(z, {.row_scale = weights}, weighted);
       z = weighted;
     }
@@ -115,7 +115,7 @@ class ResidualPass {
     const Index done = is_total_ ? d_ : 0;
     add_product(x.transposed(), z.middle_cols(done, count_ - done),
                 sums.block(0, done, d_, count_ - done));
-    if (!weakness_.weak_targets) add_product(y.transposed(), z, sums.block(d_, 0, t_, count_));
+    if (!ill_.weak_targets) add_product(y.transposed(), z, sums.block(d_, 0, t_, count_));
     for (Index k = weak_; k < count_; ++k) {
       add_product(y.middle_cols(k - weak_, 1).transposed(), z.middle_cols(k, 1),
                   sums.block(d_, k, 1, 1));
@@ -125,23 +125,23 @@ class ResidualPass {
 
   const System& system_;
   const Backend& backend_;
-  const Weakness& weakness_;
+  const IllConditionedColumns& ill_;
   Index d_, t_, weak_, count_;
   bool is_total_;
   ExtendedMatrix recipe_;
 };
 
 /// Replaces the weak columns' products and means by those that their residuals give.
-void sharpen(Scatter& scatter, const Weakness& weakness, const ExtendedMatrix& measured) {
+void sharpen(Scatter& scatter, const IllConditionedColumns& ill, const ExtendedMatrix& measured) {
   const Index d = scatter.terms(), t = scatter.targets();
-  const std::vector<Index>& sound = weakness.sound_terms;
-  const Index weak = std::ssize(weakness.weak_terms), count = weakness.shares.cols();
-  const auto column = [&](Index k) { return k < weak ? weakness.weak_terms[k] : d + k - weak; };
+  const std::vector<Index>& sound = ill.sound_terms;
+  const Index weak = std::ssize(ill.weak_terms), count = ill.shares.cols();
+  const auto column = [&](Index k) { return k < weak ? ill.weak_terms[k] : d + k - weak; };
   const auto slot = [&](Index i, Index j, Extended value) {
     if (i < j) std::swap(i, j);
     j < d ? scatter.products.set(i, j, value) : scatter.squares.set(j - d, 0, value);
   };
-  const ExtendedMatrix shares = ExtendedMatrix::exactly(weakness.shares);
+  const ExtendedMatrix shares = ExtendedMatrix::exactly(ill.shares);
   ExtendedMatrix with_sound = ExtendedMatrix::zeros(std::ssize(sound), 1);
   ExtendedMatrix result = ExtendedMatrix::zeros(count, 1);
   // Column c's products with some weak ones: cᵀZ, from that row of the sums, plus (cᵀS)·B.
@@ -162,7 +162,7 @@ void sharpen(Scatter& scatter, const Weakness& weakness, const ExtendedMatrix& m
     restate(column(k), column(k), {weak, count - weak});
   }
   for (Index k = 0; k < t; ++k)
-    weakness.weak_targets ? restate(d + k, d, {weak + k, 1}) : restate(d + k, d + k, {0, weak});
+    ill.weak_targets ? restate(d + k, d, {weak + k, 1}) : restate(d + k, d + k, {0, weak});
 
   // What rounding had left of the weak columns' means.
   const VectorXd drifts = measured.high.bottomRows(1).transpose() / scatter.weight;
@@ -183,8 +183,8 @@ std::optional<double> error_beside(const Scatter& batch, const Scatter& held, in
   if (held.rows == 0) return {};
   Scatter both = batch;
   both.merge(held);
-  const Weakness weakness = find_weakness(both, float64, threads);
-  return weakness.is_none() ? std::optional(weakness.error) : std::nullopt;
+  const IllConditionedColumns ill = find_ill_conditioned(both, float64, threads);
+  return ill.is_none() ? std::optional(ill.error) : std::nullopt;
 }
 
 Scatter completed(Scatter scatter, double error) {
@@ -197,14 +197,15 @@ Scatter completed(Scatter scatter, double error) {
 /// For float input, unless earlier batches have shown it to be in vain.
 std::optional<Scatter> scatter_in_float(const Rows& rows, const Scatter& held) {
   const Plan quick = plan(rows, true, Purpose::path);
-  if (quick.gram != float32 || quick.side != Side::columns ||
+  if (quick.gram != float32 || quick.form != Form::primal ||
       (held.rows > 0 && held.error < gram_noise(float32))) {
     return {};
   }
   Scatter scatter = Scatter::of(System(rows, {}, quick));
-  const Weakness weakness = find_weakness(scatter, float32, rows.backend->host_threads());
-  if (!weakness.is_none()) return {};
-  return completed(std::move(scatter), std::max(weakness.error, gram_noise(float32)));
+  const IllConditionedColumns ill =
+      find_ill_conditioned(scatter, float32, rows.backend->host_threads());
+  if (!ill.is_none()) return {};
+  return completed(std::move(scatter), std::max(ill.error, gram_noise(float32)));
 }
 
 }  // namespace
@@ -220,13 +221,13 @@ Scatter batch_scatter(const Rows& rows, const Scatter& held) {
   system.gram = {};
 
   const int threads = rows.backend->host_threads();
-  const Weakness weakness =
-      is_small ? Weakness::total(scatter) : find_weakness(scatter, float64, threads);
-  if (weakness.is_none()) return completed(std::move(scatter), weakness.error);
+  const IllConditionedColumns ill = is_small ? IllConditionedColumns::total(scatter)
+                                             : find_ill_conditioned(scatter, float64, threads);
+  if (ill.is_none()) return completed(std::move(scatter), ill.error);
   if (const auto error = is_small ? std::nullopt : error_beside(scatter, held, threads))
     return completed(std::move(scatter), *error);
-  scatter = completed(std::move(scatter), weakness.error);
-  sharpen(scatter, weakness, ResidualPass(system, weakness).run());
+  scatter = completed(std::move(scatter), ill.error);
+  sharpen(scatter, ill, ResidualPass(system, ill).run());
   return scatter;
 }
 

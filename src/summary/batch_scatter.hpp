@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fit/scatter.hpp"
+#include "system/scatter.hpp"
 
 namespace ridgeback::engine {
 

@@ -3,16 +3,16 @@
 #include <array>
 #include <cmath>
 
-#include "fit/criteria.hpp"
-#include "fit/high_leverage.hpp"
-#include "fit/leave_one_out.hpp"
-#include "fit/outlying_rows.hpp"
-#include "fit/rotation.hpp"
-#include "fit/scores.hpp"
-#include "fit/tuning.hpp"
 #include "ridgeback/error.hpp"
+#include "solvers/direct/rotation.hpp"
 #include "summary/checks.hpp"
-#include "summary/stand_in.hpp"
+#include "summary/scatter_problem.hpp"
+#include "validation/criteria.hpp"
+#include "validation/leave_one_out/high_leverage.hpp"
+#include "validation/leave_one_out/leave_one_out.hpp"
+#include "validation/outlying_rows.hpp"
+#include "validation/scores.hpp"
+#include "validation/tuning.hpp"
 
 namespace ridgeback {
 
@@ -57,16 +57,16 @@ Summary summary_without(const Rows& rows, const std::vector<Index>& listed,
   return summary;
 }
 
-Decomposition decompose(const StandIn& stand_in,
+Decomposition decompose(const ScatterProblem& summed,
                         const std::optional<LeaveOneOut::Spectrum>& known) {
-  if (!known) return Decomposition(stand_in.system());
+  if (!known) return Decomposition(summed.system());
   const auto& [values, basis, method, details] = *known;
-  if (basis.rows() != stand_in.rows().terms || basis.cols() != values.size() ||
+  if (basis.rows() != summed.rows().terms || basis.cols() != values.size() ||
       !(details[0] >= 0 && details[0] <= double(values.size()))) {
     throw InvalidInput("the spectrum is not that of this summary; factor the summary again");
   }
-  return {stand_in.system(), Spectrum::Saved{Index(details[0]), values, basis, method, details[1],
-                                             details[2], details[3]}};
+  return {summed.system(), Spectrum::Saved{Index(details[0]), values, basis, method, details[1],
+                                           details[2], details[3]}};
 }
 
 /// GCV's fit, if a few wild extrapolations have dictated the penalty of leave-one-out. The sums of
@@ -116,18 +116,18 @@ struct LeaveOneOut::State {
       : execution(execution),
         feature_names(summary.feature_names),
         target_names(summary.target_names),
-        stand_in(summary.scatter(execution), objective, execution),
-        whole(decompose(stand_in, known)),
-        is_wide(plan(stand_in.rows(), objective.fit_intercept, Purpose::path).side == Side::rows),
+        summed(summary.scatter(execution), objective, execution),
+        whole(decompose(summed, known)),
+        is_wide(plan(summed.rows(), objective.fit_intercept, Purpose::path).form == Form::dual),
         for_batches(whole) {
-    require_two_rows(stand_in.rows());
+    require_two_rows(summed.rows());
     if (!is_wide) prepare_for_other_rows(for_batches, 0);
   }
 
   /// The whole fit, reading these real rows, which have weights unless their unit is 1.
   [[nodiscard]] Decomposition reading(const Rows& batch) const {
     Decomposition view = for_batches;
-    const Rows& all = stand_in.rows();
+    const Rows& all = summed.rows();
     const Backend& backend = *batch.backend;
     Rows& rows = view.system.rows = batch;
     rows.scalar = all.scalar;
@@ -143,7 +143,7 @@ struct LeaveOneOut::State {
     const Columns& y = whole.system.y;
     const Columns own = measure(rows, Part::targets, true);
     const VectorXd gap = (own.shift - y.shift) + (own.offset - y.offset);
-    const double weight = rows.total_weight * (rows.weight_unit / stand_in.rows().weight_unit);
+    const double weight = rows.total_weight * (rows.weight_unit / summed.rows().weight_unit);
     VectorXd result(2 + rows.targets);
     result << double(rows.positive_rows), weight,
         weight * (gap.cwiseQuotient(y.unit).cwiseAbs2() +
@@ -152,7 +152,7 @@ struct LeaveOneOut::State {
   }
 
   void require_same_rows(const HeldOutSums& sums) const {
-    const Rows& all = stand_in.rows();
+    const Rows& all = summed.rows();
     VectorXd expected(2 + all.targets);
     expected << double(all.positive_rows), all.total_weight,
         all.total_weight * whole.system.y.spread.cwiseAbs2();
@@ -193,10 +193,10 @@ struct LeaveOneOut::State {
   /// Adds the errors of `rows`, given the summary of all others.
   void add_refits(const MatrixView& rows, const Summary& others, const VectorXd& alphas,
                   ErrorSums& sums) const {
-    const Index terms = stand_in.rows().terms;
+    const Index terms = summed.rows().terms;
     Scatter rest = others.scatter(execution);
-    rest.scalar = stand_in.rows().scalar;
-    const StandIn base(std::move(rest), whole.system.objective, execution);
+    rest.scalar = summed.rows().scalar;
+    const ScatterProblem base(std::move(rest), whole.system.objective, execution);
     const Decomposition all = reading(*batch_rows(as_data(rows, terms), execution));
     const HighLeverage refits(all, base.system(all.system.kept_scales()), all.system.rows.source,
                               alphas.minCoeff());
@@ -219,7 +219,7 @@ struct LeaveOneOut::State {
 
   Execution execution;
   std::vector<std::string> feature_names, target_names;
-  StandIn stand_in;
+  ScatterProblem summed;
   Decomposition whole;
   /// Wide data has every leverage near 1, and its rows take less room than its summary.
   bool is_wide;
@@ -244,7 +244,7 @@ LeaveOneOut::Spectrum LeaveOneOut::spectrum() const {
 
 HeldOutSums LeaveOneOut::score(const Data& given, const VectorXd& alphas, bool set_aside,
                                const Execution& execution) const {
-  const Rows& all = state_->stand_in.rows();
+  const Rows& all = state_->summed.rows();
   const bool needs_weights = given.weights.empty() && all.weight_unit != 1;
   const VectorXd ones = VectorXd::Ones(needs_weights ? given.x.rows : 0);
   const std::optional<Rows> rows =
@@ -273,7 +273,7 @@ HeldOutSums LeaveOneOut::score(const Data& given, const VectorXd& alphas, bool s
 
 HeldOutSums LeaveOneOut::refit(HeldOutSums sums, const VectorXd& alphas) const {
   state_->require_same_rows(sums);
-  const Rows& all = state_->stand_in.rows();
+  const Rows& all = state_->summed.rows();
   if (sums.extremes.rows() != sums.extreme_rows || sums.errors.rows() != 3 * alphas.size() ||
       sums.others.rows() + sums.extreme_rows != all.positive_rows) {
     throw InvalidInput("a refit needs every batch scored at these penalties, with set_aside");
@@ -305,7 +305,7 @@ Fit LeaveOneOut::tune(const Tuning& tuning, const ScoreAll& score_all) const {
   const std::optional<Fit> by_gcv =
       reads_rows ? undictated_by_gcv(whole, tuning, fit) : std::nullopt;
   if (by_gcv) fit = *by_gcv;
-  state_->stand_in.qualify(fit);
+  state_->summed.qualify(fit);
   if (reads_rows && fit.model.alphas.minCoeff() <= state_->doubtful_alpha)
     fit.report.accuracy_warning = state_->doubt;
   if (std::string& warning = fit.report.accuracy_warning; by_gcv) {

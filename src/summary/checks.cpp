@@ -5,9 +5,9 @@
 
 #include "data/finite.hpp"
 #include "data/memory.hpp"
-#include "fit/input.hpp"
-#include "fit/planner.hpp"
 #include "ridgeback/error.hpp"
+#include "system/input.hpp"
+#include "system/planner.hpp"
 
 namespace ridgeback::engine {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fit/rows.hpp"
+#include "system/rows.hpp"
 
 namespace ridgeback::engine {
 

@@ -1,16 +1,17 @@
 #include "ridgeback/summary.hpp"
 
-#include "fit/input.hpp"
-#include "fit/one_penalty.hpp"
-#include "fit/tuning.hpp"
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
-#include "solve/covariances.hpp"
-#include "solve/iterate.hpp"
+#include "solvers/descent/covariances.hpp"
+#include "solvers/direct/one_penalty.hpp"
+#include "solvers/iterate.hpp"
 #include "summary/batch_scatter.hpp"
 #include "summary/checks.hpp"
 #include "summary/combine.hpp"
-#include "summary/stand_in.hpp"
+#include "summary/scatter_problem.hpp"
+#include "system/input.hpp"
+#include "validation/criteria.hpp"
+#include "validation/tuning.hpp"
 
 namespace ridgeback {
 
@@ -30,15 +31,16 @@ class WaitingRows {
     const Index d = batch.terms, t = batch.targets, width = d + t + 1;
     const std::size_t before = cells_.size();
     cells_.resize(before + batch.rows * width, 1.0);
-    const MatrixView room(cells_.data() + before, batch.rows, width, width, 1);
+    const MatrixView appended(cells_.data() + before, batch.rows, width, width, 1);
     const Range all{0, batch.rows};
     data::Buffers buffers;
     try {
-      batch.backend->copy(batch.source->terms(all, {0, d}, buffers).high, room.middle_cols(0, d));
-      batch.backend->copy(batch.source->targets(all, {0, t}, buffers), room.middle_cols(d, t));
+      batch.backend->copy(batch.source->terms(all, {0, d}, buffers).high,
+                          appended.middle_cols(0, d));
+      batch.backend->copy(batch.source->targets(all, {0, t}, buffers), appended.middle_cols(d, t));
       if (batch.weighted)
-        batch.backend->copy(batch.source->weights(all, buffers), room.middle_cols(d + t, 1));
-      if (!VectorXd::Map(doubles(room), batch.rows * width).allFinite()) {
+        batch.backend->copy(batch.source->weights(all, buffers), appended.middle_cols(d + t, 1));
+      if (!VectorXd::Map(doubles(appended), batch.rows * width).allFinite()) {
         for (const Part part : {Part::terms, Part::targets})
           data::require_finite(*batch.source, part, all);
       }
@@ -91,23 +93,23 @@ void absorb(const WaitingRows& waiting, Scatter& held, const Execution& executio
 
 Fit fit_scatter(Scatter scatter, const Options& options) {
   const auto problem = options.positive ? scatter_problem(scatter, options.objective, {}) : nullptr;
-  const StandIn stand_in(std::move(scatter), options.objective, options.execution);
-  const Rows& rows = stand_in.rows();
+  const ScatterProblem summed(std::move(scatter), options.objective, options.execution);
+  const Rows& rows = summed.rows();
   Fit fit;
   if (options.penalty.values.empty()) {
-    fit = tune(Decomposition(stand_in.system()), options.tuning, nullptr);
+    fit = tune(Decomposition(summed.system()), options.tuning, nullptr);
   } else {
     const VectorXd alphas = alphas_by_target(rows, options.penalty);
     if (problem) {
       fit = positive_ridge(rows, *problem, options, alphas / rows.user_weight());
     } else if (alphas.minCoeff() == alphas.maxCoeff()) {
-      fit = fit_one_penalty(stand_in.system(), alphas);
+      fit = fit_one_penalty(summed.system(), alphas);
     } else {
-      fit = Decomposition(stand_in.system()).fit(alphas);
+      fit = Decomposition(summed.system()).fit(alphas);
     }
     state_penalties(rows, options.penalty, rows.targets, fit.model.lambdas, fit.model.alphas);
   }
-  stand_in.qualify(fit);
+  summed.qualify(fit);
   return fit;
 }
 
@@ -225,14 +227,27 @@ Fit Summary::fit(const Options& given) const {
   return result;
 }
 
+Fit Summary::tune_lasso(const LassoOptions& options, bool one_standard_error) const {
+  require_summable({.objective = options.objective,
+                    .tuning = {.score = options.score},
+                    .execution = options.execution});
+  const Scatter all = scatter(options.execution);
+  const ScatterProblem summed(all, options.objective, options.execution);
+  require_two_rows(summed.rows());
+  Fit result = tune_lasso_by_gcv(summed.rows(), all, options, one_standard_error);
+  result.model.feature_names = feature_names;
+  result.model.target_names = target_names;
+  return result;
+}
+
 VectorXd Summary::singular_values(const Objective& objective, const Execution& execution) const {
   require_summable({.objective = objective, .execution = execution});
   const auto of_rows = [&](const Data& data) {
     return Decomposition(checked_rows(data, objective, execution), objective).singular_values();
   };
   if (state_->all_wait()) return state_->waiting.with_data(of_rows);
-  const StandIn stand_in(scatter(execution), objective, execution);
-  return Decomposition(stand_in.system()).singular_values();
+  const ScatterProblem summed(scatter(execution), objective, execution);
+  return Decomposition(summed.system()).singular_values();
 }
 
 Index Summary::rows() const { return state_->held.rows + state_->waiting.positive; }

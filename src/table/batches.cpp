@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "linalg/threads.hpp"
-#include "table/arrow_stream.hpp"
+#include "table/arrow/arrow_stream.hpp"
 
 namespace ridgeback::table {
 namespace {

@@ -5,12 +5,12 @@
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "table/dates.hpp"
-#include "table/judge.hpp"
-#include "table/missing_codes.hpp"
-#include "table/numerals.hpp"
+#include "table/cells/dates.hpp"
+#include "table/cells/missing_codes.hpp"
+#include "table/cells/numerals.hpp"
+#include "table/cells/unicode.hpp"
+#include "table/judge/judge.hpp"
 #include "table/text_map.hpp"
-#include "table/unicode.hpp"
 
 namespace ridgeback::table {
 

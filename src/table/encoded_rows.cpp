@@ -1,16 +1,16 @@
 #include <mutex>
 
+#include "data/buffer.hpp"
 #include "data/compressed.hpp"
 #include "data/derived_rows.hpp"
-#include "data/room.hpp"
 #include "table/terms.hpp"
 
 namespace ridgeback::table {
 namespace {
 
+using data::buffer_in;
 using data::Buffers;
 using data::Compressed;
-using data::room_in;
 using data::SplitBlock;
 using linalg::Range;
 
@@ -39,15 +39,15 @@ class EncodedRows final : public data::DerivedRows {
   SplitBlock split(Range rows, Buffers& buffers) const override {
     const MatrixView cells = source_->terms(rows, {0, columns_}, buffers).high;
     const Index width = std::ssize(dense_), entries = terms_->most_entries(cells);
-    const Terms::Output room{room_in<double>(buffers.dense, rows.size * width),
-                             room_in<Index>(buffers.starts, rows.size + 1),
-                             room_in<std::int32_t>(buffers.indices, entries),
-                             room_in<double>(buffers.values, entries)};
-    terms_->write(cells, room);
-    return {{room.dense, rows.size, width, std::max<Index>(width, 1), 1},
-            room.starts,
-            room.indices,
-            room.values};
+    const Terms::Output buffer{buffer_in<double>(buffers.dense, rows.size * width),
+                               buffer_in<Index>(buffers.starts, rows.size + 1),
+                               buffer_in<std::int32_t>(buffers.indices, entries),
+                               buffer_in<double>(buffers.values, entries)};
+    terms_->write(cells, buffer);
+    return {{buffer.dense, rows.size, width, std::max<Index>(width, 1), 1},
+            buffer.starts,
+            buffer.indices,
+            buffer.values};
   }
 
   linalg::Pair terms(Range rows, Range terms, Buffers& buffers) const override {
@@ -57,7 +57,7 @@ class EncodedRows final : public data::DerivedRows {
       return {split(rows, buffers).dense.middle_cols(terms.first, terms.size), {}};
     // Before the block is made, as the cells may be gathered in the same buffer.
     const SplitBlock parts = is_panel ? SplitBlock() : split(rows, buffers);
-    auto* first = room_in<double>(buffers.features, rows.size * terms.size);
+    auto* first = buffer_in<double>(buffers.features, rows.size * terms.size);
     std::fill_n(first, rows.size * terms.size, 0);
     const MatrixView block(first, rows.size, terms.size, terms.size, 1);
     if (is_panel) {

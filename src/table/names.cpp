@@ -7,8 +7,8 @@
 
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
-#include "table/meaning.hpp"
-#include "table/unicode.hpp"
+#include "table/cells/meaning.hpp"
+#include "table/cells/unicode.hpp"
 #include "table/vectors.hpp"
 
 namespace ridgeback::table {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "ridgeback/table_options.hpp"
-#include "table/reading.hpp"
+#include "table/cells/reading.hpp"
 #include "table/source.hpp"
 
 namespace ridgeback::table {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "table/reading.hpp"
+#include "table/cells/reading.hpp"
 #include "table/source.hpp"
 
 namespace ridgeback::table {

@@ -185,7 +185,7 @@ def test_a_name_comes_before_a_position_or_a_list(shell):
         ("--target price --weights w", "weight"),
         ("--target price --lambda -1", "--lambda is -1"),
         ("--target price --lambda nan", 'found "nan"'),
-        ("--target price --lambda 1 --alpha 1", "excludes"),
+        ("--target price --lambda 1 --alpha 1", "one penalty in two units"),
         ("--target price --lambda 1 --select gcv", "leaves nothing"),
         ("--target price --select best", "loo"),
         ("--target price --poly 0", "from 1 to 100"),

@@ -168,7 +168,7 @@ def test_grouped_folds_judge_the_search_and_other_solvers_take_a_formula(shell):
     assert shell.fit(*flags, "--group", "person")["targets"][0]["cv_r2"] < 0.1
     lasso = shell.coefficients(file, "--formula", "y ~ person*height", "--lasso", "--lambda", 100)
     assert [lasso[name] for name in ("person", "height", "person:height")] == [0, 0, 0]
-    for other in ("--inference", "--lasso", "--classify"):
+    for other in ("--inference", "--lasso"):
         assert "--auto" in shell.error("fit", *flags, other)
 
 

@@ -134,10 +134,10 @@ def test_intervals_of_the_mean(shell):
     [
         (("--cluster", "one"), "all rows lie in one cluster"),
         (("--cluster", "y"), "given to --target and again to --cluster"),
-        (("--cov", "cluster"), "needs --cluster"),
-        (("--cov", "HC1", "--cluster", "one"), "takes no --cluster"),
+        (("--cov", "cluster"), "without --cluster"),
+        (("--cov", "HC1", "--cluster", "one"), "--cluster does not go with"),
         (("--cov", "robust"), "give classical, HC0"),
-        (("--weights-are", "counts"), "give --weights"),
+        (("--weights-are", "counts"), "without --weights"),
         (("--level", 95), "for 95%, give 0.95"),
         (("--influence", "table.csv"), "would replace the input"),
         (("--influence", "model.rbm"), "a file of its own"),
@@ -153,4 +153,4 @@ def test_predict_refuses(shell):
     shell.output("fit", shell.table(COLUMNS), *LEAST_SQUARES, "-o", "model.rbm")
     predict = ("predict", "model.rbm", "table.csv")
     assert "--intervals" in shell.error(*predict, "--interval", "classical")
-    assert "give --interval" in shell.error(*predict, "--level", 0.9)
+    assert "without --interval" in shell.error(*predict, "--level", 0.9)

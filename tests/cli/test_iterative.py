@@ -74,13 +74,11 @@ def test_an_unfinished_iteration_says_so(shell, table, flags, measure):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--lasso", "--select", "gcv"], "drop --select"),
-        (["--lasso", "--solver", "cg"], "drop --solver"),
-        (["--lasso", "--per-target"], "drop --per-target"),
-        (["--lasso", "--inference"], "need ridge's factorisation"),
+        (["--lasso", "--select", "gcv"], "--select gcv does not go with --lasso"),
+        (["--lasso", "--solver", "cg"], "--solver does not go with --lasso"),
+        (["--lasso", "--inference"], "linear in the target"),
         (["--l1-ratio", 2], "l1_ratio is 2"),
-        (["--positive"], "needs one penalty"),
-        (["--tolerance", 1e-3], "for an iteration"),
+        (["--tolerance", 1e-3], "no effect without --lasso"),
         (["--lasso", "--tolerance", -1], "tolerance is -1"),
     ],
 )

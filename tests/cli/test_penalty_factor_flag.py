@@ -26,10 +26,8 @@ def test_factors_go_to_the_named_columns(shell, table):
         (["age"], "as in age=0"),
         (["age=-1"], "as in age=0"),
         (["y=0"], "not a feature"),
-        (["age=0", "--lasso"], "direct solver"),
-        (["age=0", "--solver", "sgd"], "direct solver"),
+        (["age=0", "--solver", "sgd"], "has no penalty"),
         (["age=0", "--kernel", "rbf"], "factor"),
-        (["age=0", "--max-norm", "0.01"], "direct solver"),
     ],
 )
 def test_unusable_factors_are_refused(shell, table, flags, message):

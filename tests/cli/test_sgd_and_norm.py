@@ -45,10 +45,10 @@ def test_the_norm_constraint_reports_its_penalty(shell, table):
     [
         ("--solver sgd --lambda 1", "no penalty"),
         ("--solver sgd --tolerance 1e-3", "one pass"),
-        ("--solver sgd --lasso", "drop --solver"),
-        ("--solver sgd --inference", "factorisation"),
+        ("--solver sgd --lasso", "--solver does not go with --lasso"),
+        ("--solver sgd --inference", "linear in the target"),
         ("--max-norm 0", "above 0"),
-        ("--max-norm 1,2", "one value"),
+        ("--max-norm 1,2", "expected a finite number"),
         ("--max-norm 1 --lambda 1", "--max-norm"),
         ("--max-norm 1 --one-se", "--max-norm"),
         ("--max-norm 1 --lasso", "--max-norm"),

@@ -165,14 +165,14 @@ def test_summaries_of_other_tables_are_refused(shell, second, flags, cause):
 def test_what_needs_the_rows_or_would_count_them_twice_is_refused(shell):
     (part,) = summaries(shell, messy(0), [], "--target", "y")
     for arguments, cause in [
-        (["fit", part, "--folds", 5], "--folds needs the rows"),
-        (["fit", part, "--lasso"], "--lasso needs the rows"),
+        (["fit", part, "--folds", 5], "--folds does not go with a summary"),
+        (["fit", part, "--lasso", "--select", "evidence"], "has no spectrum"),
         (["fit", part, "--select", "loo"], "leave-one-out needs the rows"),
         (["fit", part, "--target", "z"], "the summary predicts y"),
         (["fit", part, "part.csv"], "part.csv is not a summary"),
         (["merge", part, f"./{part}", "-o", "twice.rbs"], "given twice"),
         (["merge", part, "-o", part], part),
-        (["summarize", part, "--target", "y", "-o", "again.rbs"], "use merge"),
+        (["summarize", part, "--target", "y", "-o", "again.rbs"], "is for merge"),
     ]:
         assert cause in shell.error(*arguments)
 

@@ -110,9 +110,9 @@ def test_a_report_covers_a_map(shell, fit):
     [
         (["--knots", 4], "--knots has no effect without --splines"),
         (["--kernel", "linear", "--gamma", 1], "--gamma has no effect"),
-        (["--kernel", "rbf", "--poly", 2], "--kernel takes the place of"),
+        (["--kernel", "rbf", "--poly", 2], "a kernel takes the place of"),
         (["--kernel", "rbf", "--gamma", "-1"], "gamma is -1"),
-        (["--kernel", "rbf", "--report", "page.html"], "not for --kernel"),
+        (["--kernel", "rbf", "--report", "page.html"], "--report does not go with --kernel"),
         (["--kernel", "precomputed"], "120 × 4; give a square"),
         (["--splines", "y"], "which is not a feature"),
         (["--splines", "a,a"], "twice"),

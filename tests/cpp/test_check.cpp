@@ -5,10 +5,10 @@
 #include <Eigen/Cholesky>
 #include <cmath>
 
-#include "fit/cholesky.hpp"
-#include "fit/input.hpp"
-#include "fit/projection.hpp"
-#include "fit/solution.hpp"
+#include "solvers/direct/factors/cholesky.hpp"
+#include "solvers/direct/factors/projection.hpp"
+#include "solvers/direct/solution.hpp"
+#include "system/input.hpp"
 
 using namespace ridgeback;
 using namespace ridgeback::engine;

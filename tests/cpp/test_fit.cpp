@@ -4,8 +4,8 @@
 
 #include <ridgeback/ridgeback.hpp>
 
-#include "fit/decomposition.hpp"
 #include "linalg/lapack.hpp"
+#include "solvers/direct/decomposition.hpp"
 #include "threaded.hpp"
 
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "fit/group_evidence.hpp"
+#include "validation/groups/group_evidence.hpp"
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;

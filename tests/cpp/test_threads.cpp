@@ -12,8 +12,8 @@ using Eigen::MatrixXd;
 using test::normal;
 using test::on_threads;
 
-struct Problem {
-  Problem(Index rows, Index cols, Index targets = 1)
+struct ThreadedProblem {
+  ThreadedProblem(Index rows, Index cols, Index targets = 1)
       : x(normal(rows, cols, 1)), y(normal(rows, targets, 2)) {
     y.colwise() += 3 * x.col(0);
   }
@@ -44,7 +44,7 @@ const Tuning short_grid{.grid = Penalties::alpha({1, 30})};
 
 TEST_SUITE("threads") {
   TEST_CASE("tall data: one penalty, leave-one-out, folds, scores and float") {
-    const Problem tall(12'000, 24, 3);
+    const ThreadedProblem tall(12'000, 24, 3);
     const Eigen::VectorXd weights = normal(12'000, 1, 3).cwiseAbs();
     const Eigen::Matrix<float, -1, -1, Eigen::RowMajor> single = tall.x.cast<float>();
     check_fit({tall.x, tall.y, weights}, one_penalty);
@@ -58,7 +58,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("dependent columns, an extreme row and a nearly exact fit") {
-    Problem hard(12'000, 24);
+    ThreadedProblem hard(12'000, 24);
     hard.x.col(22) = hard.x.col(21) + 1e-7 * hard.x.col(22);
     hard.x.col(23) = hard.x.col(20);
     hard.x(77, 5) = 1e7;
@@ -68,15 +68,15 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("many columns, wide data and many targets") {
-    check_fit(Problem(1000, 410).data(), one_penalty);
-    check_fit(Problem(120, 2000).data(), {.tuning = short_grid});
-    const Problem many(200, 30, 700);
+    check_fit(ThreadedProblem(1000, 410).data(), one_penalty);
+    check_fit(ThreadedProblem(120, 2000).data(), {.tuning = short_grid});
+    const ThreadedProblem many(200, 30, 700);
     check_fit(many.data(), {.tuning = {.per_target = true}}, 1e-6);
     check_fit(many.data(), {.tuning = {.grid = short_grid.grid, .folds = Folds::blocked(200, 3)}});
   }
 
   TEST_CASE("the tridiagonal form of wide data") {
-    const Problem wide(620, 1300);
+    const ThreadedProblem wide(620, 1300);
     on_threads([&](const Execution& execution) {
       const Fit found = fit(wide.data(), {.tuning = short_grid, .execution = execution});
       CHECK(found.report.method == "tridiagonal");
@@ -85,7 +85,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("sparse data: direct, iterated, the lasso and stochastic gradients") {
-    Problem dense(8000, 60);
+    ThreadedProblem dense(8000, 60);
     dense.x = (dense.x.array().abs() > 1.3).select(dense.x, 0);
     dense.y = 3 * dense.x.col(0) + normal(8000, 1, 2);
     const Eigen::SparseMatrix<double> by_columns = dense.x.sparseView();
@@ -106,7 +106,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("the lasso on wide data with several targets") {
-    const Problem wide(150, 2000, 3);
+    const ThreadedProblem wide(150, 2000, 3);
     const auto job = [&](const Execution& execution) {
       const LassoOptions options{.penalties = Penalties::alpha({0.3}), .execution = execution};
       return slopes(fit_lasso(wide.data(), options));
@@ -115,8 +115,8 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("feature maps, kernels and their predictions") {
-    const Problem tall(4000, 4), small(450, 4);
-    const auto check_predictions = [](const Problem& problem, const auto& make_model) {
+    const ThreadedProblem tall(4000, 4), small(450, 4);
+    const auto check_predictions = [](const ThreadedProblem& problem, const auto& make_model) {
       const auto job = [&](const Execution& execution) {
         return make_model(execution).predict(problem.x, execution).to_eigen();
       };
@@ -135,7 +135,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("groups of terms, shared and for each target") {
-    const Problem many(300, 30, 80);
+    const ThreadedProblem many(300, 30, 80);
     Groups groups{{"signal", "noise"}, std::vector<Index>(30, 1)};
     groups.of_terms[0] = 0;
     for (const bool per_target : {false, true}) {
@@ -147,7 +147,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("robust errors, intervals and classes") {
-    const Problem tall(8000, 24);
+    const ThreadedProblem tall(8000, 24);
     const MatrixXd errors = on_threads([&](const Execution& execution) -> MatrixXd {
       const Path path(tall.data(), {}, execution);
       return infer(path, one_penalty.penalty, {Covariance::hc3})[0].std_errors;
@@ -172,7 +172,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("summaries that are shared, merged and replayed") {
-    const Problem tall(12'000, 24);
+    const ThreadedProblem tall(12'000, 24);
     const auto batch = [&](Index first, Index count) {
       return Data{MatrixView(tall.x).middle_rows(first, count),
                   MatrixView(tall.y).middle_rows(first, count)};
@@ -211,7 +211,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("a worker's fault, and an interruption, reach the caller") {
-    Problem tall(12'000, 24);
+    ThreadedProblem tall(12'000, 24);
     int asked = 0;
     const Execution stopping{.threads = 3, .interrupted = [&] { return ++asked > 0; }};
     // On a new thread, which has not asked within the last twentieth of a second.

@@ -1,6 +1,6 @@
 // Formulas. The input is a byte for what is done, and the text.
 
-#include "formula/formula.hpp"
+#include "terms/formula/syntax/formula.hpp"
 
 #include "harness.hpp"
 

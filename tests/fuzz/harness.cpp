@@ -9,7 +9,6 @@
 #include <sstream>
 
 #include "command.hpp"
-#include "summaries.hpp"
 
 namespace ridgeback::fuzz {
 

@@ -5,7 +5,7 @@
 
 #include "io/text.hpp"
 #include "table/batches.hpp"
-#include "table/table.hpp"
+#include "table/store/table.hpp"
 
 namespace ridgeback::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 // Summaries: whatever loads is merged and fitted. The input is the file.
 
-#include "job/summary.hpp"
+#include "present/summary.hpp"
 #include "archive_mutator.hpp"
 #include "harness.hpp"
 #include "job/table_summary.hpp"
@@ -8,9 +8,9 @@
 namespace ridgeback::fuzz {
 namespace {
 
-using job::TableSummary;
+using job::SummedTable;
 
-void fit(const TableSummary& summary, const Options& options) {
+void fit(const SummedTable& summary, const Options& options) {
   job::Outcome outcome;
   if (!succeeds([&] { outcome = summary.fit(options); })) return;
   static_cast<void>(summary_of(outcome, ""));
@@ -29,12 +29,12 @@ void test(std::string_view input) {
     sums.update({rows.leftCols(sums.features()), rows.rightCols(sums.targets())});
     static_cast<void>(sums.fit({.penalty = Penalties::lambda({1})}));
   });
-  TableSummary summary;
-  if (!succeeds([&] { summary = TableSummary::load(file); })) return;
+  SummedTable summary;
+  if (!succeeds([&] { summary = SummedTable::load(file); })) return;
   fit(summary, {.objective = {.standardize = true}});
   fit(summary, {.objective = {.fit_intercept = false}, .penalty = Penalties::lambda({0})});
   for (const char* name : {"input", "houses.rbs"}) {
-    TableSummary merged = TableSummary::load(name);
+    SummedTable merged = SummedTable::load(name);
     if (!succeeds([&] { merged.merge(summary); })) continue;
     fit(merged, {.tuning = {.criterion = Criterion::evidence}});
     succeeds([&] { merged.save("/dev/null"); });

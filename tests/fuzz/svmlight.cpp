@@ -1,7 +1,7 @@
 // svmlight. The input is a byte that moves the text towards the end of a block, one for what is
 // done, and the file.
 
-#include "io/svmlight.hpp"
+#include "io/numbers/svmlight.hpp"
 
 #include <numeric>
 

@@ -3,6 +3,7 @@
 import inspect
 import re
 import subprocess
+import sys
 from functools import cache
 
 import pytest
@@ -44,7 +45,11 @@ def flags():
 
 def test_the_reference_has_every_command_and_flag():
     assert not set(commands()) - named_in("docs/command-line.md")
-    assert not flags() - named_in("docs/command-line.md", pattern=FLAG)
+    assert not flags() - named_in("docs/command-line.md", "docs/options.md", pattern=FLAG)
+
+
+def test_the_page_of_options_and_the_keywords_types_follow_the_declarations():
+    subprocess.run([sys.executable, ROOT / "tools/write_options.py", "--check"], check=True)
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -87,6 +92,7 @@ def members(thing):
 
 def test_the_manual_has_every_parameter_and_method_that_scikit_learns_lacks():
     known, missing = named_in(*PAGES) | members(BaseEstimator), {}
+    known |= {flag[2:].replace("-", "_") for flag in named_in("docs/options.md", pattern=FLAG)}
     known |= {"count", "index", "items", "keys", "values", "get", "of"}  # Tuples and mappings.
     for name, thing in (item for module in MODULES for item in public(module).items()):
         if inspect.ismodule(thing) or (inspect.isclass(thing) and issubclass(thing, Warning)):

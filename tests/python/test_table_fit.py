@@ -131,10 +131,10 @@ def test_rows_beyond_the_memory_go_to_a_temporary_file(frame):
     [
         ({"target": "sale"}, 'did you mean "sales"'),
         ({}, "no target"),
-        ({"target": "shop"}, "RidgeClassifierCV"),
+        ({"target": "shop"}, "classify=True"),
         ({"target": "sales", "missing": "skip"}, "give one of"),
-        ({"target": "sales", "alpha": -1}, "not negative"),
-        ({"target": "sales", "alpha": 1, "lambda_": 1}, "only one"),
+        ({"target": "sales", "alpha": -1}, "alpha is -1"),
+        ({"target": "sales", "alpha": 1, "lambda_": 1}, "one penalty in two units"),
     ],
 )
 def test_bad_arguments(frame, options, message):

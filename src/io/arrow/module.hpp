@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "table/arrow_stream.hpp"
+#include "table/arrow/arrow_stream.hpp"
 
 namespace ridgeback::io {
 

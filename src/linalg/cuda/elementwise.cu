@@ -118,9 +118,9 @@ void shrink(const Strided& source, const double* numerators, const double* eigen
 void inflate(const Strided& shares, const Inflation& how, int* flagged) {
   for_each_entry(shares, [=] __device__(Size i, Size l) {
     const double used = (get(shares, i, l) + how.intercept_share) * entry(how.weights, i, 1);
-    const double room = how.base - used;
-    if (room < how.floor) *flagged = 1;
-    set(shares, i, l, room < how.floor ? -1 : (used + (1 - how.base)) / room);
+    const double slack = how.base - used;
+    if (slack < how.floor) *flagged = 1;
+    set(shares, i, l, slack < how.floor ? -1 : (used + (1 - how.base)) / slack);
   });
 }
 

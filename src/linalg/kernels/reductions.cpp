@@ -93,8 +93,8 @@ bool inflate(T* data, const Strided& shares, const Inflation how) {
     in_vectors<lanes<T>>(shares.rows, [&]<int N>(Index i, Count<N>) {
       auto used = load<T, N>(column + i) + intercept;
       if (how.weights) used *= load<T, N>(how.weights + i);
-      const auto room = base - used;
-      const auto result = room < floor ? Vector<T, N>{} - 1 : (used + (1 - base)) / room;
+      const auto slack = base - used;
+      const auto result = slack < floor ? Vector<T, N>{} - 1 : (used + (1 - base)) / slack;
       store(column + i, result);
       if constexpr (N == 1) {
         flagged[0] = larger(-result[0], flagged[0]);

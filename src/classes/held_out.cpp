@@ -1,0 +1,105 @@
+#include "ridgeback/held_out.hpp"
+
+#include <limits>
+
+#include "classes/refits.hpp"
+#include "ridgeback/path.hpp"
+#include "solvers/route.hpp"
+#include "system/input.hpp"
+#include "validation/outlying_rows.hpp"
+#include "validation/tuning.hpp"
+
+namespace ridgeback {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+bool iterates(const Data& data, const Options& options) {
+  if (options.positive || options.solver == Solver::conjugate_gradients) return true;
+  return options.solver == Solver::automatic && options.execution.device == Device::cpu &&
+         engine::tunes_by_gradients(
+             engine::checked_rows(data, options.objective, options.execution));
+}
+
+/// For each row, the mean of the predictions of the folds that test it.
+MatrixXd by_row(const std::vector<MatrixXd>& by_fold, const Folds& folds, const MatrixView& y) {
+  MatrixXd sums = MatrixXd::Zero(y.rows, y.cols);
+  Eigen::ArrayXd counts = Eigen::ArrayXd::Zero(y.rows);
+  for (std::size_t fold = 0; fold < by_fold.size(); ++fold) {
+    const std::vector<Index>& test = folds.splits[fold].test;
+    for (const Index row : test) ++counts[row];
+    for (Index k = 0; k < sums.cols(); ++k) {
+      for (Index i = 0; i < std::ssize(test); ++i) sums(test[i], k) += by_fold[fold](i, k);
+    }
+  }
+  counts = (counts > 0).select(counts, std::numeric_limits<double>::quiet_NaN());
+  sums.array().colwise() /= counts;
+  return sums;
+}
+
+Penalties penalty_of(const Model& model) {
+  return Penalties::alpha({model.alphas.begin(), model.alphas.end()});
+}
+
+HeldOutFit hold_out_every_row(const Data& data, Options options) {
+  Folds& folds = options.tuning.folds;
+  if (folds.splits.empty() && !iterates(data, options)) {
+    if (options.penalty.values.empty() && options.execution.device == Device::cpu) {
+      const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
+      if (engine::tunes_without_path(rows, options.objective, options.tuning)) {
+        HeldOutFit result;
+        result.fit = engine::tune_without_folds(rows, options.objective, options.tuning,
+                                                &result.predictions);
+        return result;
+      }
+    }
+    const Path path(data, options.objective, options.execution);
+    HeldOutFit result{options.penalty.values.empty() ? path.tune(options.tuning)
+                                                     : path.fit(options.penalty)};
+    result.predictions = path.held_out_per_target(penalty_of(result.fit.model));
+    return result;
+  }
+  HeldOutFit result{fit(data, options)};
+  if (folds.splits.empty()) folds = Folds::shuffled(data.x.rows, std::min<Index>(data.x.rows, 5));
+  options.penalty = penalty_of(result.fit.model);
+  result.predictions = held_out_on_folds(data, options);
+  result.folds = std::ssize(folds.splits);
+  return result;
+}
+
+}  // namespace
+
+MatrixXd engine::held_out_by_refits(const Data& data, const Folds& folds,
+                                    const Execution& execution,
+                                    const std::function<Model(const Data&)>& refit) {
+  folds.check(data.x.rows);
+  std::vector<MatrixXd> by_fold;
+  for (const auto& [train, test] : folds.splits) {
+    VectorXd weights = VectorXd::Zero(data.x.rows);
+    for (const Index row : train) ++weights[row];
+    if (!data.weights.empty()) weights.array() *= data.weights.to_eigen().col(0).array();
+    MatrixXd& own = by_fold.emplace_back(MatrixXd::Constant(std::ssize(test), data.y.cols, NAN));
+    if (weights.sum() == 0) continue;
+    const Model model = refit({data.x, data.y, weights});
+    own = model.predict(data.x, execution).to_eigen()(test, Eigen::indexing::all);
+  }
+  return by_row(by_fold, folds, data.y);
+}
+
+MatrixXd held_out_on_folds(const Data& data, const Options& options) {
+  const Folds& folds = options.tuning.folds;
+  if (!iterates(data, options)) return by_row(fold_predictions(data, options, true), folds, data.y);
+  Options whole = options;
+  whole.objective.may_factor_coefficients = false;
+  return engine::held_out_by_refits(data, folds, options.execution,
+                                    [&](const Data& rows) { return fit(rows, whole).model; });
+}
+
+HeldOutFit fit_and_hold_out(const Data& data, Options options) {
+  HeldOutFit result = hold_out_every_row(data, std::move(options));
+  result.predictions = engine::without_outliers(std::move(result.predictions), result.fit);
+  return result;
+}
+
+}  // namespace ridgeback

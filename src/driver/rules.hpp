@@ -1,0 +1,17 @@
+#pragma once
+
+// Which options go together. Every refusal that needs no row is made here.
+
+#include "ridgeback/spec.hpp"
+
+namespace ridgeback::driver {
+
+enum class DataKind { files, frame, summary };
+
+/// Each throws InvalidInput for a value out of range, and for options that do not go together.
+void check_fit(Spec spec, DataKind data);
+void check_summarize(Spec spec, DataKind data);
+void check_predict(Query query, DataKind data);
+void check_score(Query query, DataKind data);
+
+}  // namespace ridgeback::driver

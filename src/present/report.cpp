@@ -1,0 +1,38 @@
+#include "present/report.hpp"
+
+#include <filesystem>
+
+#include "job/names.hpp"
+#include "present/formula_summary.hpp"
+#include "report/text.hpp"
+#include "ridgeback/formula.hpp"
+
+namespace ridgeback::present {
+
+using report::join;
+
+Page report_on(job::TableJob& job, const Outcome& outcome) {
+  const std::string title = std::filesystem::path(job.table->source().name()).filename();
+  Page page = job.encoding->record ? formula_page(outcome, title) : Page();
+  if (!job.encoding->record || (job.path && !job::has_own_penalties(outcome.fit.model) &&
+                                !job::is_mean_alone(outcome.fit.model))) {
+    job.hold_targets();
+    const Model& model = outcome.fit.model;
+    const Labels labels{title, job::term_names(model), fitted_target_names(model),
+                        [&](Index row) { return job.table->source_rows({row})[0]; }};
+
+    Page diagnosis =
+        diagnose(job.path.value(), job.data, outcome.fit, labels, job.options.execution);
+    diagnosis.sections.insert(diagnosis.sections.begin(), page.sections.begin(),
+                              page.sections.end());
+    page = std::move(diagnosis);
+  }
+  for (const std::string& leak : outcome.leaks)
+    page.sections[0].findings.push_back(join("Likely leak: ", leak, "."));
+  for (const job::OutlyingCells& cells : outcome.outliers)
+    page.sections[0].findings.push_back(
+        join("Outlying cell: ", cells.place, " is ", cells.value, "."));
+  return page;
+}
+
+}  // namespace ridgeback::present

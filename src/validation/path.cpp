@@ -1,0 +1,156 @@
+#include "ridgeback/path.hpp"
+
+#include <numeric>
+
+#include "linalg/products.hpp"
+#include "ridgeback/error.hpp"
+#include "system/input.hpp"
+#include "validation/criteria.hpp"
+#include "validation/leave_one_out/leave_one_out.hpp"
+#include "validation/tuning.hpp"
+
+namespace ridgeback {
+
+using namespace engine;
+
+struct Path::State {
+  State(Rows checked, const Objective& objective)
+      : rows(std::move(checked)), decomposition(rows, objective) {}
+
+  [[nodiscard]] MatrixXd read(Part part, const std::vector<Index>& chosen) const {
+    const auto source = rows.source->subset(chosen);
+    Reader reader(rows, *source);
+    return rows.backend->download(
+        reader.read(part, {0, std::ssize(chosen)}, {0, rows.count(part)}));
+  }
+
+  [[nodiscard]] HeldOut held_out(const VectorXd& alphas, bool paired,
+                                 std::vector<Index> chosen) const {
+    const System& system = decomposition.system;
+    require_two_rows(rows);
+    if (chosen.empty()) {
+      chosen.resize(rows.rows);
+      std::iota(chosen.begin(), chosen.end(), 0);
+    }
+    // The dual form knows only the rows of positive weight.
+    const bool dropped = system.rows.rows < rows.rows;
+    const std::vector<Index> known = dropped ? rows.positive_indices() : std::vector<Index>();
+    std::vector<Index> inside, places, outside, outside_places;
+    for (Index place = 0; place < std::ssize(chosen); ++place) {
+      const Index row = chosen[place];
+      if (row < 0 || row >= rows.rows) {
+        throw InvalidInput("row ", row, " was asked for, but the data has rows 0 to ",
+                           rows.rows - 1);
+      }
+      const auto found = std::ranges::lower_bound(known, row);
+      const bool is_known = !dropped || (found != known.end() && *found == row);
+      (is_known ? places : outside_places).push_back(place);
+      (is_known ? inside : outside).push_back(is_known && dropped ? found - known.begin() : row);
+    }
+    const Index penalties = paired ? 1 : alphas.size(), targets = rows.targets;
+    HeldOut result{read(Part::targets, chosen).replicate(1, penalties),
+                   MatrixXd::Zero(std::ssize(chosen), alphas.size())};
+    if (!inside.empty()) {
+      const RowErrors each =
+          leave_one_out_rows(decomposition, system.internal_alphas(alphas), paired, inside);
+      result.predictions(places, Eigen::indexing::all) -=
+          each.errors * VectorXd(system.y.unit.replicate(penalties, 1)).asDiagonal();
+      result.leverages(places, Eigen::indexing::all) = each.leverages;
+    }
+    for (Index l = 0; !outside.empty() && l < penalties; ++l) {
+      // A row of weight 0 is held out already.
+      auto fit = decomposition.fit(paired ? alphas : VectorXd::Constant(targets, alphas[l]));
+      Model& model = fit.model;
+      if (fit.factors) model.coefficients = fit.factors->coefficients();
+      result.predictions(outside_places, Eigen::seqN(l * targets, targets)) =
+          linalg::product(read(Part::terms, outside), model.coefficients.to_eigen()).rowwise() +
+          model.intercepts.transpose();
+    }
+    return result;
+  }
+
+  Rows rows;
+  Decomposition decomposition;
+};
+
+Path::Path(const Data& data, const Objective& objective, const Execution& execution)
+    : Path(checked_rows(data, objective, execution), objective) {}
+Path::Path(const Rows& rows, const Objective& objective)
+    : state_(std::make_unique<State>(rows, objective)) {}
+Path::Path(Path&&) noexcept = default;
+Path& Path::operator=(Path&&) noexcept = default;
+Path::~Path() = default;
+
+Fit Path::fit(const Penalties& penalty) const {
+  const Rows& rows = state_->rows;
+  Fit result = state_->decomposition.fit(alphas_by_target(rows, penalty));
+  state_penalties(rows, penalty, rows.targets, result.model.lambdas, result.model.alphas);
+  return result;
+}
+
+Fit Path::tune(const Tuning& tuning) const {
+  if (tuning.folds.splits.empty()) return engine::tune(state_->decomposition, tuning, nullptr);
+  const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds);
+  return engine::tune(state_->decomposition, tuning, &folds);
+}
+
+std::vector<MatrixXd> fold_predictions(const Data& data, const Options& options, bool per_target) {
+  const Rows rows = checked_rows(data, options.objective, options.execution);
+  const CrossValidation folds(rows, options.objective, options.tuning.folds);
+  const VectorXd alphas =
+      per_target ? alphas_by_target(rows, options.penalty) : user_alphas(rows, options.penalty);
+  std::vector<MatrixXd> predictions(options.tuning.folds.splits.size());
+  for (Index fold = 0; fold < std::ssize(predictions); ++fold)
+    predictions[fold] = folds.predictions(fold, alphas, per_target);
+  return predictions;
+}
+
+Curve Path::validate(Criterion criterion, const Penalties& grid) const {
+  Curve curve = engine::validate(state_->decomposition, criterion, user_alphas(state_->rows, grid));
+  state_penalties(state_->rows, grid, curve.alphas.size(), curve.lambdas, curve.alphas);
+  curve.accuracy_warning = validation_warning(state_->decomposition, criterion, curve.alphas);
+  return curve;
+}
+
+HeldOut Path::held_out_rows(const Penalties& grid, const std::vector<Index>& rows) const {
+  return state_->held_out(user_alphas(state_->rows, grid), false, rows);
+}
+
+MatrixXd Path::held_out_per_target(const Penalties& penalty) const {
+  const VectorXd alphas = alphas_by_target(state_->rows, penalty);
+  const bool shared = alphas.minCoeff() == alphas.maxCoeff();
+  return state_->held_out(shared ? alphas.head(1) : alphas.head(alphas.size()), !shared, {})
+      .predictions;
+}
+
+const Objective& Path::objective() const { return state_->decomposition.system.objective; }
+Index Path::rows() const { return state_->rows.positive_rows; }
+Index Path::rank() const { return state_->decomposition.spectrum.rank; }
+double Path::total_weight() const { return state_->rows.total_weight * state_->rows.weight_unit; }
+VectorXd Path::eigenvalues() const {
+  return state_->decomposition.user_eigenvalues() / total_weight();
+}
+MatrixXd Path::directions() const { return state_->decomposition.directions(); }
+
+MatrixXd Path::coefficients_of(const MatrixXd& components) const {
+  if (components.rows() != rank()) {
+    throw InvalidInput("there are ", components.rows(), " components; give one for each of the ",
+                       rank(), " directions");
+  }
+  return state_->decomposition.coefficients_of(components);
+}
+
+MatrixXd Path::projections() const {
+  return state_->decomposition.user_projections() / std::sqrt(total_weight());
+}
+
+VectorXd Path::least_squares_errors() const {
+  const System& system = state_->decomposition.system;
+  return state_->decomposition.residual_squares().cwiseProduct(system.y.unit.cwiseAbs2()) /
+         system.rows.total_weight;
+}
+
+Index Path::given_rows() const { return state_->rows.rows; }
+const Decomposition& Path::decomposition() const { return state_->decomposition; }
+
+}  // namespace ridgeback

@@ -5,8 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
-#include "report/text.hpp"
-#include "table/cells/meaning.hpp"
+#include "ridgeback/front_end.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {

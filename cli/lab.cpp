@@ -2,20 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
 #include <limits>
 
 #include "command.hpp"
-#include "driver/outputs.hpp"
-#include "io/open.hpp"
-#include "io/text.hpp"
 #include "ridgeback/error.hpp"
-#include "store/atomic_file.hpp"
-#include "table/batches.hpp"
-#include "table/roles.hpp"
+#include "ridgeback/front_end.hpp"
 #include "terminal.hpp"
 
 namespace ridgeback::cli {
@@ -32,7 +26,6 @@ The experiments:
 )";
 
 constexpr int unset = -1;
-constexpr std::array exported_names{"X.csv", "y.csv", "theta.csv"};
 
 struct LabArguments {
   std::string name;
@@ -54,68 +47,10 @@ struct LabArguments {
   Pictures pictures;
 };
 
-/// Every column of a table of numbers.
-Array read_numbers(const std::string& name, const Execution& execution) {
-  if (name.empty()) return {};
-  const auto source = io::open_table({name}, {});
-  const Index width = std::ssize(source->headings());
-  std::vector<table::Wanted> columns;
-  for (Index j = table::names_rows(source->headings()[0]) ? 1 : 0; j < width; ++j)
-    columns.push_back({j});
-  const auto numbers = std::make_shared<std::vector<double>>();
-  const auto append = [&](table::Batch& batch, int /*worker*/, const table::InOrder& /*in_order*/) {
-    for (Index i = 0; i < batch.rows(); ++i) {
-      for (Index j = 0; j < batch.columns(); ++j) {
-        const double cell = numbers->emplace_back(batch.row(i)[j]);
-        if (!std::isnan(cell)) continue;
-        throw InvalidInput(source->describe(batch.place(i)), ", column ", columns[j].column + 1,
-                           ": expected a number, found ",
-                           table::is_text(cell) ? io::quote(batch.text(cell)) : "none",
-                           "\nhint: give a table of plain numbers");
-      }
-    }
-  };
-  table::for_each_batch(*source, columns, 1, execution, append);
-  if (numbers->empty())
-    throw InvalidInput(source->name(), " has no rows\nhint: give a table of plain numbers");
-  const Index count = std::ssize(columns);
-  return {MatrixView(numbers->data(), std::ssize(*numbers) / count, count, count, 1), numbers};
-}
-
-void write_numbers(const std::filesystem::path& name,
-                   const Eigen::Ref<const Eigen::MatrixXd>& values) {
-  store::AtomicFile file(name);
-  std::string text;
-  for (Index i = 0; i < values.rows(); ++i) {
-    for (Index j = 0; j < values.cols(); ++j) {
-      fmt::format_to(std::back_inserter(text), "{}{}", values(i, j),
-                     j + 1 < values.cols() ? ',' : '\n');
-    }
-    if (text.size() > 1 << 20 || i + 1 == values.rows()) file.write(std::exchange(text, {}));
-  }
-  file.commit();
-}
-
 /// The experiments of `all` each have a folder, as their sizes differ.
 std::filesystem::path export_folder(const LabArguments& arguments, const std::string& experiment) {
   const std::filesystem::path folder = arguments.export_folder;
   return arguments.name == "all" ? folder / experiment : folder;
-}
-
-void export_draws(const LabArguments& arguments, const lab::Result& result) {
-  const std::filesystem::path folder = export_folder(arguments, result.experiment);
-  for (const char* name : exported_names) {
-    for (const std::string& input : {arguments.design, arguments.theta})
-      driver::protect_input(input, folder / name);
-  }
-  std::error_code failure;
-  if (std::filesystem::create_directories(folder, failure); failure) {
-    throw FileError("cannot make the folder ", folder, ": ", failure.message(),
-                    "\nhint: give --export a folder that you may write in");
-  }
-  write_numbers(folder / exported_names[0], result.x);
-  write_numbers(folder / exported_names[1], result.y);
-  write_numbers(folder / exported_names[2], result.theta);
 }
 
 lab::Settings settings_from(const LabArguments& arguments) {
@@ -133,7 +68,7 @@ lab::Settings settings_from(const LabArguments& arguments) {
   const char* last = arguments.seed.data() + arguments.seed.size();
   const auto [end, error] = std::from_chars(arguments.seed.data(), last, settings.seed);
   if (error != std::errc() || end != last) {
-    throw InvalidInput("--seed is ", io::quote(arguments.seed),
+    throw InvalidInput("--seed is ", report::quote(arguments.seed),
                        "\nhint: give a whole number from 0 to 2^64 − 1");
   }
   if (arguments.sigma.size() > 1) throw InvalidInput("--sigma takes one value, not a list");
@@ -142,7 +77,8 @@ lab::Settings settings_from(const LabArguments& arguments) {
     settings.lambda_min = arguments.range[0];
     settings.lambda_max = arguments.range[1];
   } else if (!arguments.range.empty()) {
-    throw InvalidInput("--lambda-range has ", io::counted(std::ssize(arguments.range), "value"),
+    throw InvalidInput("--lambda-range has ", arguments.range.size(),
+                       arguments.range.size() == 1 ? " value" : " values",
                        "\nhint: give its two ends, as in --lambda-range 1e-4,10");
   }
   return settings;
@@ -151,8 +87,8 @@ lab::Settings settings_from(const LabArguments& arguments) {
 void run(const LabArguments& arguments) {
   arguments.pictures.check({arguments.design, arguments.theta});
   lab::Settings settings = settings_from(arguments);
-  const Array design = read_numbers(arguments.design, settings.execution);
-  const Array theta = read_numbers(arguments.theta, settings.execution);
+  const Array design = lab::read_numbers(arguments.design, settings.execution);
+  const Array theta = lab::read_numbers(arguments.theta, settings.execution);
   settings.design = design;
   settings.theta = theta;
   std::vector<lab::Result> results;
@@ -164,7 +100,9 @@ void run(const LabArguments& arguments) {
   const Page page = lab::to_page(results);
   arguments.pictures.write(page);
   if (!arguments.export_folder.empty()) {
-    for (const lab::Result& result : results) export_draws(arguments, result);
+    for (const lab::Result& result : results)
+      lab::export_draws(result, export_folder(arguments, result.experiment),
+                        {arguments.design, arguments.theta});
   }
   print(arguments.json ? lab::to_json(results) + '\n' : to_text(page));
   if (!arguments.json && !arguments.pictures.are_wanted()) {

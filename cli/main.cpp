@@ -3,7 +3,7 @@
 #include <new>
 
 #include "command.hpp"
-#include "store/atomic_file.hpp"
+#include "ridgeback/front_end.hpp"
 #include "terminal.hpp"
 
 namespace {
@@ -16,6 +16,9 @@ constexpr const char* program_description =
   ridgeback score houses.rbm sold_houses.csv
   ridgeback show houses.rbm
   ridgeback lab bias-variance --plot risk.svg)";
+
+[[gnu::used, gnu::section(".preinit_array")]] const auto before_libraries =
+    ridgeback::linalg::fit_threads_under_limit;
 
 /// A signal still ends the program at once, but leaves no half-written file.
 void clean_up_on_signals() {

@@ -7,8 +7,8 @@
 #include <system_error>
 
 #include "progress.hpp"
-#include "report/text.hpp"
 #include "ridgeback/error.hpp"
+#include "ridgeback/front_end.hpp"
 
 namespace ridgeback::cli {
 

@@ -6,8 +6,8 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include "linalg/cuda/cuda_backend.hpp"
 #include "ridgeback/array.hpp"
+#include "ridgeback/front_end.hpp"
 
 namespace nanobind::detail {
 

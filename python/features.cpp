@@ -8,7 +8,7 @@
 #include <nanobind/stl/variant.h>
 
 #include "bindings.hpp"
-#include "terms/learn/kernel_problem.hpp"
+#include "ridgeback/kernel.hpp"
 
 namespace ridgeback::python {
 namespace {
@@ -31,7 +31,8 @@ class Callback {
                          " terms where ", terms.rows(), " × ", terms.cols(),
                          " were due; give the same terms for every row");
     }
-    linalg::plain_backend(result.device).copy(result, terms);
+    Eigen::Ref<Eigen::MatrixXd> out = terms;
+    out = result.to_eigen();
   }
 
   [[nodiscard]] nb::object function() const { return *function_; }

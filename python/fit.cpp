@@ -12,9 +12,6 @@
 #include "ridgeback/features.hpp"
 #include "ridgeback/least_squares.hpp"
 #include "ridgeback/path.hpp"
-#include "system/input.hpp"
-#include "validation/outlying_rows.hpp"
-#include "validation/tuning.hpp"
 
 namespace ridgeback::python {
 namespace {
@@ -85,7 +82,7 @@ void bind_results(nb::module_& module) {
   nb::class_<Selection>(module, "Selection")
       .def_ro("outliers", &Selection::outliers)
       .def_prop_ro("has_dominant_losses",
-                   [](const Selection& self) { return engine::has_dominant_losses(self.curve); })
+                   [](const Selection& self) { return has_dominant_losses(self.curve); })
       .def_ro("curve", &Selection::curve)
       .def_ro("scores", &Selection::scores)
       .def_prop_ro("joint_score", joint_score)
@@ -145,25 +142,14 @@ Eigen::VectorXd search(const Path& path, const Scorer& scorer, bool per_target) 
     return Curve{
         .alphas = alphas, .scores = std::move(scores), .standard_errors = std::move(errors)};
   };
-  return engine::search_by_scorer(path.decomposition(), evaluate, per_target);
-}
-
-/// A scorer's loss has no known zero to measure a gain from, so the squared error decides.
-std::vector<Outlier> dictating_rows(const Path& path, const Folds& folds) {
-  if (engine::outlying_rows(path.decomposition().system.rows).empty()) return {};
-  return engine::never_held_out(path.tune({.folds = folds}));
-}
-
-std::vector<Outlier> outlying_targets(const Input& data) {
-  return without_gil([&] {
-    return engine::outlying_rows(engine::checked_rows(data, {}, execution(data.device)),
-                                 {engine::Part::targets});
-  });
+  return path.search(evaluate, per_target);
 }
 
 void bind_path(nb::module_& module) {
-  module.def("outlying_targets", outlying_targets);
-  module.def("never_testing", engine::never_testing);
+  module.def("outlying_targets", [](const Input& data) {
+    return without_gil([&] { return outlying_targets(data, execution(data.device)); });
+  });
+  module.def("never_testing", never_testing);
   nb::class_<Path>(module, "Path")
       .def(
           "__init__",
@@ -178,7 +164,7 @@ void bind_path(nb::module_& module) {
       .def("held_out", released(&Path::held_out))
       .def("held_out_per_target", released(&Path::held_out_per_target))
       .def("search", search)
-      .def("dictating_rows", released(dictating_rows))
+      .def("dictating_rows", released(&Path::dictating_rows))
       .def("rank", released(&Path::rank))
       .def("total_weight", released(&Path::total_weight))
       .def("eigenvalues", released(&Path::eigenvalues));

@@ -37,11 +37,7 @@ void construct(Model* model, const Array& coefficients, int degree, const Matrix
 void bind_model(nb::module_& module) {
   nb::enum_<Device>(module, "Device").value("cpu", Device::cpu).value("cuda", Device::cuda);
   module.def("copy_to", [](const MatrixView& source, Device device) {
-    return without_gil([&] {
-      Array copy = linalg::plain_backend(device).matrix(source.rows, source.cols, source.scalar);
-      linalg::plain_backend(device == Device::cuda ? device : source.device).copy(source, copy);
-      return copy;
-    });
+    return without_gil([&] { return Array::copy_of(source, device); });
   });
   nb::class_<Model>(module, "Model")
       .def("__init__", construct, "coefficients"_a, "degree"_a, "intercepts"_a,

@@ -4,12 +4,8 @@
 #include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"
-#include "diagnosis/fit_charts.hpp"
 #include "ridgeback/diagnosis.hpp"
-#include "solvers/iterate.hpp"
-#include "store/atomic_file.hpp"
-#include "system/input.hpp"
-#include "validation/tuning.hpp"
+#include "ridgeback/front_end.hpp"
 
 namespace ridgeback::python {
 
@@ -29,36 +25,6 @@ Packed packed(const RiskEstimate& estimate) {
 /// At the model's penalty, and along the others.
 Risks risks_of(const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas) {
   return {packed(estimate_risk(path, fit.model)), packed(estimate_risk(path, lambdas))};
-}
-
-/// What wide data of full rank leave of the risks, having no row to spare for σ².
-Risks unknown_risks(const Fit& fit, Index penalties) {
-  const auto table = [&](Index count) {
-    return Packed{Eigen::MatrixXd::Constant(1 + 2 * count, fit.model.alphas.size(), NAN), 0};
-  };
-  return {table(1), table(penalties)};
-}
-
-/// The tuned fit and its risks. These are left out after an iteration or folds, for so many
-/// targets that they would cost as much as the fit, and where they alone would need a spectrum.
-std::pair<Fit, std::optional<Risks>> tune(const Data& data, const Options& options) {
-  constexpr Index most_targets = 64;
-  if (data.y.cols > most_targets || !options.tuning.folds.splits.empty())
-    return {fit(data, options), std::nullopt};
-  const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);
-  if (auto iterated = engine::fit_by_iteration(rows, options))
-    return {*std::move(iterated), std::nullopt};
-  if (engine::tunes_without_path(rows, options.objective, options.tuning)) {
-    Fit tuned = engine::tune(rows, options.objective, options.tuning);
-    std::optional<Risks> risks;
-    if (tuned.rank + Index{options.objective.fit_intercept} == tuned.rows)
-      risks = unknown_risks(tuned, tuned.selection->curve.alphas.size());
-    return {std::move(tuned), std::move(risks)};
-  }
-  const Path path(rows, options.objective);
-  Fit tuned = path.tune(options.tuning);
-  Risks risks = risks_of(path, tuned, tuned.selection->curve.lambdas);
-  return {std::move(tuned), std::move(risks)};
 }
 
 }  // namespace
@@ -82,11 +48,14 @@ void bind_pages(nb::module_& module) {
       "path"_a, "lambdas"_a, "noise"_a.none());
   module.def("estimate_risks", released(risks_of));
   module.def("tune", [](const Input& data, const Objective& objective, Tuning& tuning) {
-    return without_gil([&] {
-      return tune(data, {.objective = objective,
-                         .tuning = std::move(tuning),
-                         .execution = execution(data.device)});
+    FitWithRisk found = without_gil([&] {
+      return tune_with_risk(data, {.objective = objective,
+                                   .tuning = std::move(tuning),
+                                   .execution = execution(data.device)});
     });
+    std::optional<Risks> risks;
+    if (found.risk.noise.size() > 0) risks = {packed(found.risk), packed(found.risk_curve)};
+    return std::pair(std::move(found.fit), std::move(risks));
   });
   module.def("dominant_error", [](double noise, double bias, double variance, Index spare_rows) {
     return dominant_error(noise, bias, variance, spare_rows);

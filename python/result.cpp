@@ -87,6 +87,7 @@ void bind_models(nb::module_& module) {
   nb::class_<TableModel>(module, "TableModel")
       .def(nb::init<Model>())
       .def_ro("model", &TableModel::model)
+      .def_rw("name", &TableModel::name)
       .def_ro("classifier", &TableModel::classifier)
       .def_static("load", released(&TableModel::load))
       .def("save", released(&TableModel::save))

@@ -4,12 +4,7 @@
 #include <utility>
 
 #include "bindings.hpp"
-#include "linalg/lapack.hpp"
-
-ridgeback::linalg::Library& ridgeback::linalg::library() {
-  static Library scipy;
-  return scipy;
-}
+#include "ridgeback/front_end.hpp"
 
 namespace ridgeback::python {
 namespace {
@@ -30,12 +25,11 @@ void borrow_scipy_library() {
   for (const char* name : {"scipy.linalg.cython_blas", "scipy.linalg.cython_lapack"}) {
     routines.update(nb::module_::import_(name).attr("__pyx_capi__"));
   }
-  linalg::Library& library = linalg::library();
-#define RIDGEBACK_BORROW(name) library.name = nb::cast<nb::capsule>(routines[#name]).data();
-  RIDGEBACK_ROUTINES(RIDGEBACK_BORROW)
-#undef RIDGEBACK_BORROW
+  std::vector<void*> handles;
   for (const nb::handle handle : nb::module_::import_("ridgeback._threads").attr("blas_handles")())
-    library.limits.add_library(PyLong_AsVoidPtr(handle.ptr()));
+    handles.push_back(PyLong_AsVoidPtr(handle.ptr()));
+  linalg::borrow_blas(
+      [&](const char* name) { return nb::cast<nb::capsule>(routines[name]).data(); }, handles);
 }
 
 Execution execution(Device device) { return {.device = device, .interrupted = interrupted}; }

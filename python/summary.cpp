@@ -8,7 +8,7 @@
 
 #include "bindings.hpp"
 #include "ridgeback/batches.hpp"
-#include "store/summary_file.hpp"
+#include "ridgeback/summary.hpp"
 
 namespace ridgeback::python {
 namespace {
@@ -16,30 +16,10 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// A summary as plain values, for pickling.
-using State = std::pair<std::map<std::string, std::string>, std::map<std::string, VectorXd>>;
-
 Execution on(int threads) {
   Execution result = execution();
   result.threads = threads;
   return result;
-}
-
-State summary_state(const Summary& summary) {
-  const store::Archive archive = store::archive_of(summary);
-  State state{archive.metadata, {}};
-  for (const auto& [name, tensor] : archive.tensors)
-    state.second[name] = VectorXd::Map(static_cast<const double*>(tensor.data), tensor.shape[0]);
-  return state;
-}
-
-Summary summary_of(const State& state) try {
-  store::Archive archive{.metadata = state.first};
-  for (const auto& [name, values] : state.second)
-    archive.tensors[name] = {Scalar::float64, {values.size()}, values.data()};
-  return store::summary_in(archive);
-} catch (const store::Damaged& fault) {
-  store::refuse_summary("the pickle", fault);
 }
 
 void bind_summary_class(nb::module_& module) {
@@ -79,8 +59,8 @@ void bind_summary_class(nb::module_& module) {
            })
       .def("save", released(&Summary::save))
       .def_static("load", released(&Summary::load))
-      .def("__getstate__", released(summary_state))
-      .def("__setstate__", [](Summary* self, const State& state) {
+      .def("__getstate__", released(ridgeback::state_of))
+      .def("__setstate__", [](Summary* self, const SummaryState& state) {
         new (self) Summary(released(summary_of)(state));
       });
 }

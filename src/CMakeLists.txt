@@ -45,6 +45,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
 endif()
 
+# What a host with a BLAS of its own links beside the core.
+add_library(ridgeback_borrowed_blas OBJECT linalg/linked/borrowed.cpp)
+target_include_directories(ridgeback_borrowed_blas PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+
 # What C++ programs link: the core and OpenBLAS.
 set(BLA_VENDOR OpenBLAS)
 find_package(LAPACK)

@@ -6,6 +6,8 @@ compile_by_folder(ridgeback_tests)
 set_source_files_properties(cpp/main.cpp cpp/test_check.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(ridgeback_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(ridgeback_tests PRIVATE -O1)
+# Under clang, doctest names a test by its line, which the files of one unit would share.
+target_compile_definitions(ridgeback_tests PRIVATE DOCTEST_COUNTER=__COUNTER__)
 target_link_libraries(ridgeback_tests PRIVATE ridgeback::readers ridgeback::ridgeback doctest::doctest)
 add_test(NAME cpp COMMAND ridgeback_tests)
 foreach(set baseline avx2)

@@ -37,7 +37,7 @@ def tidy(source: Path, command: list[str]) -> bool:
     inputs = [*shlex.split(headers.replace("\\\n", ""))[1:], ".clang-tidy", "environment.yml"]
     digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
     for name in inputs:
-        digest.update((ROOT / name).read_bytes())
+        digest.update((ROOT / name).read_bytes().replace(bytes(ROOT), b""))
     stamp = PASSED / digest.hexdigest()
     if stamp.exists():
         return True

@@ -1,13 +1,14 @@
-"""Writes src/table/cells/unicode_table.inc from the Unicode Character Database that Python carries."""
+"""Writes src/table/cells/unicode_table.inc from Python's Unicode Character Database."""
 
 import sys
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
 
-def array(kind: str, name: str, entries: list[tuple[int, ...]]) -> str:
+def array(kind: str, name: str, entries: Sequence[tuple[int, ...]]) -> str:
     items = " ".join("{" + ",".join(map(str, entry)) + "}," for entry in entries)
     lines = textwrap.fill(items, 100)
     return f"constexpr std::array<{kind}, {len(entries)}> {name}{{{{\n{lines}\n}}}};\n"

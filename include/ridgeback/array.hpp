@@ -84,8 +84,8 @@ struct Array : MatrixView {
   Array(const MatrixView& view, std::shared_ptr<void> owner)
       : MatrixView(view), owner(std::move(owner)) {}
 
-  /// A column-major copy in the host's memory, in the same scalar type.
-  [[nodiscard]] static Array copy_of(const MatrixView& view);
+  /// A column-major copy in the device's memory, in the same scalar type.
+  [[nodiscard]] static Array copy_of(const MatrixView& view, Device device = Device::cpu);
 };
 
 }  // namespace ridgeback

@@ -33,6 +33,14 @@ struct RiskEstimate {
 /// In one row, with each target at its penalty in the model.
 [[nodiscard]] RiskEstimate estimate_risk(const Path& path, const Model& model);
 
+struct FitWithRisk {
+  Fit fit;
+  RiskEstimate risk, risk_curve;  ///< At the model's penalty, and along its selection's curve.
+};
+/// `fit` without a given penalty. The risks are left empty after an iteration or folds, for so many
+/// targets that they would cost as much as the fit, and where they alone would need a spectrum.
+[[nodiscard]] FitWithRisk tune_with_risk(const Data& data, const Options& options = {});
+
 /// One line that says which part dominates and what would help, or why that cannot be told. Any
 /// `advice` takes the place of the usual.
 [[nodiscard]] std::string dominant_error(double noise, double bias, double variance,
@@ -51,5 +59,16 @@ struct Labels {
 /// targets. Its size does not grow with the rows, and it says where they were sampled.
 [[nodiscard]] Page diagnose(const Path& path, const Data& data, const Fit& fit,
                             const Labels& labels = {}, const Execution& execution = {});
+
+namespace report {
+
+/// `criterion` names the scores, of which lower is better. `errors` may be empty.
+Chart validation_chart(const std::string& criterion, const Eigen::VectorXd& lambdas,
+                       const Eigen::VectorXd& scores, const Eigen::VectorXd& errors, double fitted);
+
+Chart risk_chart(const Eigen::VectorXd& lambdas, double noise, const Eigen::VectorXd& bias,
+                 const Eigen::VectorXd& variance, double fitted);
+
+}  // namespace report
 
 }  // namespace ridgeback

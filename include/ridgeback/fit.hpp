@@ -187,4 +187,9 @@ struct Fit {
 /// Throws InvalidInput for shapes that disagree, non-finite values and unusable weights.
 [[nodiscard]] Fit fit(const Data& data, const Options& options = {});
 
+/// Each target's, as the model has it.
+[[nodiscard]] inline Penalties penalty_of(const Model& model) {
+  return Penalties::alpha({model.alphas.begin(), model.alphas.end()});
+}
+
 }  // namespace ridgeback

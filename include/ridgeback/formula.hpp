@@ -2,12 +2,13 @@
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "ridgeback/chart.hpp"
 #include "ridgeback/model.hpp"
 
-/// Models of a table whose terms a formula gives, or a search finds. See TableFit in table.hpp.
+/// Models of a table whose terms a formula gives, or a search finds. See result.hpp.
 namespace ridgeback {
 
 struct FormulaOptions {
@@ -48,5 +49,15 @@ struct Effect {
 
 /// Each effect's curve or map, with its band. Throws InvalidInput unless the model has a formula.
 [[nodiscard]] Page draw_effects(const Model& model, const std::string& title = "");
+
+/// Whether each of its formula's terms has a penalty of its own.
+[[nodiscard]] bool has_own_penalties(const Model& model);
+
+/// The way from the sum of a formula's terms to its prediction, as plain values: the transform's
+/// name, the correction, and the guard's limits.
+using ResponseState = std::tuple<std::string, double, double, double>;
+/// Absent if that sum is the prediction itself.
+[[nodiscard]] std::optional<ResponseState> response_of(const Model& model);
+[[nodiscard]] Eigen::VectorXd respond(const ResponseState& response, const MatrixView& sums);
 
 }  // namespace ridgeback

@@ -53,4 +53,14 @@ struct KernelFit : Fit {
 [[nodiscard]] Objective kernel_objective(const Data& data, const KernelOptions& kernel,
                                          const Options& options = {});
 
+namespace features {
+
+/// As a TermGroup spells it.
+const char* name_of(Kernel::Kind kind);
+
+/// Throws InvalidInput unless a fit with the kernel matrix of so many rows has the memory.
+void require_room_for_kernel(Index rows, bool needs_spectrum);
+
+}  // namespace features
+
 }  // namespace ridgeback

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
@@ -73,5 +74,13 @@ struct Description {
 [[nodiscard]] Page to_page(std::span<const Result> results);
 /// The settings, values, findings and charts. Several results are listed under "experiments".
 [[nodiscard]] std::string to_json(std::span<const Result> results);
+
+// A program that calls these two links ridgeback::readers.
+
+/// Every column of a file of plain numbers, for a design or θ*. Empty if the name is.
+[[nodiscard]] Array read_numbers(const std::string& name, const Execution& execution = {});
+/// Writes X.csv, y.csv and theta.csv, unless one would replace one of the inputs.
+void export_draws(const Result& result, const std::filesystem::path& folder,
+                  const std::vector<std::string>& inputs = {});
 
 }  // namespace ridgeback::lab

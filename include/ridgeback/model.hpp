@@ -47,4 +47,14 @@ struct Model {
   [[nodiscard]] static Model load(const std::filesystem::path& file);
 };
 
+/// The names by which a table's columns are found; none for a model that was fitted without names.
+[[nodiscard]] std::vector<std::string> column_names(const Model& model);
+
+/// One a coefficient: "area", "area^2". A model without names has "x1", "x2" and so on.
+/// The mean alone has none.
+[[nodiscard]] std::vector<std::string> term_names(const Model& model);
+
+/// Whether the model's features are a table's columns as they stand, or it has no table.
+[[nodiscard]] bool takes_arrays(const Model& model);
+
 }  // namespace ridgeback

@@ -25,6 +25,15 @@ struct HeldOut {
                                                             const Options& options,
                                                             bool per_target);
 
+/// Whether a few losses dominate the curve somewhere. If not, outliers are not worth a pass.
+[[nodiscard]] bool has_dominant_losses(const Curve& curve);
+/// The rows whose target is outlying, the farthest first.
+[[nodiscard]] std::vector<Outlier> outlying_targets(const Data& data,
+                                                    const Execution& execution = {});
+/// The same folds without these rows among their tests. Their training rows stay as they are, since
+/// a row that joined them could come from a fold's own group or its future.
+[[nodiscard]] Folds never_testing(Folds folds, const std::vector<Outlier>& outliers);
+
 /// One factorisation of the data, which then answers for every penalty.
 ///
 /// Φ below is the design as the penalty sees it: centred and scaled as the objective says, with
@@ -41,6 +50,13 @@ class Path {
   [[nodiscard]] Fit fit(const Penalties& penalty) const;
   /// The model at the penalty that tuning chooses.
   [[nodiscard]] Fit tune(const Tuning& tuning = {}) const;
+  /// The alphas that the search takes for a score of the caller's own. `evaluate` gives the scores
+  /// and their standard errors at some alphas, and is asked once.
+  [[nodiscard]] Eigen::VectorXd search(const std::function<Curve(const Eigen::VectorXd&)>& evaluate,
+                                       bool per_target) const;
+  /// The outlying rows that such a score should pass over. It has no known zero to measure a gain
+  /// from, so the squared error decides.
+  [[nodiscard]] std::vector<Outlier> dictating_rows(const Folds& folds) const;
   /// The criterion at each of the penalties.
   [[nodiscard]] Curve validate(Criterion criterion, const Penalties& grid) const;
   /// Exact leave-one-out, row by row, at each of the penalties.

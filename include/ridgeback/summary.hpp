@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -39,8 +40,8 @@ class Summary {
   /// Leave-one-out needs the rows, so GCV takes its place here, and the selection's curve says so;
   /// see batches.hpp for the real one. Folds and feature maps are refused.
   [[nodiscard]] Fit fit(const Options& options = {}) const;
-  /// The lasso or the elastic net, at the best of the options' penalties by GCV. That counts each
-  /// coefficient that is not 0 as a degree of freedom, which for the net is somewhat too many.
+  /// The lasso or the elastic net, at the best of the options' penalties by GCV. A penalty that
+  /// leaves more degrees of freedom than half the rows gets no score.
   [[nodiscard]] Fit tune_lasso(const LassoOptions& options, bool one_standard_error = false) const;
   /// Of the weighted terms as the penalty sees them, falling, up to the rank.
   [[nodiscard]] Eigen::VectorXd singular_values(const Objective& objective = {},
@@ -71,5 +72,12 @@ class Summary {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// A summary as plain values: its file's metadata and tensors.
+using SummaryState =
+    std::pair<std::map<std::string, std::string>, std::map<std::string, Eigen::VectorXd>>;
+[[nodiscard]] SummaryState state_of(const Summary& summary);
+/// Throws InvalidInput for anything that `state_of` would not have given.
+[[nodiscard]] Summary summary_of(const SummaryState& state);
 
 }  // namespace ridgeback

@@ -36,7 +36,7 @@ def _is_text(labels: np.ndarray) -> bool:
     return isinstance(next(labels.flat, None), str)
 
 
-def _as_labels(y: Any) -> np.ndarray:
+def as_labels(y: Any) -> np.ndarray:
     require_y(y)
     given = np.asarray(y.toarray() if sparse.issparse(y) else labels_on_host(y))
     _refuse_missing(given)
@@ -45,11 +45,11 @@ def _as_labels(y: Any) -> np.ndarray:
     return given
 
 
-def _has_several(labels: Any) -> bool:
+def has_several(labels: Any) -> bool:
     return np.ndim(labels) == 2 and np.shape(labels)[1] > 1
 
 
-def _refuse_continuous(labels: np.ndarray) -> None:
+def refuse_continuous(labels: np.ndarray) -> None:
     # scikit-learn's check outlasts a small fit, so it sees only what is in doubt.
     kind = labels.dtype.kind
     if kind in "biu" or _is_text(labels) or (kind == "f" and (labels == np.trunc(labels)).all()):
@@ -71,10 +71,10 @@ class Labels(NamedTuple):
     @classmethod
     def learn(cls, y: Any) -> tuple[Self, np.ndarray, np.ndarray]:
         """Also returns y as an array, and as the engine's labels."""
-        given = _as_labels(y)
-        if _has_several(given) and is_multilabel(given):
+        given = as_labels(y)
+        if has_several(given) and is_multilabel(given):
             return cls(np.arange(given.shape[1]), True), given, (given == 1).astype(np.float64)
-        _refuse_continuous(given)
+        refuse_continuous(given)
         if given.ndim != 1:
             given = column_or_1d(given, warn=True)
         classes, numbers = np.unique(given, return_inverse=True)
@@ -88,19 +88,19 @@ class Labels(NamedTuple):
     @classmethod
     def declared(cls, classes: Any, y: Any) -> Self:
         """The classes of all batches, as the user names them beside the first."""
-        if _has_several(y):
+        if has_several(y):
             return cls(np.arange(np.shape(y)[1]), True)
         if classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit")
-        distinct = np.unique(_as_labels(classes))
-        _refuse_continuous(distinct)
+        distinct = np.unique(as_labels(classes))
+        refuse_continuous(distinct)
         if len(distinct) < 2:
             raise ValueError(f"The classes are {distinct.tolist()}; a classifier needs 2 or more")
         return cls(distinct, False)
 
     def numbers(self, y: Any) -> np.ndarray:
         """A batch's labels as the engine's."""
-        given = _as_labels(y)
+        given = as_labels(y)
         if self.multilabel:
             return given.astype(np.float64)
         given = column_or_1d(given, warn=True)
@@ -142,11 +142,11 @@ class LabelCounts:
         self.columns = 0  # Of a y with several labels a row.
 
     def update(self, y: Any) -> Self:
-        if _has_several(given := _as_labels(y)):
+        if has_several(given := as_labels(y)):
             self.columns = given.shape[1]
         elif given.size:
             classes, counts = np.unique(given, return_counts=True)
-            _refuse_continuous(classes)
+            refuse_continuous(classes)
             self._add(classes, counts)
         return self
 

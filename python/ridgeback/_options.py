@@ -48,11 +48,18 @@ def _text(value: Any) -> str:
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
+def _is_list(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, str)
+
+
+def _joined(names: Any) -> str:
+    return ",".join(map(str, names)) if _is_list(names) else str(names)
+
+
 def _texts(values: Any) -> list[str]:
     if isinstance(values, Mapping):
-        return [f"{name}={value}" for name, value in values.items()]
-    is_one = isinstance(values, str) or not isinstance(values, Iterable)
-    return [str(value) for value in ([values] if is_one else values)]
+        return [f"{_joined(names)}={value}" for names, value in values.items()]
+    return [_joined(value) for value in (values if _is_list(values) else [values])]
 
 
 class Kind(NamedTuple):
@@ -86,8 +93,8 @@ class Option(NamedTuple):
 def options(command: str) -> dict[str, Option]:
     """Those that the engine declares for a command, by keyword."""
     return {
-        keyword: Option(keyword, name, KINDS[kind], *rest)
-        for keyword, name, kind, *rest in _core.options(command)
+        keyword: Option(keyword, name, KINDS[kind], placeholder, list(choices), text, section)
+        for keyword, name, kind, placeholder, choices, text, section in _core.options(command)
     }
 
 
@@ -119,6 +126,8 @@ def converted(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
         except (TypeError, ValueError) as error:
             shown = repr(value) if np.isscalar(value) else f"a {type(value).__name__}"
             wanted = f"one of {option.choices}" if option.choices else option.kind.wanted
+            if option.placeholder in ("CSV", "FILE.html"):
+                wanted = f"a file's name, or call the result's {keyword}()"
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"{keyword} is {shown}; give {wanted}") from None
         if keyword in OPPOSITES or (keyword == "header" and not value):
@@ -143,6 +152,8 @@ def rows_of(table: Any) -> Any:
         return table.__arrow_c_stream__()
     if paths := _paths(table):
         return paths
+    if hasattr(table, "__dask_graph__"):
+        raise TypeError("The table is Dask's; give it to `fit`, or use its map_partitions.")
     raise TypeError(
         f"The table is a {type(table).__name__}; give a path, a list of paths, a pandas, Polars, "
         "pyarrow or DuckDB table, or anything else with __arrow_c_stream__. Collect a lazy frame "

@@ -35,7 +35,8 @@ class TableFit(TableModel):
         self._lock = threading.Lock()  # The engine answers one thread at a time.
         self.summary = result.text()
         self.rows: int = result.rows
-        self.held_out_mse: Any = self._by_target(np.ravel(result.held_out_errors).tolist())
+        errors = np.ravel(result.held_out_errors).tolist()
+        self.held_out_mse: Any = None if self._is_classifier else self._by_target(errors)
         self.leaks: list[str] = result.leaks
 
     def _ask(self, question: Callable[..., Answer], *arguments: Any) -> Answer:
@@ -102,6 +103,10 @@ class TableFit(TableModel):
     def _page(self) -> _core.Page:
         return self._ask(self._result.report)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = ("summary", "rows", "held_out_mse", "leaks", "routes")
+        return *super().__reduce__(), {name: getattr(self, name) for name in kept}
+
     def __repr__(self) -> str:
         return self.summary
 
@@ -121,6 +126,14 @@ def fit(table: Any, target: Texts | None = None, **keywords: Unpack[FitKeywords]
     fit_intercept, standardize
         False is the same as no_intercept=True, and as no_standardize=True.
     """
+    if getattr(target, "shape", None) == getattr(table, "shape", ())[:1]:
+        raise TypeError("target takes the name of a column; for X and y, use TableRegressor")
+    if (
+        isinstance(target, str)
+        and "~" in target
+        and target not in getattr(table, "columns", [target])
+    ):
+        raise ValueError(f"the table has no column {target!r}\nhint: give a formula to formula=")
     given = converted("fit", {**keywords, "target": target})
     if hasattr(table, "__dask_graph__") and hasattr(table, "columns"):
         from ridgeback.dask import _summarize_table

@@ -1,16 +1,20 @@
 """`fit` as scikit-learn's estimators, for pipelines, cross-validation and searches."""
 
 from inspect import Parameter, Signature
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from ridgeback import _core
-from ridgeback._options import OPPOSITES, parameters
+from ridgeback._labels import as_labels, has_several, refuse_continuous
+from ridgeback._options import OPPOSITES, options, parameters
 from ridgeback._table import fit
+from ridgeback._table_model import index_of
 
 # An estimator writes no file and reads none, and has other words for some options.
 _ABSENT = {
@@ -25,41 +29,83 @@ _PARAMETERS = [
 ]
 
 
-def _columns(values: Any, stem: str) -> Any:
-    """A table in pyarrow's form. An array's columns are numbered as scikit-learn numbers them."""
+_NAMING_COLUMNS = [
+    word for word, option in options("fit").items() if option.placeholder in ("COLUMN", "COLUMNS")
+]
+
+
+def _columns(values: Any, stem: str, names: Any = None) -> Any:
+    """A table in pyarrow's form. An array's columns get the names, or are numbered from 0."""
     import pyarrow as pa
 
-    if hasattr(values, "columns") or hasattr(values, "column_names"):
+    if sparse.issparse(values) or hasattr(values, "__dask_graph__"):
+        raise TypeError("X is sparse or Dask's; give the table itself, with its categories as text")
+    if hasattr(values, "iloc"):
+        return pa.Table.from_pandas(values.rename(columns=str), preserve_index=False)
+    if hasattr(values, "columns"):
         return pa.table(values)
     array = np.asarray(values)
     if array.ndim != 2:
         raise ValueError(f"{stem.upper()} has {array.ndim} dimension(s); give a table or a matrix")
-    return pa.table({f"{stem}{j}": pa.array(c, from_pandas=True) for j, c in enumerate(array.T)})
+    if names is None:
+        names = [f"{stem}{j}" for j in range(array.shape[1])]
+    elif len(names) != array.shape[1]:
+        raise ValueError(f"X has {array.shape[1]} columns, but the fit had {len(names)}")
+    return pa.table([pa.array(column, from_pandas=True) for column in array.T], list(names))
 
 
-def _with_column(table: Any, name: str, values: Any, what: str) -> Any:
-    """A column of that name gives way, so that a target is never also a feature."""
+def _named(given: Any, names: list[str]) -> Any:
+    """As in scikit-learn, a number that is no column's name is a position from 0."""
+    if isinstance(given, list | tuple | np.ndarray):
+        return [_named(one, names) for one in given]
+    if not isinstance(given, Integral) or str(given) in names:
+        return given
+    if not -len(names) <= int(given) < len(names):
+        raise ValueError(f"X has no column {given}; its positions run from 0 to {len(names) - 1}")
+    return names[int(given)]
+
+
+def _column(values: Any, table: Any, what: str) -> Any:
     import pyarrow as pa
 
     if len(values) != len(table):
         raise ValueError(
             f"X has {len(table)} rows and {what} has {len(values)}; give one for each row of X"
         )
-    column = pa.array(values, from_pandas=True)
-    return table.drop_columns([name] * (name in table.column_names)).append_column(name, column)
+    column = pa.chunked_array([pa.array(values, from_pandas=True)])
+    return column.cast("int8") if pa.types.is_boolean(column.type) else column
 
 
 def _unused(name: str, table: Any) -> str:
     return _unused(name + "_", table) if name in table.column_names else name
 
 
-class _TableEstimator(BaseEstimator):
-    _classifies = False
+def _with_targets(table: Any, y: Any, own: Any) -> tuple[Any, list[str]]:
+    """`own` is the name that the formula or `target` gives to y, if there is one."""
+    if np.ndim(y) == 2 and np.shape(y)[1] > 1:
+        given = _columns(y, "y")
+        targets = {name: given[name].to_numpy() for name in given.column_names}
+    else:
+        name = own or getattr(y, "name", None)
+        name = name if isinstance(name, str) and name else "y"
+        targets = {name: y if hasattr(y, "iloc") and np.ndim(y) == 1 else np.ravel(y)}
+    names = []
+    for name, values in targets.items():
+        column = _column(values, table, "y")
+        if name in table.column_names and own:
+            if not table[name].equals(column):
+                raise ValueError(f"{name!r} is to be predicted, but in X it is not y; rename it")
+            table = table.drop_columns(name)
+        names.append(_unused(name, table))
+        table = table.append_column(names[-1], column)
+    return table, names
 
+
+class _TableEstimator(BaseEstimator):
     def __init__(self, **keywords: Any) -> None:
         given = Signature(_PARAMETERS).bind(**keywords)
         given.apply_defaults()
-        vars(self).update(given.arguments)
+        self.__dict__.update(given.arguments)
 
     __init__.__signature__ = Signature(  # type: ignore[attr-defined]
         [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *_PARAMETERS]
@@ -69,36 +115,29 @@ class _TableEstimator(BaseEstimator):
         """Without `y`, the target is the column of X that `target` or the formula names."""
         keywords = self.get_params()
         keywords["score"] = keywords.pop("scoring")
-        table = features = _columns(X, "x")
+        table = _columns(X, "x")
+        names = table.column_names
+        keywords |= {word: _named(keywords[word], names) for word in _NAMING_COLUMNS}
         if y is not None:
-            table, keywords["target"] = self._with_targets(table, y, keywords)
+            own = _core.target_of(keywords["formula"] or "") or keywords["target"]
+            table, keywords["target"] = _with_targets(table, y, own)
         if sample_weight is not None:
             if keywords["weights"] is not None:
                 raise ValueError("weights names a column and sample_weight is given; drop one")
             keywords["weights"] = _unused("sample_weight", table)
-            table = _with_column(table, keywords["weights"], sample_weight, "sample_weight")
-        self.result_ = fit(table, classify=self._classifies, **keywords)
-        self.n_features_in_ = X.shape[1] if hasattr(X, "shape") else features.num_columns
+            weights = _column(sample_weight, table, "sample_weight")
+            table = table.append_column(keywords["weights"], weights)
+        self.result_ = fit(table, classify=is_classifier(self), **keywords)
+        self.result_._index = index_of(X)
+        self._names, self.n_features_in_ = names, len(names)
+        self.__dict__.pop("feature_names_in_", None)
+        if hasattr(X, "columns"):
+            self.feature_names_in_ = np.array(names, dtype=object)
         return self
-
-    @staticmethod
-    def _with_targets(table: Any, y: Any, keywords: dict[str, Any]) -> tuple[Any, list[str]]:
-        if np.ndim(y) == 2 and np.shape(y)[1] > 1:
-            given = _columns(y, "y")
-            names = list(map(str, getattr(y, "columns", given.column_names)))
-            targets = {name: given[name].to_numpy() for name in names}
-        else:
-            own = _core.target_of(keywords["formula"] or "") or keywords["target"]
-            name = own or getattr(y, "name", None)
-            name = name if isinstance(name, str) and name else _unused("y", table)
-            targets = {name: y if hasattr(y, "iloc") and np.ndim(y) == 1 else np.ravel(y)}
-        for name, values in targets.items():
-            table = _with_column(table, name, values, "y")
-        return table, list(targets)
 
     def _rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return _columns(X, "x")
+        return _columns(X, "x", self._names)
 
     def predict(self, X: Any) -> np.ndarray:
         rows = self._rows(X)
@@ -123,13 +162,29 @@ class TableRegressor(RegressorMixin, _TableEstimator):
 
 
 class TableClassifier(ClassifierMixin, _TableEstimator):
-    """The same as `TableRegressor`, with `classify=True`."""
+    """The same as `TableRegressor`, with `classify=True`.
 
-    _classifies = True
+    Given y, `result_` knows each class by its position in `classes_`.
+    """
 
-    @property
-    def classes_(self) -> np.ndarray:
-        return np.asarray(self.result_.classes_)
+    def fit(self, X: Any, y: ArrayLike | None = None, sample_weight: Any = None) -> Self:
+        """Without `y`, the labels are the column of X that `target` or the formula names."""
+        classes = None
+        if y is not None and not has_several(labels := as_labels(y)):
+            refuse_continuous(labels.ravel())
+            classes, y = np.unique(labels.ravel(), return_inverse=True)
+        super().fit(X, y, sample_weight)
+        self._is_coded = classes is not None
+        if classes is not None and len(self.result_.classes_) < len(classes):
+            raise ValueError(
+                "a class of y has no row left to fit; drop its rows, or give it weight"
+            )
+        self.classes_ = np.asarray(self.result_.classes_ if classes is None else classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        found = super().predict(X)
+        return self.classes_[found] if self._is_coded else found
 
     def decision_function(self, X: Any) -> np.ndarray:
         rows = self._rows(X)

@@ -84,6 +84,8 @@ class TableModel:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("estimator", "summary"):
             raise AttributeError(name)
+        if name in ("held_out", "influence", "regression_table"):
+            raise AttributeError(f"{name} needs the training rows, which a saved model lacks")
         if name in ("alpha", "alpha_", "lambda_") and _core.has_own_penalties(self._model):
             raise AttributeError(f"The model has a penalty for each term, and so no {name}")
         value = getattr(self.estimator, name)
@@ -287,4 +289,6 @@ class TableModel:
 
 
 def _unpickle(content: bytes) -> TableModel:
-    return TableModel(from_bytes(_core.TableModel.load, content))
+    saved = from_bytes(_core.TableModel.load, content)
+    saved.name = "the model"
+    return TableModel(saved)

@@ -1,7 +1,5 @@
 #include "ridgeback/held_out.hpp"
 
-#include <limits>
-
 #include "classes/refits.hpp"
 #include "ridgeback/path.hpp"
 #include "solvers/route.hpp"
@@ -20,26 +18,6 @@ bool iterates(const Data& data, const Options& options) {
   return options.solver == Solver::automatic && options.execution.device == Device::cpu &&
          engine::tunes_by_gradients(
              engine::checked_rows(data, options.objective, options.execution));
-}
-
-/// For each row, the mean of the predictions of the folds that test it.
-MatrixXd by_row(const std::vector<MatrixXd>& by_fold, const Folds& folds, const MatrixView& y) {
-  MatrixXd sums = MatrixXd::Zero(y.rows, y.cols);
-  Eigen::ArrayXd counts = Eigen::ArrayXd::Zero(y.rows);
-  for (std::size_t fold = 0; fold < by_fold.size(); ++fold) {
-    const std::vector<Index>& test = folds.splits[fold].test;
-    for (const Index row : test) ++counts[row];
-    for (Index k = 0; k < sums.cols(); ++k) {
-      for (Index i = 0; i < std::ssize(test); ++i) sums(test[i], k) += by_fold[fold](i, k);
-    }
-  }
-  counts = (counts > 0).select(counts, std::numeric_limits<double>::quiet_NaN());
-  sums.array().colwise() /= counts;
-  return sums;
-}
-
-Penalties penalty_of(const Model& model) {
-  return Penalties::alpha({model.alphas.begin(), model.alphas.end()});
 }
 
 HeldOutFit hold_out_every_row(const Data& data, Options options) {
@@ -84,12 +62,13 @@ MatrixXd engine::held_out_by_refits(const Data& data, const Folds& folds,
     const Model model = refit({data.x, data.y, weights});
     own = model.predict(data.x, execution).to_eigen()(test, Eigen::indexing::all);
   }
-  return by_row(by_fold, folds, data.y);
+  return predictions_by_row(folds, data.x.rows, by_fold);
 }
 
 MatrixXd held_out_on_folds(const Data& data, const Options& options) {
   const Folds& folds = options.tuning.folds;
-  if (!iterates(data, options)) return by_row(fold_predictions(data, options, true), folds, data.y);
+  if (!iterates(data, options))
+    return engine::predictions_by_row(folds, data.x.rows, fold_predictions(data, options, true));
   Options whole = options;
   whole.objective.may_factor_coefficients = false;
   return engine::held_out_by_refits(data, folds, options.execution,

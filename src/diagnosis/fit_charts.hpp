@@ -5,19 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "ridgeback/chart.hpp"
+#include "ridgeback/diagnosis.hpp"
 
 namespace ridgeback::report {
 
 /// Marks the model's penalty.
 Rule fitted_rule(double lambda);
-
-/// `criterion` names the scores, of which lower is better. `errors` may be empty.
-Chart validation_chart(const std::string& criterion, const Eigen::VectorXd& lambdas,
-                       const Eigen::VectorXd& scores, const Eigen::VectorXd& errors, double fitted);
-
-Chart risk_chart(const Eigen::VectorXd& lambdas, double noise, const Eigen::VectorXd& bias,
-                 const Eigen::VectorXd& variance, double fitted);
 
 /// `effects` is terms × penalties: the change in the prediction for one deviation of each term.
 /// Those largest in column `fitted` are named.

@@ -10,6 +10,7 @@
 #include "ridgeback/held_out.hpp"
 #include "terms/formula/basis/margin_maker.hpp"
 #include "terms/formula/effects.hpp"
+#include "validation/folds/validator.hpp"
 #include "validation/outlying_rows.hpp"
 
 namespace ridgeback::formula {
@@ -17,11 +18,6 @@ namespace {
 
 using Eigen::ArrayXd;
 using Eigen::VectorXd;
-
-HeldOutRows untested(const Sample& sample, const Folds& folds) {
-  return {VectorXd::Constant(sample.rows(), std::numeric_limits<double>::quiet_NaN()),
-          std::ssize(folds.splits)};
-}
 
 /// The weighted mean of the values that are not NaN, and its standard error.
 std::pair<double, double> mean_of(const ArrayXd& values, const Sample& sample) {
@@ -82,6 +78,17 @@ void run(Index tasks, int workers, const Execution& execution,
     body(task, {.threads = threads, .interrupted = execution.interrupted});
 }
 
+/// By a way to predict each fold's test rows, which runs on so many folds at a time.
+HeldOutRows by_folds(const Sample& sample, const Folds& folds,
+                     const std::function<VectorXd(const Split&, const Execution&)>& predict,
+                     int workers = 1, const Execution& execution = {}) {
+  const Index count = std::ssize(folds.splits);
+  std::vector<Eigen::MatrixXd> by_fold(count);
+  run(count, workers, execution,
+      [&](Index fold, const Execution& own) { by_fold[fold] = predict(folds.splits[fold], own); });
+  return {engine::predictions_by_row(folds, sample.rows(), by_fold), count};
+}
+
 std::vector<Outlier> outlying_among(const Eigen::MatrixXd& values) {
   if (values.size() == 0) return {};
   const engine::Rows rows(linalg::make_backend({.threads = 1}, 0), data::array_rows({values}));
@@ -103,22 +110,21 @@ HeldOutRows by_plain_ridge(const table::Schema& schema, const Sample& sample, co
 }
 
 /// The predictions as each fold's own guard would hold them.
-HeldOutRows guarded(HeldOutRows held_out, const Sample& sample, const Folds& folds) {
-  for (const auto& [train, test] : folds.splits) {
+HeldOutRows guarded(const HeldOutRows& held_out, const Sample& sample, const Folds& folds) {
+  return by_folds(sample, folds, [&](const Split& split, const Execution&) -> VectorXd {
+    const VectorXd targets = sample.targets(split.train);
     Response response;
-    response.hold_near(sample.targets(train).minCoeff(), sample.targets(train).maxCoeff(),
-                       usual_guard);
-    held_out.predictions(test) = response(VectorXd(held_out.predictions(test)));
-  }
-  return held_out;
+    response.hold_near(targets.minCoeff(), targets.maxCoeff(), usual_guard);
+    return response(VectorXd(held_out.predictions(split.test)));
+  });
 }
 
 HeldOutRows by_mean(const Sample& sample, const Folds& folds) {
-  HeldOutRows held_out = untested(sample, folds);
-  for (const auto& [train, test] : folds.splits)
-    held_out.predictions(test).setConstant(sample.weights(train).dot(sample.targets(train)) /
-                                           sample.weights(train).sum());
-  return held_out;
+  return by_folds(sample, folds, [&](const Split& split, const Execution&) -> VectorXd {
+    const VectorXd weights = sample.weights(split.train);
+    return VectorXd::Constant(std::ssize(split.test),
+                              weights.dot(sample.targets(split.train)) / weights.sum());
+  });
 }
 
 }  // namespace
@@ -202,7 +208,8 @@ SearchLimits::SearchLimits(Index columns, double spare_bytes, int threads) {
 Verdict search_and_judge(const table::Schema& schema, const table::Column& target,
                          const Sample& sample, const Folds& folds, const SearchLimits& limits,
                          const Execution& execution) {
-  Verdict verdict{.held_out = untested(sample, folds)};
+  Verdict verdict;
+  std::vector<Eigen::MatrixXd> by_fold(folds.splits.size());
   // A single fold has rows enough that its formula can stand.
   const Index count = std::ssize(folds.splits);
   run(count > 1 ? count + 1 : 1, limits.workers, execution, [&](Index task, const Execution& own) {
@@ -213,9 +220,10 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
     const auto& [train, test] = folds.splits[task];
     Discovery found = discover(schema, target, sample.subset(train), sample.subset(test).cells,
                                limits.width, own);
-    verdict.held_out.predictions(test) = found.predictions;
+    by_fold[task] = found.predictions;
     if (count == 1) verdict.discovery = std::move(found);
   });
+  verdict.held_out = {engine::predictions_by_row(folds, sample.rows(), by_fold), count};
 
   HeldOutRows unguarded = by_plain_ridge(schema, sample, folds, execution);
   HeldOutRows plain = guarded(unguarded, sample, folds), mean = by_mean(sample, folds);
@@ -256,18 +264,16 @@ Verdict search_and_judge(const table::Schema& schema, const table::Column& targe
 HeldOutRows hold_out(const std::shared_ptr<const FormulaTerms>& terms, const Transform& transform,
                      double guard, const Sample& sample, const Folds& folds, const Options& options,
                      int workers) {
-  HeldOutRows held_out = untested(sample, folds);
-  run(held_out.folds, workers, options.execution, [&](Index fold, const Execution& own) {
-    const auto& [train, test] = folds.splits[fold];
+  const auto predict = [&](const Split& split, const Execution& own) -> VectorXd {
+    const auto& [train, test] = split;
     const Sample rows = sample.subset(train);
     const VectorXd targets = apply(transform, rows.targets);
     const TermFit fit = TermProblem(*terms, data_of(terms, rows, targets), options.objective, own)
                             .tune({.tolerance = 0.03, .most_steps = 25, .execution = own});
     const VectorXd sums = fit.intercept + sum_terms(*terms, fit.coefficients, sample.cells).array();
-    held_out.predictions(test) =
-        Response::learn(transform, rows, sums(train), guard)(VectorXd(sums(test)));
-  });
-  return held_out;
+    return Response::learn(transform, rows, sums(train), guard)(VectorXd(sums(test)));
+  };
+  return by_folds(sample, folds, predict, workers, options.execution);
 }
 
 }  // namespace ridgeback::formula

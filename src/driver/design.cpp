@@ -8,7 +8,7 @@
 namespace ridgeback::driver {
 
 Figures terms_of(const Model& model, const Design& x, const Execution& execution) {
-  Figures figures{job::term_names(model)};
+  Figures figures{term_names(model)};
   const Index terms = std::ssize(figures.names);
   data::require_memory(8 * double(x.rows) * double(terms), "the design matrix",
                        "ask for that of fewer rows");

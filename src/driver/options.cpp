@@ -180,8 +180,9 @@ void declare_iterations(Declarations& add, Spec& spec) {
   add.choice("solver", spec.solver, {"direct", "cg", "sgd"},
              "For ridge: factor, the default, or run conjugate gradients. sgd makes one pass of "
              "averaged stochastic gradients, with no penalty.");
-  add.value("tolerance", "VALUE", spec.tolerance,
-            "The relative duality gap or residual to reach. Default: 1e-4.");
+  add.value(
+      "tolerance", "VALUE", spec.tolerance,
+      "The relative duality gap or residual to reach. Default: 1e-4, or 1e-8 for --solver cg.");
   add.count("max-iterations", "N", spec.max_iterations, 1, most_of_int,
             "Default: 1,000 for the lasso, else 10,000.");
 }

@@ -31,6 +31,8 @@ Options options_of(const Spec& spec, const Caller& caller) {
   (given.values.size() == 1 ? options.penalty : tuning.grid) = given;
   if (spec.solver == "direct") options.solver = Solver::direct;
   if (spec.solver == "cg") options.solver = Solver::conjugate_gradients;
+  // The coefficients' error is the residual times the condition number, and tables have large ones.
+  if (spec.solver == "cg") options.iteration.tolerance = 1e-8;
   if (spec.tolerance) options.iteration.tolerance = *spec.tolerance;
   if (spec.max_iterations) options.iteration.max_steps = static_cast<int>(*spec.max_iterations);
   return options;
@@ -98,6 +100,7 @@ Plan plan_for(const Spec& spec, const Caller& caller) {
             .options = options_of(spec, caller),
             .method = {.l1_ratios = spec.lasso ? std::vector{1.0} : spec.l1_ratio,
                        .is_one_pass = spec.solver == "sgd",
+                       .has_one_penalty = spec.select == "loo",
                        .max_norm = spec.max_norm,
                        .seed = static_cast<std::uint64_t>(spec.seed.value_or(0))}};
   if (!spec.kernel.empty()) plan.method.kernel = kernel_of(spec, plan.method.seed);

@@ -31,7 +31,10 @@ FiguresOf figures_for(const TableModel& saved, const Query& query) {
                        "fit with --classify");
   }
   if (query.explain) {
-    if (saved.classifier) throw InvalidInput("--explain is for regression\nhint: drop it");
+    if (saved.classifier)
+      throw InvalidInput(
+          "only a regression's predictions are explained by its terms\nhint: ask for "
+          "--probabilities");
     return [explanation = formula::Explanation(model)](const auto& rows, const auto&) {
       return Figures{explanation.names(), explanation.of(rows.cells)};
     };
@@ -135,7 +138,7 @@ class NewRows {
   }
 
   /// All the figures at once. `none` stands for those of a table without rows.
-  Figures gather(const FiguresOf& figures_of, bool are_predictions, Figures none) {
+  Figures gather(const FiguresOf& figures_of, bool are_predictions, const Figures& none) {
     std::vector<Figures> parts;
     auto notes = walk(figures_of, are_predictions, [&](const table::Batch&, Figures figures) {
       return [&, part = std::move(figures)]() mutable { parts.push_back(std::move(part)); };
@@ -220,7 +223,7 @@ std::vector<std::string> write(const TableModel& saved, Origin& origin, const Qu
 Expectation expectation_for(std::span<const TableModel> models) {
   Expectation expected;
   for (const TableModel& saved : models)
-    std::ranges::move(job::column_names(saved.model), std::back_inserter(expected.names));
+    std::ranges::move(column_names(saved.model), std::back_inserter(expected.names));
   const auto& encoding = models[0].model.encoding;
   if (encoding && !encoding->schema.columns.empty())
     expected.decimal_mark = encoding->schema.columns[0].decimal_mark;
@@ -271,7 +274,7 @@ Figures TableModel::design(Dataset rows, const InputSpec& input, const Caller& c
     };
     Figures figures = driver::NewRows(*this, rows.origin(), query, driver::cells_of(input, caller),
                                       driver::execution_of(input, caller))
-                          .gather(terms, false, {job::term_names(model)});
+                          .gather(terms, false, {term_names(model)});
     figures.notes = driver::worded(caller, std::move(figures.notes));
     return figures;
   });

@@ -66,11 +66,12 @@ std::vector<Conflict> fit_conflicts() {
        Facts{"--lambda", "--alpha", "--max-norm", "--penalty-factor"} + choosers,
        "one pass has no penalty to give or to choose"},
       {{"--solver sgd"}, {"--tolerance", "--max-iterations"}, "it makes one pass and stops"},
+      {{"--solver cg"}, {"a --penalty-factor of 0"}, "it works in the metric of the penalty"},
       {{"--solver"}, descent, "coordinate descent is the one solver for that"},
       {{"--max-norm"},
        descent + Facts{"--solver cg"},
        "the bound's penalty is found from the spectrum of ridge's terms"},
-      {{"--max-norm"}, {"a search for --gamma"}, "each gamma has a norm of its own"},
+      {{"--max-norm"}, {"a search for --gamma"}, "each gamma has a norm of its own, so give one"},
       {{"--penalty-group"},
        descent + Facts{"--lambda", "--alpha", "--select loo", "--select gcv", "--one-se",
                        "--max-norm", "--solver cg", "--solver sgd", "--device cuda"},
@@ -91,7 +92,8 @@ std::vector<Conflict> fit_conflicts() {
        "finds takes any of them"},
       // Validation.
       {by_spectrum, folds + other_scores, "GCV and the evidence hold out no rows"},
-      {by_spectrum, descent + Facts{"--solver cg"},
+      {{"--select loo"}, folds + Facts{"--auto"}, "each says how rows are held out"},
+      {by_spectrum + Facts{"--select loo"}, descent + Facts{"--solver cg"},
        "an iteration has no spectrum, and is tuned on folds"},
       {{"--score correlation without folds"},
        {"--one-se"},
@@ -193,8 +195,10 @@ class Given {
     for (const auto& [these, those, reason] : conflicts) {
       const std::string_view one = first_of(these), other = first_of(those);
       if (one.empty() || other.empty()) continue;
-      throw InvalidInput(join(one, " does not go with ", other, ": ", reason),
-                         "\nhint: drop one of them");
+      const bool is_later = one == later.flag || other == later.flag;
+      throw InvalidInput(
+          join(named(one), " does not go with ", named(other), ": ", reason),
+          "\nhint: ", is_later ? "fit again without that option" : "drop one of them");
     }
     for (const auto& [these, those] : needs) {
       if (first_of(these).empty() || !first_of(those).empty()) continue;
@@ -206,11 +210,20 @@ class Given {
     }
   }
 
+  [[nodiscard]] std::string_view named(std::string_view fact) const {
+    return fact == later.flag ? later.words : fact;
+  }
+
   std::vector<std::string> flags;
+  driver::LaterRequest later;
 
  private:
   std::set<std::string, std::less<>> facts_;
 };
+
+bool is_zero_factor(const std::string& argument) {
+  return table::plain_number(argument.substr(argument.rfind('=') + 1)) == 0;
+}
 
 void check_level(const std::optional<double>& level) {
   if (!level || (*level > 0 && *level < 1)) return;
@@ -239,9 +252,10 @@ const std::vector<Conflict>& conflicts() {
   return all;
 }
 
-void driver::check_fit(Spec spec, DataKind data) {
+void driver::check_fit(Spec spec, DataKind data, LaterRequest later) {
   if (!spec.cov.empty()) spec.cov = name_of(covariance_named(spec.cov));
   Given given(fit_options(spec), data);
+  given.later = later;
   for (const auto& [flag, values] : {std::pair{"--lambda", spec.lambda}, {"--alpha", spec.alpha}}) {
     for (const double value : values) {
       if (value < 0) throw InvalidInput(flag, " is ", value, "\nhint: give a penalty of 0 or more");
@@ -253,9 +267,10 @@ void driver::check_fit(Spec spec, DataKind data) {
   for (const std::string& flag :
        data == DataKind::summary ? given.flags : decltype(given.flags)()) {
     if (std::ranges::count(for_summaries, flag) > 0) continue;
-    throw InvalidInput(flag,
-                       " does not go with a summary, which has sums and no rows\nhint: drop it; ",
-                       "options that choose and read columns go to summarize");
+    throw InvalidInput(std::string(given.named(flag)),
+                       " does not go with a summary or with Dask, where only sums ",
+                       "of the rows are kept\nhint: drop it, or fit the rows themselves; options ",
+                       "that choose and read columns go to summarize");
   }
   if (data == DataKind::summary && spec.select == "loo") {
     throw InvalidInput("leave-one-out needs the rows, which a summary does not have\nhint: give ",
@@ -269,6 +284,7 @@ void driver::check_fit(Spec spec, DataKind data) {
   given.add(spec.gamma.size() != 1 &&
                 !given.first_of({"--kernel rbf", "--kernel laplacian", "--kernel poly"}).empty(),
             "a search for --gamma");
+  given.add(std::ranges::any_of(spec.penalty_factor, is_zero_factor), "a --penalty-factor of 0");
   given.add(!spec.cov.empty() && spec.cov != "cluster", "another kind of --cov");
   given.add(!spec.penalty_group.empty() && spec.per_target, "--penalty-group with --per-target");
   given.require(conflicts(), fit_needs());

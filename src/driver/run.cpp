@@ -112,8 +112,8 @@ Routes Run::routes() const {
           .method = report.method,
           .form = report.side == "rows" ? "dual" : "primal",
           .precision = report.precision == Scalar::float32 ? "float32" : "float64",
-          .tuning = job::has_own_penalties(outcome.fit.model) || outcome.groups ? "evidence"
-                    : outcome.max_norm                                          ? "norm"
+          .tuning = has_own_penalties(outcome.fit.model) || outcome.groups ? "evidence"
+                    : outcome.max_norm                                     ? "norm"
                     : outcome.fit.selection ? present::key_of(options.tuning.criterion)
                                             : "given",
           .validation = is_judged ? present::key_of(outcome.held_out_by) : "none",

@@ -37,10 +37,10 @@ class Run {
   void fit_table();
   void note(const std::string& message);
   /// The job, unless the rules refuse the spec with this option added.
-  [[nodiscard]] job::TableJob& job_with(const std::function<void(Spec&)>& add_option);
+  [[nodiscard]] job::TableJob& job_with(LaterRequest request,
+                                        const std::function<void(Spec&)>& add_option);
   /// The model is made by then, so asking for more output never changes it.
   void factor_for(const char* what);
-  [[nodiscard]] Penalties penalty() const;
   [[nodiscard]] WeightKind weight_kind() const;
   /// Keeps these rows of the table, and gives them their positions in the source.
   [[nodiscard]] Figures placed(Figures figures, std::vector<Index> rows) const;

@@ -1,7 +1,5 @@
 // What is worked out from a fit's rows once the model stands.
 
-#include <numeric>
-
 #include "driver/design.hpp"
 #include "driver/run.hpp"
 #include "job/names.hpp"
@@ -10,46 +8,35 @@
 #include "present/report.hpp"
 #include "report/text.hpp"
 #include "ridgeback/pictures.hpp"
+#include "summary/checks.hpp"
 
 namespace ridgeback::driver {
-namespace {
 
-std::vector<Index> first_rows(Index count) {
-  std::vector<Index> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
+using engine::first_indices;
 
-}  // namespace
-
-job::TableJob& Run::job_with(const std::function<void(Spec&)>& add_option) {
+job::TableJob& Run::job_with(LaterRequest request, const std::function<void(Spec&)>& add_option) {
   Spec spec = plan.spec;
   add_option(spec);
-  check_fit(std::move(spec), kind_);
+  check_fit(std::move(spec), kind_, request);
   return job_.value();
 }
 
 void Run::factor_for(const char* what) {
   job::TableJob& job = job_.value();
   if (job.path) return;
-  if (!job::has_own_penalties(outcome.fit.model) && !job.method.iterates(job.options)) {
+  if (!has_own_penalties(outcome.fit.model) && !job.method.iterates(job.options)) {
     note(report::join(what, " needs a factorisation, which takes longer than the conjugate ",
                       "gradients that fitted so many terms"));
   }
   if (!outcome.groups) return job.make_path();
   // The groups' penalties are the model's own times a factor for each term.
   Objective objective = job.options.objective;
-  const Eigen::VectorXd ratios = (outcome.groups->alphas.col(0).cwiseMin(1e150) /
+  const Eigen::VectorXd ratios = (outcome.groups->alphas.col(0).cwiseMin(job::vast_alpha) /
                                   outcome.fit.model.alphas[0])(outcome.groups->groups.of_terms)
                                      .cwiseMin(1e30);
   Eigen::VectorXd& factors = objective.penalty_factors;
   factors = factors.size() > 0 ? factors.cwiseProduct(ratios).eval() : ratios;
   job.path.emplace(job.data, objective, job.options.execution);
-}
-
-Penalties Run::penalty() const {
-  const Eigen::VectorXd& alphas = outcome.fit.model.alphas;
-  return Penalties::alpha({alphas.begin(), alphas.end()});
 }
 
 WeightKind Run::weight_kind() const {
@@ -64,12 +51,13 @@ Figures Run::placed(Figures figures, std::vector<Index> rows) const {
 }
 
 Figures Run::held_out() {
-  job::TableJob& job = job_with([](Spec& spec) { spec.held_out = "wanted"; });
+  job::TableJob& job =
+      job_with({"--held-out", "holding rows out"}, [](Spec& spec) { spec.held_out = "wanted"; });
   job.require_room_for_rows(outcome.fit.model.targets(), "--held-out");
   const auto& classes = outcome.classification;
   const Eigen::MatrixXd values =
       classes ? classes->held_out_scores : formula_.held_out_predictions(job, outcome, false);
-  std::vector<Index> rows = first_rows(values.rows());
+  std::vector<Index> rows = first_indices(values.rows());
   std::erase_if(rows, [&](Index row) { return std::isnan(values(row, 0)); });
   return placed(classes ? present::class_figures(classes->classifier, values, true)
                         : Figures{outcome.fit.model.target_names, values},
@@ -77,27 +65,29 @@ Figures Run::held_out() {
 }
 
 Figures Run::influence() {
-  job::TableJob& job = job_with([](Spec& spec) { spec.influence = "wanted"; });
+  job::TableJob& job =
+      job_with({"--influence", "a row's influence"}, [](Spec& spec) { spec.influence = "wanted"; });
   job.require_room_for_rows(outcome.fit.model.targets(), "--influence");
   factor_for("inference");
-  const RowInfluence rows = ridgeback::influence(job.path.value(), penalty(), weight_kind());
+  const RowInfluence rows =
+      ridgeback::influence(job.path.value(), penalty_of(outcome.fit.model), weight_kind());
   return placed(present::by_target(
                     outcome.fit.model.target_names,
                     {{"_leverage", rows.leverages}, {"_cooks_distance", rows.cooks_distances}}),
-                first_rows(job.table->rows()));
+                first_indices(job.table->rows()));
 }
 
 Figures Run::design() {
   if (!job_) throw InvalidInput("a summary has no rows, and so no design matrix\nhint: give rows");
   return placed(terms_of(model.model, job_->data.x, job_->options.execution),
-                first_rows(job_->table->rows()));
+                first_indices(job_->table->rows()));
 }
 
 RegressionTables Run::regression_tables(const std::string& cov, std::optional<double> level) {
   const Spec& given = plan.spec;
   const std::string& kind = cov.empty() ? given.cov : cov;
   if (!level) level = given.level;
-  job::TableJob& job = job_with([&](Spec& spec) {
+  job::TableJob& job = job_with({"--inference", "a regression table"}, [&](Spec& spec) {
     spec.inference = true;
     spec.level = level;
     // Clusters that were read for the fit may go unused.
@@ -114,7 +104,8 @@ RegressionTables Run::regression_tables(const std::string& cov, std::optional<do
                              ? job.table->labels(given.group.empty() ? 0 : 1)
                              : Array();
   options.clusters = clusters;
-  RegressionTables found{.targets = infer(job.path.value(), penalty(), options)};
+  RegressionTables found{.targets =
+                             infer(job.path.value(), penalty_of(outcome.fit.model), options)};
   if (level) found.level = *level;
   for (const Contrast& line : options.contrasts.value()) found.names.push_back(line.name);
   return found;
@@ -122,14 +113,16 @@ RegressionTables Run::regression_tables(const std::string& cov, std::optional<do
 
 const std::vector<Uncertainty>& Run::uncertainties() {
   if (!uncertainties_.empty()) return uncertainties_;
-  const job::TableJob& job = job_with([](Spec& spec) { spec.intervals = true; });
+  const job::TableJob& job =
+      job_with({"--intervals", "a prediction interval"}, [](Spec& spec) { spec.intervals = true; });
   factor_for("inference");
   return uncertainties_ = formula_.uncertainties(job, outcome, weight_kind());
 }
 
 Page Run::report() {
-  job::TableJob& job = job_with([](Spec& spec) { spec.report = "wanted"; });
-  if (!job::has_own_penalties(outcome.fit.model))
+  job::TableJob& job =
+      job_with({"--report", "a report"}, [](Spec& spec) { spec.report = "wanted"; });
+  if (!has_own_penalties(outcome.fit.model))
     factor_for(plan.spec.plot.empty() || !plan.spec.report.empty() ? "--report" : "--plot");
   return present::report_on(job, outcome);
 }

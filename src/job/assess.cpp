@@ -65,7 +65,7 @@ void assess(Outcome& outcome, const std::function<Curve(const Tuning&)>& judge) 
       return {selection->scores, selection->standard_errors};
     const Curve curve =
         judge({.grid = Penalties::alpha({alphas.begin(), alphas.begin() + distinct}),
-               .folds = engine::never_testing(own.folds, engine::never_held_out(outcome.fit)),
+               .folds = never_testing(own.folds, engine::never_held_out(outcome.fit)),
                .score = score,
                .weigh_folds = own.weigh_folds});
     return scores_at(curve, alphas);

@@ -102,9 +102,8 @@ InferenceOptions FormulaJob::inference_options(const TableJob& job, const Outcom
 std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Outcome& outcome,
                                                    WeightKind weights) const {
   const Model& model = outcome.fit.model;
-  std::vector<Uncertainty> all = ridgeback::uncertainties(
-      job.path.value(), Penalties::alpha({model.alphas.begin(), model.alphas.end()}), weights,
-      penalty_choice(outcome));
+  std::vector<Uncertainty> all = ridgeback::uncertainties(job.path.value(), penalty_of(model),
+                                                          weights, penalty_choice(outcome));
   if (!terms_) return all;
   const formula::Response& response = model.encoding->record->response;
   Uncertainty& uncertainty = all.at(0);

@@ -37,7 +37,7 @@ bool sets_penalty(const TableJob& job) {
   const Options& options = job.options;
   const Tuning& tuning = options.tuning;
   if (job.method.iterates(options) || job.method.max_norm) return true;
-  if (options.objective.penalty_factors.size() > 0) return true;
+  if (options.objective.penalty_factors.size() > 0 || job.method.has_one_penalty) return true;
   return !options.penalty.values.empty() || !tuning.grid.values.empty() ||
          tuning.criterion == Criterion::gcv || tuning.one_standard_error ||
          tuning.score != Score::squared_error || options.execution.device != Device::cpu;

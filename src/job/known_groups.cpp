@@ -49,7 +49,7 @@ Outcome solve_for_known_groups(TableJob& job, Judging judging) {
     lambdas[k] = moved(selection, k, tuning.per_target, wanted[k]);
 
   options.penalty = Penalties::lambda(std::move(lambdas));
-  tuning.folds = engine::never_testing(folds, selection.outliers);
+  tuning.folds = never_testing(folds, selection.outliers);
   Outcome outcome = solve(job, judging);
   options.penalty = {};
   tuning.folds = folds;

@@ -52,9 +52,8 @@ Fit Method::fit(const Data& data, const Options& options) {
     GroupedFit found = fit_groups(
         data, groups->groups, {options.objective, options.tuning.per_target, options.execution});
     groups = std::move(found.grouped);
-    // Where every group has shrunk to nothing, a vast penalty stands for the infinite one.
     Model& model = found.fit.model;
-    model.alphas = model.alphas.cwiseMin(1e150);
+    model.alphas = model.alphas.cwiseMin(vast_alpha);
     model.lambdas = model.alphas / found.fit.total_weight;
     return std::move(found.fit);
   }

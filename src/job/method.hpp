@@ -6,11 +6,15 @@
 
 namespace ridgeback::job {
 
+/// What stands for the infinite penalty of a group that has shrunk to nothing.
+constexpr double vast_alpha = 1e150;
+
 /// How a job's terms are fitted, beyond what Options says. With none of it, they are by ridge.
 struct Method {
   std::optional<KernelOptions> kernel;
   std::vector<double> l1_ratios;  ///< Of the lasso or the elastic net. Several are a grid.
   bool is_one_pass = false;       ///< Of averaged stochastic gradients.
+  bool has_one_penalty = false;   ///< Even a formula's terms are to share it.
   std::optional<double> max_norm;
   /// For a penalty for each group of terms. A fit leaves its penalties here.
   std::optional<GroupedModel> groups;

@@ -118,10 +118,6 @@ class NumberedInput {
   table::ColumnsByIndex columns_;
 };
 
-std::vector<std::string> column_names(const Model& model) {
-  return model.encoding ? column_names(model.encoding->schema) : model.feature_names;
-}
-
 ModelInput::ModelInput(const Model& model, const table::Source& source, const CellOptions& options,
                        const std::vector<Index>& ignored, const std::vector<Extra>& extras,
                        table::Request& request)

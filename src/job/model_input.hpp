@@ -55,7 +55,4 @@ class ModelInput {
   std::optional<table::Decoder> decoder_;
 };
 
-/// The names by which a table's columns are found; none for a model that was fitted without names.
-[[nodiscard]] std::vector<std::string> column_names(const Model& model);
-
 }  // namespace ridgeback::job

@@ -1,7 +1,5 @@
 #include "job/names.hpp"
 
-#include <unordered_set>
-
 #include "report/text.hpp"
 #include "ridgeback/features.hpp"
 #include "table/encoding.hpp"
@@ -24,10 +22,6 @@ std::vector<std::string> column_names(const table::Schema& schema) {
 bool is_mean_alone(const Model& model) {
   const formula::FormulaTerms* terms = formula::terms_of(model.encoding.get());
   return terms != nullptr && terms->parts().empty();
-}
-
-bool has_own_penalties(const Model& model) {
-  return model.encoding && model.encoding->record && model.encoding->record->has_own_penalties;
 }
 
 Model named_scores(const Classifier& classifier) {
@@ -63,33 +57,6 @@ std::vector<Index> unfitted_dead_columns(const Model& model) {
     }
   }
   return dead;
-}
-
-std::vector<std::string> term_names(const Model& model) {
-  if (is_mean_alone(model)) return {};
-  std::vector<std::string> features = model.feature_names;
-  // No coefficient stands behind a feature that a map leaves out.
-  if (model.map && features.empty()) table::require_few_columns(model.features(), "the model");
-  for (Index feature = std::ssize(features); feature < model.features(); ++feature) {
-    features.push_back(join("x", feature + 1));
-  }
-  // A column may itself be called "x^2", and JSON would keep only one of the two.
-  std::unordered_set<std::string> taken;
-  std::vector<std::string> names;
-  const auto add = [&](std::string name) {
-    while (!taken.insert(name).second) name = join("(", name, ")");
-    names.push_back(std::move(name));
-  };
-  if (model.map) {
-    for (std::string& name : model.map->term_names(features)) add(std::move(name));
-    return names;
-  }
-  taken.insert(model.feature_names.begin(), model.feature_names.end());
-  for (const std::string& base : features) {
-    names.push_back(base);
-    for (int power = 2; power <= model.degree; ++power) add(join(base, "^", power));
-  }
-  return names;
 }
 
 std::vector<std::string> target_names(const Model& model) {

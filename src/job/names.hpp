@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ridgeback/classifier.hpp"
+#include "ridgeback/formula.hpp"
 
 namespace ridgeback::table {
 struct Schema;
@@ -17,18 +18,11 @@ namespace ridgeback::job {
 /// Whether it is that of `y ~ 1`, whose one coefficient belongs to no term.
 [[nodiscard]] bool is_mean_alone(const Model& model);
 
-/// Whether each of its formula's terms has a penalty of its own.
-[[nodiscard]] bool has_own_penalties(const Model& model);
-
 /// The classifier's model, with each score named after its class.
 [[nodiscard]] Model named_scores(const Classifier& classifier);
 
 /// The columns of its schema that are dead entries of a vector and move no prediction, rising.
 [[nodiscard]] std::vector<Index> unfitted_dead_columns(const Model& model);
-
-/// One a coefficient: "area", "area^2". A model without names has "x1", "x2" and so on.
-/// The mean alone has none.
-[[nodiscard]] std::vector<std::string> term_names(const Model& model);
 
 /// One a target. A model without names has "y", or "y1", "y2" and so on.
 [[nodiscard]] std::vector<std::string> target_names(const Model& model);

@@ -141,8 +141,7 @@ Outcome solve(TableJob& job, Judging judging) {
 MatrixXd held_out_predictions(TableJob& job, const Outcome& outcome, const Folds& folds) {
   job.hold_targets();
   Options options = on_terms(job, outcome.options);
-  const Eigen::VectorXd& alphas = outcome.fit.model.alphas;
-  options.penalty = Penalties::alpha({alphas.begin(), alphas.end()});
+  options.penalty = penalty_of(outcome.fit.model);
   const bool iterates = job.method.iterates(options);
   options.tuning.folds = iterates && folds.splits.empty() ? shuffled_folds(job) : folds;
   MatrixXd predictions;

@@ -12,9 +12,9 @@ Eigen::MatrixXd MatrixView::to_eigen() const {
   return linalg::plain_backend(device).download(*this);
 }
 
-Array Array::copy_of(const MatrixView& view) {
-  Array copy = linalg::plain_backend(Device::cpu).matrix(view.rows, view.cols, view.scalar);
-  linalg::plain_backend(view.device).copy(view, copy);
+Array Array::copy_of(const MatrixView& view, Device device) {
+  Array copy = linalg::plain_backend(device).matrix(view.rows, view.cols, view.scalar);
+  linalg::plain_backend(device == Device::cuda ? device : view.device).copy(view, copy);
   return copy;
 }
 

@@ -37,7 +37,7 @@ struct Library {
   ThreadLimits limits;
 };
 
-/// Defined outside the core: by linked/openblas.cpp for C++ programs, and by the Python module.
+/// Defined outside the core: by linked/openblas.cpp for C++ programs, or by linked/borrowed.cpp.
 Library& library();
 
 }  // namespace ridgeback::linalg

@@ -69,6 +69,7 @@ std::string class_summary(const Outcome& regression) {
   return data_facts(regression) + formula_facts(regression.fit.model) +
          penalty_fact(regression, 0) +
          fact("Held-out accuracy", percent(outcome.accuracy) + " (" + how + ")") +
+         search_facts(regression) +
          fact("Baseline", percent(outcome.baseline) + ", by always giving the commonest answer") +
          rare_class_fact(regression) + '\n' + report::aligned(rows) +
          (regression.account.names_flags ? "\n--json" : "\nto_dict()") +

@@ -42,13 +42,13 @@ std::string formula_facts(const Model& model) {
 std::string search_facts(const Outcome& outcome) {
   const Model& model = outcome.fit.model;
   std::string text;
-  if (outcome.plain_mse || job::has_own_penalties(model))
+  if (outcome.plain_mse || has_own_penalties(model))
     text = fact("Which includes", outcome.plain_mse ? "the search, made without the held-out rows"
                                                     : "the tuning, made without the held-out rows");
   if (outcome.sampled_rows > 0)
     text += fact("Judged on", join("a sample of ", report::counted(outcome.sampled_rows, "row"),
                                    "; the model is fitted to all"));
-  if (outcome.plain_mse)
+  if (outcome.plain_mse && !outcome.classification)
     text += fact("Plain ridge", join("RMSE ", report::general(std::sqrt(*outcome.plain_mse)),
                                      " on the same rows"));
   return text;

@@ -29,7 +29,7 @@ std::vector<double> list_of(const Eigen::VectorXd& values) {
 }
 
 Json targets_of(const Model& model) {
-  const std::vector<std::string> terms = job::term_names(model);
+  const std::vector<std::string> terms = term_names(model);
   const std::vector<std::string> names = job::target_names(model);
   const Eigen::MatrixXd values = model.coefficients.to_eigen();
   Json targets = Json::array();
@@ -40,12 +40,11 @@ Json targets_of(const Model& model) {
     for (Index term = 0; term < std::ssize(terms); ++term) {
       coefficients.emplace_back(terms[term], values(term, target));
     }
-    targets.push_back(
-        {{"name", names[target]},
-         {"lambda", job::has_own_penalties(model) ? Json() : Json(model.lambdas[target])},
-         {"alpha", job::has_own_penalties(model) ? Json() : Json(model.alphas[target])},
-         {"intercept", model.intercepts[target]},
-         {"coefficients", std::move(coefficients)}});
+    targets.push_back({{"name", names[target]},
+                       {"lambda", has_own_penalties(model) ? Json() : Json(model.lambdas[target])},
+                       {"alpha", has_own_penalties(model) ? Json() : Json(model.alphas[target])},
+                       {"intercept", model.intercepts[target]},
+                       {"coefficients", std::move(coefficients)}});
   }
   return targets;
 }

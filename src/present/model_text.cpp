@@ -21,7 +21,7 @@ std::string coefficient_table(const Model& model) {
     std::vector<std::string>& row = rows.emplace_back(1, report::spelled(label));
     for (const double value : values) row.push_back(report::general(value));
   };
-  if (!job::has_own_penalties(model)) {
+  if (!has_own_penalties(model)) {
     add("Penalty λ", model.lambdas);
     add("Penalty alpha", model.alphas);
   }
@@ -29,7 +29,7 @@ std::string coefficient_table(const Model& model) {
   rows.push_back({""});
   add("(intercept)", model.intercepts);
   const Eigen::MatrixXd coefficients = model.coefficients.to_eigen();
-  const std::vector<std::string> terms = job::term_names(model);
+  const std::vector<std::string> terms = term_names(model);
   for (Index term = 0; term < std::ssize(terms); ++term) add(terms[term], coefficients.row(term));
   const std::string kernel = job::kernel_text(model);
   return (kernel.empty() ? "" : "Kernel: " + kernel + "\n\n") + report::aligned(rows);

@@ -14,11 +14,11 @@ using report::join;
 Page report_on(job::TableJob& job, const Outcome& outcome) {
   const std::string title = std::filesystem::path(job.table->source().name()).filename();
   Page page = job.encoding->record ? formula_page(outcome, title) : Page();
-  if (!job.encoding->record || (job.path && !job::has_own_penalties(outcome.fit.model) &&
+  if (!job.encoding->record || (job.path && !has_own_penalties(outcome.fit.model) &&
                                 !job::is_mean_alone(outcome.fit.model))) {
     job.hold_targets();
     const Model& model = outcome.fit.model;
-    const Labels labels{title, job::term_names(model), fitted_target_names(model),
+    const Labels labels{title, term_names(model), fitted_target_names(model),
                         [&](Index row) { return job.table->source_rows({row})[0]; }};
 
     Page diagnosis =

@@ -230,7 +230,7 @@ std::string largest_coefficients(const Outcome& outcome, Index target, Index mos
   std::ranges::stable_sort(order, std::greater{}, [&](Index t) { return std::abs(effect(t)); });
   order.resize(std::min(most, coefficients.size()));
 
-  const std::vector<std::string> names = job::term_names(model);
+  const std::vector<std::string> names = term_names(model);
   std::vector<std::vector<std::string>> rows{{"Term", "Coefficient", "Effect of 1 SD"}};
   for (const Index term : order) {
     rows.push_back({spelled(names[term]), general(coefficients(term)),
@@ -305,8 +305,7 @@ std::string data_facts(const Outcome& outcome) {
 
 std::string penalty_fact(const Outcome& outcome, Index target) {
   const Model& model = outcome.fit.model;
-  if (job::has_own_penalties(model))
-    return fact("Penalty", "one for each term, chosen by evidence");
+  if (has_own_penalties(model)) return fact("Penalty", "one for each term, chosen by evidence");
   if (const auto& groups = outcome.groups) {
     std::string text = fact("Penalty", "one for each group, chosen by evidence");
     const Index k = groups->alphas.cols() > 1 ? target : 0;

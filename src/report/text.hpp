@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ridgeback/front_end.hpp"
+
 /// Numbers and names as text, whatever the locale.
 namespace ridgeback::report {
 
@@ -25,10 +27,6 @@ std::string counted(std::ptrdiff_t count, std::string_view noun);
 
 /// Valid UTF-8 without control characters, cut with an ellipsis after `most` characters.
 std::string printable(std::string_view text, std::size_t most = std::string::npos);
-/// For a terminal: what would not show, or would do more than show, is spelled as an escape.
-std::string spelled(std::string_view text);
-/// For a message: spelled, in quotes, and cut short if long.
-std::string quote(std::string_view text);
 /// "a", "a and b", "a, b and c"; after `most` items, "and 5 more".
 std::string listed(const std::vector<std::string>& items, std::size_t most = 6);
 /// Printable, and inert in HTML and XML, inside an element or a quoted attribute.

@@ -31,9 +31,9 @@ VectorXd spanning_lambdas(const Scaling& scaling) {
   return falling_grid(top, depth, std::lround(-3 * std::log10(depth)) + 1).reverse();
 }
 
-/// Ridge's scores on each fold, at the user's alphas.
+/// Ridge's scores on the folds at the user's alphas, with a record of shortfalls for each fold.
 using ScoreFolds =
-    std::function<std::vector<Averages>(const Folds&, const VectorXd& alphas, Shortfalls&)>;
+    std::function<Curve(const Folds&, const VectorXd& alphas, std::vector<Shortfalls>&)>;
 
 Fit tune_on_folds(const Rows& rows, const Scaling& scaling, const Tuning& tuning,
                   const Shortfalls& no_shortfalls, const ScoreFolds& score_folds,
@@ -51,8 +51,10 @@ Fit tune_on_folds(const Rows& rows, const Scaling& scaling, const Tuning& tuning
   const VectorXd alphas = user_alphas(rows, grid);
   const auto tune_on = [&](const std::vector<Outlier>& /*untested*/, const Folds& folds) {
     folds.check(rows.rows);
+    std::vector by_fold(folds.splits.size(), no_shortfalls);
+    Curve curve = score_folds(folds, alphas, by_fold);
     Shortfalls shortfalls = no_shortfalls;
-    Curve curve = curve_over_folds(score_folds(folds, alphas, shortfalls), rows, folds, tuning);
+    for (const Shortfalls& own : by_fold) shortfalls.add(own);
     state_penalties(rows, grid, alphas.size(), curve.lambdas, curve.alphas);
     Fit fit = fit_at_best(std::move(curve), tuning, fit_at);
     if (searches) fit.selection->edges.assign(rows.targets, Edge::inside);
@@ -67,20 +69,18 @@ Fit tune_by_gradients(const Rows& rows, const Options& options, bool to_promise)
   const ScaledDesign design(rows, options.objective);
   Iteration iteration = options.iteration;
   if (to_promise) iteration.tolerance = promise(rows.scalar).validation;
-  const auto score_folds = [&](const Folds& folds, const VectorXd& alphas, Shortfalls& shortfalls) {
-    std::vector<Averages> scores;
-    for (Index fold = 0; fold < std::ssize(folds.splits); ++fold) {
+  const auto score_folds = [&](const Folds& folds, const VectorXd& alphas, auto& shortfalls) {
+    const auto score = [&](Index fold) {
       const ScaledDesign train(fold_rows(rows, folds, fold, &Split::train), options.objective);
       const ScaledDesign test(fold_rows(rows, folds, fold, &Split::test), train.scaling);
       const VectorXd lambdas = alphas / train.rows.user_weight();
-      scores.push_back(
-          held_out_scores(test, options.tuning.score, alphas.size(), [&](Index k) -> Solutions {
-            return [u = ridge_grid(train, k, lambdas, iteration, shortfalls)](Range some) {
-              return RowMatrix(u.middleCols(some.first, some.size));
-            };
-          }));
-    }
-    return scores;
+      return held_out_scores(test, options.tuning.score, alphas.size(), [&](Index k) -> Solutions {
+        return [u = ridge_grid(train, k, lambdas, iteration, shortfalls[fold])](Range some) {
+          return RowMatrix(u.middleCols(some.first, some.size));
+        };
+      });
+    };
+    return validate_on_folds(rows, folds, options.tuning, side_by_side(*rows.backend, 1, score));
   };
   return tune_on_folds(rows, design.scaling, options.tuning,
                        {"on the folds, conjugate gradients", "relative residual"}, score_folds,
@@ -102,22 +102,18 @@ PathRequest positive_request(const Options& options, Index target, const VectorX
 
 Fit tune_positive(const Rows& rows, const Options& options) {
   const auto whole = net_problem(rows, options.objective, true);
-  const auto score_folds = [&](const Folds& folds, const VectorXd& alphas, Shortfalls& shortfalls) {
-    std::vector<Averages> scores(folds.splits.size());
-    std::vector by_fold(scores.size(), shortfalls);
-    NetFolds::of(rows, options.objective, folds, options.tuning.score)
-        ->for_each([&](Index fold, const NetProblem& problem, const NetFolds::Judge& judge) {
-          const VectorXd lambdas =
-              alphas / fold_rows(rows, folds, fold, &Split::train).user_weight();
-          scores[fold] = judge(alphas.size(), [&](Index target) {
-            Convergence unused;
-            return solve_and_record(
-                problem, positive_request(options, target, lambdas, options.iteration.tolerance),
-                unused, by_fold[fold]);
-          });
-        });
-    for (const Shortfalls& own : by_fold) shortfalls.add(own);
-    return scores;
+  const auto score_folds = [&](const Folds& folds, const VectorXd& alphas, auto& shortfalls) {
+    const auto score = [&](Index fold, const NetProblem& problem, const NetFolds::Judge& judge) {
+      const VectorXd lambdas = alphas / fold_rows(rows, folds, fold, &Split::train).user_weight();
+      return judge(alphas.size(), [&](Index target) {
+        Convergence unused;
+        return solve_and_record(
+            problem, positive_request(options, target, lambdas, options.iteration.tolerance),
+            unused, shortfalls[fold]);
+      });
+    };
+    const auto problems = NetFolds::of(rows, options.objective, folds, options.tuning.score);
+    return validate_on_folds(rows, folds, options.tuning, problems->scores(score));
   };
   return tune_on_folds(rows, whole->scaling(), options.tuning,
                        {"on the folds, coordinate descent", "duality gap"}, score_folds,

@@ -64,33 +64,6 @@ Averages held_out_scores(const ScaledDesign& test, Score score, Index penalties,
   return all;
 }
 
-Curve curve_over_folds(const std::vector<Averages>& scores, const Rows& rows, const Folds& folds,
-                       const Tuning& tuning) {
-  const Index count = std::ssize(scores), penalties = scores[0].means.rows();
-  VectorXd weights = VectorXd::Ones(count);
-  for (Index fold = 0; tuning.weigh_folds && fold < count; ++fold)
-    weights[fold] = fold_rows(rows, folds, fold, &Split::test).user_weight();
-  weights /= weights.sum();
-  ErrorSums sums = MatrixXd::Zero(3 * penalties, rows.targets);
-  const auto part = [&](Index k) {
-    return sums(Eigen::seqN(k, penalties, 3), Eigen::indexing::all);
-  };
-  // About the first fold's scores, so that their squares do not cancel.
-  for (Index fold = 1; fold < count; ++fold) {
-    const MatrixXd weighted = weights[fold] * (scores[fold].means - scores[0].means);
-    part(0) += weighted;
-    part(1) += weights[fold] * weighted;
-    part(2) += weighted.cwiseAbs2();
-  }
-  const Averages found =
-      average(linalg::plain_backend(Device::cpu), sums, count, 1, weights.squaredNorm());
-  return {.criterion = Criterion::folds,
-          .scores = scores[0].means + found.means,
-          .standard_errors = count > 1 ? found.standard_errors : scores[0].standard_errors,
-          .folds = count,
-          .score = tuning.score};
-}
-
 Folds default_folds(const Rows& rows, std::uint64_t seed) {
   constexpr Index count = 5, many_rows = 100'000;
   Folds folds = Folds::shuffled(rows.rows, std::min(count, rows.rows), seed);

@@ -15,11 +15,6 @@ using Solutions = std::function<RowMatrix(Range penalties)>;
 Averages held_out_scores(const ScaledDesign& test, Score score, Index penalties,
                          const std::function<Solutions(Index target)>& solve);
 
-/// The mean of the folds' scores and its standard error, which a single split takes from its rows.
-/// The penalties are left to the caller.
-Curve curve_over_folds(const std::vector<Averages>& scores, const Rows& rows, const Folds& folds,
-                       const Tuning& tuning);
-
 /// Five shuffled folds, or only the first of them where it has rows enough to judge by.
 Folds default_folds(const Rows& rows, std::uint64_t seed);
 

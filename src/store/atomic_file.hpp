@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "ridgeback/front_end.hpp"
+
 namespace ridgeback::store {
 
 /// Writes a file whole or not at all: the bytes go to a hidden neighbour, which commit() renames.
@@ -36,12 +38,7 @@ class AtomicFile {
   bool is_nameless_ = false;
 };
 
-void write_whole(const std::filesystem::path& file, std::string_view content);
-
 /// Throws what an AtomicFile would on opening. For use before long work, which would then be lost.
 void require_writable(const std::filesystem::path& file);
-
-/// Removes the neighbour of the file being written, for a signal handler that ends the process.
-void discard_unfinished_file() noexcept;
 
 }  // namespace ridgeback::store

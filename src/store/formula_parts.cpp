@@ -162,13 +162,14 @@ void add_formula(const table::Encoding& encoding, Archive& archive) try {
       if (is_new) margins.push_back(json_of(*margin));
       own.push_back(found->second);
     }
-    parts.push_back({{"term", part.term},
-                     {"columns", part.columns},
-                     {"effect", record.effect_of_part[parts.size()]},
-                     {"margins", own},
-                     {"cells", part.block->cells()},
-                     {"weights", part.block->weights()},
-                     {"names", part.names}});
+    parts.push_back(
+        {{"term", part.term},
+         {"columns", part.columns},
+         {"effect", record.effects.empty() ? Json() : Json(record.effect_of_part[parts.size()])},
+         {"margins", own},
+         {"cells", part.block->cells()},
+         {"weights", part.block->weights()},
+         {"names", part.names}});
   }
   for (const Effect& effect : record.effects) effects.push_back(json_of(effect));
   const formula::Response& response = record.response;
@@ -209,6 +210,7 @@ void read_formula(const Archive& archive, table::Encoding& encoding) try {
   std::vector<formula::Part> parts;
   for (const Json& entry : saved.at("parts")) {
     parts.push_back(part_in(entry, margins, columns));
+    if (record.effects.empty() && entry.at("effect").is_null()) continue;  // Several classes.
     record.effect_of_part.push_back(index_in(entry.at("effect"), std::ssize(record.effects)));
   }
   encoding.terms = std::make_shared<formula::FormulaTerms>(std::move(parts));

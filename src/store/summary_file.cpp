@@ -164,3 +164,25 @@ Summary Summary::load(const std::filesystem::path& file) try {
 }
 
 }  // namespace ridgeback
+
+namespace ridgeback {
+
+SummaryState state_of(const Summary& summary) {
+  const store::Archive archive = store::archive_of(summary);
+  SummaryState state{archive.metadata, {}};
+  for (const auto& [name, tensor] : archive.tensors)
+    state.second[name] =
+        Eigen::VectorXd::Map(static_cast<const double*>(tensor.data), tensor.shape[0]);
+  return state;
+}
+
+Summary summary_of(const SummaryState& state) try {
+  store::Archive archive{.metadata = state.first};
+  for (const auto& [name, values] : state.second)
+    archive.tensors[name] = {Scalar::float64, {values.size()}, values.data()};
+  return store::summary_in(archive);
+} catch (const store::Damaged& fault) {
+  store::refuse_summary("the pickle", fault);
+}
+
+}  // namespace ridgeback

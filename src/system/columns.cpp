@@ -132,7 +132,10 @@ bool Survey::finish() {
       // Products of two values must stay within float's range, and so must their sums.
       const double range = centred_ ? sums(j, 2) : sums(j, 2) + std::abs(shift_[j] / unit_[j]);
       const bool out_of_range = range > 0x1p20 || (range > 0 && range < 0x1p-20);
-      const double better = shift_[j] + drift[j] * unit_[j];
+      // The trial centre may come from rows without weight. A column that is 0 in all others has to
+      // get exactly 0, or the rounding that is left would pass for its spread.
+      double better = shift_[j] + drift[j] * unit_[j];
+      if (std::abs(better) < 1e-10 * std::abs(shift_[j])) better = 0;
       const bool off_centre = drift[j] * drift[j] > 4 * variance[j] && better != shift_[j];
       if (!out_of_range && !off_centre) continue;
       good = false;

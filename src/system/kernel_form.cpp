@@ -14,6 +14,12 @@ std::vector<Index> own_terms(const System& system) {
   return terms;
 }
 
+/// Above 1 where the weights span more than 10,000.
+double lightness(const System& system) {
+  const VectorXd roots = system.host_roots();
+  return roots.maxCoeff() / roots.minCoeff() / 100;
+}
+
 /// R·Tᵀ, where T holds the packed terms of the first `count` of `rows` that are the system's own.
 Array reflected_terms(const System& system, const Rows& rows, Index count, const Packing& packing,
                       const double* row_scales) {
@@ -123,17 +129,16 @@ double prediction_error(const System& system, const Eigen::ArrayXd& squares) {
 }
 
 std::string kernel_warning(const System& system, const MatrixView& z, double least_alpha) {
-  // The bound is on the weighted rows. A light row's prediction is less well held.
-  const VectorXd roots = system.host_roots();
-  const double lightness = roots.maxCoeff() / roots.minCoeff() / 100;
-  double error = prediction_error(system, column_sums(system.backend(), z).col(1)) *
-                 std::clamp(lightness, 1.0, 30.0);
-  // A row without weight may lie far out, where its section magnifies the dual's error.
+  // The bound is on the weighted rows. A light row's prediction is less well held, and so is that
+  // of a row without weight, above all if it lies far out and so has a large section.
   const VectorXd sections = system.x.spread.cwiseProduct(system.x.unit);
-  if (const double fitted = sections(own_terms(system)).maxCoeff(); fitted > 0)
-    error *= sections.maxCoeff() / fitted;
+  const double fitted = sections(own_terms(system)).maxCoeff();
+  const double margin =
+      std::clamp(lightness(system), system.rows.rows < system.rows.terms ? 10.0 : 1.0, 30.0) *
+      (fitted > 0 ? sections.maxCoeff() / fitted : 1);
+  double error = margin * prediction_error(system, column_sums(system.backend(), z).col(1));
   // The directions of light rows may lie below the noise, where z lacks them.
-  if (lightness > 1 && !outweighs_noise(system, least_alpha))
+  if (lightness(system) > 1 && !outweighs_noise(system, least_alpha))
     error = std::max(error, system.kernel_noise / least_alpha);
   if (error <= promise(system.rows.scalar).validation) return {};
   return "the kernel matrix is so nearly singular that predictions may have a relative error of "

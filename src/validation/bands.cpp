@@ -79,8 +79,8 @@ Bands compress(const MatrixXd& filter, const VectorXd& importance,
   };
   for (Index b = 0; b < count; ++b) {
     for (Index first = edge(b), end = first; first < edge(b + 1); first = end) {
-      while (++end < edge(b + 1) && are_alike(first, end)) {
-      }
+      ++end;
+      while (end < edge(b + 1) && are_alike(first, end)) ++end;
       even.push_back(compressor.piece({first, end - first}));
     }
   }

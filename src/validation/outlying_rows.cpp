@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "data/outliers.hpp"
+#include "system/input.hpp"
 #include "validation/criteria.hpp"
 
 namespace ridgeback::engine {
@@ -113,19 +114,6 @@ bool can_be_scored(const Rows& rows, const Folds& folds, Score score) {
 
 }  // namespace
 
-bool has_dominant_losses(const Curve& curve) {
-  if ((curve.criterion != Criterion::leave_one_out && curve.criterion != Criterion::folds) ||
-      curve.score == Score::correlation || curve.score == Score::accuracy)
-    return false;
-  const Eigen::ArrayXd losses = curve.scores.rowwise().mean().array() + loss_at_zero(curve);
-  // R² scales an outlying target away in its own fold. It shows in the others, whose models it
-  // makes far worse than a constant.
-  if (curve.score == Score::r2 && losses.minCoeff() > 2) return true;
-  // Where k equal losses dwarf the rest, their mean has a standard error of 1/√k times itself.
-  return (std::sqrt(double(most_rows)) * curve.standard_errors.rowwise().mean().array() > losses)
-      .any();
-}
-
 std::vector<Outlier> outlying_rows(const Rows& rows, std::initializer_list<Part> parts) {
   std::vector<std::pair<double, Outlier>> cells;
   for (const Part part : parts) {
@@ -176,13 +164,6 @@ Fit undictated(const Rows& rows, const Folds& folds, Fit tuned, const Retune& re
   return retuned;
 }
 
-Folds never_testing(Folds folds, const std::vector<Outlier>& outliers) {
-  for (Split& split : folds.splits)
-    std::erase_if(split.test, [&](Index row) { return is_among(outliers, row); });
-  std::erase_if(folds.splits, [](const Split& split) { return split.test.empty(); });
-  return folds;
-}
-
 std::vector<Outlier> never_held_out(const Fit& fit) {
   return fit.selection ? fit.selection->outliers : std::vector<Outlier>();
 }
@@ -216,3 +197,32 @@ Curve leave_others_out(const Decomposition& decomposition, const std::vector<Out
 }
 
 }  // namespace ridgeback::engine
+
+namespace ridgeback {
+
+bool has_dominant_losses(const Curve& curve) {
+  if ((curve.criterion != Criterion::leave_one_out && curve.criterion != Criterion::folds) ||
+      curve.score == Score::correlation || curve.score == Score::accuracy)
+    return false;
+  const Eigen::ArrayXd losses = curve.scores.rowwise().mean().array() + engine::loss_at_zero(curve);
+  // R² scales an outlying target away in its own fold. It shows in the others, whose models it
+  // makes far worse than a constant.
+  if (curve.score == Score::r2 && losses.minCoeff() > 2) return true;
+  // Where k equal losses dwarf the rest, their mean has a standard error of 1/√k times itself.
+  return (std::sqrt(double(engine::most_rows)) * curve.standard_errors.rowwise().mean().array() >
+          losses)
+      .any();
+}
+
+Folds never_testing(Folds folds, const std::vector<Outlier>& outliers) {
+  for (Split& split : folds.splits)
+    std::erase_if(split.test, [&](Index row) { return engine::is_among(outliers, row); });
+  std::erase_if(folds.splits, [](const Split& split) { return split.test.empty(); });
+  return folds;
+}
+
+std::vector<Outlier> outlying_targets(const Data& data, const Execution& execution) {
+  return engine::outlying_rows(engine::checked_rows(data, {}, execution), {data::Part::targets});
+}
+
+}  // namespace ridgeback

@@ -11,12 +11,10 @@
 
 #include <functional>
 
+#include "ridgeback/path.hpp"
 #include "solvers/direct/decomposition.hpp"
 
 namespace ridgeback::engine {
-
-/// Whether a few losses dominate the curve somewhere. If not, outliers are not worth a pass.
-bool has_dominant_losses(const Curve& curve);
 
 /// The rows with an outlying value in these parts, each once, the farthest first. A term counts
 /// from a narrower gap than that at which cells are named.
@@ -39,10 +37,6 @@ using Retune = std::function<Fit(const std::vector<Outlier>&, const Folds&)>;
 /// if it has suspect rows, and on the other rows a smaller penalty is clearly better, the result is
 /// that of `retune`, and its selection names the rows.
 Fit undictated(const Rows& rows, const Folds& folds, Fit tuned, const Retune& retune);
-
-/// The same folds without those rows among their tests. Their training rows stay as they are, since
-/// a row that joined them could come from a fold's own group or its future.
-Folds never_testing(Folds folds, const std::vector<Outlier>& outliers);
 
 /// The rows that the fit's tuning never held out.
 std::vector<Outlier> never_held_out(const Fit& fit);

@@ -7,6 +7,7 @@
 #include "system/input.hpp"
 #include "validation/criteria.hpp"
 #include "validation/leave_one_out/leave_one_out.hpp"
+#include "validation/outlying_rows.hpp"
 #include "validation/tuning.hpp"
 
 namespace ridgeback {
@@ -92,6 +93,15 @@ Fit Path::tune(const Tuning& tuning) const {
   if (tuning.folds.splits.empty()) return engine::tune(state_->decomposition, tuning, nullptr);
   const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds);
   return engine::tune(state_->decomposition, tuning, &folds);
+}
+
+VectorXd Path::search(const Evaluator& evaluate, bool per_target) const {
+  return search_by_scorer(state_->decomposition, evaluate, per_target);
+}
+
+std::vector<Outlier> Path::dictating_rows(const Folds& folds) const {
+  if (outlying_rows(state_->decomposition.system.rows).empty()) return {};
+  return never_held_out(tune({.folds = folds}));
 }
 
 std::vector<MatrixXd> fold_predictions(const Data& data, const Options& options, bool per_target) {

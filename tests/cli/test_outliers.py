@@ -296,6 +296,8 @@ def test_stored_predictions_are_those_that_were_scored(scoring):
     assert error < 0.7 * y.var()
 
 
+# With an entry of 8e7, the predictions of rows without weight are not sure to 1e-8.
+@pytest.mark.filterwarnings("ignore:the kernel matrix.*error of 1e-7")
 @pytest.mark.parametrize(("kernel", "gammas"), [("linear", None), ("polynomial", [0.1])])
 def test_an_unbounded_kernel_is_tuned_on_the_other_rows(kernel, gammas):
     X, y = problem(120, 6)

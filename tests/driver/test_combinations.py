@@ -237,7 +237,7 @@ def test_the_interfaces_agree_with_each_other_and_with_refits(seed, tmp_path):
             fit(file, **options)
         assert "--" not in library.stderr
         assert re.search(
-            "does not go with|needs --components|searches for one score|takes one target|factor",
+            "does not go with|needs --components|searches for one score|takes one target",
             command.stderr,
         )
         named = set(re.findall(r"--[\w-]+", command.stderr.partition("hint:")[0]))
@@ -249,6 +249,10 @@ def test_the_interfaces_agree_with_each_other_and_with_refits(seed, tmp_path):
     result = fit(table, **options)
     assert result.routes == document["routes"]
     assert numbers_in(result.to_dict()) == pytest.approx(numbers_in(document), rel=1e-5, abs=1e-8)
+
+    result.save(saved := tmp_path / "model.rbm")
+    np.testing.assert_array_equal(ridgeback.load(saved).predict(table), result.predict(table))
+    assert run("ridgeback", "show", saved).returncode == 0
 
     check_the_stated_error(result, table, options)
     if (

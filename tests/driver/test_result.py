@@ -164,7 +164,7 @@ def test_a_summarys_lasso_scales_the_columns_as_a_tables_does(file, tmp_path):
 def test_groups_are_those_of_arrays_and_each_fold_chooses_them_anew():
     keywords = {"standardize": False, "folds": 3, "fold_order": "blocked"}
     result = ridgeback.fit(
-        TABLE, "y", features="a,b,c,kind", penalty_group=["a,b", "kind"], **keywords
+        TABLE, "y", features="a,b,c,kind", penalty_group=[["a", "b"], "kind"], **keywords
     )
     X, y = result.design_matrix().to_numpy(), TABLE["y"]
     peer = ridgeback.RidgeCV(feature_groups=[[0, 1], [3, 4, 5], [2]])
@@ -188,3 +188,70 @@ def test_a_bound_on_the_norm_goes_with_factors_and_with_kernels():
     assert 4 * theta["a"] ** 2 + theta["c"] ** 2 == pytest.approx(0.25)
     dual = ridgeback.fit(TABLE, kernel="rbf", gamma=0.3, **keywords).dual_coef_
     assert dual @ rbf_kernel(TABLE[NUMBERS], gamma=0.3) @ dual == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"lasso": True, "penalty_factor": "kind=0"}, {"alpha": 0, "positive": True}]
+)
+def test_a_level_without_weight_gets_no_coefficient(keywords):
+    table = TABLE.assign(w=TABLE["w"] * (TABLE["kind"] != "loft"))
+    X, y, w = pd.get_dummies(table[["a", "kind"]], dtype=float), table["y"], table["w"]
+    assert ridgeback.Lasso(0.0, tol=1e-8).fit(X, y, w).coef_[2] == 0
+    grouped = ridgeback.fit(TABLE, "y", features="a,kind", weights="w", group="kind", **keywords)
+    assert grouped.held_out()["y"].abs().max() < 10
+
+
+@pytest.mark.filterwarnings("ignore::ridgeback.TableWarning")
+@pytest.mark.parametrize(("rows", "keywords"), [(150, {"l1_ratio": 0.01}), (60, {"lasso": True})])
+def test_a_wide_summarys_net_states_an_error_near_that_on_new_rows(rows, keywords):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows + 2000, 100))
+    y = X @ rng.normal(size=100) * 0.15 + 1.5 * rng.normal(size=len(X))
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    result = ridgeback.fit(dd.from_pandas(table[:rows], 2), "y", **keywords)
+    error = np.mean((result.predict(table[rows:]) - y[rows:]) ** 2)
+    assert 0.5 * error < result.held_out_mse < 1.5 * error
+
+
+def test_conjugate_gradients_reach_the_direct_solution_by_default():
+    table = TABLE.assign(a=TABLE["a"] + 30, b=TABLE["b"] + 30)
+    keywords = {"features": "a,b,c", "interactions": "a,b", "alpha": 0.01, "fit_intercept": False}
+    direct = ridgeback.fit(table, "y", **keywords).coefficients
+    assert ridgeback.fit(table, "y", solver="cg", **keywords).coefficients == pytest.approx(
+        direct, 1e-3
+    )
+
+
+@pytest.mark.filterwarnings("ignore:the best penalty")
+def test_a_later_request_is_refused_in_its_own_words():
+    lasso = ridgeback.fit(TABLE, "y", features=NUMBERS, lasso=True)
+    with pytest.raises(ValueError, match=r"^a regression table does not go with lasso=True"):
+        lasso.regression_table()
+    copy = pickle.loads(pickle.dumps(lasso))
+    assert (copy.held_out_mse, copy.summary) == (lasso.held_out_mse, lasso.summary)
+    with pytest.raises(AttributeError, match="needs the training rows"):
+        copy.held_out()
+
+
+def test_a_feature_may_have_the_name_of_y():
+    X, y = NEW[NUMBERS], (NEW["a"] + 0.1 * NEW["z"]).rename("a")
+    estimator = ridgeback.TableRegressor(lambda_=0).fit(X, y)
+    expected = linear_model.LinearRegression().fit(X, y).predict(X)
+    np.testing.assert_allclose(estimator.predict(X.to_numpy()), expected)
+    assert estimator.result_.held_out().index.equals(NEW.index)
+    with pytest.raises(ValueError, match="in X it is not y"):
+        ridgeback.TableRegressor(formula="a ~ b").fit(X, y)
+
+
+@pytest.mark.parametrize("labels", [["10", "9", "x"], [" a", "a", ""], [True, False, False]])
+def test_the_classifier_gives_back_the_labels_that_it_was_given(labels):
+    X, y = TABLE[NUMBERS], TABLE["grade"].map(dict(zip(["low", "mid", "top"], labels, strict=True)))
+    ours = ridgeback.TableClassifier(alpha=1, standardize=False).fit(X, y)
+    theirs = linear_model.RidgeClassifier().fit(X, y)
+    assert list(ours.classes_) == list(theirs.classes_)
+    assert list(ours.predict(X)) == list(theirs.predict(X))
+
+
+def test_an_estimator_counts_columns_from_0():
+    estimator = ridgeback.TableRegressor(ignore=[1]).fit(TABLE[NUMBERS].to_numpy(), TABLE["y"])
+    assert estimator.result_.columns == ["x0", "x2"]

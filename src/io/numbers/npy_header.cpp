@@ -95,7 +95,7 @@ class Literal {
 
   /// What follows a backslash, as Python's repr() writes it.
   char32_t escaped_character() {
-    const char letter = take_byte();
+    const auto letter = static_cast<unsigned char>(take_byte());
     const std::size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
     std::uint32_t code = letter == 'n'   ? '\n'
                          : letter == 'r' ? '\r'

@@ -144,28 +144,35 @@ TunedLasso tune_on(const Rows& rows, const Folds& folds, const LassoOptions& opt
   const Index ratios = std::ssize(options.l1_ratios), count = std::ssize(folds.splits);
   const Index penalties = tuned.alphas[0].size();
 
-  std::vector scores(ratios, std::vector<Averages>(count));
+  tuned.fold_errors.assign(ratios, MatrixXd(penalties, count));
   std::vector shortfalls(count + 1, Shortfalls("on the folds, coordinate descent", "duality gap"));
-  problems->for_each([&](Index fold, const NetProblem& problem, const NetFolds::Judge& judge) {
-    for (Index r = 0; r < ratios; ++r) {
-      scores[r][fold] = judge(penalties, [&](Index target) {
+  // The ratios' paths are stacked, so that each fold's problem is made once.
+  const auto score = [&](Index fold, const NetProblem& problem, const NetFolds::Judge& judge) {
+    Averages scores = judge(ratios * penalties, [&](Index target) {
+      std::vector<PathPoint> points;
+      for (Index r = 0; r < ratios; ++r) {
         Convergence unused;
         const PathRequest wanted = request(options, target, options.l1_ratios[r], tuned.alphas[r]);
-        return solve_and_record(problem, wanted, unused, shortfalls[fold + 1]);
-      });
-    }
-  });
-
+        std::ranges::move(solve_and_record(problem, wanted, unused, shortfalls[fold + 1]),
+                          std::back_inserter(points));
+      }
+      return points;
+    });
+    for (Index r = 0; r < ratios; ++r)
+      tuned.fold_errors[r].col(fold) =
+          scores.means.middleRows(r * penalties, penalties).rowwise().mean();
+    return scores;
+  };
   const Tuning tuning{.per_target = options.per_target,
                       .one_standard_error = one_standard_error,
                       .score = options.score,
                       .weigh_folds = options.weigh_folds};
-  std::vector<Curve> curves;
+  const Curve stacked = validate_on_folds(rows, folds, tuning, problems->scores(score));
+  std::vector<Curve> curves(ratios, stacked);
   for (Index r = 0; r < ratios; ++r) {
-    MatrixXd& by_fold = tuned.fold_errors.emplace_back(penalties, count);
-    for (Index fold = 0; fold < count; ++fold)
-      by_fold.col(fold) = scores[r][fold].means.rowwise().mean();
-    curves.emplace_back(curve_over_folds(scores[r], rows, folds, tuning)).alphas = tuned.alphas[r];
+    curves[r].alphas = tuned.alphas[r];
+    curves[r].scores = stacked.scores.middleRows(r * penalties, penalties);
+    curves[r].standard_errors = stacked.standard_errors.middleRows(r * penalties, penalties);
   }
   tuned.fit = fit_at_best_ratio(rows, *whole, options, tuning, std::move(curves));
   for (Index fold = 1; fold <= count; ++fold) shortfalls[0].add(shortfalls[fold]);
@@ -191,8 +198,11 @@ Fit engine::tune_lasso_by_gcv(const Rows& rows, const Scatter& scatter, const La
           solve_and_record(*problem, request(options, k, ratio, alphas), unused, shortfalls);
       scores.col(k) = scatter_errors(scatter, problem->scaling(), k, points);
       for (Index l = 0; l < alphas.size(); ++l) {
-        const double spare = free - double(points[l].support.size());
-        scores(l, k) = spare > 0 ? scores(l, k) * std::pow(n / spare, 2) : INFINITY;
+        // These are the degrees of freedom if the terms are orthogonal, and too many otherwise.
+        const Eigen::ArrayXd ridge = problem->scaling().ridge_diagonal(alphas[l] * (1 - ratio));
+        const double used = (1 + ridge(points[l].support)).inverse().sum();
+        // GCV is far too hopeful where the chosen terms nearly interpolate.
+        scores(l, k) = 2 * used <= free ? scores(l, k) * std::pow(n / (free - used), 2) : INFINITY;
       }
     }
     curves.push_back({.criterion = Criterion::gcv, .alphas = alphas, .scores = scores});

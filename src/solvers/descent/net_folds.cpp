@@ -65,12 +65,12 @@ class MergedFolds final : public NetFolds {
     return scatter_problem(before_.back(), objective_, first_unscaled_);
   }
 
-  void for_each(const Visit& visit) const override {
-    backend_.for_each(std::ssize(tests_), backend_.workers(), [&](Index k, int) {
+  [[nodiscard]] FoldScores scores(Visit visit) const override {
+    return side_by_side(backend_, std::ssize(tests_), [this, visit = std::move(visit)](Index k) {
       Scatter train = before_[k];
       train.merge(after_[k]);
       const auto problem = scatter_problem(std::move(train), objective_, first_unscaled_);
-      visit(k, *problem, judge_by(tests_[k], *problem));
+      return visit(k, *problem, judge_by(tests_[k], *problem));
     });
   }
 
@@ -91,12 +91,12 @@ class SeparateFolds final : public NetFolds {
     return net_problem(rows_, objective_, true);
   }
 
-  void for_each(const Visit& visit) const override {
-    for (Index k = 0; k < std::ssize(folds_.splits); ++k) {
+  [[nodiscard]] FoldScores scores(Visit visit) const override {
+    return side_by_side(*rows_.backend, 1, [this, visit = std::move(visit)](Index k) {
       const auto problem =
           net_problem(fold_rows(rows_, folds_, k, &Split::train), objective_, true);
       const ScaledDesign test(fold_rows(rows_, folds_, k, &Split::test), problem->scaling());
-      visit(k, *problem, [&](Index penalties, const Solve& solve) {
+      return visit(k, *problem, [&](Index penalties, const Solve& solve) {
         return held_out_scores(test, score_, penalties, [&](Index target) -> Solutions {
           return [points = solve(target), terms = rows_.terms](Range some) {
             RowMatrix u(terms, some.size);
@@ -105,7 +105,7 @@ class SeparateFolds final : public NetFolds {
           };
         });
       });
-    }
+    });
   }
 
  private:

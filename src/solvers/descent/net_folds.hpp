@@ -2,7 +2,7 @@
 
 #include "ridgeback/folds.hpp"
 #include "solvers/descent/net_problem.hpp"
-#include "validation/scores.hpp"
+#include "validation/folds/validator.hpp"
 
 namespace ridgeback::engine {
 
@@ -16,7 +16,7 @@ class NetFolds {
   using Solve = std::function<std::vector<PathPoint>(Index target)>;
   /// The score on a fold's test rows of each target's solutions at so many penalties.
   using Judge = std::function<Averages(Index penalties, const Solve&)>;
-  using Visit = std::function<void(Index fold, const NetProblem&, const Judge&)>;
+  using Visit = std::function<Averages(Index fold, const NetProblem&, const Judge&)>;
 
   virtual ~NetFolds() = default;
   /// Borrows the rows and the folds.
@@ -24,8 +24,8 @@ class NetFolds {
                                       const Folds& folds, Score score);
 
   [[nodiscard]] virtual std::unique_ptr<NetProblem> whole() const = 0;
-  /// Folds may be visited on several threads at once.
-  virtual void for_each(const Visit& visit) const = 0;
+  /// For the validator. Folds may be visited on several threads at once.
+  [[nodiscard]] virtual FoldScores scores(Visit visit) const = 0;
 };
 
 }  // namespace ridgeback::engine

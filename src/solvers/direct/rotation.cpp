@@ -149,6 +149,7 @@ const Decomposition& source_of_directions(const Decomposition& decomposition) {
   const double missed = span_error(decomposition.system, decomposition.spectrum, 0);
   const bool suffices = !decomposition.system.wide() || decomposition.spectrum.hidden_rank ||
                         missed <= promise(decomposition.system.rows.scalar).validation;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter)
   return suffices ? decomposition : decomposition.careful();
 }
 

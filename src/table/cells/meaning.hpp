@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "ridgeback/front_end.hpp"
 #include "table/cells/reading.hpp"
 #include "table/source.hpp"
 
@@ -62,9 +63,6 @@ inline bool is_blank(double cell) { return std::isnan(cell) && !is_text(cell) &&
 
 /// With ASCII in place of the full-width forms U+FF01 to U+FF5E, and of wide and no-break spaces.
 [[nodiscard]] std::string narrowed(std::string_view text);
-
-/// The nearest double, if all of the text is one finite number with a decimal point or none.
-[[nodiscard]] std::optional<double> plain_number(std::string_view text);
 
 /// A number or a date as the name of a level: the shortest text that tells it from others.
 [[nodiscard]] std::string level_of(double cell);

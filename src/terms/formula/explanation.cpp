@@ -39,7 +39,8 @@ Explanation::Explanation(const Model& model) : model_(model) {
     means_[k++] = effect.mean;
   }
   for (Index k = 0; const Part& part : terms_of(&encoding)->parts())
-    effect_of_term_.insert(effect_of_term_.end(), part.block->width(), record.effect_of_part[k++]);
+    effect_of_term_.insert(effect_of_term_.end(), part.block->width(),
+                           record.effect_of_part.at(k++));
 }
 
 MatrixXd Explanation::effects_on(const MatrixView& cells) const {

@@ -12,7 +12,7 @@ namespace {
 using Eigen::VectorXd;
 
 /// Null unless the model has a formula. The scores of several classes are left as they are.
-const formula::Response* response_of(const Model& model) {
+const formula::Response* recorded_response(const Model& model) {
   const bool has_one = model.encoding && model.encoding->record && model.targets() == 1;
   return has_one ? &model.encoding->record->response : nullptr;
 }
@@ -43,7 +43,7 @@ Intervals in_target_units(Intervals found, const formula::Response& response, bo
 
 Array Model::predict(const Design& x, const Execution& execution) const {
   Array sums = engine::sum_terms(*this, x, execution);
-  if (const formula::Response* response = response_of(*this))
+  if (const formula::Response* response = recorded_response(*this))
     linalg::plain_backend(sums.device).copy((*response)(VectorXd(sums.to_eigen())), sums);
   return sums;
 }
@@ -52,7 +52,7 @@ Intervals predict_intervals(const Model& model, const std::vector<Uncertainty>& 
                             const Design& x, const IntervalOptions& options,
                             const Execution& execution) {
   Intervals found = stats::intervals_of_sums(model, uncertainties, x, options, execution);
-  const formula::Response* response = response_of(model);
+  const formula::Response* response = recorded_response(model);
   if (response == nullptr) return found;
   return in_target_units(std::move(found), *response, options.of_mean);
 }

@@ -4,9 +4,6 @@
 
 namespace ridgeback::features {
 
-/// Throws InvalidInput if the exact solution for so many rows would not fit in memory.
-void require_room_for_kernel(Index rows, bool needs_spectrum);
-
 /// Kernel ridge as ridge on a feature map, for any gamma.
 ///
 /// Exactly, the terms are the kernel's sections at all rows. In Nyström's approximation they are

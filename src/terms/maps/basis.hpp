@@ -45,9 +45,6 @@ std::unique_ptr<Basis> section_basis(const TermGroup& group, const Backend& back
 std::unique_ptr<Basis> sparse_section_basis(const TermGroup& group);
 std::unique_ptr<Basis> custom_basis(const TermGroup& group, const Backend& backend);
 
-/// As a TermGroup spells it.
-const char* name_of(Kernel::Kind kind);
-
 // A group's numbers. These throw InvalidInput for one that is absent or out of range.
 constexpr Index any_size = -1;
 const MatrixXd& matrix_in(const TermGroup& group, const char* name, Index rows, Index cols);

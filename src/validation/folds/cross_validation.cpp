@@ -101,14 +101,6 @@ System CrossValidation::whole() const {
   return {rows_, objective_, parts};
 }
 
-Rows fold_rows(const Rows& rows, const Folds& folds, Index fold,
-               std::vector<Index> Split::* part) try {
-  return {rows.backend, rows.source->subset(folds.splits[fold].*part)};
-} catch (const InvalidInput& fault) {
-  throw InvalidInput("in the ", part == &Split::train ? "training" : "test", " rows of fold ",
-                     fold + 1, " of ", folds.splits.size(), ", ", fault.what());
-}
-
 Decomposition CrossValidation::trained(Index fold, double least_alpha) const {
   const std::vector<Index>& train = folds_.splits[fold].train;
   const Rows rows = fold_rows(rows_, folds_, fold, &Split::train);
@@ -192,13 +184,10 @@ Averages CrossValidation::refit_scores(Index fold, const Rows& test, Score score
 
 Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning,
                                 const VectorXd& alphas) const {
-  const Index count = std::ssize(folds_.splits);
   const Array basis =
       leaving_out_pays(whole, alphas.size())
           ? unreflected_basis(whole, float64, whole.system.internal_alphas(alphas).minCoeff())
           : Array{};
-  ErrorSums sums(3 * alphas.size(), rows_.targets);
-  double total = 0, squared = 0;
   // An eigensolver gains little from threads, so the folds' run side by side if memory allows.
   std::optional<CrossValidation> of_terms;
   if (squares_suffice(tuning.score) && SquaresForm::can_borrow(whole) &&
@@ -206,61 +195,30 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
     of_terms.emplace(Rows(rows_.backend, data::chosen_targets(rows_.source, {0})), objective_,
                      folds_);
   const Index workers = rows_.backend->workers();
-  const bool side_by_side = workers * rows_.terms * rows_.terms <= Index{1} << 23;
+  const bool forms_fit_together = workers * rows_.terms * rows_.terms <= Index{1} << 23;
   const Index order = std::min(rows_.rows, rows_.terms);
   const bool refits_together = !of_terms && basis.empty() && order >= 24 && order <= 1000 &&
                                rows_.rows <= 50 * order && !rows_.is_mapped &&
                                rows_.terms * rows_.targets <= Index{1} << 20;
-  std::vector<Averages> ready;
-  Averages scores;
-  for (Index fold = 0; fold < count; ++fold) {
-    const std::vector<Index>& members = folds_.splits[fold].test;
+  const auto score = [&](Index fold) {
     const Rows test = fold_rows(rows_, folds_, fold, &Split::test);
-    MatrixXd errors;
-    if (!basis.empty()) {
-      errors = errors_by_leaving_out(whole, basis, members, whole.system.internal_alphas(alphas))
-                   .value_or(MatrixXd());
-    }
-    if (of_terms && ready.empty()) {
-      const Index left = count - fold;
-      const Index batch = side_by_side && 2 * left > workers ? std::min(left, workers) : 1;
-      ready = borrowed_scores(*of_terms, whole, {fold, batch}, tuning.score, alphas);
-    }
-    if (refits_together && ready.empty()) {
-      ready.resize(std::min(count - fold, workers));
-      rows_.backend->for_each(std::ssize(ready), static_cast<int>(workers), [&](Index k, int) {
-        ready[k] = refit_scores(fold + k, fold_rows(rows_, folds_, fold + k, &Split::test),
-                                tuning.score, alphas);
-      });
-    }
-    if (!ready.empty()) {
-      scores = std::move(ready.front());
-      ready.erase(ready.begin());
-    } else if (errors.size() > 0) {
-      scores = Judged{test, whole.system.y}.scores_of_errors(tuning.score, std::move(errors));
-    } else {
-      scores = refit_scores(fold, test, tuning.score, alphas);
-    }
-    const double weight =
-        tuning.weigh_folds ? test.total_weight * (test.weight_unit / rows_.weight_unit) : 1;
-    over_columns(*rows_.backend, sums.cols(), scores.means.size(), [&](Range targets) {
-      const Index first = targets.first * alphas.size(), cells = targets.size * alphas.size();
-      Eigen::Map<Eigen::Array3Xd> triples(sums.data() + 3 * first, 3, cells);
-      if (fold == 0) triples.setZero();
-      for (Index cell = 0; cell < cells; ++cell) {
-        const double weighted = weight * scores.means(first + cell);
-        triples.col(cell) += Eigen::Array3d(weighted, weight * weighted, weighted * weighted);
-      }
-    });
-    total += weight;
-    squared += weight * weight;
-  }
-  if (count > 1) scores = average(*rows_.backend, sums, count, total, squared);
-  return {.criterion = Criterion::folds,
-          .alphas = alphas,
-          .scores = std::move(scores.means),
-          .standard_errors = std::move(scores.standard_errors),
-          .folds = count};
+    if (basis.empty()) return refit_scores(fold, test, tuning.score, alphas);
+    MatrixXd errors = errors_by_leaving_out(whole, basis, folds_.splits[fold].test,
+                                            whole.system.internal_alphas(alphas))
+                          .value_or(MatrixXd());
+    return errors.size() > 0
+               ? Judged{test, whole.system.y}.scores_of_errors(tuning.score, std::move(errors))
+               : refit_scores(fold, test, tuning.score, alphas);
+  };
+  const auto borrow = [&](Range left) {
+    left.size = forms_fit_together && 2 * left.size > workers ? std::min(left.size, workers) : 1;
+    return borrowed_scores(*of_terms, whole, left, tuning.score, alphas);
+  };
+  Curve curve = validate_on_folds(
+      rows_, folds_, tuning,
+      of_terms ? borrow : side_by_side(*rows_.backend, refits_together ? workers : 1, score));
+  curve.alphas = alphas;
+  return curve;
 }
 
 MatrixXd CrossValidation::predictions(Index fold, const VectorXd& alphas, bool paired) const {

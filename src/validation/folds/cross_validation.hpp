@@ -1,13 +1,9 @@
 #pragma once
 
-#include "ridgeback/folds.hpp"
 #include "solvers/direct/decomposition.hpp"
-#include "validation/scores.hpp"
+#include "validation/folds/validator.hpp"
 
 namespace ridgeback::engine {
-
-/// A fold's training or test rows. Throws InvalidInput, naming the fold, if they have no weight.
-Rows fold_rows(const Rows& rows, const Folds& folds, Index fold, std::vector<Index> Split::* part);
 
 /// Ridge on folds. Each learns its own centring and scales, and holds alpha fixed.
 ///

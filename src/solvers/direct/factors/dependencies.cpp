@@ -32,8 +32,8 @@ Extended reciprocal(Extended a) {
 class Shares {
  public:
   Shares(const System& system, const MatrixXd& r, const Indices& kept, const Indices& dependent,
-         VectorXd residuals)
-      : residuals(std::move(residuals)),
+         const VectorXd& residuals)
+      : residuals(residuals),
         system_(system),
         kept_(kept),
         dependent_(dependent),

@@ -27,7 +27,7 @@ const Expression& culprit_of(const Expression& expression, const MatrixView& cel
   for (const Expression& operand : operands) {
     if (evaluate(operand, cells, row) == undefined) return culprit_of(operand, cells, row);
   }
-  return expression;
+  return expression;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 /// `step` is undefined, and `known` is it with numbers for its operands.

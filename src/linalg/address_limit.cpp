@@ -12,10 +12,9 @@
 #include <vector>
 
 #include "linalg/address_space.hpp"
+#include "ridgeback/front_end.hpp"
 
-namespace {
-
-using namespace ridgeback::linalg;
+namespace ridgeback::linalg {
 
 void fit_threads_under_limit(int /*count*/, char** arguments, char** environment) {
   const double left = address_space_left();
@@ -42,6 +41,4 @@ void fit_threads_under_limit(int /*count*/, char** arguments, char** environment
   execve("/proc/self/exe", arguments, const_cast<char**>(entries.data()));
 }
 
-[[gnu::used, gnu::section(".preinit_array")]] const auto before_libraries = fit_threads_under_limit;
-
-}  // namespace
+}  // namespace ridgeback::linalg

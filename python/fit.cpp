@@ -81,6 +81,7 @@ void bind_results(nb::module_& module) {
       .def_ro("value", &Outlier::value);
   nb::class_<Selection>(module, "Selection")
       .def_ro("outliers", &Selection::outliers)
+      .def_ro("copies", &Selection::copies)
       .def_prop_ro("has_dominant_losses",
                    [](const Selection& self) { return has_dominant_losses(self.curve); })
       .def_ro("curve", &Selection::curve)
@@ -149,15 +150,21 @@ void bind_path(nb::module_& module) {
   module.def("outlying_targets", [](const Input& data) {
     return without_gil([&] { return outlying_targets(data, execution(data.device)); });
   });
+  module.def("serial_correlation", [](const Input& data, const Fit& fit) {
+    return without_gil([&] { return serial_correlation(data, fit); });
+  });
   module.def("never_testing", never_testing);
   nb::class_<Path>(module, "Path")
       .def(
           "__init__",
-          [](Path* path, const Input& data, const Objective& objective) {
-            new (path)
-                Path(without_gil([&] { return Path(data, objective, execution(data.device)); }));
+          [](Path* path, const Input& data, const Objective& objective, bool merge_copies) {
+            new (path) Path(without_gil([&] {
+              const Execution own = execution(data.device);
+              return Path(data, objective, own, merge_copies ? find_copies(data, own) : Copies());
+            }));
           },
-          nb::keep_alive<1, 2>())
+          "data"_a, "objective"_a, "merge_copies"_a = false, nb::keep_alive<1, 2>())
+      .def_prop_ro("copies", &Path::copies)
       .def("fit", released(&Path::fit))
       .def("tune", released(&Path::tune))
       .def("validate", released(&Path::validate))

@@ -14,16 +14,20 @@ namespace {
 using Packed = std::pair<Eigen::MatrixXd, Index>;
 using Risks = std::pair<Packed, Packed>;
 
-/// The rows of noise, bias and variance in one array, which a tiny fit can afford; and the spare
-/// rows.
+/// The rows of noise, bias, variance and new rows in one array, which a tiny fit can afford; and
+/// the spare rows.
 Packed packed(const RiskEstimate& estimate) {
-  Eigen::MatrixXd table(1 + 2 * estimate.bias.rows(), estimate.noise.size());
-  table << estimate.noise.transpose(), estimate.bias, estimate.variance;
+  Eigen::MatrixXd table(1 + 3 * estimate.bias.rows(), estimate.noise.size());
+  table << estimate.noise.transpose(), estimate.bias, estimate.variance, estimate.new_rows;
   return {table, estimate.spare_rows};
 }
 
 /// At the model's penalty, and along the others.
 Risks risks_of(const Path& path, const Fit& fit, const Eigen::VectorXd& lambdas) {
+  if (fit.selection) {
+    const FitWithRisk found = with_risk(path, fit);
+    return {packed(found.risk), packed(found.risk_curve)};
+  }
   return {packed(estimate_risk(path, fit.model)), packed(estimate_risk(path, lambdas))};
 }
 
@@ -57,9 +61,10 @@ void bind_pages(nb::module_& module) {
     if (found.risk.noise.size() > 0) risks = {packed(found.risk), packed(found.risk_curve)};
     return std::pair(std::move(found.fit), std::move(risks));
   });
-  module.def("dominant_error", [](double noise, double bias, double variance, Index spare_rows) {
-    return dominant_error(noise, bias, variance, spare_rows);
-  });
+  module.def("dominant_error",
+             [](double noise, double bias, double variance, Index spare_rows, double new_rows) {
+               return dominant_error(noise, bias, variance, spare_rows, "", new_rows);
+             });
   module.def("diagnose", [](const Path& path, const Data& data, const Fit& fit,
                             std::vector<std::string> terms, std::vector<std::string> targets) {
     const Labels labels{.terms = std::move(terms), .targets = std::move(targets)};

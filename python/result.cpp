@@ -160,6 +160,16 @@ void bind_result(nb::module_& module) {
       .def("json", released(&Result::json))
       .def("held_out", on_training_rows(&Result::held_out))
       .def("influence", on_training_rows(&Result::influence))
+      .def("importance",
+           [](Result& result) {
+             std::vector<std::vector<std::tuple<std::string, double, double>>> all;
+             for (const auto& target : without_gil([&] { return result.importance(); })) {
+               all.emplace_back();
+               for (const auto& [column, rise, error] : target)
+                 all.back().emplace_back(column, rise, error);
+             }
+             return all;
+           })
       .def("design", on_training_rows(&Result::design))
       .def("with_intervals", on_training_rows(&Result::with_intervals))
       .def("report", on_training_rows(&Result::report))

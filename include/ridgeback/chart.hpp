@@ -14,7 +14,9 @@ struct Color {
   std::uint32_t dark = 0;
 };
 
-enum class Mark { line, dashed, thin, points, rings, cloud, bars };
+/// `across` is a bar from 0 to x, whose error also runs along x. A `strip` is an area along the
+/// bottom, for which y runs from 0 to 1 whatever the axis says. A `band` has no line.
+enum class Mark { line, dashed, thin, points, rings, cloud, bars, across, strip, band };
 
 /// A point that is not finite, or not positive on a log axis, is left out.
 struct Series {
@@ -41,6 +43,7 @@ struct Axis {
   Kind kind = Kind::linear;
   std::optional<double> low;  ///< Left out, the limits follow the data.
   std::optional<double> high;
+  std::vector<std::string> names;  ///< If there are any, they stand at 1, 2 and so on.
 };
 
 /// A straight line across a chart.
@@ -83,8 +86,9 @@ struct Page {
   std::string title;
   std::string subtitle;
   std::vector<Section> sections;
+  std::string main_chart;  ///< Its name; empty for the first of all.
 
-  /// The first chart of that name, or the first of all for an empty name.
+  /// The first chart of that name, or the main one for an empty name.
   /// Throws InvalidInput, listing the names, if there is none.
   [[nodiscard]] const Chart& chart(const std::string& name = "") const;
 };

@@ -25,6 +25,10 @@ struct RiskEstimate {
   Eigen::MatrixXd bias;            ///< The training error less σ²(n − 2df₁ + df₂)/n.
   Eigen::MatrixXd variance;        ///< σ²df₂/n
   Eigen::MatrixXd risk;            ///< Mallows' estimate, which is the sum of the three parts.
+  /// What new rows cost beyond that: a held-out error less `risk`. It is 0 until it is added.
+  Eigen::MatrixXd new_rows;
+
+  void add_new_rows(const Eigen::MatrixXd& held_out_errors) { new_rows = held_out_errors - risk; }
 };
 
 /// At each of the penalties, in O(rank) for each penalty and target. `noise` is σ² if it is known.
@@ -37,6 +41,8 @@ struct FitWithRisk {
   Fit fit;
   RiskEstimate risk, risk_curve;  ///< At the model's penalty, and along its selection's curve.
 };
+/// For a fit that the path tuned.
+[[nodiscard]] FitWithRisk with_risk(const Path& path, Fit fit);
 /// `fit` without a given penalty. The risks are left empty after an iteration or folds, for so many
 /// targets that they would cost as much as the fit, and where they alone would need a spectrum.
 [[nodiscard]] FitWithRisk tune_with_risk(const Data& data, const Options& options = {});
@@ -44,7 +50,33 @@ struct FitWithRisk {
 /// One line that says which part dominates and what would help, or why that cannot be told. Any
 /// `advice` takes the place of the usual.
 [[nodiscard]] std::string dominant_error(double noise, double bias, double variance,
-                                         Index spare_rows, const std::string& advice = "");
+                                         Index spare_rows, const std::string& advice = "",
+                                         double new_rows = 0);
+
+/// The mean squared error to expect of a model that is fitted and tuned on more rows of the same
+/// kind.
+struct Forecast {
+  double rows = 0;  ///< Infinite for the limit.
+  double mse = 0;
+  double low = 0, high = 0;  ///< A band for it.
+};
+/// A model's held-out mean squared error, and that figure's standard error.
+struct StatedError {
+  double mse = 0, standard_error = 0;
+};
+/// For each target at its penalty: with 2, 4 and 10 times the rows, and in the limit if the rows
+/// are at least twice the rank.
+[[nodiscard]] std::vector<std::vector<Forecast>> forecast_errors(
+    const Path& path, const Eigen::VectorXd& lambdas, const std::vector<StatedError>& errors);
+/// A rougher one without a limit, for a model of which only the degrees of freedom are known.
+[[nodiscard]] std::vector<Forecast> forecast_errors(Index rows, double degrees_of_freedom,
+                                                    StatedError error);
+
+/// How far the held-out mean squared error rises if a column is dropped and the rest refitted.
+struct Importance {
+  std::string column;
+  double mse_increase = 0, standard_error = 0;
+};
 
 /// What a report calls things. Names left out become "term 1" and "target 1".
 struct Labels {
@@ -67,7 +99,7 @@ Chart validation_chart(const std::string& criterion, const Eigen::VectorXd& lamb
                        const Eigen::VectorXd& scores, const Eigen::VectorXd& errors, double fitted);
 
 Chart risk_chart(const Eigen::VectorXd& lambdas, double noise, const Eigen::VectorXd& bias,
-                 const Eigen::VectorXd& variance, double fitted);
+                 const Eigen::VectorXd& variance, const Eigen::VectorXd& new_rows, double fitted);
 
 }  // namespace report
 

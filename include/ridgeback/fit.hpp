@@ -136,6 +136,8 @@ struct Selection {
   /// Empty unless a few rows would have dictated the penalty of a search without a grid. They are
   /// then fitted but never held out, so the scores above are those of the other rows.
   std::vector<Outlier> outliers;
+  /// How many rows were held out together with an earlier one that they repeat; see dependence.hpp.
+  Index copies = 0;
 };
 
 /// What ran.

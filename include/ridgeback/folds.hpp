@@ -28,6 +28,9 @@ struct Folds {
   /// TimeSeriesSplit.
   static Folds time_ordered(Index rows, Index count);
 
+  /// The same for rows in any order. Rows of one time stay together, so there may be fewer folds.
+  static Folds by_time(const std::vector<double>& times, Index count);
+
   /// Throws InvalidInput, naming the fold, if one is empty or has a row out of range.
   void check(Index rows) const;
 };

@@ -28,7 +28,10 @@ struct Effect {
     Eigen::VectorXd y;                ///< The second column's, on a map; else empty.
     std::vector<std::string> labels;  ///< The levels; or empty.
     Eigen::VectorXd values;
-    Eigen::VectorXd errors;  ///< Posterior deviations; or empty.
+    Eigen::VectorXd errors;   ///< Posterior deviations; or empty.
+    Eigen::VectorXd density;  ///< Of the training rows along a curve, with 1 at its peak; or empty.
+    /// Of a date's cycle, in days; x then counts the days from its start. 0 for any other trace.
+    double period = 0;
   };
 
   std::string name;                  ///< Its terms, as in "area + s(area)".

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "ridgeback/fit.hpp"
+#include "ridgeback/dependence.hpp"
 
 namespace ridgeback {
 
@@ -41,7 +41,9 @@ struct HeldOut {
 /// The data stays borrowed while the path lives. Use a path from one thread at a time.
 class Path {
  public:
-  explicit Path(const Data& data, const Objective& objective = {}, const Execution& execution = {});
+  /// Any `copies` are held out together, and count once among its rows.
+  explicit Path(const Data& data, const Objective& objective = {}, const Execution& execution = {},
+                Copies copies = {});
   Path(Path&&) noexcept;
   Path& operator=(Path&&) noexcept;
   ~Path();
@@ -68,6 +70,7 @@ class Path {
 
   [[nodiscard]] const Objective& objective() const;
   [[nodiscard]] Index rows() const;  ///< Of positive weight.
+  [[nodiscard]] Index copies() const;
   [[nodiscard]] Index rank() const;
   [[nodiscard]] double total_weight() const;
   /// μⱼ = sⱼ²/W, the eigenvalues of Σ̂ = ΦᵀΦ/W: `rank` of them, falling.

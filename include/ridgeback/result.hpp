@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ridgeback/chart.hpp"
+#include "ridgeback/diagnosis.hpp"
 #include "ridgeback/inference.hpp"
 #include "ridgeback/table_model.hpp"
 
@@ -40,7 +40,7 @@ class Result {
   /// It has what intervals need if the spec asked for `intervals`.
   [[nodiscard]] const TableModel& model() const;
   [[nodiscard]] const Fit& fit() const;
-  /// The mean squared error on rows that were held out, one a target; NaN for classes.
+  /// The mean squared error on rows that were held out, one a target, or one a class's score.
   [[nodiscard]] const Eigen::VectorXd& held_out_errors() const;
   [[nodiscard]] Routes routes() const;
 
@@ -59,6 +59,8 @@ class Result {
   [[nodiscard]] Figures held_out();
   /// Each row's leverage and Cook's distance.
   [[nodiscard]] Figures influence();
+  /// For each target, its columns from the most important down.
+  [[nodiscard]] std::vector<std::vector<Importance>> importance();
   /// Each row's terms.
   [[nodiscard]] Figures design();
   /// `cov` and `level` are as in the spec, whose own are the defaults.

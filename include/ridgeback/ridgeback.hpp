@@ -5,6 +5,7 @@
 #include "ridgeback/chart.hpp"
 #include "ridgeback/classifier.hpp"
 #include "ridgeback/constrained.hpp"
+#include "ridgeback/dependence.hpp"
 #include "ridgeback/diagnosis.hpp"
 #include "ridgeback/error.hpp"
 #include "ridgeback/features.hpp"

@@ -66,7 +66,7 @@ struct Spec {
 
   // Validation.
   std::optional<std::int64_t> folds;
-  std::string fold_order, group, score;
+  std::string fold_order, time, group, score;
 
   // Iterations.
   bool lasso = false;
@@ -80,7 +80,7 @@ struct Spec {
   bool inference = false;
   std::string cov, cluster, weights_are;
   std::optional<double> level;
-  bool intervals = false;
+  bool intervals = false, importance = false;
 
   // Files to write, each whole or not at all. A Result gives the same things without them.
   std::string output, held_out, influence, report, plot, chart;

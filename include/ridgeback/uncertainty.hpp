@@ -38,6 +38,11 @@ struct Uncertainty {
   Eigen::VectorXd held_out_errors;
   Eigen::MatrixXd held_out_shifts;
 
+  /// Empty unless those errors change with the prediction. They are then divided by a scale that is
+  /// piecewise linear through these points, and a new row's are multiplied by its own.
+  Eigen::VectorXd scale_knots, scales;
+  double is_never_negative = 0;  ///< 1 if, with such a scale, no training target was below 0.
+
   /// Empty unless the rows chose the penalty. The fields above then describe a posterior that
   /// allows for that choice, and these are its coefficients, on which intervals are centred.
   Eigen::VectorXd posterior_mean;
@@ -47,6 +52,13 @@ struct Uncertainty {
   double mean_deviation = 0;
   /// That of a new row without one: the median of the training observations' precisions.
   double typical_weight = 1;
+
+  /// The scale at a prediction.
+  [[nodiscard]] double scale_at(double prediction) const;
+  /// Gives the jackknife the errors of other held-out predictions, such as those of later rows.
+  /// `shifts` are as held_out_shifts, or empty for none.
+  void set_held_out(const Eigen::VectorXd& predictions, const Eigen::VectorXd& targets,
+                    const Eigen::VectorXd& weights, const Eigen::MatrixXd& shifts = {});
 
   /// Of the coefficients, without the intercept, under a penalty: terms × terms.
   [[nodiscard]] Eigen::MatrixXd posterior_covariance() const;

@@ -9,6 +9,7 @@ from ridgeback._loading import load
 from ridgeback._pages import Chart, Page
 from ridgeback._results import (
     AccuracyWarning,
+    DependenceWarning,
     GridEdgeWarning,
     HeldOut,
     OutlierWarning,
@@ -44,6 +45,7 @@ __all__ = [
     "Calibration",
     "Chart",
     "ConstrainedRidge",
+    "DependenceWarning",
     "Effect",
     "ElasticNet",
     "ElasticNetCV",

@@ -28,14 +28,15 @@ class RiskEstimate(NamedTuple):
     bias: Any
     variance: Any
     spare_rows: int  # The rows less the rank and the intercept.
+    new_rows: Any = 0.0  # A tuned fit's held-out squared error, less `risk`.
 
     @classmethod
     def of(cls, parts: tuple[Any, ...], lambdas: Any, *, flat: bool, curve: bool) -> Self:
         """From `_core.estimate_risk`."""
         table, spare_rows = parts
         table = table[:, 0] if flat else table
-        bias, variance = np.split(table[1:], 2) if curve else table[1:]
-        return cls(lambdas, table[0], bias, variance, spare_rows)
+        bias, variance, new_rows = np.split(table[1:], 3) if curve else table[1:]
+        return cls(lambdas, table[0], bias, variance, spare_rows, new_rows)
 
     @property
     def risk(self) -> Any:
@@ -45,9 +46,9 @@ class RiskEstimate(NamedTuple):
     @property
     def summary(self) -> Any:
         """A line that says which part dominates, for each entry of `bias`."""
-        say = np.frompyfunc(_core.dominant_error, 4, 1)
+        say = np.frompyfunc(_core.dominant_error, 5, 1)
         with np.errstate(invalid="ignore"):
-            return say(self.noise, self.bias, self.variance, self.spare_rows)
+            return say(self.noise, self.bias, self.variance, self.spare_rows, self.new_rows)
 
 
 def diagnose(path: _core.Path, problem: Problem, fit: _core.Fit) -> Page:
@@ -111,6 +112,6 @@ class Diagnosable:
         scores, errors = first(curve.scores), first(curve.standard_errors)
         charts = [_core.validation_chart(name, lambdas, scores, errors, fitted)]
         if self._risks and (risk := self.risk_curve_).spare_rows:
-            parts = np.ravel(risk.noise)[0], first(risk.bias), first(risk.variance)
+            parts = np.ravel(risk.noise)[0], *map(first, (risk.bias, risk.variance, risk.new_rows))
             charts.append(_core.risk_chart(lambdas, *parts, fitted))
         return plot_charts({each.name: each for each in map(Chart.of, charts)}, chart, ax)

@@ -63,6 +63,7 @@ class FitKeywords(TypedDict, total=False):
     fit_only: bool | None
     folds: int | None
     fold_order: Literal["shuffled", "blocked", "time"] | None
+    time: Text | None
     group: Text | None
     score: Literal["mse", "mae", "r2", "correlation", "accuracy"] | None
     held_out: Text | None
@@ -81,6 +82,7 @@ class FitKeywords(TypedDict, total=False):
     weights_are: Literal["precisions", "counts"] | None
     level: float | None
     influence: Text | None
+    importance: bool | None
     intervals: bool | None
     ignore: Texts | None
     na: Texts | None

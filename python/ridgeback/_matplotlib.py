@@ -24,6 +24,10 @@ def _draw_series(ax: Any, series: dict[str, Any], color: str, chart: dict[str, A
         if error.size:
             ax.fill_between(x, y - error, y + error, color=color, alpha=0.16, linewidth=0)
         return ax.plot(x, y, "--" if mark == "dashed" else "-", linewidth=width, **style)[0]
+    if mark == "across":
+        return ax.barh(y, x, 0.7, xerr=error if error.size else None, **style)
+    if mark == "strip":
+        return ax.fill_between(x, 0.14 * y, transform=ax.get_xaxis_transform(), lw=0, **style)
     if mark == "bars":
         floor = chart["y"]["low"]
         return ax.bar(x, y - floor, 0.7, floor, **style)
@@ -72,7 +76,9 @@ def draw(chart: dict[str, Any], ax: Any = None) -> Any:
         ax.set(**{f"{name}scale": "log" if scale["log"] else "linear"})
         ax.set(**{f"{name}lim": (scale["low"], scale["high"])})
         axis.set_label_text(scale["label"], **_PLAIN)
-        if scale["whole"]:
+        if scale["names"]:
+            axis.set_ticks(range(1, len(scale["names"]) + 1), scale["names"], **_PLAIN)
+        elif scale["whole"]:
             axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     handles, names = [], []
     for series in chart["series"]:

@@ -29,6 +29,10 @@ class OutlierWarning(UserWarning):
     """A target is outlying, or a row with an outlying value would have dictated alpha."""
 
 
+class DependenceWarning(UserWarning):
+    """The rows are not independent: some are copies, or their residuals follow each other."""
+
+
 class Report(NamedTuple):
     """What ran."""
 
@@ -136,7 +140,27 @@ def warn_of_outliers(
     warn(text + "Correct the value if it is a mistake", OutlierWarning)
 
 
+def warn_of_copies(count: int) -> None:
+    if count:
+        warn(
+            f"{count} row(s) repeat an earlier one, y included, so copies were held out together; "
+            "a grid of `alphas` holds out each row by itself",
+            DependenceWarning,
+        )
+
+
+def warn_of_neighbours(problem: "Problem", fit: _core.Fit) -> None:
+    if correlation := _core.serial_correlation(problem.data, fit):
+        warn(
+            f"The residuals follow each other, with a correlation of about {correlation:.2f}, so "
+            "leave-one-out is likely too hopeful and its alpha too small; set cv to hold out runs "
+            "or groups of rows, as cv=5 does",
+            DependenceWarning,
+        )
+
+
 def warn_of_search(selection: _core.Selection, problem: "Problem", matrix: str = "X") -> None:
     """The same for the engine's own search, whose losses show whether to look at the targets."""
+    warn_of_copies(selection.copies)
     looks = selection.has_dominant_losses or bool(selection.outliers)
     warn_of_outliers(selection.outliers, problem, matrix, looks)

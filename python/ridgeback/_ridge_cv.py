@@ -13,6 +13,7 @@ from ridgeback._groups import group_attributes, read_groups
 from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem, names_or_numbers
 from ridgeback._pages import File
+from ridgeback._results import warn_of_neighbours
 from ridgeback._scoring import Judge
 from ridgeback._streaming import StreamingRegressor, StreamingTuned
 from ridgeback._tuned import stored_held_out
@@ -147,6 +148,8 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
             return self._fit_groups(problem, params, apart=apart)
         judge = Judge.of_regression(problem.y, apart=apart)
         fit, found, held_out = self._tune(problem, judge, params, hold_out=self.store_held_out)
+        if self.cv is None and self.alphas is None:
+            warn_of_neighbours(problem, fit)
         if self.store_held_out:
             held_out = held_out.reshape(tuple(problem.y.shape))
             found["held_out_predictions_"] = stored_held_out(held_out, problem)

@@ -67,6 +67,22 @@ class TableFit(TableModel):
         """Each row's leverage and Cook's distance."""
         return self._frame(self._ask(self._result.influence), self._index)
 
+    def importance(self) -> "DataFrame":
+        """How far the held-out mean squared error rises without each column, largest first."""
+        import pandas as pd
+
+        frames = [
+            pd.DataFrame(rows, columns=["column", "mse_increase", "se"]).set_index("column")
+            for rows in self._ask(self._result.importance)
+        ]
+        return self._stacked(frames)
+
+    def _stacked(self, frames: list["DataFrame"]) -> "DataFrame":
+        import pandas as pd
+
+        names = self._model.target_names
+        return frames[0] if len(frames) == 1 else pd.concat(frames, keys=names, names=["target"])
+
     def design_matrix(self, table: Any = None, **reading: Unpack[InputKeywords]) -> "DataFrame":
         """The terms of each row that was fitted, or of each row of a new table."""
         if table is not None:
@@ -92,8 +108,7 @@ class TableFit(TableModel):
             tested = ["tested_coefficient"] if table["tests_unshrunk"] else []
             shown = ["coefficient", *tested, "std_error", "t", "p", "lower", "upper"]
             frames.append(frame[shown].astype(float))
-        names = self._model.target_names
-        whole = frames[0] if len(frames) == 1 else pd.concat(frames, keys=names, names=["target"])
+        whole = self._stacked(frames)
         whole.attrs = self._by_target(tables)
         return whole
 

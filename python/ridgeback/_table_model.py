@@ -84,7 +84,7 @@ class TableModel:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("estimator", "summary"):
             raise AttributeError(name)
-        if name in ("held_out", "influence", "regression_table"):
+        if name in ("held_out", "influence", "importance", "regression_table"):
             raise AttributeError(f"{name} needs the training rows, which a saved model lacks")
         if name in ("alpha", "alpha_", "lambda_") and _core.has_own_penalties(self._model):
             raise AttributeError(f"The model has a penalty for each term, and so no {name}")

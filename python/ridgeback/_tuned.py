@@ -25,6 +25,7 @@ from ridgeback._results import (
     ValidationCurve,
     present,
     warn,
+    warn_of_copies,
     warn_of_outliers,
     warn_of_search,
 )
@@ -127,10 +128,11 @@ class TunedRidge(LinearEstimator):
             return fit, {"_risks": risks, **self._selected(fit, problem, grid, apart)}, held_out
 
         objective = self._objective(problem)
-        path = _core.Path(problem.data, objective)
+        path = _core.Path(problem.data, objective, merge_copies=not grid and self.cv is None)
         if score is None:
             outliers = [] if grid else path.dictating_rows(folds)
             if not grid:
+                warn_of_copies(path.copies)
                 warn_of_outliers(outliers, problem, self._terms_name)
             curve_at = partial(
                 _scoring.curve_of_scorer,

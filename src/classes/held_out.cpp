@@ -4,6 +4,7 @@
 #include "ridgeback/path.hpp"
 #include "solvers/route.hpp"
 #include "system/input.hpp"
+#include "validation/copies.hpp"
 #include "validation/outlying_rows.hpp"
 #include "validation/tuning.hpp"
 
@@ -76,9 +77,11 @@ MatrixXd held_out_on_folds(const Data& data, const Options& options) {
 }
 
 HeldOutFit fit_and_hold_out(const Data& data, Options options) {
-  HeldOutFit result = hold_out_every_row(data, std::move(options));
-  result.predictions = engine::without_outliers(std::move(result.predictions), result.fit);
-  return result;
+  return engine::with_copies_merged(data, options, [&](const Data& rows) {
+    HeldOutFit result = hold_out_every_row(rows, std::move(options));
+    result.predictions = engine::without_outliers(std::move(result.predictions), result.fit);
+    return result;
+  });
 }
 
 }  // namespace ridgeback

@@ -95,6 +95,30 @@ Folds Folds::time_ordered(Index rows, Index count) {
   return folds;
 }
 
+Folds Folds::by_time(const std::vector<double>& times, Index count) {
+  const Index rows = std::ssize(times);
+  check_count(count, rows - 1, "rows after the first");
+  require_room(count, rows, 0.5);
+  std::vector<double> sorted = times;
+  std::ranges::sort(sorted);
+  std::vector<double> starts;
+  for (Index k = count; k > 0; --k) {
+    const auto start = std::max(sorted.begin() + (rows - k * (rows / (count + 1))),
+                                std::ranges::upper_bound(sorted, sorted[0]));
+    if (start != sorted.end() && (starts.empty() || *start > starts.back()))
+      starts.push_back(*start);
+  }
+  if (starts.empty())
+    throw InvalidInput("all rows have the same time, so none is later\nhint: take other folds");
+  Folds folds{std::vector<Split>(starts.size())};
+  for (Index row = 0; row < rows; ++row) {
+    const Index next = std::ranges::upper_bound(starts, times[row]) - starts.begin();
+    if (next > 0) folds.splits[next - 1].test.push_back(row);
+    for (Index k = next; k < std::ssize(starts); ++k) folds.splits[k].train.push_back(row);
+  }
+  return folds;
+}
+
 void Folds::check(Index rows) const {
   if (splits.empty()) throw InvalidInput("there are no folds; give at least one split of the rows");
   for (std::size_t k = 0; k < splits.size(); ++k) {

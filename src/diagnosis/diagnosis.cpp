@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
+#include <ranges>
 
 #include "diagnosis/fit_charts.hpp"
 #include "diagnosis/influence.hpp"
@@ -52,7 +54,9 @@ class Diagnosis {
         targets_(std::min(fit.model.targets(), most_targets)),
         eigenvalues_(path.eigenvalues()),
         lambdas_(penalties(48)),
-        risk_(estimate_risk(path, lambdas_)) {
+        risk_lambdas_(lambdas_),
+        risk_(estimate_risk(path, lambdas_)),
+        fitted_risk_(estimate_risk(path, fit.model)) {
     // One product serves all targets: on wide data it is a pass over the rows.
     const MatrixXd projections = path.projections();
     MatrixXd components(path.rank(), targets_ * lambdas_.size());
@@ -70,6 +74,24 @@ class Diagnosis {
       const bool exact = stats::all_rows_are_cheap(path, fit.model);
       curve_ =
           path.validate(exact ? Criterion::leave_one_out : Criterion::gcv, as_penalties(lambdas_));
+    }
+    if (curve_.score == Score::squared_error && curve_.criterion != Criterion::evidence) {
+      // On the curve's own penalties, rising, the parts add up to it.
+      std::vector<Index> rising(curve_.lambdas.size());
+      std::iota(rising.begin(), rising.end(), 0);
+      std::ranges::sort(rising, {}, [&](Index l) { return curve_.lambdas[l]; });
+      if (rising.size() > 12) {
+        risk_ = estimate_risk(path, risk_lambdas_ = curve_.lambdas(rising));
+        risk_.add_new_rows(curve_.scores(rising, Eigen::indexing::all));
+      }
+      if (fit.selection) {
+        fitted_risk_.add_new_rows(fit.selection->scores.transpose());
+      } else {
+        MatrixXd scores = fitted_risk_.risk;
+        for (Index k = 0; k < targets_; ++k)
+          scores(k) = curve_.scores(place_of(fit.model.lambdas[k], curve_.lambdas), k);
+        fitted_risk_.add_new_rows(scores);
+      }
     }
     influences_ = stats::most_influential(path, data, fit.model, targets_, most_leaders, execution);
     rows_ = stats::sample_rows(data, most_points / targets_);
@@ -90,33 +112,35 @@ class Diagnosis {
     const Index at = place_of(lambda, lambdas_);
     const double noise = risk_.noise[target];
     Section section{
-        .title = "Predicting " + (labels.targets.empty() ? join("target ", target + 1)
+        .title =
+            "The penalty for " + (labels.targets.empty() ? join("target ", target + 1)
                                                          : printable(labels.targets[target], 100)),
         .subtitle =
             join("λ = ", number(lambda, 4), " (alpha = ", number(fit_.model.alphas[target], 4),
                  "), ", fit_.selection ? "chosen by the " + name_of(curve_) : "as given", "; ",
                  fit_.degrees_of_freedom[target], " degrees of freedom."),
-        .findings = {join("Of the expected error, ",
-                          dominant_error(noise, risk_.bias(at, target), risk_.variance(at, target),
-                                         risk_.spare_rows),
-                          ".")},
+        .findings = {join(
+            "Of the expected error, ",
+            dominant_error(noise, fitted_risk_.bias(target), fitted_risk_.variance(target),
+                           risk_.spare_rows, "", fitted_risk_.new_rows(target)),
+            ".")},
         .notes_title = "What the split of the error assumes",
         .notes = {"The target's mean is linear in the terms, and the noise is independent from row "
                   "to row with one variance (with weights, one inversely proportional to them). "
                   "Whatever the terms cannot express is counted as noise.",
                   join("σ² is estimated from least squares' residuals, with ",
                        counted(risk_.spare_rows, "row"),
-                       " to spare. The parts add up to Mallows' "
-                       "estimate of the error on these same rows with fresh noise; new rows cost "
-                       "somewhat more. Each is unbiased at a λ fixed beforehand.")},
+                       " to spare. Noise, bias and variance add up to Mallows' estimate of the "
+                       "error on these same rows with fresh noise. The cost of new rows is the "
+                       "rest of the held-out error.")},
         .lambda = lambda};
     if (std::isnan(noise)) section.notes.pop_back();
 
     std::vector<Chart>& charts = section.charts;
     if (!rows_.empty()) add_validation(target, section);
     if (!std::isnan(noise)) {
-      charts.push_back(
-          risk_chart(lambdas_, noise, risk_.bias.col(target), risk_.variance.col(target), lambda));
+      charts.push_back(risk_chart(risk_lambdas_, noise, risk_.bias.col(target),
+                                  risk_.variance.col(target), risk_.new_rows.col(target), lambda));
     }
     charts.push_back(
         coefficient_chart(lambdas_, effects_.middleCols(target * lambdas_.size(), lambdas_.size()),
@@ -242,8 +266,8 @@ class Diagnosis {
   const Fit& fit_;
   Index targets_;
   VectorXd eigenvalues_;
-  VectorXd lambdas_;
-  RiskEstimate risk_;
+  VectorXd lambdas_, risk_lambdas_;
+  RiskEstimate risk_, fitted_risk_;
   MatrixXd effects_;  // terms × (targets · penalties)
   Curve curve_;
   std::vector<stats::Influence> influences_;
@@ -255,7 +279,7 @@ class Diagnosis {
 
 void check_match(const Path& path, const Data& data, const Fit& fit, const Labels& labels) {
   const Model& model = fit.model;
-  if (fit.rows != path.rows() || (fit.rank != Fit::unknown_rank && fit.rank != path.rank()) ||
+  if (fit.rows < path.rows() || (fit.rank != Fit::unknown_rank && fit.rank != path.rank()) ||
       data.y.rows != data.x.rows || data.x.rows < fit.rows || data.y.cols != model.targets() ||
       data.x.cols != model.features() || fit.degrees_of_freedom.size() != model.targets()) {
     throw InvalidInput(
@@ -279,7 +303,7 @@ void check_match(const Path& path, const Data& data, const Fit& fit, const Label
 }  // namespace
 
 std::string dominant_error(double noise, double bias, double variance, Index spare_rows,
-                           const std::string& advice) {
+                           const std::string& advice, double new_rows) {
   if (std::isnan(noise)) {
     return "the split is unknown: σ² cannot be estimated, as least squares fits every row";
   }
@@ -288,15 +312,20 @@ std::string dominant_error(double noise, double bias, double variance, Index spa
     const char* name;
     const char* remedy;
   };
-  std::array<Part, 3> parts{{{noise, "noise", "better features"},
-                             {variance, "variance", "more rows"},
-                             {std::max(bias, 0.0), "bias", "a smaller λ or more rows"}}};
-  const double total = parts[0].size + parts[1].size + parts[2].size;
+  std::vector<Part> parts{{noise, "noise", "better features"},
+                          {variance, "variance", "more rows"},
+                          {std::max(bias, 0.0), "bias", "a smaller λ or more rows"}};
+  if (new_rows > 0) parts.push_back({new_rows, "new rows", "more rows, above all unusual ones"});
+  double total = 0;
+  for (const Part& part : parts) total += part.size;
   if (total == 0) return "nothing dominates: the fit is exact";
   std::ranges::stable_sort(parts, std::greater{}, &Part::size);
+  std::string others;
+  for (const Part& part : parts | std::views::drop(1))
+    append(others, others.empty() ? "; " : ", ", part.name, " ", percent(part.size / total));
   return join(
-      parts[0].name, " dominates (", percent(parts[0].size / total), "; ", parts[1].name, " ",
-      percent(parts[1].size / total), ", ", parts[2].name, " ", percent(parts[2].size / total),
+      parts[0].name, parts[0].size == new_rows ? " dominate (" : " dominates (",
+      percent(parts[0].size / total), others,
       "): ", advice.empty() ? join("try ", parts[0].remedy) : advice,
       spare_rows < 10 ? join(" (rough: σ² rests on ", counted(spare_rows, "spare row"), ")") : "");
 }

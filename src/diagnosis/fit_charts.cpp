@@ -63,16 +63,16 @@ Chart validation_chart(const std::string& criterion, const VectorXd& lambdas,
 }
 
 Chart risk_chart(const VectorXd& lambdas, double noise, const VectorXd& bias,
-                 const VectorXd& variance, double fitted) {
-  const VectorXd risk = (bias + variance).array() + noise;
+                 const VectorXd& variance, const VectorXd& new_rows, double fitted) {
+  const VectorXd risk = (bias + variance + new_rows).array() + noise;
   // Far enough down to see where the bias overtakes the variance.
   const double floor = std::min(noise, variance.maxCoeff()) / 30;
   return {.name = "risk",
           .title = "Where the error comes from",
           .caption =
-              "Only better features lower the noise. More rows lower the variance, and "
-              "allow a smaller λ, which lowers the bias. The bias is not drawn where its "
-              "estimate is below 0.",
+              "Only better features lower the noise. More rows lower the variance and the cost of "
+              "new rows, and allow a smaller λ, which lowers the bias. A part is not drawn where "
+              "its estimate is 0 or less.",
           .x = penalty_axis(),
           .y = {"estimated squared error (log scale)", Axis::Kind::log,
                 std::max(floor, 1e-12 * risk.maxCoeff())},
@@ -80,7 +80,8 @@ Chart risk_chart(const VectorXd& lambdas, double noise, const VectorXd& bias,
                      {"noise", Mark::dashed, palette::green, lambdas,
                       VectorXd::Constant(lambdas.size(), noise)},
                      {"bias", Mark::line, palette::vermilion, lambdas, bias},
-                     {"variance", Mark::line, palette::blue, lambdas, variance}},
+                     {"variance", Mark::line, palette::blue, lambdas, variance},
+                     {"new rows", Mark::line, palette::orange, lambdas, new_rows}},
           .verticals = {fitted_rule(fitted)}};
 }
 

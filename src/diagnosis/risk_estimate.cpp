@@ -39,6 +39,7 @@ RiskEstimate assemble(const Path& path, const Sums& sums, std::optional<double> 
   if (known) estimate.bias.rowwise() += (residual - estimate.spare_rows * share).transpose();
   estimate.variance = (sums.kept.array() + double(intercept)).matrix() * share.asDiagonal();
   estimate.risk = (estimate.bias + estimate.variance).rowwise() + estimate.noise.transpose();
+  estimate.new_rows.setZero(estimate.risk.rows(), estimate.risk.cols());
   return estimate;
 }
 

@@ -1,10 +1,7 @@
 #include "discover/validation.hpp"
 
 #include <algorithm>
-#include <boost/container_hash/hash.hpp>
 #include <cmath>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "linalg/threads.hpp"
 #include "ridgeback/held_out.hpp"
@@ -36,33 +33,6 @@ Data data_of(const std::shared_ptr<const FormulaTerms>& terms, const Sample& row
              const VectorXd& targets) {
   return {Design(table::encoded_rows(data::array_rows({rows.cells}), terms)), targets,
           rows.weights};
-}
-
-/// Shuffled folds in which a row's copies stay with it, lest the fit be tested on what it has seen.
-/// Where equal cells often come with other targets, equal rows are chance and not copies.
-Folds shuffled_with_copies(const Sample& sample, Index count, std::uint64_t seed) {
-  std::unordered_set<std::size_t> of_cells;
-  std::unordered_map<std::size_t, Index> of_rows;
-  std::vector<Index> originals(sample.rows());
-  for (Index i = 0; i < sample.rows(); ++i) {
-    const Eigen::RowVectorXd cells = sample.cells.row(i);
-    std::size_t hash = boost::hash_range(cells.data(), cells.data() + cells.size());
-    of_cells.insert(hash);
-    boost::hash_combine(hash, sample.targets[i]);
-    originals[i] = of_rows.try_emplace(hash, std::ssize(of_rows)).first->second;
-  }
-  const Index distinct = std::ssize(of_rows), copies = sample.rows() - distinct;
-  if (distinct < 10 * count || 10 * copies <= 9 * (sample.rows() - std::ssize(of_cells)))
-    return Folds::shuffled(sample.rows(), std::min(count, sample.rows()), seed);
-  Folds folds = Folds::shuffled(distinct, count, seed);
-  for (Split& split : folds.splits) {
-    std::vector<bool> is_tested(distinct);
-    for (const Index original : split.test) is_tested[original] = true;
-    split = {};
-    for (Index i = 0; i < sample.rows(); ++i)
-      (is_tested[originals[i]] ? split.test : split.train).push_back(i);
-  }
-  return folds;
 }
 
 /// Runs the tasks side by side, or one after another with all threads.
@@ -168,7 +138,7 @@ std::vector<Outlier> outlying_rows(const FormulaTerms& terms, const Sample& samp
 Folds folds_of(const Sample& sample, const Folds& given, std::uint64_t seed) {
   if (given.splits.empty()) {
     constexpr Index count = 5, enough_tests = 3000;
-    Folds folds = shuffled_with_copies(sample, count, seed);
+    Folds folds = Folds::shuffled(sample.rows(), std::min(count, sample.rows()), seed);
     folds.splits.resize(
         std::min(std::ssize(folds.splits), (count * enough_tests - 1) / sample.rows() + 1));
     return folds;

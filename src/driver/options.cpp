@@ -154,12 +154,16 @@ void declare_penalty(Declarations& add, Spec& spec) {
 
 void declare_validation(Declarations& add, Spec& spec) {
   add.section("Validation");
-  add.count("folds", "K", spec.folds, 2, most_of_int,
-            "Judge on K folds in place of leave-one-out. Default with the next two: 5, or one for "
-            "each of fewer groups.");
+  add.count(
+      "folds", "K", spec.folds, 2, most_of_int,
+      "Judge on K folds in place of leave-one-out. Default with the next three: 5, or one for "
+      "each of fewer groups.");
   add.choice("fold-order", spec.fold_order, {"shuffled", "blocked", "time"},
              "Rows dealt at random by --seed (the default), runs of neighbouring rows, or each run "
-             "predicted from the rows above it.");
+             "predicted from the rows above it, or from those of earlier dates.");
+  add.value("time", "COLUMN", spec.time,
+            "Tune and judge for later rows: each fold is predicted from the rows with earlier "
+            "dates or smaller numbers in this column.");
   add.value("group", "COLUMN", spec.group,
             "Keep rows with the same label in the same fold. The column stays in the model, as a "
             "category, unless it is given to --ignore.");
@@ -207,6 +211,8 @@ void declare_outputs(Declarations& add, Spec& spec) {
   add.value("level", "P", spec.level, "Of the intervals. Default: 0.95.");
   add.value("influence", "CSV", spec.influence,
             "Write each row's leverage and Cook's distance to this file.");
+  add.flag("importance", spec.importance,
+           "Add how far the held-out error rises if each column is dropped and the rest refitted.");
   add.flag("intervals", spec.intervals, "Save with the model what predict --interval needs.");
 }
 

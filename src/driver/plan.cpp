@@ -4,6 +4,7 @@
 #include <set>
 
 #include "job/names.hpp"
+#include "job/related_rows.hpp"
 #include "job/solve.hpp"
 #include "report/text.hpp"
 #include "table/cells/meaning.hpp"
@@ -69,8 +70,8 @@ double peak_bytes(const Plan& plan, const table::Table& table, int threads) {
   const Index features =
       std::ssize(table::PlainTerms(table.schema(), table::Coding::every_level).names());
   const double terms = double(features) * plan.options.objective.degree;
-  const bool needs_path = plan.wants_tables() || spec.intervals || !spec.influence.empty() ||
-                          !spec.report.empty() || !spec.plot.empty();
+  const bool needs_path = plan.wants_tables() || spec.intervals || spec.importance ||
+                          !spec.influence.empty() || !spec.report.empty() || !spec.plot.empty();
   double most = bytes_for_folds(plan, table.rows());
   if (const auto& kernel = plan.method.kernel) {
     most = std::max(most, job::bytes_for_kernel(kernel->components, table.rows(), features));
@@ -117,27 +118,37 @@ table::Needs Plan::needs() const {
     needs.labels.push_back(
         {spec.group, "group", is_precomputed ? std::optional(groups) : std::nullopt, true});
   }
+  if (!spec.time.empty())
+    needs.labels.push_back({.column = spec.time, .option = "time", .is_time = true});
   if (!spec.cluster.empty()) needs.labels.push_back({spec.cluster, "cluster", clusters});
   return needs;
 }
 
-Folds Plan::folds(const table::Table& table) const {
-  const Index count = spec.folds.value_or(job::usual_folds), rows = table.rows();
-  table.require_memory(bytes_for_folds(*this, rows), "listing the rows of the folds",
+Folds Plan::folds(const job::TableJob& job) const {
+  const table::Table& table = *job.table;
+  const Index count = spec.folds.value_or(job::usual_folds);
+  table.require_memory(bytes_for_folds(*this, table.rows()), "listing the rows of the folds",
                        "tune by leave-one-out, which needs none");
-  if (!spec.group.empty()) {
-    const Eigen::VectorX<Index> labels = table.labels(0).to_eigen().cast<Index>();
+  const Eigen::VectorXd values = !spec.group.empty() || !spec.time.empty()
+                                     ? Eigen::VectorXd(table.labels(0).to_eigen())
+                                 : follows_time() ? job::dates_against_order(table)
+                                                  : Eigen::VectorXd();
+  return job.folds_of_distinct([&](const std::vector<Index>& rows) {
+    if (values.size() == 0) {
+      if (follows_time()) return Folds::time_ordered(std::ssize(rows), count);
+      return spec.fold_order == "blocked" ? Folds::blocked(std::ssize(rows), count)
+                                          : Folds::shuffled(std::ssize(rows), count, method.seed);
+    }
+    const Eigen::VectorXd own = values(rows);
+    if (follows_time()) return Folds::by_time({own.begin(), own.end()}, count);
+    const std::vector<Index> labels(own.begin(), own.end());
     const Index groups = std::ssize(std::set(labels.begin(), labels.end()));
     if (groups < 2) {
       throw InvalidInput("the column of --group has one label, and folds need two groups or more",
                          "\nhint: drop --group");
     }
-    return Folds::grouped({labels.begin(), labels.end()},
-                          spec.folds ? count : std::min(count, groups));
-  }
-  if (spec.fold_order == "blocked") return Folds::blocked(rows, count);
-  return spec.fold_order == "time" ? Folds::time_ordered(rows, count)
-                                   : Folds::shuffled(rows, count, method.seed);
+    return Folds::grouped(labels, spec.folds ? count : std::min(count, groups));
+  });
 }
 
 CellOptions cells_of(const InputSpec& input, const Caller& caller) {

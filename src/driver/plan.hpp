@@ -17,16 +17,20 @@ struct Plan {
     return !spec.splines.empty() || !spec.interactions.empty() || !spec.fourier.empty();
   }
   [[nodiscard]] bool has_folds() const {
-    return spec.folds || !spec.fold_order.empty() || !spec.group.empty();
+    return spec.folds || !spec.fold_order.empty() || !spec.group.empty() || !spec.time.empty();
+  }
+  [[nodiscard]] bool follows_time() const {
+    return !spec.time.empty() || spec.fold_order == "time";
   }
   [[nodiscard]] bool wants_tables() const {
     return spec.inference || !spec.cov.empty() || !spec.cluster.empty() || spec.level;
   }
 
-  /// What the fit needs of the table. Any `group` is its first label, and any `cluster` its last.
+  /// What the fit needs of the table. Any `group` or `time` is its first label, and any `cluster`
+  /// its last.
   [[nodiscard]] table::Needs needs() const;
   /// For a spec that has folds.
-  [[nodiscard]] Folds folds(const table::Table& table) const;
+  [[nodiscard]] Folds folds(const job::TableJob& job) const;
 };
 
 /// The spec has passed its check.

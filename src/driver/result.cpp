@@ -69,6 +69,10 @@ Figures Result::influence() {
   return on_behalf_of(run_->plan.caller, [&] { return run_->influence(); });
 }
 
+std::vector<std::vector<Importance>> Result::importance() {
+  return on_behalf_of(run_->plan.caller, [&] { return run_->importance(); });
+}
+
 Figures Result::design() {
   return on_behalf_of(run_->plan.caller, [&] { return run_->design(); });
 }

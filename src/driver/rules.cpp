@@ -30,13 +30,13 @@ struct Need {
 
 const Facts descent{"--lasso", "--l1-ratio", "--positive"};
 const Facts by_spectrum{"--select gcv", "--select evidence"};
-const Facts folds{"--folds", "--fold-order", "--group"};
+const Facts folds{"--folds", "--fold-order", "--group", "--time"};
 const Facts other_scores{"--score mae", "--score r2", "--score correlation", "--score accuracy"};
 const Facts choosers = by_spectrum + Facts{"--one-se", "--per-target"};
 const Facts maps{"--splines", "--interactions", "--fourier"};
 const Facts tests{"--inference", "--cov", "--cluster", "--level"};
 const Facts charts{"--report", "--plot"};
-const Facts analyses = tests + charts + Facts{"--influence", "--intervals"};
+const Facts analyses = tests + charts + Facts{"--influence", "--intervals", "--importance"};
 
 const std::vector<Conflict> input_conflicts{
     {{"--header"}, {"--no-header"}, "the first row is one or the other"},
@@ -50,7 +50,10 @@ std::vector<Conflict> fit_conflicts() {
       // Two ways to say one thing.
       {{"--lambda"}, {"--alpha"}, "they are one penalty in two units"},
       {{"--lasso"}, {"--l1-ratio"}, "the lasso is the elastic net with a ratio of 1"},
-      {{"--group"}, {"--fold-order"}, "each says how the rows are dealt into folds"},
+      {{"--group"}, {"--fold-order", "--time"}, "each says how the rows are dealt into folds"},
+      {{"--time"},
+       {"--fold-order shuffled", "--fold-order blocked"},
+       "each says how the rows are dealt into folds"},
       {{"--auto"}, {"--formula"}, "the first finds a formula, and the second gives one"},
       {{"--formula", "--auto"},
        maps + Facts{"--poly", "--kernel"},

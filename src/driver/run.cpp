@@ -4,6 +4,8 @@
 
 #include "driver/terms.hpp"
 #include "driver/wording.hpp"
+#include "job/also_held_out.hpp"
+#include "job/assess.hpp"
 #include "job/classes.hpp"
 #include "job/known_groups.hpp"
 #include "job/names.hpp"
@@ -53,7 +55,8 @@ void Run::note(const std::string& message) {
 void Run::read(Origin& origin) {
   const Spec& spec = plan.spec;
   TableOptions& columns = plan.columns;
-  Expectation expected{.names = table::names_among({spec.cluster, spec.group}), .is_for_fit = true};
+  Expectation expected{.names = table::names_among({spec.cluster, spec.group, spec.time}),
+                       .is_for_fit = true};
   for (const auto& names : {formula_.names(), names_in(columns)})
     expected.names.insert(expected.names.end(), names.begin(), names.end());
   std::unique_ptr<table::Source> source = origin.open(spec.input, expected, columns.targets);
@@ -73,7 +76,8 @@ void Run::fit_table() {
   const Spec& spec = plan.spec;
   job::TableJob& job = job_.value();
   job.method = plan.method;
-  if (plan.has_folds()) job.options.tuning.folds = plan.folds(*job.table);
+  if (!spec.fit_only) job.merge_copies();
+  if (plan.has_folds()) job.options.tuning.folds = plan.folds(job);
   if (!spec.group.empty()) job.group = job.table->feature_of_label(0);
 
   std::optional<job::ClassJob> classes;
@@ -87,6 +91,14 @@ void Run::fit_table() {
                                              : job::Judging::errors;
   outcome = formula_.fit(job, [&] { return solve_for_known_groups(job, judging); });
   if (classes) classes->complete(job, formula_, outcome);
+  // More rows of the same kind say little of later rows or of new groups.
+  const bool are_related = plan.follows_time() || !spec.group.empty();
+  if (!classes && !are_related) forecast(job.path ? &*job.path : nullptr, outcome);
+  if (!spec.fit_only && job.table->is_in_memory() && spec.kernel != "precomputed" &&
+      !job.table->schema().columns.empty()) {
+    if (!plan.follows_time()) judge_on_later_rows(job, outcome);
+    if (!are_related) judge_on_new_groups(job, formula_, outcome);
+  }
   job.complete(outcome);
 }
 

@@ -24,6 +24,7 @@ class Run {
   [[nodiscard]] RegressionTables regression_tables(const std::string& cov,
                                                    std::optional<double> level);
   [[nodiscard]] const std::vector<Uncertainty>& uncertainties();
+  [[nodiscard]] const std::vector<std::vector<Importance>>& importance();
   [[nodiscard]] Page report();
 
   Plan plan;
@@ -49,6 +50,7 @@ class Run {
   std::optional<job::TableJob> job_;  // Absent for a summary.
   job::FormulaJob formula_;
   std::vector<Uncertainty> uncertainties_;
+  std::vector<std::vector<Importance>> importance_;
 };
 
 }  // namespace ridgeback::driver

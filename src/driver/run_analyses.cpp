@@ -2,6 +2,7 @@
 
 #include "driver/design.hpp"
 #include "driver/run.hpp"
+#include "driver/terms.hpp"
 #include "job/names.hpp"
 #include "present/classes.hpp"
 #include "present/csv_output.hpp"
@@ -70,7 +71,7 @@ Figures Run::influence() {
   job.require_room_for_rows(outcome.fit.model.targets(), "--influence");
   factor_for("inference");
   const RowInfluence rows =
-      ridgeback::influence(job.path.value(), penalty_of(outcome.fit.model), weight_kind());
+      ridgeback::influence(job.path_of_all_rows(), penalty_of(outcome.fit.model), weight_kind());
   return placed(present::by_target(
                     outcome.fit.model.target_names,
                     {{"_leverage", rows.leverages}, {"_cooks_distance", rows.cooks_distances}}),
@@ -101,11 +102,11 @@ RegressionTables Run::regression_tables(const std::string& cov, std::optional<do
                                                : Covariance::cluster;
   options.weights = weight_kind();
   const Array clusters = options.covariance == Covariance::cluster
-                             ? job.table->labels(given.group.empty() ? 0 : 1)
+                             ? job.table->labels(given.group.empty() && given.time.empty() ? 0 : 1)
                              : Array();
   options.clusters = clusters;
   RegressionTables found{.targets =
-                             infer(job.path.value(), penalty_of(outcome.fit.model), options)};
+                             infer(job.path_of_all_rows(), penalty_of(outcome.fit.model), options)};
   if (level) found.level = *level;
   for (const Contrast& line : options.contrasts.value()) found.names.push_back(line.name);
   return found;
@@ -113,10 +114,22 @@ RegressionTables Run::regression_tables(const std::string& cov, std::optional<do
 
 const std::vector<Uncertainty>& Run::uncertainties() {
   if (!uncertainties_.empty()) return uncertainties_;
-  const job::TableJob& job =
+  job::TableJob& job =
       job_with({"--intervals", "a prediction interval"}, [](Spec& spec) { spec.intervals = true; });
   factor_for("inference");
-  return uncertainties_ = formula_.uncertainties(job, outcome, weight_kind());
+  std::vector<Uncertainty> found = formula_.uncertainties(job, outcome, weight_kind());
+  if (plan.follows_time() || outcome.copies > 0)
+    formula_.recalibrate(job, outcome, weight_kind(), found);
+  return uncertainties_ = std::move(found);
+}
+
+const std::vector<std::vector<Importance>>& Run::importance() {
+  if (!importance_.empty()) return importance_;
+  job::TableJob& job = job_with({"--importance", "a column's importance"},
+                                [](Spec& spec) { spec.importance = true; });
+  if (outcome.fit.rows < 2) throw InvalidInput("there is no row to hold out\nhint: add rows");
+  factor_for("importance");
+  return importance_ = importance_of(job, outcome, terms_of_columns(job, outcome.fit.model));
 }
 
 Page Run::report() {
@@ -124,12 +137,20 @@ Page Run::report() {
       job_with({"--report", "a report"}, [](Spec& spec) { spec.report = "wanted"; });
   if (!has_own_penalties(outcome.fit.model))
     factor_for(plan.spec.plot.empty() || !plan.spec.report.empty() ? "--report" : "--plot");
-  return present::report_on(job, outcome);
+  constexpr double most_work = 2e10;
+  const double work = job.terms() * job.terms() * std::min(double(outcome.fit.rows), 2e4) *
+                      double(outcome.fit.model.targets());
+  job::Outcome shown = outcome;
+  if (outcome.fit.rows > 2 && work < most_work &&
+      100 * job.terms() * job.terms() < job.table->spare_bytes())
+    shown.importance = importance();
+  return present::report_on(job, shown);
 }
 
 void Run::deliver() {
   const Spec& spec = plan.spec;
   if (plan.wants_tables()) tables = regression_tables({}, {});
+  if (spec.importance) outcome.importance = importance();
   if (spec.intervals) model.uncertainties = uncertainties();
   if (!spec.influence.empty()) present::write_csv(spec.influence, influence());
   if (const Pictures pictures{spec.report, spec.plot, spec.chart}; pictures.are_wanted())

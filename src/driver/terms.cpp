@@ -184,4 +184,16 @@ void shape_terms(const Plan& plan, job::TableJob& job) {
     job.method.groups = {.groups = penalty_groups(spec.penalty_group, job)};
 }
 
+std::vector<job::ColumnTerms> terms_of_columns(const job::TableJob& job, const Model& model) {
+  std::vector<job::ColumnTerms> all;
+  for (std::string& name : column_names(model)) all.push_back({std::move(name)});
+  for (Index term = 0;
+       const auto& columns : model.encoding ? columns_of_terms(job) : features_of_terms(job)) {
+    for (const Index column : columns) all[column].terms.push_back(term);
+    ++term;
+  }
+  std::erase_if(all, [](const job::ColumnTerms& column) { return column.terms.empty(); });
+  return all;
+}
+
 }  // namespace ridgeback::driver

@@ -88,8 +88,29 @@ void assess_on_path(const Path& path, Outcome& outcome) {
   if (path.rows() >= 2)
     assess(outcome, [&](const Tuning& tuning) { return curve_on_path(path, tuning, outcome.fit); });
   outcome.risk = estimate_risk(path, outcome.fit.model);
-  if (const auto& selection = outcome.fit.selection)
-    outcome.risk_curve = estimate_risk(path, selection->curve.lambdas);
+  if (outcome.held_out_mse.allFinite()) outcome.risk.add_new_rows(outcome.held_out_mse.transpose());
+  if (!outcome.fit.selection) return;
+  const Curve& curve = outcome.fit.selection->curve;
+  outcome.risk_curve = estimate_risk(path, curve.lambdas);
+  if (curve.score == Score::squared_error && curve.criterion != Criterion::evidence)
+    outcome.risk_curve.add_new_rows(curve.scores);
+}
+
+void forecast(const Path* path, Outcome& outcome) {
+  constexpr Index most_targets = 64, fewest_rows = 10;
+  const Fit& fit = outcome.fit;
+  if (fit.model.targets() > most_targets || fit.rows < fewest_rows ||
+      !outcome.held_out_mse.allFinite() || !outcome.held_out_mse_errors.allFinite())
+    return;
+  std::vector<StatedError> errors;
+  for (Index k = 0; k < fit.model.targets(); ++k)
+    errors.push_back({outcome.held_out_mse[k], outcome.held_out_mse_errors[k]});
+  if (path != nullptr && outcome.has_risk()) {
+    outcome.more_rows = forecast_errors(*path, fit.model.lambdas, errors);
+  } else if (fit.degrees_of_freedom.allFinite()) {
+    for (Index k = 0; k < fit.model.targets(); ++k)
+      outcome.more_rows.push_back(forecast_errors(fit.rows, fit.degrees_of_freedom[k], errors[k]));
+  }
 }
 
 void assess_predictions(const Data& data, const MatrixXd& predictions, Outcome& outcome) {

@@ -22,4 +22,7 @@ void assess_on_path(const Path& path, Outcome& outcome);
 /// From each row's held-out prediction, which is NaN if it has none. Finds the wild rows too.
 void assess_predictions(const Data& data, const Eigen::MatrixXd& predictions, Outcome& outcome);
 
+/// Adds the errors to expect with more rows, as far as the path or the degrees of freedom tell.
+void forecast(const Path* path, Outcome& outcome);
+
 }  // namespace ridgeback::job

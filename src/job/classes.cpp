@@ -88,9 +88,18 @@ void ClassJob::complete(TableJob& job, const FormulaJob& formula, Outcome& outco
   found.classifier.calibration = calibrate(
       job.group ? formula.held_out_predictions(job, outcome, true) : found.held_out_scores,
       job.data.y, job.data.weights, classes_.multilabel);
-  const Eigen::VectorXd weights =
-      job.data.weights.empty() ? Eigen::VectorXd() : Eigen::VectorXd(job.data.weights.to_eigen());
+  const MatrixView own = job.own_weights();
+  const Eigen::VectorXd weights = own.empty() ? Eigen::VectorXd() : Eigen::VectorXd(own.to_eigen());
   count_hits(labels_.to_eigen(), weights, found);
+  // The scores' squared error, against which the one on new groups is measured.
+  if (!outcome.held_out_mse.allFinite()) {
+    const Eigen::ArrayXXd squares = (found.held_out_scores - job.data.y.to_eigen()).cwiseAbs2();
+    Eigen::ArrayXd shares = weights.size() > 0 ? weights : Eigen::VectorXd::Ones(squares.rows());
+    shares = squares.col(0).isNaN().select(0, shares);
+    outcome.held_out_mse =
+        (squares.isNaN().select(0, squares).colwise() * shares).colwise().sum().transpose() /
+        shares.sum();
+  }
   outcome.classification = std::move(found);
 }
 

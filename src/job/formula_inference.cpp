@@ -5,6 +5,8 @@
 
 #include "job/formula_job.hpp"
 #include "job/names.hpp"
+#include "report/page.hpp"
+#include "summary/checks.hpp"
 #include "terms/formula/basis/contrasts.hpp"
 #include "terms/formula/effects.hpp"
 
@@ -72,6 +74,11 @@ void scale_up_to(double error, Index outlying, Uncertainty& uncertainty) {
   uncertainty.held_out_errors *= factor;
 }
 
+VectorXd own_weights_of(const TableJob& job, const std::vector<Index>& rows) {
+  if (job.own_weights().empty()) return VectorXd::Ones(std::ssize(rows));
+  return job.own_weights().to_eigen()(rows, 0);
+}
+
 /// A found model's mean is wrong by what the search passed over, which is taken as one standard
 /// error in a line and one in a bend for each column. This is that error over the noise's.
 double passed_over(Index columns, const Fit& fit) {
@@ -99,10 +106,10 @@ InferenceOptions FormulaJob::inference_options(const TableJob& job, const Outcom
   return options;
 }
 
-std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Outcome& outcome,
+std::vector<Uncertainty> FormulaJob::uncertainties(TableJob& job, const Outcome& outcome,
                                                    WeightKind weights) const {
   const Model& model = outcome.fit.model;
-  std::vector<Uncertainty> all = ridgeback::uncertainties(job.path.value(), penalty_of(model),
+  std::vector<Uncertainty> all = ridgeback::uncertainties(job.path_of_all_rows(), penalty_of(model),
                                                           weights, penalty_choice(outcome));
   if (!terms_) return all;
   const formula::Response& response = model.encoding->record->response;
@@ -113,6 +120,7 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
     // An error that is small in the target's units may still be wild on the scale of the terms.
     formula::Sample scaled = sample_;
     scaled.targets = apply(response.transform, sample_.targets);
+    if (job.copies.count > 0) scaled.weights = own_weights_of(job, scaled.origins);
     for (double& prediction : held_out.predictions) {
       const double sum = response.sum_for(prediction);
       prediction = std::isfinite(sum) ? sum : table::missing_cell;
@@ -130,6 +138,29 @@ std::vector<Uncertainty> FormulaJob::uncertainties(const TableJob& job, const Ou
   uncertainty.mean_deviation =
       std::hypot(uncertainty.mean_deviation, response.correction_error(sample_, sums, share));
   return all;
+}
+
+void FormulaJob::recalibrate(TableJob& job, const Outcome& outcome, WeightKind kind,
+                             std::vector<Uncertainty>& all) const {
+  constexpr Index most_rows = 10'000;
+  Eigen::MatrixXd predictions = held_out_predictions(job, outcome, job.group.has_value());
+  if (terms_) {
+    const formula::Response& response = job.encoding->record->response;
+    for (double& prediction : predictions.col(0)) prediction = response.sum_for(prediction);
+  }
+  job.hold_targets();
+  const Eigen::MatrixXd targets = job.data.y.to_eigen();
+  std::vector<Index> tested = engine::first_indices(targets.rows()), rows;
+  const VectorXd weights = own_weights_of(job, tested);
+  std::erase_if(tested,
+                [&](Index i) { return weights[i] == 0 || !predictions.row(i).allFinite(); });
+  for (const Index k : report::spread(std::ssize(tested), most_rows)) rows.push_back(tested[k]);
+  const VectorXd precisions =
+      kind == WeightKind::counts ? VectorXd::Ones(std::ssize(rows)).eval() : weights(rows).eval();
+  for (Index k = 0; !rows.empty() && k < std::ssize(all); ++k) {
+    all[k].set_held_out(predictions(rows, k), targets(rows, k), precisions);
+    all[k].jackknife_coefficients.resize(0);
+  }
 }
 
 }  // namespace ridgeback::job

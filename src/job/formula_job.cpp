@@ -82,15 +82,33 @@ FormulaJob::FormulaJob(FormulaOptions options, const CellOptions& cells)
   if (!options_.text.empty()) formula_ = parse_without_table(options_.text);
 }
 
-formula::Verdict FormulaJob::search(const TableJob& job, const Folds& folds) const {
-  const table::Table& table = *job.table;
+table::Column FormulaJob::searched_target(const table::Table& table) const {
   table::Column target = table.targets()[0];
   if (has_classes_) {
     target.lowest = -1;
     target.deviation = 1;
   }
-  return search_and_judge(table.schema(), target, sample_, folds_of(sample_, folds, options_.seed),
-                          limits_for(table), job.options.execution);
+  return target;
+}
+
+formula::Verdict FormulaJob::search(const TableJob& job, const Folds& folds) const {
+  const table::Table& table = *job.table;
+  return search_and_judge(table.schema(), searched_target(table), sample_,
+                          folds_of(sample_, folds, options_.seed), limits_for(table),
+                          job.options.execution);
+}
+
+std::optional<double> FormulaJob::error_of_search(const TableJob& job, const Split& split) const {
+  const table::Table& table = *job.table;
+  if (!verdict_ || verdict_->winner != formula::Verdict::Winner::search ||
+      sample_.rows() + job.copies.count < table.rows())
+    return {};
+  const auto [train, test] = folds_of(sample_, {{split}}, options_.seed).splits.at(0);
+  const formula::Sample tested = sample_.subset(test);
+  const formula::Discovery found =
+      discover(table.schema(), searched_target(table), sample_.subset(train), tested.cells,
+               limits_for(table).width, job.options.execution);
+  return tested.mean((found.predictions - tested.targets).cwiseAbs2());
 }
 
 formula::HeldOutRows FormulaJob::retune_in_folds(const TableJob& job, const Options& options,
@@ -132,6 +150,15 @@ void FormulaJob::encode(TableJob& job, bool has_classes) {
     sample_.targets = job.data.y.to_eigen()(sample_.origins, 0);
     if (!job.data.weights.empty())
       sample_.weights = job.data.weights.to_eigen()(sample_.origins, 0);
+  } else if (job.copies.count > 0) {
+    sample_.weights = job.copies.merged_weights(table.weights())(sample_.origins);
+  }
+  if (job.copies.count > 0) {
+    std::vector<Index> distinct;
+    for (Index i = 0; i < sample_.rows(); ++i) {
+      if (sample_.weights[i] > 0) distinct.push_back(i);
+    }
+    sample_ = sample_.subset(distinct);
   }
   if (options_.is_automatic) {
     if (sample_.rows() < fewest_rows) {
@@ -158,7 +185,7 @@ void FormulaJob::encode(TableJob& job, bool has_classes) {
     formula_.fail(formula_.target.place, "classes have no transform", "name the column alone");
 
   const bool is_plain = verdict_ && verdict_->winner == formula::Verdict::Winner::plain_ridge;
-  const bool reads_all = !verdict_ && sample_.rows() < table.rows();
+  const bool reads_all = !verdict_ && sample_.rows() + job.copies.count < table.rows();
   maker_ = std::make_unique<formula::MarginMaker>(
       schema, sample_,
       formula::MarginMaker::Settings{formula_.guard(), reads_all ? table.cells() : nullptr,
@@ -296,7 +323,7 @@ Eigen::MatrixXd FormulaJob::held_out_predictions(TableJob& job, const Outcome& o
     return job::held_out_predictions(job, outcome, singly ? Folds() : outcome.options.tuning.folds);
   VectorXd all = VectorXd::Constant(job.table->rows(), table::missing_cell);
   all(sample_.origins) = singly ? held_out_singly(job, outcome).predictions : held_out_.predictions;
-  return all;
+  return job.copies.spread(all);
 }
 
 }  // namespace ridgeback::job

@@ -39,13 +39,22 @@ class FormulaJob {
   [[nodiscard]] Eigen::MatrixXd held_out_predictions(TableJob& job, const Outcome& outcome,
                                                      bool singly) const;
 
+  /// The test rows' mean squared error after a search on the training rows. Absent unless the
+  /// formula was found.
+  [[nodiscard]] std::optional<double> error_of_search(const TableJob& job,
+                                                      const Split& split) const;
+
   /// For the job's path: how its penalty was chosen, and the lines of its regression table, in
   /// which each level of a category is measured from the first.
   [[nodiscard]] InferenceOptions inference_options(const TableJob& job,
                                                    const Outcome& outcome) const;
   /// What prediction intervals need, from the job's path. They allow for all that the rows chose.
-  [[nodiscard]] std::vector<Uncertainty> uncertainties(const TableJob& job, const Outcome& outcome,
+  [[nodiscard]] std::vector<Uncertainty> uncertainties(TableJob& job, const Outcome& outcome,
                                                        WeightKind weights) const;
+  /// Gives the jackknife the errors of the outcome's own held-out rows, for where single rows that
+  /// are left out would flatter it.
+  void recalibrate(TableJob& job, const Outcome& outcome, WeightKind kind,
+                   std::vector<Uncertainty>& all) const;
 
  private:
   [[nodiscard]] PenaltyChoice penalty_choice(const Outcome& outcome) const;
@@ -58,6 +67,7 @@ class FormulaJob {
   /// Gives the record its response and effects, and the outcome its errors in the target's units.
   void describe(TableJob& job, std::optional<formula::TermFit> posterior, Outcome& outcome,
                 formula::Record& record);
+  [[nodiscard]] table::Column searched_target(const table::Table& table) const;
   // These two judge on the given folds of the table, or else on shuffled ones.
   [[nodiscard]] formula::Verdict search(const TableJob& job, const Folds& folds) const;
   [[nodiscard]] formula::HeldOutRows retune_in_folds(const TableJob& job, const Options& options,

@@ -12,9 +12,9 @@ std::vector<Outlier> Outcome::never_held_out() const {
 
 std::string Outcome::dominant_error(Index target) const {
   // What an outlying cell spoils is counted as noise, which no better feature would lower.
-  return ridgeback::dominant_error(risk.noise[target], risk.bias(target), risk.variance(target),
-                                   risk.spare_rows,
-                                   outliers.empty() ? "" : "check the outlying cells first");
+  return ridgeback::dominant_error(
+      risk.noise[target], risk.bias(target), risk.variance(target), risk.spare_rows,
+      outliers.empty() ? "" : "check the outlying cells first", risk.new_rows(target));
 }
 
 std::vector<std::string> warnings_of(const Outcome& outcome) {

@@ -7,6 +7,7 @@
 #include "ridgeback/groups.hpp"
 #include "ridgeback/path.hpp"
 #include "table/account.hpp"
+#include "table/schema.hpp"
 
 namespace ridgeback::job {
 
@@ -29,11 +30,25 @@ struct Classification {
   Eigen::VectorXd recalls;  ///< The share of each class's rows that is predicted to be in it.
 };
 
+/// The error on rows that are held out in another way than for the stated one.
+struct OtherError {
+  enum class On { later_rows, new_groups };
+  On on;
+  table::Column column;  ///< Of the dates, or of the values that a group's rows share.
+  Eigen::VectorXd mse;   ///< One a target.
+  double accuracy = 0;   ///< For classes.
+
+  [[nodiscard]] const char* name() const {
+    return on == On::later_rows ? "later rows" : "new groups";
+  }
+};
+
 /// All that a fit to a table reports.
 struct Outcome {
   Options options;
   Fit fit;
   Index rows_read = 0;
+  Index copies = 0;  ///< Rows that were held out together with an earlier one that they repeat.
   /// How the held-out error was found: exact leave-one-out, GCV's estimate of it, or folds.
   Criterion held_out_by = Criterion::leave_one_out;
   Eigen::VectorXd held_out_mse;  ///< One a target; not finite where it cannot be computed.
@@ -41,6 +56,10 @@ struct Outcome {
   /// The same for the options' score; empty if that is the squared error.
   Eigen::VectorXd held_out_scores;
   Eigen::VectorXd held_out_score_errors;
+  std::vector<OtherError> also_held_out;
+  /// These two have a list for each target, or are empty.
+  std::vector<std::vector<Forecast>> more_rows;
+  std::vector<std::vector<Importance>> importance;
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
   Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.

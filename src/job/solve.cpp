@@ -38,8 +38,10 @@ bool prefers_gradients(const TableJob& job) {
 }
 
 Folds shuffled_folds(const TableJob& job) {
-  const Index rows = job.data.x.rows;
-  return rows < 2 ? Folds() : Folds::shuffled(rows, std::min(rows, usual_folds), job.method.seed);
+  return job.folds_of_distinct([&](const std::vector<Index>& distinct) {
+    const Index rows = std::ssize(distinct);
+    return rows < 2 ? Folds() : Folds::shuffled(rows, std::min(rows, usual_folds), job.method.seed);
+  });
 }
 
 /// The options with the objective in which the model's terms are plain columns.
@@ -161,7 +163,7 @@ MatrixXd held_out_predictions(TableJob& job, const Outcome& outcome, const Folds
   }
   for (const Outlier& outlier : outcome.never_held_out())
     predictions.row(outlier.row).setConstant(NAN);
-  return predictions;
+  return job.copies.spread(std::move(predictions));
 }
 
 }  // namespace ridgeback::job

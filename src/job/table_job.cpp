@@ -1,5 +1,7 @@
 #include "job/table_job.hpp"
 
+#include <numeric>
+
 #include "job/leaks.hpp"
 #include "job/names.hpp"
 #include "job/outlying_cells.hpp"
@@ -103,12 +105,50 @@ void TableJob::hold_targets() {
   if (transform != formula::Transform::none)
     targets_ = Array::copy_of(apply(transform, targets_.to_eigen()));
   data.y = targets_;
-  data.weights = weights_ = table->weights();
+  weights_ = table->weights();
+  weigh();
+}
+
+void TableJob::weigh() {
+  if (copies.count > 0) merged_weights_ = Array::copy_of(copies.merged_weights(weights_));
+  data.weights = copies.count > 0 ? merged_weights_ : weights_;
+}
+
+void TableJob::merge_copies() {
+  if (!table->is_in_memory() || table->feature_cells().cols == 0) return;
+  Data cells{Design(table->cells())};
+  cells.y.rows = table->rows();
+  cells.y.cols = std::ssize(table->targets());
+  copies = find_copies(features_apart_ ? data : cells, options.execution);
+  if (!targets_.empty()) weigh();
+}
+
+Folds TableJob::folds_of_distinct(
+    const std::function<Folds(const std::vector<Index>& rows)>& make) const {
+  std::vector<Index> rows(table->rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (copies.count == 0) return make(rows);
+  std::erase_if(rows, [&](Index row) { return copies.originals[row] != row; });
+  Folds folds = make(rows);
+  for (Split& split : folds.splits) {
+    for (std::vector<Index>* part : {&split.train, &split.test}) {
+      for (Index& row : *part) row = rows[row];
+    }
+  }
+  return folds;
+}
+
+Data TableJob::part(std::vector<Index> rows) const {
+  Data some{Design(data::array_rows(data)->subset(std::move(rows)))};
+  some.y.rows = some.x.rows;
+  some.y.cols = data.y.cols;
+  return some;
 }
 
 void TableJob::replace_targets(const CodedClasses& coded) {
   data.y = targets_ = Array::copy_of(coded.targets);
-  data.weights = weights_ = coded.weights.size() > 0 ? Array::copy_of(coded.weights) : Array();
+  weights_ = coded.weights.size() > 0 ? Array::copy_of(coded.weights) : Array();
+  weigh();
 }
 
 double TableJob::terms() const {
@@ -133,6 +173,14 @@ void TableJob::make_path() {
   path.emplace(data, options.objective, options.execution);
 }
 
+const Path& TableJob::path_of_all_rows() {
+  if (copies.count == 0) return path.value();
+  if (!unmerged_path_)
+    unmerged_path_.emplace(Data{data.x, data.y, weights_}, path.value().objective(),
+                           options.execution);
+  return *unmerged_path_;
+}
+
 void TableJob::name(Model& model) const {
   model.encoding = features_apart_ ? nullptr : encoding;
   model.feature_names = features_apart_ ? names_apart_ : encoding->terms->names();
@@ -141,6 +189,8 @@ void TableJob::name(Model& model) const {
 void TableJob::complete(Outcome& outcome) const {
   Model& model = outcome.fit.model;
   name(model);
+  outcome.copies = copies.count;
+  outcome.fit.rows += copies.count;
   outcome.account = table->account();
   outcome.rows_read = table->rows() + outcome.account.dropped();
   name_outliers(*table, cells_, outcome);

@@ -37,6 +37,17 @@ class TableJob {
   /// Gives `data` its targets and weights, which a table that is read again leaves to X's source.
   void hold_targets();
 
+  /// From here on, any copies among the rows have their weights merged. It passes over a table that
+  /// is not in memory, whose rows are too many for copies to flatter the error.
+  void merge_copies();
+  /// The folds that `make` deals these distinct rows into, by their positions among them.
+  [[nodiscard]] Folds folds_of_distinct(
+      const std::function<Folds(const std::vector<Index>& rows)>& make) const;
+  /// Each row's own weight, whatever has been merged; empty if they are equal.
+  [[nodiscard]] MatrixView own_weights() const { return weights_; }
+  /// Some rows of `data`, whose targets are held.
+  [[nodiscard]] Data part(std::vector<Index> rows) const;
+
   /// Puts coded classes in their place.
   void replace_targets(const CodedClasses& coded);
 
@@ -47,6 +58,8 @@ class TableJob {
   /// The same for work that keeps a few numbers for each row and target.
   void require_room_for_rows(Index targets, const std::string& what) const;
   void make_path();
+  /// For inference, which counts every row: `path`, or the same without any copies merged.
+  [[nodiscard]] const Path& path_of_all_rows();
 
   /// Adds what the table knows: names and encoding to a model, and also its account and leaks to an
   /// outcome.
@@ -60,13 +73,17 @@ class TableJob {
   Data data;
   std::optional<Path> path;
   Method method;
+  Copies copies;
   bool has_memory_limit;  ///< Of the user's own.
   /// The schema's column whose levels the options' folds keep whole, if it is a feature.
   std::optional<Index> group;
 
  private:
+  void weigh();
+
   CellOptions cells_;
-  Array targets_, weights_;
+  Array targets_, weights_, merged_weights_;
+  std::optional<Path> unmerged_path_;
   std::shared_ptr<const void> features_apart_;
   std::vector<std::string> names_apart_;
 };

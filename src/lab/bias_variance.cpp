@@ -15,7 +15,7 @@ struct Numbers {
   double star = 0;
   double best = 0;
   VectorXd lambdas, bias, variance, risk;
-  Estimate simulated;
+  Estimate simulated, gain;
   VectorXd reused_mean;  ///< Of the training error less σ²; this and the next only on request.
   Estimate reused;
 
@@ -62,16 +62,21 @@ std::vector<Chart> draw(const Numbers& run) {
                          dots("simulated", palette::ink, run.lambdas, run.simulated)},
               .verticals = {{"best λ", run.best}, {"λ* (bound)", run.star}}};
 
-  // The dip may be far shallower than the error bars, or far deeper.
-  const double error = run.simulated.error[0];
-  const double depth = std::max(run.risk[0] - least, 4 * error);
-  Chart close = up_to(run.risk[0] + 1.5 * depth, whole, run);
+  const VectorXd change = run.risk.array() - run.risk_at(0);
+  const double depth = -change.minCoeff();
+  Chart close = up_to(run.risk_at(0) + 1.5 * std::max(depth, 0.0), whole, run);
   close.name = "close-up";
   close.title = "Close up: the dip at the best λ";
   close.caption =
       "The first bit of penalty always pays, since variance falls in proportion to λ "
-      "while bias grows only as λ². It pays little when the noise is small.";
-  close.y.low = std::max(0.0, least - depth);
+      "while bias grows only as λ². Each dot compares ridge with least squares on the same draws "
+      "of "
+      "noise and their negatives, so most of the chance cancels.";
+  close.y = {"excess risk less that of least squares"};
+  if (depth > 0) close.y.low = -1.4 * depth, close.y.high = 1.5 * depth;
+  close.series = {{"formula", Mark::line, palette::grey, run.lambdas, change},
+                  dots("simulated", palette::ink, run.lambdas, run.gain)};
+  close.horizontals = {{"least squares", 0}};
   if (run.reused_mean.size() == 0) return {whole, close};
 
   Chart reused = up_to(2.5 * run.risk[0], whole, run);
@@ -147,9 +152,11 @@ void run_bias_variance(const Settings& settings, Result& result) {
 
   Simulation simulation = simulation_of(settings, result);
   simulation.training = settings.reuse_noise;
+  simulation.gain = true;
   const Simulated simulated =
       simulate(result.x, result.theta, run.problem, run.lambdas, simulation);
   run.simulated = simulated.excess;
+  run.gain = simulated.gain;
   result.values = {{"lambda", run.lambdas},
                    {"bias", run.bias},
                    {"variance", run.variance},
@@ -159,6 +166,7 @@ void run_bias_variance(const Settings& settings, Result& result) {
                    {"risk_star", run.risk_at(run.star)},
                    {"risk_best", run.risk_at(run.best)}};
   record(result, "simulated", run.simulated);
+  record(result, "paired_difference", run.gain);
   if (settings.reuse_noise) {
     run.reused = simulated.training;
     run.reused.mean.array() -= result.sigma * result.sigma;

@@ -36,6 +36,8 @@ extern const Experiment lower_bound;
 extern const Experiment random_design;
 extern const Experiment solvers;
 extern const Experiment regularizers;
+extern const Experiment learning_curve;
+extern const Experiment early_stopping;
 
 /// The result before the experiment is performed. Checks the settings.
 Result set_up(const Experiment& experiment, const Settings& settings);

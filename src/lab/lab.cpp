@@ -10,8 +10,9 @@
 namespace ridgeback::lab {
 namespace {
 
-constexpr std::array catalogue{&bias_variance, &shrinkage,     &training_error, &bound,
-                               &lower_bound,   &random_design, &solvers,        &regularizers};
+constexpr std::array catalogue{&bias_variance,  &shrinkage,     &training_error, &bound,
+                               &lower_bound,    &random_design, &solvers,        &regularizers,
+                               &learning_curve, &early_stopping};
 constexpr std::array noise_names{"gaussian", "uniform", "laplace"};
 
 /// The settings without those that mean nothing in the experiment. `dropped` names one of them.

@@ -17,9 +17,9 @@ Population::Population(const Settings& settings, Result& result, double decay) :
   squared_radius_ = x.rowwise().squaredNorm().maxCoeff();
 }
 
-MatrixXd Population::draw(Index repeat) const {
+MatrixXd Population::draw(Index repeat, Index count) const {
   const MatrixXd& x = result_.x;
-  VectorXd places(x.rows());
+  VectorXd places(count > 0 ? count : x.rows());
   Random(result_.seed, Purpose::rows, repeat).fill_uniform(span_of(places));
   const Eigen::ArrayX<Index> rows = (places * double(x.rows())).cast<Index>();
   return x(rows, Eigen::indexing::all);

@@ -11,8 +11,8 @@ class Population {
   /// Unless the design is the user's own, centres it and gives column j the variance 1/j^decay.
   Population(const Settings& settings, Result& result, double decay);
 
-  /// As many rows as the design has, drawn with replacement.
-  [[nodiscard]] Eigen::MatrixXd draw(Index repeat) const;
+  /// Rows of the design, drawn with replacement. A count of 0 is as many as it has.
+  [[nodiscard]] Eigen::MatrixXd draw(Index repeat, Index count = 0) const;
   /// (θ−θ*)ᵀΣ(θ−θ*) for each column θ.
   [[nodiscard]] Eigen::VectorXd excess(const Eigen::MatrixXd& thetas,
                                        const Eigen::VectorXd& theta_star) const;

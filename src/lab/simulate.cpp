@@ -79,8 +79,8 @@ class Simulator {
     }
   }
 
-  /// The moments of the excess risk, training error and test error of `count` repeats.
-  [[nodiscard]] std::array<Moments, 3> run(Index first, Index count) const {
+  /// The moments of the excess risk, training error, test error and gain of `count` repeats.
+  [[nodiscard]] std::array<Moments, 4> run(Index first, Index count) const {
     const Index rank = problem_.rank();
     const MatrixXd shifts = draw_shifts(first, count);
     MatrixXd truth = problem_.components.transpose().replicate(count, 1);
@@ -94,7 +94,12 @@ class Simulator {
     squares << delta.cwiseAbs2(), delta.cwiseProduct(truth), truth.cwiseAbs2();
     MatrixXd errors = linalg::product(squares, square_terms_);
 
-    std::array<Moments, 3> moments{Moments(errors)};
+    std::array<Moments, 4> moments{Moments(errors)};
+    if (simulation_.gain) {
+      const MatrixXd saved = kept_.array().square() - 1;
+      const Eigen::RowVectorXd bias = squares.row(0).tail(rank).lazyProduct(lost_.cwiseAbs2());
+      moments[3] = Moments(linalg::product(squares.leftCols(rank), saved).rowwise() + bias);
+    }
     if (simulation_.test) {
       const Projected fresh = project(Purpose::fresh_noise, first, count, shifts);
       const MatrixXd pull = 2 * (fresh.coordinates - truth);
@@ -172,7 +177,7 @@ Simulated simulate(const Eigen::Ref<const MatrixXd>& design, const VectorXd& the
   // better; narrow ones keep a small problem in the nearest cache.
   const Index widest = design.size() > 50'000 ? 256 : 64;
   const Index batches = (simulation.repeats + widest - 1) / widest;
-  std::vector<std::array<Moments, 3>> parts(batches);
+  std::vector<std::array<Moments, 4>> parts(batches);
   const auto start = [&](Index batch) { return simulation.repeats * batch / batches; };
   linalg::parallel_for(
       batches, linalg::thread_count(simulation.execution),
@@ -185,7 +190,7 @@ Simulated simulate(const Eigen::Ref<const MatrixXd>& design, const VectorXd& the
     for (const auto& part : parts) moments.merge(part[quantity]);
     return moments.estimate();
   };
-  return {total(0), total(1), total(2)};
+  return {total(0), total(1), total(2), total(3)};
 }
 
 }  // namespace ridgeback::lab

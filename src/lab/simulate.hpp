@@ -49,6 +49,7 @@ struct Simulation {
   double prior_deviation = 0;
   bool training = false;  ///< Also measure the error on the y that was fitted.
   bool test = false;      ///< Also measure the error on a y with fresh noise.
+  bool gain = false;      ///< Also measure the excess risk less that of least squares.
   Execution execution;
 };
 
@@ -57,6 +58,9 @@ struct Simulated {
   Estimate excess;
   Estimate training;
   Estimate test;
+  /// Each draw of the noise is paired with its negative, which cancels the term that is linear in
+  /// it.
+  Estimate gain;
 };
 
 /// Φθ, summed in an order that does not depend on the platform.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "present/formula_summary.hpp"
+#include "present/overview.hpp"
 #include "present/summary.hpp"
 #include "report/text.hpp"
 #include "ridgeback/error.hpp"
@@ -69,7 +70,7 @@ std::string class_summary(const Outcome& regression) {
   return data_facts(regression) + formula_facts(regression.fit.model) +
          penalty_fact(regression, 0) +
          fact("Held-out accuracy", percent(outcome.accuracy) + " (" + how + ")") +
-         search_facts(regression) +
+         search_facts(regression) + outlook_facts(regression, 0) +
          fact("Baseline", percent(outcome.baseline) + ", by always giving the commonest answer") +
          rare_class_fact(regression) + '\n' + report::aligned(rows) +
          (regression.account.names_flags ? "\n--json" : "\nto_dict()") +

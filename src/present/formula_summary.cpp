@@ -67,7 +67,9 @@ std::string ranking_of(const Model& model, std::size_t most) {
 }
 
 Page formula_page(const Outcome& outcome, const std::string& title) {
-  Page page = draw_effects(outcome.fit.model, title);
+  Page page = report::draw_effects(
+      outcome.fit.model, title,
+      outcome.importance.empty() ? std::vector<Importance>() : outcome.importance[0]);
   Section& section = page.sections[0];
   if (const double mse = outcome.held_out_mse[0]; std::isfinite(mse)) {
     std::string& finding =

@@ -72,15 +72,39 @@ Json groups_of(const GroupedModel& grouped, Index target, double total_weight) {
   return all;
 }
 
+Json outlook_of(const Outcome& outcome, Index target) {
+  Json found{{"also_held_out", Json::array()}, {"more_rows", Json::array()}};
+  for (const job::OtherError& other : outcome.also_held_out) {
+    Json& entry = found["also_held_out"].emplace_back(
+        Json{{"on", other.name()}, {"mse", other.mse[target]}, {"column", other.column.name}});
+    if (outcome.classification) entry["accuracy"] = other.accuracy;
+  }
+  if (!outcome.more_rows.empty()) {
+    for (const auto& [rows, mse, low, high] : outcome.more_rows[target]) {
+      found["more_rows"].push_back({{"rows", std::isinf(rows) ? Json() : Json(std::llround(rows))},
+                                    {"mse", mse},
+                                    {"low", low},
+                                    {"high", high}});
+    }
+  }
+  if (outcome.importance.empty()) return found;
+  found["importance"] = Json::array();
+  for (const auto& [column, rise, error] : outcome.importance[target])
+    found["importance"].push_back({{"column", column}, {"mse_increase", rise}, {"se", error}});
+  return found;
+}
+
 Json risk_of(const Outcome& outcome, Index target) {
   if (!outcome.has_risk()) return nullptr;
   const RiskEstimate& curve = outcome.risk_curve;
   return {{"noise", outcome.risk.noise[target]},
           {"bias", outcome.risk.bias(target)},
           {"variance", outcome.risk.variance(target)},
+          {"new_rows", outcome.risk.new_rows(target)},
           {"summary", outcome.dominant_error(target)},
           {"curve", outcome.fit.selection ? Json{{"bias", list_of(curve.bias.col(target))},
-                                                 {"variance", list_of(curve.variance.col(target))}}
+                                                 {"variance", list_of(curve.variance.col(target))},
+                                                 {"new_rows", list_of(curve.new_rows.col(target))}}
                                           : Json()}};
 }
 
@@ -265,6 +289,7 @@ Json course_of(const Outcome& outcome, const Routes& routes) {
   const Fit& fit = outcome.fit;
   const std::string& warning = fit.report.accuracy_warning;
   return {{"rows", {{"used", fit.rows}, {"dropped", outcome.rows_read - fit.rows}}},
+          {"copies", outcome.copies},
           {"table", table_of(outcome)},
           {"rank", fit.rank == Fit::unknown_rank ? Json() : Json(fit.rank)},
           {"converged", !fit.report.convergence || fit.report.convergence->converged},
@@ -364,8 +389,11 @@ std::string json_of(const Outcome& outcome, const RegressionTables& tables, cons
   Json document = course_of(outcome, routes);
   document.update(outcome.classification ? classification_of(outcome)
                                          : regression_of(outcome, tables));
-  for (Index k = 0; outcome.groups && k < outcome.fit.model.targets(); ++k)
-    document["targets"][k]["groups"] = groups_of(*outcome.groups, k, outcome.fit.total_weight);
+  for (Index k = 0; k < outcome.fit.model.targets(); ++k) {
+    Json& target = document["targets"][k];
+    target.update(outlook_of(outcome, k));
+    if (outcome.groups) target["groups"] = groups_of(*outcome.groups, k, outcome.fit.total_weight);
+  }
   return dumped(document);
 }
 

@@ -6,6 +6,7 @@
 
 #include "job/names.hpp"
 #include "present/formula_summary.hpp"
+#include "present/overview.hpp"
 #include "report/text.hpp"
 #include "ridgeback/formula.hpp"
 #include "table/cells/dates.hpp"
@@ -71,11 +72,16 @@ std::string row_facts(const Outcome& outcome) {
   add(account.incomplete_rows, "with a missing value");
   add(account.totals, "of totals");
   add(outcome.rows_read - account.dropped() - outcome.fit.rows, "of weight 0");
-  if (account.first_total.empty()) return fact("Rows", text);
-  return fact("Rows", text) +
-         fact("Totals", join(account.totals > 1 ? "from " : "in ", account.first_total,
-                             account.totals > 1 ? " on" : "", "; to fit such rows, give ",
-                             account.names_flags ? "--keep-totals" : "keep_totals=True"));
+  text = fact("Rows", text);
+  if (outcome.copies > 0) {
+    text += fact("Copies",
+                 join(counted(outcome.copies, "row"), outcome.copies > 1 ? " repeat" : " repeats",
+                      " an earlier one; copies are held out together"));
+  }
+  if (account.first_total.empty()) return text;
+  return text + fact("Totals", join(account.totals > 1 ? "from " : "in ", account.first_total,
+                                    account.totals > 1 ? " on" : "", "; to fit such rows, give ",
+                                    account.names_flags ? "--keep-totals" : "keep_totals=True"));
 }
 
 /// What became of the columns that were not plain numbers.
@@ -104,7 +110,9 @@ std::string column_facts(const Outcome& outcome, const table::Encoding& encoding
                                        is_date ? "date" : "number");
   }
   for (const auto& [name, reason] : outcome.account.left_out)
-    left_out.push_back(join(spelled(name), " (", text_of(reason), ")"));
+    left_out.push_back(name.starts_with("__index_level_")
+                           ? "the frame's index"
+                           : join(spelled(name), " (", text_of(reason), ")"));
   const table::PlainTerms* plain = encoding.plain();
   const std::vector<table::Column>& columns = encoding.schema.columns;
   for (Index j = 0; j < std::ssize(columns); ++j) {
@@ -266,6 +274,16 @@ std::string table_of_targets(const Outcome& outcome, std::string_view full_list)
   }
   if (outcome.held_out_scores.size() > 0)
     rows[0].emplace_back(key_of(outcome.options.tuning.score));
+  for (const job::OtherError& other : outcome.also_held_out) {
+    rows[0].push_back(join("RMSE on ", other.name()));
+    for (Index k = 0; k < model.targets(); ++k)
+      rows[k + 1].push_back(number(std::sqrt(other.mse[k])));
+  }
+  if (!outcome.importance.empty() && !outcome.importance[0].empty()) {
+    rows[0].emplace_back("Most important");
+    for (Index k = 0; k < model.targets(); ++k)
+      rows[k + 1].push_back(spelled(outcome.importance[k][0].column));
+  }
   return fact("Penalty", how_chosen(outcome)) +
          fact("Held-out error", was_assessed(outcome)
                                     ? "by " + name_of(outcome.held_out_by, outcome.folds)
@@ -338,11 +356,12 @@ std::string summary_of(const Outcome& outcome) {
     } else if (const double freedom = outcome.fit.degrees_of_freedom[target]; freedom >= 0) {
       text += fact("Degrees of freedom", fixed(freedom, 2));
     }
-    text += held_out_facts(outcome, target) + search_facts(outcome);
+    text +=
+        held_out_facts(outcome, target) + search_facts(outcome) + outlook_facts(outcome, target);
     if (outcome.has_risk()) {
       text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
     }
-    text += ranking_of(model, 15);
+    text += outcome.importance.empty() ? ranking_of(model, 15) : importance_table(outcome, target);
     if (!job::kernel_text(model).empty() || !has_readable_coefficients(model)) continue;
     text += '\n' + largest_coefficients(outcome, target, model.targets() == 1 ? 12 : 5, full_list);
   }

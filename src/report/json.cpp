@@ -60,7 +60,8 @@ Json describe(const Axis& axis, const report::Scale& scale) {
           {"log", scale.log},
           {"whole", scale.whole},
           {"low", scale.low},
-          {"high", scale.high}};
+          {"high", scale.high},
+          {"names", describe(axis.names)}};
 }
 
 Json describe(const Chart& chart) {

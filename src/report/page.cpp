@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
+#include "report/palette.hpp"
 #include "report/text.hpp"
 #include "report/wrapped.hpp"
 #include "ridgeback/error.hpp"
@@ -13,13 +15,16 @@ namespace report {
 using Eigen::Index;
 
 const MarkStyle& style_of(Mark mark) {
-  static constexpr std::array<MarkStyle, 7> styles{{{"line", true, 2.2, 1},
-                                                    {"dashed", true, 1.8, 1},
-                                                    {"thin", true, 0.8, 1},
-                                                    {"points", false, 5.4, 1},
-                                                    {"rings", false, 8, 1},
-                                                    {"cloud", false, 4.6, 0.4},
-                                                    {"bars", false, 12, 0.8}}};
+  static constexpr std::array<MarkStyle, 10> styles{{{"line", true, 2.2, 1},
+                                                     {"dashed", true, 1.8, 1},
+                                                     {"thin", true, 0.8, 1},
+                                                     {"points", false, 5.4, 1},
+                                                     {"rings", false, 8, 1},
+                                                     {"cloud", false, 4.6, 0.4},
+                                                     {"bars", false, 12, 0.8},
+                                                     {"across", false, 12, 0.8},
+                                                     {"strip", false, 12, 0.3},
+                                                     {"band", true, 0, 1}}};
   return styles[static_cast<std::size_t>(mark)];
 }
 
@@ -28,6 +33,18 @@ std::vector<Index> spread(Index size, Index count) {
   std::vector<Index> positions(count);
   for (Index k = 1; k < count; ++k) positions[k] = (k * (size - 1) + (count - 1) / 2) / (count - 1);
   return positions;
+}
+
+Chart bar_chart(const std::vector<std::string>& labels, const Eigen::VectorXd& values,
+                const Eigen::VectorXd& errors) {
+  const auto count = double(values.size());
+  Chart chart{.y = {"", Axis::Kind::count, 0.4, count + 0.6},
+              .series = {{"", Mark::across, palette::blue, values,
+                          Eigen::VectorXd::LinSpaced(values.size(), count, 1), errors}},
+              .verticals = {{"", 0}}};
+  for (const std::string& label : labels | std::views::reverse)
+    chart.y.names.push_back(printable(label, 18));
+  return chart;
 }
 
 void check(const Chart& chart) {
@@ -53,7 +70,8 @@ const Chart& Page::chart(const std::string& name) const {
   std::string names;
   for (const Section& section : sections) {
     for (const Chart& chart : section.charts) {
-      if (name.empty() || chart.name == name) return chart;
+      if (name.empty() ? main_chart.empty() || chart.name == main_chart : chart.name == name)
+        return chart;
       report::append(names, names.empty() ? "" : ", ", chart.name);
     }
   }

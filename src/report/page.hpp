@@ -23,4 +23,8 @@ std::vector<Eigen::Index> spread(Eigen::Index size, Eigen::Index count);
 /// The horizontal axis of every chart along λ.
 inline Axis penalty_axis() { return {"penalty λ (log scale)", Axis::Kind::penalty}; }
 
+/// Labelled bars, from the top down. `errors` are half widths, or empty.
+Chart bar_chart(const std::vector<std::string>& labels, const Eigen::VectorXd& values,
+                const Eigen::VectorXd& errors);
+
 }  // namespace ridgeback::report

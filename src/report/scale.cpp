@@ -115,6 +115,10 @@ std::vector<Tick> Scale::ticks(int most) const {
 Scale x_scale(const Chart& chart) {
   Extent extent(chart.x);
   for (const Series& series : chart.series) {
+    for (Eigen::Index i = 0; series.mark == Mark::across && i < series.x.size(); ++i) {
+      const double error = series.error.size() > 0 ? series.error[i] : 0;
+      for (const double end : {0.0, series.x[i] - error, series.x[i] + error}) extent.include(end);
+    }
     const double half_width = series.mark == Mark::bars ? 0.5 : 0;
     for (const double x : series.x) {
       extent.include(x - half_width);
@@ -129,7 +133,7 @@ Scale y_scale(const Chart& chart) {
   Extent extent(chart.y);
   for (const Series& series : chart.series) {
     for (Eigen::Index i = 0; i < series.y.size(); ++i) {
-      if (!across.contains(series.x[i])) continue;
+      if (series.mark == Mark::strip || !across.contains(series.x[i])) continue;
       extent.include(series.y[i]);
       if (series.error.size() == 0) continue;
       extent.include(series.y[i] + series.error[i]);

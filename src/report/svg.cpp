@@ -57,9 +57,16 @@ std::string tick_markup(const Tick& tick) {
   const auto with_minus = [](const std::string& digits) {
     return digits.starts_with('-') ? "−" + digits.substr(1) : digits;
   };
-  if (!tick.exponent) return with_minus(tick.label);
+  if (!tick.exponent) return with_minus(escaped(tick.label));
   return join(tick.label, "<tspan dy='-5' font-size='9.5'>",
               with_minus(std::to_string(*tick.exponent)), "</tspan>");
+}
+
+std::vector<Tick> ticks_of(const Axis& axis, const Scale& scale, int most) {
+  if (axis.names.empty()) return scale.ticks(most);
+  std::vector<Tick> ticks;
+  for (const std::string& name : axis.names) ticks.push_back({double(ticks.size() + 1), name});
+  return ticks;
 }
 
 std::string open_svg(double width, double height, std::string_view attributes) {
@@ -95,7 +102,7 @@ std::string swatch(const Series& series, double x, double y) {
                                    line_mark(series.mark, segment(x, y, x + swatch_width, y)));
   }
   const double middle = x + swatch_width / 2;
-  std::string marks = series.mark == Mark::bars
+  std::string marks = series.mark >= Mark::bars
                           ? join("<rect", position(middle - 6, y - 6), size(12, 12), "/>")
                           : point_mark(series.mark, middle, y, style_of(series.mark).width);
   if (series.error.size() > 0) marks += stroke(segment(middle, y - 7, middle, y + 7), 1);
@@ -118,7 +125,7 @@ class Plot {
  public:
   Plot(const Chart& chart, const Box& outer)
       : chart_(chart), outer_(outer), x_(x_scale(chart)), y_(y_scale(chart)) {
-    y_ticks_ = y_.ticks(static_cast<int>(outer.height / 48));
+    y_ticks_ = ticks_of(chart.y, y_, static_cast<int>(outer.height / 48));
     double widest = 0;
     for (const Tick& tick : y_ticks_) {
       widest = std::max(widest, text_width(tick.label) + (tick.exponent ? 14 : 0));
@@ -132,7 +139,10 @@ class Plot {
   std::string draw(const std::string& id) {
     std::string marks;
     for (const Series& series : chart_.series) {
-      marks += style_of(series.mark).joined ? line(series) : points(series);
+      marks += series.mark == Mark::across    ? bars_across(series)
+               : series.mark == Mark::strip   ? strip(series)
+               : style_of(series.mark).joined ? line(series)
+                                              : points(series);
     }
     return join("<clipPath id='", id, "'><rect", position(area_.left, area_.top),
                 size(area_.width, area_.height), "/></clipPath>", axes(), rules(),
@@ -158,7 +168,8 @@ class Plot {
     std::string grid;
     std::string frame = segment(area_.left, area_.bottom(), area_.right(), area_.bottom());
     std::string labels;
-    for (const Tick& tick : x_.ticks(std::max(5, static_cast<int>(area_.width / 56)))) {
+    for (const Tick& tick :
+         ticks_of(chart_.x, x_, std::max(5, static_cast<int>(area_.width / 56)))) {
       const double at = x(tick.value);
       const double half = text_width(tick.label) / 2;
       frame += segment(at, area_.bottom(), at, area_.bottom() + 4);
@@ -166,7 +177,8 @@ class Plot {
                      tick_markup(tick));
     }
     for (const Tick& tick : y_ticks_) {
-      grid += segment(area_.left, y(tick.value), area_.right(), y(tick.value));
+      if (chart_.y.names.empty())
+        grid += segment(area_.left, y(tick.value), area_.right(), y(tick.value));
       labels += text(area_.left - 6, y(tick.value) + 4, "end", tick_markup(tick));
     }
     labels +=
@@ -234,6 +246,37 @@ class Plot {
     }
     return group(series.color,
                  (upper.empty() ? "" : band_mark(upper + lower)) + line_mark(series.mark, path));
+  }
+
+  [[nodiscard]] std::string bars_across(const Series& series) const {
+    const double height = std::min(0.7 * (y(0) - y(1)), 30.0);
+    std::string bars;
+    std::string errors;
+    for (Index i = 0; i < series.x.size(); ++i) {
+      if (!shown(series, i)) continue;
+      const double end = x(series.x[i]), up = y(series.y[i]), half = error(series, i);
+      append(bars, "<rect", position(std::min(end, x(0)), up - height / 2),
+             size(std::abs(end - x(0)), height), "/>");
+      if (half > 0) errors += segment(x(series.x[i] - half), up, x(series.x[i] + half), up);
+    }
+    return group(series.color, bars, point_paint(series.mark)) +
+           group(palette::ink, stroke(errors, 1));
+  }
+
+  [[nodiscard]] std::string strip(const Series& series) const {
+    std::string path;
+    double across = 0;
+    for (Index i = 0; i < series.x.size(); ++i) {
+      if (!x_.can_show(series.x[i]) || !std::isfinite(series.y[i])) continue;
+      across = x(series.x[i]);
+      if (path.empty()) path = join("M", pixels(across), " ", pixels(area_.bottom()));
+      append(path, "L", pixels(across), " ",
+             pixels(area_.bottom() - 0.14 * area_.height * series.y[i]));
+    }
+    if (path.empty()) return "";
+    return group(series.color,
+                 join("<path d='", path, "L", pixels(across), " ", pixels(area_.bottom()), "Z'/>"),
+                 point_paint(series.mark));
   }
 
   /// A series that moves has one element for each point, in order, so a page can move them.

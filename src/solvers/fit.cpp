@@ -6,13 +6,16 @@
 #include "solvers/direct/one_penalty.hpp"
 #include "solvers/iterate.hpp"
 #include "system/input.hpp"
+#include "validation/copies.hpp"
 #include "validation/tuning.hpp"
 
 namespace ridgeback {
 
 using namespace engine;
 
-Fit fit(const Data& data, const Options& options) {
+namespace {
+
+Fit fit_as_given(const Data& data, const Options& options) {
   const Rows rows = checked_rows(data, options.objective, options.execution);
   if (std::optional<Fit> iterated = fit_by_iteration(rows, options)) return *std::move(iterated);
   if (options.penalty.values.empty()) return tune(rows, options.objective, options.tuning);
@@ -23,6 +26,13 @@ Fit fit(const Data& data, const Options& options) {
                    : Decomposition(rows, options.objective).fit(alphas);
   state_penalties(rows, options.penalty, rows.targets, result.model.lambdas, result.model.alphas);
   return result;
+}
+
+}  // namespace
+
+Fit fit(const Data& data, const Options& options) {
+  return with_copies_merged(data, options,
+                            [&](const Data& rows) { return fit_as_given(rows, options); });
 }
 
 }  // namespace ridgeback

@@ -108,7 +108,9 @@ Json json_of(const Effect& effect) {
                       {"y", rounded(trace.y)},
                       {"labels", trace.labels},
                       {"values", rounded(trace.values)},
-                      {"errors", rounded(trace.errors)}});
+                      {"errors", rounded(trace.errors)},
+                      {"density", rounded(trace.density)},
+                      {"period", trace.period}});
   }
   return {{"name", effect.name},        {"columns", effect.columns},
           {"mean", effect.mean},        {"deviation", effect.deviation},
@@ -123,10 +125,12 @@ Effect effect_in(const Json& entry) {
   for (const Json& given : entry.at("traces")) {
     const Effect::Trace& trace = effect.traces.emplace_back(Effect::Trace{
         given.at("name"), vector_in(given.at("x")), vector_in(given.at("y")), given.at("labels"),
-        vector_in(given.at("values")), vector_in(given.at("errors"))});
+        vector_in(given.at("values")), vector_in(given.at("errors")),
+        vector_in(given.value("density", Json::array())), given.value("period", 0.0)});
     const auto fits = [&](Index size) { return size == 0 || size == trace.x.size(); };
     require(trace.values.size() == trace.x.size() && fits(trace.y.size()) &&
-            fits(trace.errors.size()) && fits(std::ssize(trace.labels)) &&
+            fits(trace.errors.size()) && fits(trace.density.size()) && trace.period >= 0 &&
+            fits(std::ssize(trace.labels)) &&
             std::ssize(effect.columns) >= (trace.y.size() > 0 || !trace.name.empty() ? 2 : 1));
   }
   return effect;

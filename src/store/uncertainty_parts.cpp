@@ -35,6 +35,9 @@ void for_each_optional_field(Fields& fields, Visit visit) {
   visit("jackknife_coefficients", fields.jackknife_coefficients);
   visit("mean_deviation", fields.mean_deviation);
   visit("typical_weight", fields.typical_weight);
+  visit("scale_knots", fields.scale_knots);
+  visit("scales", fields.scales);
+  visit("is_never_negative", fields.is_never_negative);
 }
 
 bool is_set(double field) { return field != 0; }
@@ -52,7 +55,9 @@ bool is_consistent(const Uncertainty& u) {
          u.held_out_shifts.rows() == directions &&
          u.held_out_shifts.cols() == u.held_out_errors.size() &&
          std::ranges::is_sorted(u.held_out_errors) && (u.shrinkage.array() >= 0).all() &&
-         u.noise_df > 0 && u.posterior_df > 0 && u.typical_weight > 0;
+         u.scales.size() == u.scale_knots.size() && u.scales.size() != 1 &&
+         std::ranges::is_sorted(u.scale_knots) && (u.scales.array() > 0).all() && u.noise_df > 0 &&
+         u.posterior_df > 0 && u.typical_weight > 0;
 }
 
 }  // namespace

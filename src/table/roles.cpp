@@ -110,7 +110,10 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
   for (const Index column : labelled) {
     labels.push_back(std::ranges::find(slots, column, &Slot::column) - slots.begin());
     if (labels.back() == std::ssize(slots)) slots.push_back({column, Role::label, true});
-    slots[labels.back()].is_label = true;
+    Slot& slot = slots[labels.back()];
+    slot.is_label = true;
+    slot.is_time = label_of(column)->is_time;
+    slot.as_levels &= !slot.is_time;
   }
   for (Slot& slot : slots) {
     const Heading& heading = headings[slot.column];

@@ -19,6 +19,7 @@ struct Needs {
     /// out for this reason. If not, it is a feature as any other column is.
     std::optional<Account::Reason> left_out;
     bool is_category = false;  ///< As a feature, even if its values are numbers.
+    bool is_time = false;      ///< It has to hold numbers or dates.
   };
   std::vector<Label> labels;
   bool has_classes = false;         ///< The one target holds levels.
@@ -38,6 +39,7 @@ struct Slot {
   bool as_levels = false;   ///< Whatever it holds.
   bool is_chosen = false;   ///< By name, so it stays even if it looks like row names.
   bool is_label = false;    ///< All of its values are needed, even if it is no feature.
+  bool is_time = false;     ///< A label that has to hold numbers or dates.
   bool needs_text = false;  ///< For its reading.
 };
 

@@ -17,6 +17,17 @@ using namespace engine;
 struct Path::State {
   State(Rows checked, const Objective& objective)
       : rows(std::move(checked)), decomposition(rows, objective) {}
+  State(const Data& data, const Objective& objective, const Execution& execution, Copies given)
+      : copies(std::move(given)),
+        merged(copies.count > 0 ? copies.merged_weights(data.weights) : VectorXd()),
+        rows(checked_rows({data.x, data.y, copies.count > 0 ? merged : data.weights}, objective,
+                          execution)),
+        decomposition(rows, objective) {}
+
+  [[nodiscard]] Fit with_copies(Fit fit) const {
+    copies.add_to(fit);
+    return fit;
+  }
 
   [[nodiscard]] MatrixXd read(Part part, const std::vector<Index>& chosen) const {
     const auto source = rows.source->subset(chosen);
@@ -38,11 +49,12 @@ struct Path::State {
     const std::vector<Index> known = dropped ? rows.positive_indices() : std::vector<Index>();
     std::vector<Index> inside, places, outside, outside_places;
     for (Index place = 0; place < std::ssize(chosen); ++place) {
-      const Index row = chosen[place];
+      Index row = chosen[place];
       if (row < 0 || row >= rows.rows) {
         throw InvalidInput("row ", row, " was asked for, but the data has rows 0 to ",
                            rows.rows - 1);
       }
+      if (copies.count > 0) row = copies.originals[row];
       const auto found = std::ranges::lower_bound(known, row);
       const bool is_known = !dropped || (found != known.end() && *found == row);
       (is_known ? places : outside_places).push_back(place);
@@ -70,12 +82,14 @@ struct Path::State {
     return result;
   }
 
+  Copies copies;
+  VectorXd merged;
   Rows rows;
   Decomposition decomposition;
 };
 
-Path::Path(const Data& data, const Objective& objective, const Execution& execution)
-    : Path(checked_rows(data, objective, execution), objective) {}
+Path::Path(const Data& data, const Objective& objective, const Execution& execution, Copies copies)
+    : state_(std::make_unique<State>(data, objective, execution, std::move(copies))) {}
 Path::Path(const Rows& rows, const Objective& objective)
     : state_(std::make_unique<State>(rows, objective)) {}
 Path::Path(Path&&) noexcept = default;
@@ -86,13 +100,14 @@ Fit Path::fit(const Penalties& penalty) const {
   const Rows& rows = state_->rows;
   Fit result = state_->decomposition.fit(alphas_by_target(rows, penalty));
   state_penalties(rows, penalty, rows.targets, result.model.lambdas, result.model.alphas);
-  return result;
+  return state_->with_copies(std::move(result));
 }
 
 Fit Path::tune(const Tuning& tuning) const {
-  if (tuning.folds.splits.empty()) return engine::tune(state_->decomposition, tuning, nullptr);
+  if (tuning.folds.splits.empty())
+    return state_->with_copies(engine::tune(state_->decomposition, tuning, nullptr));
   const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds);
-  return engine::tune(state_->decomposition, tuning, &folds);
+  return state_->with_copies(engine::tune(state_->decomposition, tuning, &folds));
 }
 
 VectorXd Path::search(const Evaluator& evaluate, bool per_target) const {
@@ -135,6 +150,7 @@ MatrixXd Path::held_out_per_target(const Penalties& penalty) const {
 
 const Objective& Path::objective() const { return state_->decomposition.system.objective; }
 Index Path::rows() const { return state_->rows.positive_rows; }
+Index Path::copies() const { return state_->copies.count; }
 Index Path::rank() const { return state_->decomposition.spectrum.rank; }
 double Path::total_weight() const { return state_->rows.total_weight * state_->rows.weight_unit; }
 VectorXd Path::eigenvalues() const {

@@ -98,7 +98,7 @@ def test_a_fit_says_what_dominates_and_writes_its_report(shell):
     summary = shell.output("fit", *fit, "--poly", 2, *pictures)
     assert "noise dominates" in summary
     assert "assumes" in summary
-    assert (shell.folder / "r.html").read_text().count("<figure") == 6
+    assert (shell.folder / "r.html").read_text().count("<figure") == 8
     texts = [text.text for text in ElementTree.parse(shell.folder / "r.svg").iterfind(".//{*}text")]
     assert {"</script>", "</script>^2", "b"} <= set(texts)
     risk = shell.fit(*fit)["targets"][0]["risk"]

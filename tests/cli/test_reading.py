@@ -239,7 +239,7 @@ def test_later_passes_read_the_same_rows(shell, pack):
     rows = text(x.tolist(), end="\r\n").encode() * 12
     files = shell.write(pack(rows.rstrip()), "a"), shell.write(pack(rows + b"\nSource: us"), "b")
     held, streamed = (
-        shell.fit(*files, "--target", 1, "--threads", 3, *flags)
+        shell.fit(*files, "--target", 1, "--lambda", 0.1, "--threads", 3, *flags)
         for flags in ([], ["--memory", "40MB"])
     )
     assert held["rows"] == streamed["rows"] == {"used": 96_000, "dropped": 0}

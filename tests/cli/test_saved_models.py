@@ -74,7 +74,8 @@ def test_the_knots_of_a_curve_do_not_tell_single_rows(shell, rows):
         moved[first : first + 2] = x[first : first + 2].mean()
     knots = []
     for each in (x, moved):
-        file = shell.write(pd.DataFrame({"x": each, "y": np.log(x)}).to_csv(index=False))
+        y = np.log(x) + 1e-6 * np.arange(len(x))  # No row is a copy.
+        file = shell.write(pd.DataFrame({"x": each, "y": y}).to_csv(index=False))
         shell.fit(file, "--formula", "y ~ s(x)", "-o", "m")
         margins = json.loads(shell.output("show", "m", "--json"))["basis"]["formula"]["margins"]
         knots.append(np.concatenate([margin["knots"] for margin in margins]))

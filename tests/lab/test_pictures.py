@@ -94,7 +94,7 @@ def test_a_page_is_offline_readable_and_free_of_errors(browser, files, page, wid
 def test_names_stay_text_on_a_page(browser, files):
     browser.open(files / "fit.html")
     assert set(NAMES) <= set(browser.each(".legend span", "e.textContent"))
-    assert browser.each("h2", "e.textContent") == ["Predicting " + NAMES[0]]
+    assert browser.each("h2", "e.textContent") == ["The penalty for " + NAMES[0]]
     assert browser.each("script, img", "e.tagName") == ["SCRIPT"]
     assert browser.evaluate("typeof x") == "undefined"
 
@@ -146,7 +146,7 @@ def test_svg_and_matplotlib_draw_the_same_description(experiments):
 
 def test_every_chart_draws_on_matplotlib(experiments, model, data):
     plain = RidgeCV([0.1, 1, 1e3], scoring="r2").fit(*data)
-    for drawn, count in ((experiments, 16), (model, 6), (plain, 2)):
+    for drawn, count in ((experiments, 18), (model, 6), (plain, 2)):
         figure = drawn.plot()
         assert len(figure.axes) == count
         figure.set_layout_engine("none")

@@ -80,7 +80,8 @@ def test_python_reads_the_command_lines_model(frame, degree, tmp_path):
 def test_python_and_the_command_line_tune_alike():
     (target,) = json.loads(command("fit", WINE, "--target", "quality", "--json"))["targets"]
     wine = pd.read_csv(WINE, sep=None, engine="python")
-    fitted = RidgeCV(standardize=True).fit(wine.drop(columns="quality"), wine["quality"])
+    with pytest.warns(ridgeback.DependenceWarning, match=f"{wine.duplicated().sum()} row"):
+        fitted = RidgeCV(standardize=True).fit(wine.drop(columns="quality"), wine["quality"])
     assert_close(fitted.coef_, list(target["coefficients"].values()), 1e-6)
     assert_close(fitted.lambda_, target["lambda"], 1e-4)
     assert_close(-fitted.best_score_, target["cv_mse"])

@@ -77,6 +77,19 @@ def folds(judge, rng):
         yield from judge.model("RidgeCV, folds", answer, alpha)
 
 
+def merged_weights(judge, rows=None):
+    """Equal rows give their weight to the first of them, unless they are far commoner than most."""
+    weights, used = judge.oracle.weights.astype(float), np.flatnonzero(judge.oracle.used)
+    rows = pd.DataFrame(np.column_stack([judge.case.X, judge.case.y])) if rows is None else rows
+    kinds = rows.iloc[used].groupby(list(rows), dropna=False).ngroup().to_numpy()
+    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+    copies = counts[kinds] <= max(20, 10 * len(used) // len(counts))
+    sums = np.bincount(kinds, weights[used])
+    weights[used[copies]] = 0
+    weights[used[firsts[copies[firsts]]]] = sums[copies[firsts]]
+    return weights
+
+
 def tuned(what, judge, tune, criterion):
     """The model and score at the chosen alpha, and its true score beside that of a grid's best.
 
@@ -91,10 +104,11 @@ def tuned(what, judge, tune, criterion):
     if criterion in ("loo", "gcv"):  # As in scikit-learn, it is divided by the number of rows.
         score *= len(judge.case.X) / judge.oracle.w.sum()
     yield from judge.model(what, answer, alpha)
-    if (
-        answer.skips_rows
-    ):  # The score is then that of the others, as tests/cli/test_outliers.py shows.
+    # The score is then that of the other rows, as tests/cli/test_outliers.py shows.
+    if answer.skips_rows:
         return
+    if answer.merges_copies:
+        judge = Judge(replace(judge.case, weights=merged_weights(judge)), **judge.objective)
     squares = column_squares(judge)
     alphas = np.geomspace(1e-4 * squares.min(), 1e3 * squares.sum(), 40)
     rival = float(fit(judge, ridgeback.RidgeCV, alphas, **settings).value.alpha_)
@@ -262,6 +276,9 @@ def table(judge, rng):
     judge, alpha = Judge(case, fit_intercept=intercept, penalty_factor=factors), float(model.alpha_)
     fitted = call(model.predict, given).value[judge.oracle.used, None]
     yield judge.fitted("Table fit", answer, alpha, fitted)
+    if model.to_dict()["copies"]:
+        case = replace(case, weights=merged_weights(judge, given.drop(columns="w")))
+        judge = Judge(case, **judge.objective)
     if not answer.skips_rows:
         yield judge.score("Table fit", answer, alpha, model.held_out_mse, "loo")
 

@@ -46,6 +46,7 @@ class Answer(NamedTuple):
     value: object
     warning: str
     skips_rows: bool  # Outlying ones were never held out.
+    merges_copies: bool
 
 
 def call(function, *arguments, **keywords):
@@ -57,7 +58,8 @@ def call(function, *arguments, **keywords):
         str(w.message) for w in caught if w.category in kinds or "relative error" in str(w.message)
     ]
     skips_rows = any("never held out" in str(w.message) for w in caught)
-    return Answer(value, found[0] if found else "", skips_rows)
+    merges_copies = any("repeat an earlier one" in str(w.message) for w in caught)
+    return Answer(value, found[0] if found else "", skips_rows, merges_copies)
 
 
 class Judge:

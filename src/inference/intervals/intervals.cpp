@@ -153,6 +153,7 @@ Intervals stats::intervals_of_sums(const Model& model,
                      model, target, centred);
       for (Index i = 0; i < block.size; ++i) {
         const Index row = block.first + i;
+        const double prediction = result.predictions(row, target);
         std::pair reach{infinity, infinity};
         if (!jackknife) {
           const double size = std::sqrt(variances[i] + scales[row] * scales[row]);
@@ -163,11 +164,14 @@ Intervals stats::intervals_of_sums(const Model& model,
           result.std_errors(row, target) = error;
           reach = {critical * error, critical * error};
         } else if (std::isfinite(u.col(i).norm() / scales[row])) {
-          reach = jackknife->reach(u.col(i), scales[row]);
+          reach = jackknife->reach(u.col(i), scales[row] * uncertainty.scale_at(prediction));
         }
         if (offsets.size() > 0 && std::isfinite(offsets[i])) {
           reach = {std::max(reach.first - offsets[i], 0.0),
                    std::max(reach.second + offsets[i], 0.0)};
+        }
+        if (jackknife && uncertainty.is_never_negative > 0) {
+          reach.first = std::min(reach.first, std::max(prediction, 0.0));
         }
         result.lower(row, target) -= reach.first;
         result.upper(row, target) += reach.second;

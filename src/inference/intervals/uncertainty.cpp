@@ -38,18 +38,11 @@ double median_of(VectorXd values) {
 
 /// Leaving out an observation with the coordinates u and the held-out error e moves the fit by
 /// −weu. `u` has a column for each.
-void set_held_out(const LeftOut& each, Index target, const MatrixXd& u, Uncertainty& uncertainty) {
-  const auto errors = each.errors.col(target);
-  const VectorXd sizes = errors.cwiseAbs().cwiseProduct(each.weights.cwiseSqrt());
-  std::vector<Index> order(sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index i) { return sizes[i]; });
-  uncertainty.held_out_errors = sizes(order);
-  uncertainty.held_out_shifts.resize(u.rows(), u.cols());
-  for (Index place = 0; place < u.cols(); ++place) {
-    const Index i = order[place];
-    uncertainty.held_out_shifts.col(place) = u.col(i) * (each.weights[i] * errors[i]);
-  }
+void set_held_out(const LeftOut& each, const MatrixXd& y, Index target, const MatrixXd& u,
+                  Uncertainty& uncertainty) {
+  const VectorXd errors = each.errors.col(target), pulls = each.weights.cwiseProduct(errors);
+  uncertainty.set_held_out(y.col(target) - errors, y.col(target), each.weights,
+                           u * pulls.asDiagonal());
 }
 
 /// Gives the root a further column for each penalty, along which the fit would move with it.
@@ -130,6 +123,8 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
   const auto source = all.source->subset(rows);
   const MatrixXd centred = centred_terms(
       current, Reader(all, *source).read(Part::terms, {0, std::ssize(rows)}, {0, all.terms}));
+  const MatrixXd y =
+      Reader(all, *source).read(Part::targets, {0, std::ssize(rows)}, {0, all.targets}).to_eigen();
   MatrixXd u;
   std::vector<Uncertainty> results;
   for (Index target = 0; target < all.targets; ++target) {
@@ -144,9 +139,10 @@ std::vector<Uncertainty> uncertainties(const Path& path, const Penalties& penalt
     current.posterior_deviation = std::sqrt(noise.posterior_variance) * unit;
     current.posterior_df = noise.posterior_df;
     if (adjusted && leaves_out_of_own) {
-      set_held_out(each, target, shift_factors(regression, own, target).asDiagonal() * u, current);
+      set_held_out(each, y, target, shift_factors(regression, own, target).asDiagonal() * u,
+                   current);
     } else {
-      set_held_out(each, target, u, current);
+      set_held_out(each, y, target, u, current);
     }
     Uncertainty& result = results.emplace_back(current);
     if (adjusted) allow_for_choice(*adjusted, target, result);

@@ -76,7 +76,8 @@ Kind Judge::kind_of(const Census& census, Index slot) const {
   const Slot& role = roles_.slots[slot];
   if (role.as_levels) return Kind::category;
   const Kind usual = census.dates > census.numbers ? Kind::date : Kind::number;
-  if (role.role != Role::feature) return Kind::number;
+  if (role.is_time && !lexicon_.words(slot).reading.is_given) return usual;
+  if (role.role != Role::feature && !role.is_time) return Kind::number;
   const Reading& reading = lexicon_.words(slot).reading;
   if (reading.is_given) return reading.kind == Reading::Kind::date ? Kind::date : Kind::number;
   const Index values = census.numbers + census.dates, words = census.words;

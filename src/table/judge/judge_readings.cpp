@@ -16,7 +16,7 @@ using report::quote;
 using Kind = Column::Kind;
 
 void Judge::note_unread(const Example& cell, Index slot) {
-  if (roles_.slots[slot].role != Slot::Role::feature) return;
+  if (roles_.slots[slot].role != Slot::Role::feature && !roles_.slots[slot].is_time) return;
   notes_.push_back(join(quote(name(slot)), " is taken as text, for cells such as ",
                         quote(cell.text), " in ", source_.describe(cell.place),
                         "; if it holds numbers, give ",

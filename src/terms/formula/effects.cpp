@@ -77,6 +77,19 @@ class Bundle {
     });
   }
 
+  /// Its parts by the period of their cycle, with 0 for those that have none.
+  [[nodiscard]] std::map<double, Bundle> by_period() const {
+    std::map<double, Bundle> found;
+    for (const Index part : parts) {
+      double period = 0;
+      for (const auto& margin : block(part).margins()) {
+        if (margin->input.is_column()) period = std::max(period, margin->period);
+      }
+      found.try_emplace(period, *terms_, *coefficients_).first->second.parts.push_back(part);
+    }
+    return found;
+  }
+
   /// The rows on which all its terms have a value, as 1/x has none at 0.
   [[nodiscard]] MatrixXd defined_rows(const MatrixXd& cells) const {
     std::vector<Index> rows;
@@ -133,6 +146,23 @@ Index nearest(const std::vector<double>& points, double value) {
   return is_below ? above - 1 : above;
 }
 
+/// How thickly the values lie at each point. It is smoothed and rounded, so that no row shows.
+VectorXd density_at(const VectorXd& points, const VectorXd& values) {
+  const std::vector<double> stops(points.begin(), points.end());
+  const Index count = points.size(), reach = 1 + count / 30;
+  VectorXd counts = VectorXd::Zero(count), density(count);
+  for (const double value : values) {
+    if (!std::isnan(value)) ++counts[nearest(stops, value)];
+  }
+  for (Index k = 0; k < count; ++k) {
+    const Index first = std::max<Index>(k - reach, 0), last = std::min(k + reach, count - 1);
+    const double rows = counts.segment(first, last - first + 1).sum();
+    density[k] = rows < 3 ? 0 : rows / (points[last] - points[first]);
+  }
+  if (!density.allFinite() || density.maxCoeff() == 0) return {};
+  return (density / density.maxCoeff() * 50).array().round() / 50;
+}
+
 class Tracer {
  public:
   Tracer(const Bundle& bundle, double mean, const TermFit* posterior, const table::Schema& schema,
@@ -163,6 +193,23 @@ class Tracer {
       effect.traces.push_back(along(axes[0], {{axes[1].column, level}}));
       effect.traces.back().name = label(axes[1].column, level);
     }
+  }
+
+  /// One turn of a date's cycle, from a Monday, a New Year or a midnight within the data.
+  [[nodiscard]] Trace cycle(Index column, double period) const {
+    const double first = schema_.columns[column].lowest, monday = period == 7 ? 4 : 0;
+    const double start = monday + period * std::ceil((first - monday) / period);
+    const bool by_days = period == 7 && first == std::floor(first);
+    const VectorXd days = by_days ? VectorXd::LinSpaced(7, 0, 6).eval()
+                                  : VectorXd::LinSpaced(curve_points, 0, period).eval();
+    MatrixXd cells = MatrixXd::Zero(days.size(), rows_.cells.cols());
+    cells.col(column) = start + days.array();
+    Trace trace = at(cells);
+    trace.x = days;
+    trace.period = period;
+    if (by_days)
+      trace.labels = {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
+    return trace;
   }
 
  private:
@@ -198,6 +245,8 @@ class Tracer {
     cells = bundle_.defined_rows(cells);
     Trace trace = at(cells);
     trace.x = cells.col(axis.column);
+    if (!axis.are_levels && cells.rows() > 2)
+      trace.density = density_at(trace.x, rows_.cells.col(axis.column));
     for (Index k = 0; axis.are_levels && k < cells.rows(); ++k) {
       trace.labels.push_back(label(axis.column, trace.x[k]));
       trace.x[k] = double(std::ranges::find(values, trace.x[k]) - values.begin() + 1);
@@ -308,8 +357,17 @@ void add_effects(Record& record, const FormulaTerms& terms, const VectorXd& coef
     for (const Index part : bundle.parts) record.effect_of_part[part] = rank;
     if (effect.deviation > 0) {
       effect.share = std::pow(effect.deviation / whole, 2);
-      if (rank < most_traced && columns.size() <= 2)
-        Tracer(bundle, effect.mean, posterior, schema, rows).trace(columns, effect);
+      const bool is_date =
+          columns.size() == 1 && schema.columns[columns[0]].kind == table::Column::Kind::date;
+      // A date's trend and cycles are drawn apart, since their sum is a zigzag.
+      for (const auto& [period, part] :
+           is_date ? bundle.by_period() : std::map<double, Bundle>{{0, bundle}}) {
+        if (rank >= most_traced || columns.size() > 2) break;
+        const double mean = is_date ? rows.mean(part.values(rows.cells)) : effect.mean;
+        const Tracer tracer(part, mean, posterior, schema, rows);
+        period > 0 ? effect.traces.push_back(tracer.cycle(columns[0], period))
+                   : tracer.trace(columns, effect);
+      }
       std::erase_if(effect.traces, [](const Trace& trace) { return trace.x.size() == 0; });
     }
     record.effects.push_back(std::move(effect));

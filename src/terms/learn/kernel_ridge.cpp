@@ -2,6 +2,7 @@
 
 #include "ridgeback/error.hpp"
 #include "terms/learn/kernel_problem.hpp"
+#include "validation/copies.hpp"
 
 namespace ridgeback {
 namespace {
@@ -87,16 +88,18 @@ class Trials {
 }  // namespace
 
 KernelFit fit_kernel(const Data& data, const KernelOptions& kernel, const Options& options) {
-  KernelProblem problem(data, kernel, options);
-  if (!kernel.tune_gamma) {
-    const double gamma = problem.given_gamma();
-    Fit fit = problem.fit(data, options, gamma);
-    return std::move(problem).state(std::move(fit), gamma);
-  }
-  Trials trials(data, problem, options);
-  for (const double gamma : kernel.gammas) trials.score(gamma);
-  if (kernel.gammas.empty()) trials.search(problem.natural_gamma());
-  return std::move(trials).result();
+  return engine::with_copies_merged(data, options, [&](const Data& rows) -> KernelFit {
+    KernelProblem problem(rows, kernel, options);
+    if (!kernel.tune_gamma) {
+      const double gamma = problem.given_gamma();
+      Fit fit = problem.fit(rows, options, gamma);
+      return std::move(problem).state(std::move(fit), gamma);
+    }
+    Trials trials(rows, problem, options);
+    for (const double gamma : kernel.gammas) trials.score(gamma);
+    if (kernel.gammas.empty()) trials.search(problem.natural_gamma());
+    return std::move(trials).result();
+  });
 }
 
 Objective kernel_objective(const Data& data, const KernelOptions& kernel, const Options& options) {

@@ -85,6 +85,8 @@ struct Labels {
   std::vector<std::string> targets;
   /// A row's position from 0 as the user counts, if rows were dropped on the way to the data.
   std::function<Index(Index)> position_of;
+  /// Of the targets, for R², if the fit's folds test only some of the rows.
+  Eigen::VectorXd tested_variances;
 };
 
 /// The report on a fit that `path` made of `data`, with a section for each of the first four

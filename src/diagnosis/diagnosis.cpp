@@ -137,7 +137,7 @@ class Diagnosis {
     if (std::isnan(noise)) section.notes.pop_back();
 
     std::vector<Chart>& charts = section.charts;
-    if (!rows_.empty()) add_validation(target, section);
+    if (!rows_.empty()) add_validation(target, labels, section);
     if (!std::isnan(noise)) {
       charts.push_back(risk_chart(risk_lambdas_, noise, risk_.bias.col(target),
                                   risk_.variance.col(target), risk_.new_rows.col(target), lambda));
@@ -182,7 +182,7 @@ class Diagnosis {
     return Eigen::Map<const VectorXd>(values.data(), std::ssize(values));
   }
 
-  void add_validation(Index target, Section& section) const {
+  void add_validation(Index target, const Labels& labels, Section& section) const {
     const std::string criterion = name_of(curve_);
     const bool is_squared = curve_.score == Score::squared_error;
     const bool is_negated = !is_squared && curve_.score != Score::absolute_error;
@@ -200,7 +200,7 @@ class Diagnosis {
                                         : curve_.standard_errors(at, target);
     std::string finding = join("The ", criterion, " is ", number(is_negated ? -score : score, 4),
                                " ± ", number(error, 2));
-    const double variance = engine::tested_variances(path_.decomposition().system.rows, fit_,
+    const double variance = labels.tested_variances.size() > target ? labels.tested_variances[target] : engine::tested_variances(path_.decomposition().system.rows, fit_,
                                                      engine::never_held_out(fit_),
                                                      path_.objective().fit_intercept)[target];
     if (is_squared && curve_.criterion != Criterion::evidence && variance > 0) {
@@ -314,7 +314,7 @@ std::string dominant_error(double noise, double bias, double variance, Index spa
   };
   std::vector<Part> parts{{noise, "noise", "better features"},
                           {variance, "variance", "more rows"},
-                          {std::max(bias, 0.0), "bias", "a smaller λ or more rows"}};
+                          {std::max(bias, 0.0), "bias", "more rows, or a smaller λ if you set it"}};
   if (new_rows > 0) parts.push_back({new_rows, "new rows", "more rows, above all unusual ones"});
   double total = 0;
   for (const Part& part : parts) total += part.size;

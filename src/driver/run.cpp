@@ -91,8 +91,10 @@ void Run::fit_table() {
                                              : job::Judging::errors;
   outcome = formula_.fit(job, [&] { return solve_for_known_groups(job, judging); });
   if (classes) classes->complete(job, formula_, outcome);
-  // More rows of the same kind say little of later rows or of new groups.
   const bool are_related = plan.follows_time() || !spec.group.empty();
+  using enum job::OtherError::On;
+  if (are_related) outcome.held_out_on = plan.follows_time() ? later_rows : new_groups;
+  // More rows of the same kind say little of later rows or of new groups.
   if (!classes && !are_related) forecast(job.path ? &*job.path : nullptr, outcome);
   if (!spec.fit_only && job.table->is_in_memory() && spec.kernel != "precomputed" &&
       !job.table->schema().columns.empty()) {

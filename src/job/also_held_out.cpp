@@ -77,6 +77,14 @@ class Refits {
     return losses(method.fit({job_.data.x, job_.data.y, weights}, options).model, split.test);
   }
 
+  /// The weighted squared errors of the training rows' mean, summed over the test rows.
+  [[nodiscard]] VectorXd losses_of_mean(const Split& split) const {
+    using Eigen::indexing::all;
+    const VectorXd train = weights_(split.train), test = weights_(split.test);
+    const Eigen::RowVectorXd mean = train.transpose() * targets_(split.train, all) / train.sum();
+    return (targets_(split.test, all).rowwise() - mean).cwiseAbs2().transpose() * test;
+  }
+
   [[nodiscard]] double weight_of(const std::vector<Index>& some) const {
     return weights_(some).sum();
   }
@@ -99,8 +107,9 @@ class Refits {
   VectorXd weights_;
 };
 
-OtherError error_from(OtherError::On on, const table::Column& column, const VectorXd& means) {
-  return {on, column, means.head(means.size() - 1), means[means.size() - 1]};
+OtherError error_from(OtherError::On on, const table::Column& column, const VectorXd& means,
+                      const VectorXd& of_mean) {
+  return {on, column, means.head(means.size() - 1), of_mean, means[means.size() - 1]};
 }
 
 constexpr Index fewest_judged = 25;
@@ -117,9 +126,10 @@ void judge_on_later_rows(const TableJob& job, Outcome& outcome) {
   std::ranges::nth_element(sorted, start);
   const Split split = refits.split([&](Index i) { return refits.values[i] >= *start; });
   if (split.train.size() < split.test.size()) return;
-  const VectorXd means = refits.losses(split).colwise().sum() / refits.weight_of(split.test);
-  outcome.also_held_out.push_back(
-      error_from(OtherError::On::later_rows, job.table->schema().columns[*column], means));
+  const double weight = refits.weight_of(split.test);
+  outcome.also_held_out.push_back(error_from(
+      OtherError::On::later_rows, job.table->schema().columns[*column],
+      refits.losses(split).colwise().sum() / weight, refits.losses_of_mean(split) / weight));
 }
 
 void judge_on_new_groups(const TableJob& job, const FormulaJob& formula, Outcome& outcome) {
@@ -140,9 +150,10 @@ void judge_on_new_groups(const TableJob& job, const FormulaJob& formula, Outcome
   for (Index i = 0; i < own.rows(); ++i) fitted.row(labels[i]) += own.row(i);
   // Beside a search a refit costs little. Beside one factorisation, only a small one does.
   const double work = double(labels.size()) * job.terms() * job.terms();
-  const Index folds = work < 2e6 ? usual_folds : outcome.folds > 0 && work < 2e9 ? 3 : 1;
+  const Index folds = work < 2e7 ? usual_folds : outcome.folds > 0 && work < 2e9 ? 3 : 1;
   double weight = 0;
   std::vector<Index> tested;
+  VectorXd of_mean = VectorXd::Zero(targets);
   Split first;
   double first_error = 0;
   for (Index fold = 0; fold < folds; ++fold) {
@@ -153,6 +164,7 @@ void judge_on_new_groups(const TableJob& job, const FormulaJob& formula, Outcome
       if (is_tested(i)) held_out.row(labels[i]) += losses.row(k++);
     }
     weight += refits.weight_of(split.test);
+    of_mean += refits.losses_of_mean(split);
     if (fold == 0) first = split, first_error = losses.col(0).sum() / weight;
     for (Index block = fold; block < count; block += usual_folds) tested.push_back(block);
   }
@@ -181,7 +193,10 @@ void judge_on_new_groups(const TableJob& job, const FormulaJob& formula, Outcome
   if (const auto searched = formula.error_of_search(job, first); searched && first_error > 0)
     means[0] *= std::clamp(*searched / first_error, 1.0, 3.0);
   outcome.also_held_out.push_back(
-      error_from(OtherError::On::new_groups, job.table->schema().columns[*column], means));
+      error_from(OtherError::On::new_groups, job.table->schema().columns[*column], means, of_mean / weight));
+  outcome.also_held_out.back().names_groups =
+      job.table->schema().columns[*column].is_category() ||
+      std::ranges::all_of(refits.values, [](double value) { return value == std::round(value); });
 }
 
 }  // namespace ridgeback::job

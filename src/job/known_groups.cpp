@@ -54,7 +54,11 @@ Outcome solve_for_known_groups(TableJob& job, Judging judging) {
   options.penalty = {};
   tuning.folds = folds;
   outcome.options = std::move(tuned.options);
-  outcome.fit.selection = std::move(tuned.fit.selection);
+  Selection& kept = outcome.fit.selection.emplace(std::move(tuned.fit.selection).value());
+  if (tuning.score == Score::squared_error && outcome.held_out_mse.allFinite()) {
+    kept.scores = outcome.held_out_mse;
+    kept.standard_errors = outcome.held_out_mse_errors;
+  }
   outcome.risk_curve = std::move(tuned.risk_curve);
   return outcome;
 }

@@ -36,11 +36,14 @@ struct OtherError {
   On on;
   table::Column column;  ///< Of the dates, or of the values that a group's rows share.
   Eigen::VectorXd mse;   ///< One a target.
+  Eigen::VectorXd mse_of_mean;  ///< That of guessing the training rows' mean.
   double accuracy = 0;   ///< For classes.
+  bool names_groups = false;  ///< Whether the column has labels or whole numbers.
 
-  [[nodiscard]] const char* name() const {
+  [[nodiscard]] static const char* name_of(On on) {
     return on == On::later_rows ? "later rows" : "new groups";
   }
+  [[nodiscard]] const char* name() const { return name_of(on); }
 };
 
 /// All that a fit to a table reports.
@@ -56,6 +59,7 @@ struct Outcome {
   /// The same for the options' score; empty if that is the squared error.
   Eigen::VectorXd held_out_scores;
   Eigen::VectorXd held_out_score_errors;
+  std::optional<OtherError::On> held_out_on;  ///< If the folds follow time or keep groups whole.
   std::vector<OtherError> also_held_out;
   /// These two have a list for each target, or are empty.
   std::vector<std::vector<Forecast>> more_rows;

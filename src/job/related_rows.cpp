@@ -58,19 +58,41 @@ Index count_runs(const MatrixView& cells, Index column) {
 }
 
 /// For each of the first rows, the first one with its value in the column. Empty if values seldom
-/// repeat, or are few.
-std::vector<Index> first_with_value(const MatrixView& cells, Index column, Index& distinct) {
+/// repeat or are only two, which is judged early unless the column is `likely` to have repeats.
+std::vector<Index> first_with_value(const MatrixView& cells, Index column, bool likely,
+                                    Index& distinct) {
   constexpr Index most_rows = 3000, patience = 150;
   boost::unordered_flat_map<double, Index> firsts;
   std::vector<Index> found;
   for (Index i = 0; i < std::min(cells.rows, most_rows); ++i) {
     const double value = cell_of(cells, i, column);
     found.push_back(std::isnan(value) ? i : firsts.try_emplace(value, i).first->second);
-    if (i == patience && (std::ssize(firsts) > i || std::ssize(firsts) < fewest_blocks)) return {};
+    if (i == patience && !likely && (std::ssize(firsts) > i || std::ssize(firsts) < 3)) return {};
   }
   distinct = std::ssize(firsts);
-  return distinct >= fewest_blocks && 2 * distinct <= std::ssize(found) ? found
-                                                                        : std::vector<Index>();
+  return distinct > 1 && 2 * distinct <= std::ssize(found) ? found : std::vector<Index>();
+}
+
+/// Whether no two rows agree in both columns, as a panel's unit and period never do, although many
+/// would by chance.
+bool are_crossed(const std::vector<Index>& one, const std::vector<Index>& other) {
+  const Index rows = std::ssize(one);
+  boost::unordered_flat_set<Index> seen;
+  for (Index i = 0; i < rows; ++i) {
+    if (!seen.insert(one[i] * rows + other[i]).second) return false;
+  }
+  const auto equal_pairs = [&](const std::vector<Index>& firsts) {
+    std::vector<double> counts(rows);
+    double pairs = 0;
+    for (const Index first : firsts) pairs += counts[first]++;
+    return pairs;
+  };
+  return equal_pairs(one) * equal_pairs(other) > 12 * double(rows * rows) / 2;
+}
+
+bool is_period(const table::Column& column) {
+  return column.kind == table::Column::Kind::date ||
+         (!column.is_category() && column.lowest >= 1700 && column.highest <= 2100);
 }
 
 /// Whether two columns are more than one thing in two spellings, as a number and its square are.
@@ -128,16 +150,28 @@ std::optional<Index> block_column(const table::Table& table, const Copies& copie
     if (blocks > most || (best && blocks == most && columns[j].is_category())) best = j;
     most = std::max(most, blocks);
   };
-  for (Index j = 0; j < width; ++j) {
-    if (columns[j].kind != table::Column::Kind::date) offer(j, count_runs(cells, j));
-  }
-  if (best) return best;
   std::vector<Index> distinct(width);
   std::vector<std::vector<Index>> firsts(width);
   for (Index j = 0; j < width; ++j) {
-    if (columns[j].kind == table::Column::Kind::number)
-      firsts[j] = first_with_value(cells, j, distinct[j]);
+    const bool likely = columns[j].is_category() || is_period(columns[j]);
+    firsts[j] = first_with_value(cells, j, likely, distinct[j]);
   }
+  for (Index j = 0; j < width; ++j) {
+    if (firsts[j].empty() || is_period(columns[j])) continue;
+    for (Index t = 0; t < width && distinct[j] > most; ++t) {
+      const bool may_count_time =
+          is_period(columns[t]) || (columns[j].is_category() && !columns[t].is_category());
+      if (may_count_time && !firsts[t].empty() && are_crossed(firsts[j], firsts[t]))
+        offer(j, distinct[j]);
+    }
+  }
+  if (best) return best;
+  for (Index j = 0; j < width; ++j) {
+    if (columns[j].kind != table::Column::Kind::date) offer(j, count_runs(cells, j));
+    if (columns[j].kind != table::Column::Kind::number || distinct[j] < fewest_blocks)
+      firsts[j].clear();
+  }
+  if (best) return best;
   for (Index j = 0; j < width; ++j) {
     const Index rows = std::ssize(firsts[j]);
     for (Index other = 0; other < width && rows > 0 && distinct[j] > most; ++other) {

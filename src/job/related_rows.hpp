@@ -14,8 +14,9 @@ namespace ridgeback::job {
 /// InvalidInput if it is then unclear which dates to go by.
 [[nodiscard]] Eigen::VectorXd dates_against_order(const table::Table& table);
 
-/// For a table in memory: the column whose values mark the most blocks of rows. Blocks are runs of
-/// neighbouring rows, or else rows that share their numbers in two columns of many values.
+/// For a table in memory: the column whose values mark the most blocks of rows. Blocks are a
+/// panel's units, or runs of neighbouring rows, or rows that share their numbers in two columns of
+/// many values.
 [[nodiscard]] std::optional<Index> block_column(const table::Table& table, const Copies& copies);
 
 }  // namespace ridgeback::job

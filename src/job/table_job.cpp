@@ -200,10 +200,17 @@ void TableJob::complete(Outcome& outcome) const {
     return;
   }
   model.target_names = encoding->targets;
-  if (!outcome.unjudged_rows.empty() && outcome.tested_variances.size() == 0) {
-    outcome.tested_variances =
-        engine::tested_variances(engine::checked_rows(data, {}, options.execution), outcome.fit,
-                                 outcome.never_held_out(), options.objective.fit_intercept);
+  if (outcome.tested_variances.size() == 0) {
+    // Folds that follow time never test the earliest rows.
+    std::vector<Outlier> untested = outcome.never_held_out();
+    if (outcome.held_out_on == OtherError::On::later_rows) {
+      for (const Index row : options.tuning.folds.splits.at(0).train) untested.push_back({.row = row});
+    }
+    if (!untested.empty()) {
+      outcome.tested_variances =
+          engine::tested_variances(engine::checked_rows(data, {}, options.execution), outcome.fit,
+                                   untested, options.objective.fit_intercept);
+    }
   }
   if (!features_apart_)
     outcome.leaks = find_leaks(*table, path ? &*path : nullptr, outcome.fit, cells_);

@@ -38,7 +38,7 @@ std::string account_of(const OtherError& other, const job::Outcome& outcome) {
   return join("rows with one value of ", name,
               " are held out together; to tune for new groups, give ",
               table::option(options, "group"),
-              other.column.is_category() ? " that column" : " a column that names them");
+              other.names_groups ? " that column" : " a column that names them");
 }
 
 std::string what_matters(const std::vector<Importance>& columns, double mse) {
@@ -62,7 +62,7 @@ std::string what_matters(const std::vector<Importance>& columns, double mse) {
 }
 
 std::string what_would_help(const std::vector<Forecast>& forecasts, double mse, bool has_formula) {
-  if (forecasts[2].mse < 0.95 * mse) {
+  if (forecasts[2].mse < 0.9 * mse) {
     return join("More rows would help: twice as many should bring that error down to about ",
                 typical(forecasts[0].mse), ", and ten times as many to about ",
                 typical(forecasts[2].mse), ".");
@@ -134,6 +134,8 @@ std::string outlook_facts(const job::Outcome& outcome, Index target) {
   // The summary of several targets has to fit a screen too.
   if (outcome.more_rows.size() != 1) return text;
   const std::vector<Forecast>& all = outcome.more_rows[target];
+  if (all.back().mse > 0.98 * outcome.held_out_mse[target])
+    return text + fact("With more rows", "the error would fall by less than 1%");
   return text + fact("With more rows",
                      join("RMSE about ", typical(all[0].mse), " with twice as many, ",
                           typical(all[2].mse), " with ten times",
@@ -170,7 +172,7 @@ Section overview_of(const job::Outcome& outcome, Index target) {
     findings.push_back(join("Copies of other rows make up ", report::grouped(outcome.copies),
                             " of those, and were not counted as new."));
   if (!(mse > 0 && std::isfinite(mse))) return section;
-  findings.push_back(join("On rows that it has not seen, it is usually off by about ", typical(mse),
+  findings.push_back(join("On ", outcome.held_out_on ? OtherError::name_of(*outcome.held_out_on) : "rows that it has not seen", ", it is usually off by about ", typical(mse),
                           " (the root of the mean squared error)."));
   if (const double r2 = outcome.held_out_r2(target); r2 < 1) {
     const double gain = 1 - std::sqrt(1 - r2);
@@ -182,8 +184,11 @@ Section overview_of(const job::Outcome& outcome, Index target) {
   }
   for (const OtherError& other : outcome.also_held_out) {
     findings.push_back(join("On ", other.name(), " it is off by about ", typical(other.mse[target]),
-                            ". That is if ", account_of(other, outcome), "."));
+                            other.mse[target] < other.mse_of_mean[target] ? ", against the " : ", which is worse than the ",
+                            typical(other.mse_of_mean[target]), " of guessing the mean. That is if ", account_of(other, outcome), "."));
   }
+  if (!outcome.also_held_out.empty())
+    findings.emplace_back("The rest of this page is about the first of these errors.");
   if (!outcome.importance.empty() && outcome.importance[target].size() > 1) {
     findings.push_back(what_matters(outcome.importance[target], mse));
     section.charts.push_back(importance_chart(outcome.importance[target], mse));

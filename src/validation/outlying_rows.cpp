@@ -98,8 +98,12 @@ std::vector<data::ColumnOutliers> outliers_in(const Rows& rows, Part part) {
 std::vector<Index> other_rows(const Rows& rows, const std::vector<Outlier>& outliers) {
   std::vector<Index> others(rows.rows);
   std::iota(others.begin(), others.end(), 0);
-  std::erase_if(others,
-                [&](Index row) { return is_among(outliers, rows.source->original_row(row)); });
+  std::vector<Index> left_out(outliers.size());
+  std::ranges::transform(outliers, left_out.begin(), &Outlier::row);
+  std::ranges::sort(left_out);
+  std::erase_if(others, [&](Index row) {
+    return std::ranges::binary_search(left_out, rows.source->original_row(row));
+  });
   return others;
 }
 

@@ -200,9 +200,11 @@ class Diagnosis {
                                         : curve_.standard_errors(at, target);
     std::string finding = join("The ", criterion, " is ", number(is_negated ? -score : score, 4),
                                " ± ", number(error, 2));
-    const double variance = labels.tested_variances.size() > target ? labels.tested_variances[target] : engine::tested_variances(path_.decomposition().system.rows, fit_,
-                                                     engine::never_held_out(fit_),
-                                                     path_.objective().fit_intercept)[target];
+    const double variance = labels.tested_variances.size() > target
+                                ? labels.tested_variances[target]
+                                : engine::tested_variances(path_.decomposition().system.rows, fit_,
+                                                           engine::never_held_out(fit_),
+                                                           path_.objective().fit_intercept)[target];
     if (is_squared && curve_.criterion != Criterion::evidence && variance > 0) {
       append(finding, ": a root mean square of ", number(std::sqrt(score), 4),
              ", and R² = ", number(1 - score / variance, 4),
@@ -315,7 +317,9 @@ std::string dominant_error(double noise, double bias, double variance, Index spa
   std::vector<Part> parts{{noise, "noise", "better features"},
                           {variance, "variance", "more rows"},
                           {std::max(bias, 0.0), "bias", "more rows, or a smaller λ if you set it"}};
-  if (new_rows > 0) parts.push_back({new_rows, "new rows", "more rows, above all unusual ones"});
+  if (new_rows > 0)
+    parts.push_back({new_rows, "new rows",
+                     "more varied rows, such as unusual ones, other groups or other times"});
   double total = 0;
   for (const Part& part : parts) total += part.size;
   if (total == 0) return "nothing dominates: the fit is exact";

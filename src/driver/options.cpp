@@ -198,7 +198,7 @@ void declare_outputs(Declarations& add, Spec& spec) {
   add.value("plot", "FILE.svg", spec.plot, "Write one chart, fit for a paper.");
   add.value("chart", "NAME", spec.chart,
             "Which chart --plot writes. One of validation (the default), risk, coefficients, "
-            "shrinkage, residuals and influence.");
+            "shrinkage, residuals, influence, importance and more-rows.");
   add.section("Inference");
   add.flag("inference", spec.inference,
            "Add standard errors, tests and intervals. The model stays the same; for that of least "

@@ -76,7 +76,7 @@ void Run::fit_table() {
   const Spec& spec = plan.spec;
   job::TableJob& job = job_.value();
   job.method = plan.method;
-  if (!spec.fit_only) job.merge_copies();
+  if (!spec.fit_only) job.merge_copies(!spec.group.empty() || !spec.time.empty());
   if (plan.has_folds()) job.options.tuning.folds = plan.folds(job);
   if (!spec.group.empty()) job.group = job.table->feature_of_label(0);
 

@@ -192,6 +192,14 @@ std::vector<job::ColumnTerms> terms_of_columns(const job::TableJob& job, const M
     for (const Index column : columns) all[column].terms.push_back(term);
     ++term;
   }
+  // Columns that have all their terms in common, as under random features, can only go together.
+  std::map<std::vector<Index>, job::ColumnTerms*> firsts;
+  for (job::ColumnTerms& column : all) {
+    const auto [first, is_new] = firsts.try_emplace(column.terms, &column);
+    if (is_new) continue;
+    report::append(first->second->name, " with ", column.name);
+    column.terms.clear();
+  }
   std::erase_if(all, [](const job::ColumnTerms& column) { return column.terms.empty(); });
   return all;
 }

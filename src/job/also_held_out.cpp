@@ -7,6 +7,7 @@
 #include "job/related_rows.hpp"
 #include "job/solve.hpp"
 #include "report/page.hpp"
+#include "system/input.hpp"
 #include "terms/formula/record.hpp"
 #include "validation/outlying_rows.hpp"
 
@@ -28,8 +29,14 @@ class Refits {
                                           : VectorXd(job.data.weights.to_eigen())) {
     const MatrixView cells = job.table->feature_cells().middle_cols(column, 1);
     const auto enough = static_cast<Index>(std::max(5000.0, 10 * job.terms()));
-    const std::vector<Outlier> wild = outcome.never_held_out();
-    for (const Index row : report::spread(targets_.rows(), enough + job.copies.count)) {
+    const std::vector<Index> sample = report::spread(targets_.rows(), enough + job.copies.count);
+    // One mistyped cell would make the figure by itself.
+    std::vector<Outlier> wild = outcome.never_held_out();
+    std::ranges::copy(
+        engine::outlying_rows(engine::checked_rows(job.part(sample), {}, job.options.execution),
+                              {data::Part::terms}),
+        std::back_inserter(wild));
+    for (const Index row : sample) {
       const double value = static_cast<const double*>(cells.data)[row * cells.row_stride];
       if (weights_[row] == 0 || std::isnan(value) || engine::is_among(wild, row)) continue;
       rows.push_back(row);
@@ -192,8 +199,8 @@ void judge_on_new_groups(const TableJob& job, const FormulaJob& formula, Outcome
   // the first fold, shows by how much.
   if (const auto searched = formula.error_of_search(job, first); searched && first_error > 0)
     means[0] *= std::clamp(*searched / first_error, 1.0, 3.0);
-  outcome.also_held_out.push_back(
-      error_from(OtherError::On::new_groups, job.table->schema().columns[*column], means, of_mean / weight));
+  outcome.also_held_out.push_back(error_from(
+      OtherError::On::new_groups, job.table->schema().columns[*column], means, of_mean / weight));
   outcome.also_held_out.back().names_groups =
       job.table->schema().columns[*column].is_category() ||
       std::ranges::all_of(refits.values, [](double value) { return value == std::round(value); });

@@ -34,11 +34,11 @@ struct Classification {
 struct OtherError {
   enum class On { later_rows, new_groups };
   On on;
-  table::Column column;  ///< Of the dates, or of the values that a group's rows share.
-  Eigen::VectorXd mse;   ///< One a target.
+  table::Column column;         ///< Of the dates, or of the values that a group's rows share.
+  Eigen::VectorXd mse;          ///< One a target.
   Eigen::VectorXd mse_of_mean;  ///< That of guessing the training rows' mean.
-  double accuracy = 0;   ///< For classes.
-  bool names_groups = false;  ///< Whether the column has labels or whole numbers.
+  double accuracy = 0;          ///< For classes.
+  bool names_groups = false;    ///< Whether the column has labels or whole numbers.
 
   [[nodiscard]] static const char* name_of(On on) {
     return on == On::later_rows ? "later rows" : "new groups";

@@ -1,6 +1,8 @@
 #include "job/table_job.hpp"
 
+#include <map>
 #include <numeric>
+#include <ranges>
 
 #include "job/leaks.hpp"
 #include "job/names.hpp"
@@ -114,12 +116,21 @@ void TableJob::weigh() {
   data.weights = copies.count > 0 ? merged_weights_ : weights_;
 }
 
-void TableJob::merge_copies() {
+void TableJob::merge_copies(bool by_label) {
   if (!table->is_in_memory() || table->feature_cells().cols == 0) return;
   Data cells{Design(table->cells())};
   cells.y.rows = table->rows();
   cells.y.cols = std::ssize(table->targets());
   copies = find_copies(features_apart_ ? data : cells, options.execution);
+  if (by_label && copies.count > 0) {
+    const Eigen::VectorXd labels = table->labels(0).to_eigen();
+    std::map<std::pair<Index, double>, Index> firsts;
+    copies.count = 0;
+    for (Index row = 0; Index& original : copies.originals) {
+      original = firsts.try_emplace({original, labels[row]}, row).first->second;
+      copies.count += Index{original != row++};
+    }
+  }
   if (!targets_.empty()) weigh();
 }
 
@@ -190,6 +201,8 @@ void TableJob::complete(Outcome& outcome) const {
   Model& model = outcome.fit.model;
   name(model);
   outcome.copies = copies.count;
+  for (Forecast& one : outcome.more_rows | std::views::join)
+    one.rows *= 1 + double(copies.count) / double(outcome.fit.rows);
   outcome.fit.rows += copies.count;
   outcome.account = table->account();
   outcome.rows_read = table->rows() + outcome.account.dropped();
@@ -204,7 +217,8 @@ void TableJob::complete(Outcome& outcome) const {
     // Folds that follow time never test the earliest rows.
     std::vector<Outlier> untested = outcome.never_held_out();
     if (outcome.held_out_on == OtherError::On::later_rows) {
-      for (const Index row : options.tuning.folds.splits.at(0).train) untested.push_back({.row = row});
+      for (const Index row : options.tuning.folds.splits.at(0).train)
+        untested.push_back({.row = row});
     }
     if (!untested.empty()) {
       outcome.tested_variances =

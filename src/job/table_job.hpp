@@ -38,8 +38,9 @@ class TableJob {
   void hold_targets();
 
   /// From here on, any copies among the rows have their weights merged. It passes over a table that
-  /// is not in memory, whose rows are too many for copies to flatter the error.
-  void merge_copies();
+  /// is not in memory, whose rows are too many for copies to flatter the error. With `by_label`, a
+  /// copy must also have its original's group or time.
+  void merge_copies(bool by_label);
   /// The folds that `make` deals these distinct rows into, by their positions among them.
   [[nodiscard]] Folds folds_of_distinct(
       const std::function<Folds(const std::vector<Index>& rows)>& make) const;

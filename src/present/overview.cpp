@@ -172,10 +172,12 @@ Section overview_of(const job::Outcome& outcome, Index target) {
     findings.push_back(join("Copies of other rows make up ", report::grouped(outcome.copies),
                             " of those, and were not counted as new."));
   if (!(mse > 0 && std::isfinite(mse))) return section;
-  findings.push_back(join("On ", outcome.held_out_on ? OtherError::name_of(*outcome.held_out_on) : "rows that it has not seen", ", it is usually off by about ", typical(mse),
-                          " (the root of the mean squared error)."));
-  if (const double r2 = outcome.held_out_r2(target); r2 < 1) {
-    const double gain = 1 - std::sqrt(1 - r2);
+  findings.push_back(join(
+      "On ",
+      outcome.held_out_on ? OtherError::name_of(*outcome.held_out_on) : "rows that it has not seen",
+      ", it is usually off by about ", typical(mse), " (the root of the mean squared error)."));
+  const double r2 = outcome.held_out_r2(target), gain = 1 - std::sqrt(1 - r2);
+  if (r2 < 1) {
     report::append(findings.back(), " Always guessing ",
                    outcome.options.objective.fit_intercept ? "the mean" : "0", " would be off by ",
                    typical(mse / (1 - r2)), ", so the model ",
@@ -184,19 +186,26 @@ Section overview_of(const job::Outcome& outcome, Index target) {
   }
   for (const OtherError& other : outcome.also_held_out) {
     findings.push_back(join("On ", other.name(), " it is off by about ", typical(other.mse[target]),
-                            other.mse[target] < other.mse_of_mean[target] ? ", against the " : ", which is worse than the ",
-                            typical(other.mse_of_mean[target]), " of guessing the mean. That is if ", account_of(other, outcome), "."));
+                            other.mse[target] < other.mse_of_mean[target]
+                                ? ", against the "
+                                : ", which is worse than the ",
+                            typical(other.mse_of_mean[target]),
+                            " of guessing the mean. That is if ", account_of(other, outcome), "."));
   }
   if (!outcome.also_held_out.empty())
     findings.emplace_back("The rest of this page is about the first of these errors.");
   if (!outcome.importance.empty() && outcome.importance[target].size() > 1) {
-    findings.push_back(what_matters(outcome.importance[target], mse));
+    if (gain > 0.005) findings.push_back(what_matters(outcome.importance[target], mse));
     section.charts.push_back(importance_chart(outcome.importance[target], mse));
   }
   if (!outcome.more_rows.empty()) {
     const bool has_curves =
         (model.encoding && model.encoding->record) || model.map || model.degree > 1;
-    findings.push_back(what_would_help(outcome.more_rows[target], mse, has_curves));
+    const bool is_held_back = !outcome.options.penalty.values.empty() && outcome.has_risk() &&
+                              outcome.risk.bias(target) > 0.2 * mse;
+    findings.push_back(is_held_back
+                           ? "A smaller penalty would help: the given one holds the model back."
+                           : what_would_help(outcome.more_rows[target], mse, has_curves));
     section.charts.push_back(forecast_chart(outcome.more_rows[target], outcome, target));
   }
   for (Chart& chart : section.charts) {

@@ -22,7 +22,7 @@ Page report_on(job::TableJob& job, const Outcome& outcome) {
     const Model& model = outcome.fit.model;
     const Labels labels{title, term_names(model), fitted_target_names(model),
                         [&](Index row) { return job.table->source_rows({row})[0]; },
- outcome.has_risk() ? outcome.tested_variances : Eigen::VectorXd()};
+                        outcome.has_risk() ? outcome.tested_variances : Eigen::VectorXd()};
 
     Page diagnosis =
         diagnose(job.path.value(), job.data, outcome.fit, labels, job.options.execution);

@@ -202,13 +202,14 @@ std::string held_out_facts(const Outcome& outcome, Index target) {
   const double mse = outcome.held_out_mse[target];
   if (!was_assessed(outcome)) return fact("Held-out error", "not measured");
   if (!std::isfinite(mse)) return fact("Held-out error", "cannot be computed from these rows");
-  std::string text =
-      fact("Held-out error",
-           join("RMSE ", general(std::sqrt(mse)), ", MSE ", general(mse), " ± ",
-                general(outcome.held_out_mse_errors[target], 2), " (",
-                outcome.held_out_by == Criterion::gcv ? "GCV estimate"
-                                                      : name_of(outcome.held_out_by, outcome.folds),
-                outcome.held_out_on ? join(" of ", job::OtherError::name_of(*outcome.held_out_on)) : "", ")"));
+  std::string text = fact(
+      "Held-out error",
+      join("RMSE ", general(std::sqrt(mse)), ", MSE ", general(mse), " ± ",
+           general(outcome.held_out_mse_errors[target], 2), " (",
+           outcome.held_out_by == Criterion::gcv ? "GCV estimate"
+                                                 : name_of(outcome.held_out_by, outcome.folds),
+           outcome.held_out_on ? join(" of ", job::OtherError::name_of(*outcome.held_out_on)) : "",
+           ")"));
   if (const double r2 = outcome.held_out_r2(target); std::isfinite(r2)) {
     const bool is_centred = outcome.options.objective.fit_intercept;
     text += fact("Held-out R²", report::r_squared(r2) + (is_centred ? "" : " (uncentred)"));

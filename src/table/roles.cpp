@@ -113,6 +113,12 @@ Roles::Roles(const Source& source, const TableOptions& options, const Needs& nee
     Slot& slot = slots[labels.back()];
     slot.is_label = true;
     slot.is_time = label_of(column)->is_time;
+    if (slot.is_time && is_categorical[column]) {
+      throw InvalidInput(
+          report::quote(headings[column].name), " is given to ", option(options.cells, "time"),
+          " and to ", option(options.cells, "categorical"),
+          ", but later rows have levels that no earlier one has\nhint: drop one of them");
+    }
     slot.as_levels &= !slot.is_time;
   }
   for (Slot& slot : slots) {

@@ -143,3 +143,42 @@ def test_jackknife_intervals_follow_the_size_of_the_noise():
     covered = new["y"].between(lower, upper).groupby(pd.qcut(new["x"], 5), observed=True).mean()
     assert covered.between(0.86, 0.94).all()
     assert lower.min() >= 0
+
+
+def dated(rng, rows=120):
+    table = pd.DataFrame(rng.normal(size=(rows, 3)), columns=list("abc"))
+    days = pd.date_range("2020-01-01", periods=rows)
+    return table.assign(when=days, y=table.a + rng.normal(size=rows))
+
+
+def second_figures(table, **options):
+    found = ridgeback.fit(table, target="y", **options).to_dict()["targets"][0]["also_held_out"]
+    return {one["on"]: one["mse"] for one in found}
+
+
+def test_one_pass_with_weights_is_refitted_for_later_rows():
+    table = dated(np.random.default_rng(0), 600).assign(w=np.tile([1.0, 2.0], 300))
+    assert 0.7 < second_figures(table, weights="w", solver="sgd")["later rows"] < 1.5
+
+
+@pytest.mark.filterwarnings("ignore:.*lies far")
+def test_an_outlying_cell_does_not_make_the_error_on_later_rows():
+    table = dated(np.random.default_rng(1))
+    table.loc[110, "c"] = -1e6
+    assert second_figures(table)["later rows"] < 2
+
+
+def test_a_panel_is_found_in_any_order_of_rows():
+    rng = np.random.default_rng(2)
+    unit, year = np.repeat(np.arange(40), 10), np.tile(np.arange(2000, 2010), 40)
+    x = rng.normal(size=400)
+    y = x + 2 * rng.normal(size=40)[unit] + rng.normal(size=400)
+    table = pd.DataFrame({"unit": [f"u{u}" for u in unit], "year": year, "x": x, "y": y})
+    for rows in (table, table.sort_values("year"), table.sample(frac=1, random_state=0)):
+        assert 3 < second_figures(rows)["new groups"] < 8
+
+
+def test_repeats_at_other_times_are_no_copies():
+    once = dated(np.random.default_rng(3), 60).drop(columns="when")
+    table = pd.concat([once.assign(t=t) for t in range(3)])
+    assert "Copies" not in str(ridgeback.fit(table, target="y", time="t", ignore="t"))

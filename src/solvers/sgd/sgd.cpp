@@ -76,7 +76,6 @@ class Descent {
         rows_(rows),
         options_(options),
         centred_(options.objective.fit_intercept),
-        given_weights_(data.weights),
         targets_(rows, Part::targets, data.y) {
     if (auto matrix = rows.source->sparse_terms(SparseView::Format::csr)) {
       terms_ = std::make_unique<SparseRowBlock>(std::move(matrix));
@@ -144,7 +143,7 @@ class Descent {
     for (const Range& run : runs) size += run.size;
     weights_.assign(rows_.weighted ? 0 : size, 1 / state_.weight_unit);
     for (const Range& run : runs.first(rows_.weighted ? runs.size() : 0)) {
-      const MatrixXd given = given_weights_.middle_rows(run.first, run.size).to_eigen();
+      const MatrixXd given = rows_.source->weights(run, buffers_).to_eigen();
       for (const double weight : given.reshaped()) weights_.push_back(weight / state_.weight_unit);
     }
     visits_.resize(weights_.size());
@@ -229,7 +228,7 @@ class Descent {
   const Rows& rows_;
   const SgdOptions& options_;
   bool centred_;
-  MatrixView given_weights_;
+  data::Buffers buffers_;
   std::unique_ptr<RowBlock> terms_;
   DenseRowBlock targets_;
   std::vector<double> weights_;

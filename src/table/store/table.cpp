@@ -106,8 +106,9 @@ void Table::check_labels_and_weights(const Cells& cells, const Judge& judge) con
   for (Index i = 0; i < cells.rows; ++i) {
     for (const Index slot : roles_.labels) {
       if (!is_blank(cells.row(i)[slot])) continue;
-      judge.refuse(cells.place(i), slot, "expected a label, found a missing value",
-                   "give the row a label, or remove the row");
+      const std::string what = roles_.slots[slot].is_time ? "a time" : "a label";
+      judge.refuse(cells.place(i), slot, "expected " + what + ", found a missing value",
+                   "give the row " + what + ", or remove the row");
     }
     const double weight = roles_.weights ? cells.row(i)[*roles_.weights] : 1;
     if (!(weight < 0) && !is_blank(weight)) continue;

@@ -10,6 +10,7 @@
 
 #include "bindings.hpp"
 #include "ridgeback/features.hpp"
+#include "ridgeback/held_out.hpp"
 #include "ridgeback/least_squares.hpp"
 #include "ridgeback/path.hpp"
 
@@ -129,6 +130,10 @@ void bind_results(nb::module_& module) {
       .def_ro("degrees_of_freedom", &Fit::degrees_of_freedom)
       .def_ro("selection", &Fit::selection)
       .def_ro("report", &Fit::report);
+  nb::class_<VarianceShares>(module, "VarianceShares")
+      .def_ro("noise", &VarianceShares::noise)
+      .def_ro("explained", &VarianceShares::explained)
+      .def_ro("standard_errors", &VarianceShares::standard_errors);
   nb::class_<HeldOut>(module, "HeldOut")
       .def_rw("predictions", &HeldOut::predictions)
       .def_rw("leverages", &HeldOut::leverages);
@@ -153,6 +158,7 @@ void bind_path(nb::module_& module) {
   module.def("serial_correlation", [](const Input& data, const Fit& fit) {
     return without_gil([&] { return serial_correlation(data, fit); });
   });
+  module.def("score_targets", released(&score_targets), "y"_a, "predictions"_a, "weights"_a.none(), "score"_a);
   module.def("never_testing", never_testing);
   nb::class_<Path>(module, "Path")
       .def(
@@ -165,6 +171,8 @@ void bind_path(nb::module_& module) {
           },
           "data"_a, "objective"_a, "merge_copies"_a = false, nb::keep_alive<1, 2>())
       .def_prop_ro("copies", &Path::copies)
+      .def("with_targets", released(&Path::with_targets), nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
+      .def("variance_shares", released(&Path::variance_shares))
       .def("fit", released(&Path::fit))
       .def("tune", released(&Path::tune))
       .def("validate", released(&Path::validate))

@@ -27,10 +27,11 @@ void bind_groups(nb::module_& module) {
       .def_ro("scores", &GroupedFit::scores)
       .def_ro("joint_score", &GroupedFit::joint_score);
   module.def("fit_groups", [](const Input& data, const Objective& objective, const Groups& groups,
-                              bool per_target) {
-    const GroupOptions options{objective, per_target, execution(data.device)};
+                              const Tuning& tuning) {
+    const GroupOptions options{objective, tuning.per_target, execution(data.device), tuning.folds, tuning.score, tuning.weigh_folds};
     return without_gil([&] { return fit_groups(data, groups, options); });
   });
+  module.def("delayed", released(&delayed));
 }
 
 }  // namespace ridgeback::python

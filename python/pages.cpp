@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
 #include "ridgeback/diagnosis.hpp"
@@ -59,7 +60,7 @@ void bind_pages(nb::module_& module) {
     });
     std::optional<Risks> risks;
     if (found.risk.noise.size() > 0) risks = {packed(found.risk), packed(found.risk_curve)};
-    return std::pair(std::move(found.fit), std::move(risks));
+    return std::tuple(std::move(found.fit), std::move(risks), std::move(found.shares));
   });
   module.def("dominant_error",
              [](double noise, double bias, double variance, Index spare_rows, double new_rows) {

@@ -36,6 +36,18 @@ struct SparseView {
   MatrixView values;  ///< entries × 1, without gaps.
 };
 
+/// A borrowed matrix of numbers that are narrower than a float, in the host's memory. They are read
+/// where they lie, and the results are those of their copy in double. Strides count elements.
+struct NarrowView {
+  enum class Type { int8, uint8, int16, float16 };  ///< A bool is an int8.
+  const void* data = nullptr;
+  Type type = Type::int8;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 1;
+  Index col_stride = 0;
+};
+
 /// The matrix X, dense or sparse. It converts from a view or an Eigen matrix of either kind.
 class Design {
  public:
@@ -59,6 +71,8 @@ class Design {
   Design(const SparseView& view)
       : rows(view.rows), cols(view.cols), scalar(view.values.scalar), sparse_(view) {}
 
+  Design(const NarrowView& view) : rows(view.rows), cols(view.cols), narrow_(view) {}
+
   /// Views an Eigen sparse matrix or map, which must outlive the view.
   template <class Sparse>
     requires requires(const Sparse& m) { m.isCompressed(); }
@@ -75,20 +89,22 @@ class Design {
   /// Rows that the library makes block by block, as from a table.
   explicit Design(std::shared_ptr<const data::RowSource> source);
 
-  [[nodiscard]] bool is_dense() const { return !sparse_ && !source_; }
+  [[nodiscard]] bool is_dense() const { return !sparse_ && !source_ && !narrow_; }
+  [[nodiscard]] const std::optional<NarrowView>& narrow() const { return narrow_; }
   /// Null unless the library makes the rows.
   [[nodiscard]] const std::shared_ptr<const data::RowSource>& source() const { return source_; }
   /// Empty unless it is a sparse matrix.
   [[nodiscard]] const std::optional<SparseView>& sparse() const { return sparse_; }
   /// Throws InvalidInput unless is_dense().
   [[nodiscard]] const MatrixView& dense() const {
-    if (!is_dense()) throw InvalidInput("X is sparse, and this needs a dense matrix; convert it");
+    if (!is_dense()) throw InvalidInput("this needs X as a dense matrix of floats or doubles; convert it");
     return dense_;
   }
 
  private:
   MatrixView dense_;
   std::optional<SparseView> sparse_;
+  std::optional<NarrowView> narrow_;
   std::shared_ptr<const data::RowSource> source_;
 };
 

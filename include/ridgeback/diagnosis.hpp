@@ -40,6 +40,8 @@ struct RiskEstimate {
 struct FitWithRisk {
   Fit fit;
   RiskEstimate risk, risk_curve;  ///< At the model's penalty, and along its selection's curve.
+  /// Empty unless the terms are about as many as the rows or more, so that the risks lack σ².
+  VarianceShares shares;
 };
 /// For a fit that the path tuned.
 [[nodiscard]] FitWithRisk with_risk(const Path& path, Fit fit);

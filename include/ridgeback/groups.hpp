@@ -7,7 +7,7 @@
 
 #include "ridgeback/fit.hpp"
 
-/// A penalty for each group of terms, chosen by the evidence. With many targets, banded ridge.
+/// A penalty for each group of terms, chosen by the evidence or on folds. With many targets, banded ridge.
 namespace ridgeback {
 
 struct Groups {
@@ -22,6 +22,10 @@ struct GroupOptions {
   /// groups, each at its own scale, since an optimum apiece would cost a factorisation apiece.
   bool per_target = false;
   Execution execution;
+  /// If there are any, they choose in place of the evidence, which overfits correlated noise.
+  Folds folds;
+  Score score = Score::squared_error;  ///< What the folds judge by.
+  bool weigh_folds = true;             ///< As in Tuning.
 };
 
 /// A model, whose own penalty is the least of its groups', and the penalties of all groups.
@@ -42,6 +46,7 @@ struct GroupedFit {
   Fit fit;  ///< It has no selection, and on wide data no rank.
   GroupedModel grouped;
   /// Criterion::evidence at the chosen penalties, one a target, and the targets' geometric mean.
+  /// With folds it is their score, as in a Curve, and its plain mean.
   Eigen::VectorXd scores;
   double joint_score = 0;
 };
@@ -50,5 +55,11 @@ struct GroupedFit {
 /// marginal likelihood. It runs on the processor, and takes no kernel.
 [[nodiscard]] GroupedFit fit_groups(const Data& data, const Groups& groups,
                                     const GroupOptions& options = {});
+
+/// Copies of the columns side by side, each so many rows later; a negative delay looks ahead. A
+/// row that would come from beyond the ends or from another run is 0. `runs` has a label for each
+/// row, or is empty for one run.
+[[nodiscard]] Array delayed(const MatrixView& x, const std::vector<Index>& delays,
+                            const std::vector<Index>& runs = {});
 
 }  // namespace ridgeback

@@ -19,4 +19,9 @@ struct HeldOutFit {
 /// are any, else by leave-one-out or, where the fit iterates, on five shuffled folds.
 [[nodiscard]] HeldOutFit fit_and_hold_out(const Data& data, Options options);
 
+/// Each target's score on the rows where it is not NaN, with errors negated so that higher is
+/// better. It is NaN for a target with fewer than two such rows, or without predictions.
+[[nodiscard]] Eigen::VectorXd score_targets(const MatrixView& y, const MatrixView& predictions,
+                                            const MatrixView& weights = {}, Score score = Score::r2);
+
 }  // namespace ridgeback

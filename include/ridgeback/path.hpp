@@ -18,6 +18,16 @@ struct HeldOut {
   Eigen::MatrixXd leverages;  ///< rows × penalties, with the intercept's share.
 };
 
+/// How each target's variance divides if the penalised coefficients are independent draws of one
+/// size, by restricted maximum likelihood. Unlike least squares, that needs no row to spare.
+struct VarianceShares {
+  Eigen::VectorXd noise;  ///< σ²
+  /// The penalised terms' share of what the intercept and the unpenalised ones leave: for
+  /// genotypes, the heritability.
+  Eigen::VectorXd explained;
+  Eigen::VectorXd standard_errors;  ///< Of that share.
+};
+
 /// For each of the options' folds, its test rows' predictions by the model fitted on its training
 /// rows, at each of the options' penalties, laid out as in HeldOut. With `per_target`, target k
 /// takes penalty k, and each matrix is rows × targets.
@@ -48,6 +58,11 @@ class Path {
   Path& operator=(Path&&) noexcept;
   ~Path();
 
+  /// The path of the same rows for other targets, which stay borrowed too. Nothing is factored
+  /// again, and the paths made so share the factorisations of the folds that they tune on. They
+  /// count as one path among threads.
+  [[nodiscard]] Path with_targets(const MatrixView& y) const;
+
   /// The model at one penalty, or at one for each target.
   [[nodiscard]] Fit fit(const Penalties& penalty) const;
   /// The model at the penalty that tuning chooses.
@@ -67,6 +82,8 @@ class Path {
   [[nodiscard]] HeldOut held_out_rows(const Penalties& grid, const std::vector<Index>& rows) const;
   /// The same with target k at penalty k: rows × targets predictions.
   [[nodiscard]] Eigen::MatrixXd held_out_per_target(const Penalties& penalty) const;
+
+  [[nodiscard]] VarianceShares variance_shares() const;
 
   [[nodiscard]] const Objective& objective() const;
   [[nodiscard]] Index rows() const;  ///< Of positive weight.
@@ -92,6 +109,7 @@ class Path {
 
  private:
   struct State;
+  explicit Path(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 

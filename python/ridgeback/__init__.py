@@ -15,6 +15,7 @@ from ridgeback._results import (
     OutlierWarning,
     Report,
     ValidationCurve,
+    VarianceShares,
 )
 from ridgeback._table import TableFit, fit
 from ridgeback._table_model import Effect, TableModel, TableWarning
@@ -75,6 +76,7 @@ __all__ = [
     "TableRegressor",
     "TableWarning",
     "ValidationCurve",
+    "VarianceShares",
     "__version__",
     "enet_path",
     "features",

@@ -17,11 +17,13 @@ from ridgeback._inputs import (
     as_floats,
     check_problem,
     check_rows_to_predict,
+    check_weights,
     names_or_numbers,
 )
 from ridgeback._pages import File
 from ridgeback._parameters import check_parameters
-from ridgeback._results import Found, Report, warn_of_shortfall
+from ridgeback._results import Found, Report, warn, warn_of_shortfall
+from ridgeback._scoring import REGRESSION_SCORES
 from ridgeback.features import learn
 
 
@@ -144,8 +146,8 @@ class LinearEstimator(BaseEstimator):
             return rows[:, np.argsort(order)], None
         return rows, order
 
-    def _predict(self, rows: Any, coefficients: np.ndarray) -> np.ndarray:
-        model = _core.Model(coefficients, self._degree, _vector(self.intercept_))
+    def _predict(self, rows: Any, coefficients: np.ndarray, *, intercept: bool = True) -> np.ndarray:
+        model = _core.Model(coefficients, self._degree, _vector(self.intercept_ if intercept else 0.0))
         if self._map:
             model.map = self._map
         predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
@@ -254,6 +256,8 @@ class LinearEstimator(BaseEstimator):
         report = Report.of(fit.report)
         attributes.update(more, report_=report)
         warn_of_shortfall(report)
+        if problem.y.ndim == 2 and len(empty := np.flatnonzero(np.isnan(fit.model.intercepts))):
+            warn(f"Target(s) {empty[:10].tolist()} have too few values, and predict NaN", UserWarning)
         return self._replace_fit(attributes)
 
     def _fitted(self) -> Found:
@@ -274,5 +278,17 @@ class LinearModel(MultiOutputMixin, RegressorMixin, LinearEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the targets."""
+        if np.ndim(y := on_host(y)) == 2 and np.isnan(np.asarray(y, float)).any():
+            return float(np.nanmean(self.score_targets(X, y, sample_weight)))
+        return r2_score(y, on_host(self.predict(X)), sample_weight=on_host(sample_weight))
+
+    def score_targets(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, scoring: str = "r2"
+    ) -> np.ndarray:
+        """Each target's "r2", "correlation" or negated error, on the rows where it is not NaN."""
+        if scoring not in REGRESSION_SCORES:
+            raise ValueError(f"scoring is {scoring!r}; give one of {list(REGRESSION_SCORES)}")
+        truth = as_floats(on_host(y), "y")
+        weights = check_weights(on_host(sample_weight), len(truth))
         predictions = on_host(self.predict(X))
-        return r2_score(on_host(y), predictions, sample_weight=on_host(sample_weight))
+        return _core.score_targets(truth, predictions, weights, REGRESSION_SCORES[scoring])

@@ -10,7 +10,7 @@ from sklearn.utils.validation import column_or_1d
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
-from ridgeback._devices import dtype_of
+from ridgeback._devices import dtype_of, result_type
 from ridgeback._inference import InferenceMixin, rows_in_fitted_order
 from ridgeback._results import warn
 
@@ -102,7 +102,7 @@ class BayesianRidge(InferenceMixin, LinearModel):
             warn(f"{message}; raise max_iter or tol", ConvergenceWarning)
         elif self.verbose:
             print(f"Convergence after {found.iterations - 1} iterations")
-        uncertainties, dtype, model = found.uncertainties, dtype_of(problem.X), found.fit.model
+        uncertainties, dtype, model = found.uncertainties, result_type(problem.X), found.fit.model
         return self._adopt(
             found.fit,
             problem,

@@ -34,9 +34,14 @@ def _library_of(array: Any) -> Any:
 
 
 def dtype_of(array: Any) -> np.dtype:
-    """NumPy's name for the type of an array of float32 or float64, wherever it is."""
+    """NumPy's name for the type of an array, wherever it is."""
     dtype = array.dtype
     return dtype if isinstance(dtype, np.dtype) else np.dtype(str(dtype).rpartition(".")[2])
+
+
+def result_type(X: Any) -> type[np.floating]:
+    """The type of what is computed from X."""
+    return np.float32 if dtype_of(X) == np.float32 else np.float64
 
 
 def card_floats(values: Any, name: str, *, matrix: bool) -> Any:

@@ -20,6 +20,7 @@ from ridgeback import _core
 from ridgeback._devices import card_floats, device_for, is_on_card
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_NARROW = tuple(map(np.dtype, ("bool", "int8", "uint8", "int16", "float16")))
 _NAMELESS = (np.ndarray, list)
 
 
@@ -103,7 +104,9 @@ def as_floats(values: Any, name: str, *, matrix: bool = False) -> np.ndarray:
 
 
 def as_design(X: Any) -> Any:
-    """X as a matrix of floats that is dense, CSR or CSC; copied only if it is not one."""
+    """X as a dense matrix of floats or narrow numbers, CSR or CSC; copied only if it is not one."""
+    if type(X) in (np.ndarray, np.memmap) and X.dtype in _NARROW and X.ndim == 2 and X.size:
+        return np.require(X, requirements=["A", "E"])
     if type(X) is np.ndarray or not sparse.issparse(X):
         return as_floats(X, "X", matrix=True)
     if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biuf":

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
-from ridgeback._devices import dtype_of, is_on_card
+from ridgeback._devices import dtype_of, is_on_card, result_type
 from ridgeback._inputs import Problem
 from ridgeback._pages import File
 from ridgeback._parameters import SOLVERS, check_penalties, seed_from
@@ -99,7 +99,7 @@ class KernelModel(LinearModel):
             "X_fit_": problem.X,
             "gamma_": fit.gamma,
             "n_iter_": max(steps.steps) if steps else 1,
-            "_was_single": dtype_of(problem.X) == np.float32,
+            "_was_single": result_type(problem.X) == np.float32,
         }
         if landmarks := fit.landmarks:
             found.update(X_fit_=problem.X[landmarks], component_indices_=np.array(landmarks))

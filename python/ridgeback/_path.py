@@ -1,6 +1,8 @@
 """One factorisation that answers for every penalty."""
 
+import copy
 import threading
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +12,9 @@ from ridgeback._diagnosis import RiskEstimate, diagnose
 from ridgeback._inputs import check_problem
 from ridgeback._pages import Page
 from ridgeback._parameters import CRITERIA, check_parameters, check_penalties
-from ridgeback._results import AccuracyWarning, HeldOut, ValidationCurve, warn
+from ridgeback._results import AccuracyWarning, HeldOut, ValidationCurve, VarianceShares, warn
 from ridgeback._ridge import Ridge
+from ridgeback._ridge_cv import RidgeCV
 
 
 class RidgePath:
@@ -62,6 +65,33 @@ class RidgePath:
         ridge = Ridge(**self._settings)  # type: ignore[arg-type]
         ridge._adopt_solve(fit, self._problem, apart=np.size(penalty) > 1)
         return ridge.set_params(alpha=ridge.alpha_)
+
+    def with_targets(self, y: ArrayLike) -> Self:
+        """The path of the same X for another y, without factoring again.
+
+        The paths made so also share the factorisations of the folds that they `tune` on.
+        """
+        other, old = copy.copy(self), self._problem
+        other._problem = check_problem(old.X, y, old.weights, self._settings["device"])._replace(  # type: ignore[arg-type]
+            feature_names=old.feature_names
+        )
+        with self._lock:
+            other._path = self._path.with_targets(other._problem.y)
+        return other
+
+    def tune(self, alphas: ArrayLike | None = None, *, groups: Any = None, **options: Any) -> RidgeCV:
+        """The fitted `RidgeCV`. `options` are its own: `cv`, `scoring`, `alpha_per_target` and so on."""
+        if refused := {"features", "feature_groups"} & set(options):
+            raise ValueError(f"A path has factored the plain columns, and cannot take {sorted(refused)}")
+        model = RidgeCV(alphas, **self._settings, **options)  # type: ignore[arg-type]
+        check_parameters(model, vars(model))
+        with self._lock:
+            return model._fit_one_penalty(self._problem, {"groups": groups}, self._path)
+
+    def variance_shares(self) -> VarianceShares:
+        """The noise, and the share that the penalised columns explain, by REML."""
+        with self._lock:
+            return VarianceShares.of(self._path.variance_shares(), self._problem.y)
 
     def validate(
         self, penalties: ArrayLike, criterion: str = "loo", *, unit: str = "alpha"

@@ -88,6 +88,22 @@ class HeldOut(NamedTuple):
         return cls(by_penalty.T, held_out.leverages)
 
 
+class VarianceShares(NamedTuple):
+    """How y's variance divides if the penalised coefficients are random, by REML.
+
+    Each is a number, or an array with one for each target of a 2-D y.
+    """
+
+    noise: Any  # σ²
+    explained: Any  # Of what the unpenalised terms leave; for genotypes, the heritability.
+    standard_error: Any  # Of that share.
+
+    @classmethod
+    def of(cls, shares: _core.VarianceShares, y: np.ndarray) -> Self:
+        parts = shares.noise, shares.explained, shares.standard_errors
+        return cls._make(part.item() if y.ndim == 1 else part.copy() for part in parts)
+
+
 def present(part: _Part | None) -> _Part:
     """A part of the engine's result that this kind of fit always has."""
     assert part is not None

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
-from ridgeback._devices import dtype_of
+from ridgeback._devices import dtype_of, result_type
 from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem
 from ridgeback._parameters import SOLVERS, check_penalties
@@ -108,7 +108,7 @@ class LinearRegression(InferenceMixin, LinearModel, StreamingRegressor):
             fit = _core.fit(problem.data, self._objective(problem), none, bool(self.positive))
             return self._adopt(fit, problem, apart=False)
         solved = _core.fit_least_squares(problem.data, self._objective(problem))
-        form = min(len(problem.y), solved.fit.model.terms), dtype_of(problem.X)
+        form = min(len(problem.y), solved.fit.model.terms), result_type(problem.X)
         return self._adopt(solved.fit, problem, apart=False, _solved=(solved, *form))
 
     @cached_property

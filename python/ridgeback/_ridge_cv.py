@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ridgeback import _core
 from ridgeback._base import LinearModel
 from ridgeback._diagnosis import Diagnosable
+from ridgeback._folds import make_folds
 from ridgeback._groups import group_attributes, read_groups
 from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem, names_or_numbers
@@ -55,9 +56,9 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
     penalty_factor : array-like or None
         What each term's penalty is multiplied by; 0 leaves it unpenalised.
     feature_groups : array-like, dict, list of lists or None
-        Give each group of columns its own alpha, chosen by the evidence: banded ridge. It is a
-        label for each column, or each group's columns as positions, names or a slice. With
-        `features`, it groups the terms.
+        Give each group of columns its own alpha, chosen by the evidence or on `cv`: banded ridge.
+        It is a label for each column, or each group's columns as positions, names or a slice.
+        With `features`, it groups the terms.
     device : "cpu", "cuda" or None
         Where to compute; None is wherever X is. Results stay on the device of X.
 
@@ -78,6 +79,8 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
     report_ : Report
     risk_, risk_curve_ : RiskEstimate
         Noise, bias and variance at `lambda_`, and along the validation curve.
+    variance_shares_ : VarianceShares
+        The noise and the share that the columns explain, on wide data without `cv`.
     diagnosis_ : Page
     group_names_ : list
         With `feature_groups`, as are the next three: the labels in order of appearance.
@@ -143,11 +146,18 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         if self._fit_apart(X, y, sample_weight, params):
             return self
         problem = self._check(X, y, sample_weight)
-        apart = bool(self.alpha_per_target) and problem.targets > 1
         if self.feature_groups is not None:
-            return self._fit_groups(problem, params, apart=apart)
+            return self._fit_groups(problem, params)
+        return self._fit_one_penalty(problem, params)
+
+    def _fit_one_penalty(
+        self, problem: Problem, params: dict[str, Any], path: _core.Path | None = None
+    ) -> Self:
+        apart = bool(self.alpha_per_target) and problem.targets > 1
         judge = Judge.of_regression(problem.y, apart=apart)
-        fit, found, held_out = self._tune(problem, judge, params, hold_out=self.store_held_out)
+        fit, found, held_out = self._tune(
+            problem, judge, params, hold_out=self.store_held_out, path=path
+        )
         if self.cv is None and self.alphas is None:
             warn_of_neighbours(problem, fit)
         if self.store_held_out:
@@ -176,23 +186,39 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         loaded.alpha_per_target = grouped.alphas.shape[1] > 1
         return loaded._replace_fit(loaded._fitted() | group_attributes(grouped, names))
 
-    def _fit_groups(self, problem: Problem, params: dict[str, Any], *, apart: bool) -> Self:
-        unused = [name for name in ("alphas", "cv", "scoring") if getattr(self, name) is not None]
+    def predict_by_group(self, X: ArrayLike) -> np.ndarray:
+        """Each group's part of the predictions, along a first axis; they add up, but for `intercept_`."""
+        if not hasattr(self, "group_names_"):
+            raise ValueError("The model has no groups; fit it with feature_groups")
+        coefficients = self._coefficients()
+        rows, order = self._rows_to_predict(X, len(coefficients))
+        parts = []
+        for group in range(len(self.group_names_)):
+            own = np.where(self.feature_groups_ == group, coefficients.T, 0).T
+            parts.append(self._predict(rows, own if order is None else own[order], intercept=False))
+        return np.stack(parts)
+
+    def _fit_groups(self, problem: Problem, params: dict[str, Any]) -> Self:
+        apart = bool(self.alpha_per_target) and problem.targets > 1
+        score = self._engine_score(Judge.of_regression(problem.y, apart=apart))
+        unused = ["alphas"] * (self.alphas is not None)
+        unused += ["scoring"] * (self.scoring is not None and (self.cv is None or score is None))
         unused += [name for name in _NEED_ONE_PENALTY if getattr(self, name)]
-        unused += ["criterion"] * (self.criterion == "gcv")
-        unused += [name for name, value in params.items() if value is not None]
-        if unused:
+        unused += ["criterion"] * (self.criterion not in ("loo", "evidence" * (self.cv is None)))
+        if unused or score is None:
             raise ValueError(
-                f"feature_groups chooses its penalties by the evidence, and cannot take {unused}\n"
-                "hint: leave those out; cross_validate gives such a model's held-out scores"
+                "feature_groups finds its penalties by the evidence, or on `cv` by a score that the "
+                f"engine computes, and cannot take {unused}\nhint: leave those out"
             )
+        to_splitter = self._route(problem, params)[1]
+        folds = _core.Folds() if self.cv is None else make_folds(self.cv, problem, to_splitter)
         objective, count = self._objective(problem), problem.X.shape[1]
         names = [] if problem.feature_names is None else list(problem.feature_names)
         if objective.map:
             names = objective.map.term_names(names_or_numbers(problem.feature_names, count))
         labels, of_terms = read_groups(self.feature_groups, len(names) or count, names)
         groups = _core.Groups(list(map(str, labels)), of_terms)
-        result = _core.fit_groups(problem.data, objective, groups, apart)
+        result = _core.fit_groups(problem.data, objective, groups, self._tuning([], apart, folds, score))
         found = group_attributes(result.grouped, labels)
         found["best_score_"] = -(result.scores if apart else result.joint_score)
         return self._adopt(result.fit, problem, apart=apart, **found)

@@ -14,7 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 
 from ridgeback import _core, _scoring
 from ridgeback._base import LinearEstimator, by_target
-from ridgeback._devices import dtype_of, on_host
+from ridgeback._devices import dtype_of, on_host, result_type
 from ridgeback._diagnosis import diagnose
 from ridgeback._folds import make_folds
 from ridgeback._inputs import Problem
@@ -23,6 +23,7 @@ from ridgeback._results import (
     Found,
     GridEdgeWarning,
     ValidationCurve,
+    VarianceShares,
     present,
     warn,
     warn_of_copies,
@@ -50,7 +51,7 @@ def stored_held_out(predictions: np.ndarray, problem: Problem) -> np.ndarray:
     """Held-out predictions in X's type, with a warning if some rows have none."""
     if untested := int(np.isnan(predictions.reshape(len(predictions), -1)[:, 0]).sum()):
         warn(f"No fold tests {untested} row(s), so what is held out for them is NaN", UserWarning)
-    return predictions.astype(dtype_of(problem.X), copy=False)
+    return predictions.astype(result_type(problem.X), copy=False)
 
 
 class TunedRidge(LinearEstimator):
@@ -95,8 +96,12 @@ class TunedRidge(LinearEstimator):
         params: dict[str, Any],
         *,
         hold_out: bool = False,
+        path: _core.Path | None = None,
     ) -> tuple[_core.Fit, Found, Any]:
-        """The fit, its attributes and, if asked for, its held-out predictions: rows × targets."""
+        """The fit, its attributes and, if asked for, its held-out predictions: rows × targets.
+
+        `path` is the problem's, if there is one already.
+        """
         to_scorer, to_splitter = self._route(problem, params)
         # The engine's scores are weighted, and routing may keep the weights from the scorer.
         is_weighted_alike = problem.weights is None or "sample_weight" in to_scorer
@@ -117,18 +122,23 @@ class TunedRidge(LinearEstimator):
 
         # With the factorisation at hand, the regressor also gets the split of its error.
         for_risks = hold_out and self.cv is None and not self._classifies
-        if score is not None and not (self.store_cv_results or self.store_diagnosis or for_risks):
+        needs_path = self.store_cv_results or self.store_diagnosis or for_risks
+        if score is not None and path is None and not needs_path:
             objective = self._objective(problem, may_factor=not self._classifies)
             tuning = self._tuning(grid, apart, folds, score)
-            held_out = risks = None
+            held_out = None
+            found: Found = {"_risks": None}
             if hold_out:
                 fit, held_out = _core.tune_and_hold_out(problem.data, objective, tuning)
             else:
-                fit, risks = _core.tune(problem.data, objective, tuning)
-            return fit, {"_risks": risks, **self._selected(fit, problem, grid, apart)}, held_out
+                fit, found["_risks"], shares = _core.tune(problem.data, objective, tuning)
+                if len(shares.noise) and not self._classifies:
+                    found["variance_shares_"] = VarianceShares.of(shares, problem.y)
+            return fit, found | self._selected(fit, problem, grid, apart), held_out
 
         objective = self._objective(problem)
-        path = _core.Path(problem.data, objective, merge_copies=not grid and self.cv is None)
+        if path is None:
+            path = _core.Path(problem.data, objective, merge_copies=not grid and self.cv is None)
         if score is None:
             outliers = [] if grid else path.dictating_rows(folds)
             if not grid:
@@ -264,6 +274,8 @@ class TunedRidge(LinearEstimator):
         problem = problem._replace(y=on_host(problem.y), weights=on_host(problem.weights))
         if not self._classifies:
             stored["_risks"] = _core.estimate_risks(path, fit, curve.lambdas)
+            if stored["_risks"][0][1] == 0 and problem.targets <= 64:  # No row to spare.
+                stored["variance_shares_"] = VarianceShares.of(path.variance_shares(), problem.y)
         if self.store_diagnosis:
             stored["diagnosis_"] = diagnose(path, problem, fit)
         if self.store_cv_results:
@@ -273,5 +285,5 @@ class TunedRidge(LinearEstimator):
                 results **= 2
                 if problem.weights is not None:
                     np.multiply(results.T, problem.weights, out=results.T)
-            stored["cv_results_"] = results.astype(dtype_of(problem.X), copy=False)
+            stored["cv_results_"] = results.astype(result_type(problem.X), copy=False)
         return stored

@@ -16,10 +16,10 @@ from scipy import sparse
 
 from ridgeback import _core
 from ridgeback._devices import on_host
-from ridgeback._inputs import Problem, position_of
+from ridgeback._inputs import Problem, as_floats, position_of
 from ridgeback._parameters import check_parameters, seed_from
 
-__all__ = ["Columns", "Fourier", "Function", "Polynomial", "Splines"]
+__all__ = ["Columns", "Fourier", "Function", "Polynomial", "Splines", "delayed"]
 
 
 @dataclass(frozen=True)
@@ -138,3 +138,13 @@ def learn(features: Any, problem: Problem) -> _core.FeatureMap:
         columns = wanted._positions(problem)
         expansions.append(_core.Expansion(wanted._kind(problem, columns), columns))
     return _core.FeatureMap.learn(problem.data, expansions)
+
+
+def delayed(X: ArrayLike, delays: Sequence[int], runs: ArrayLike | None = None) -> np.ndarray:
+    """Copies of X side by side, each so many rows later; a negative delay looks ahead.
+
+    `runs` has a label for each row. A row that would come from another run, or from beyond the
+    ends, is 0.
+    """
+    numbers = [] if runs is None else np.unique(runs, return_inverse=True)[1].tolist()
+    return _core.delayed(as_floats(X, "X", matrix=True), list(delays), numbers)

@@ -2,6 +2,7 @@
 
 #include "classes/refits.hpp"
 #include "ridgeback/path.hpp"
+#include "solvers/absorbed/absorb.hpp"
 #include "solvers/route.hpp"
 #include "system/input.hpp"
 #include "validation/copies.hpp"
@@ -23,6 +24,9 @@ bool iterates(const Data& data, const Options& options) {
 
 HeldOutFit hold_out_every_row(const Data& data, Options options) {
   Folds& folds = options.tuning.folds;
+  MatrixXd predictions;
+  if (auto fit = engine::fit_absorbed(engine::checked_rows(data, options.objective, options.execution), options, &predictions))
+    return {*std::move(fit), std::move(predictions)};
   if (folds.splits.empty() && !iterates(data, options)) {
     if (options.penalty.values.empty() && options.execution.device == Device::cpu) {
       const engine::Rows rows = engine::checked_rows(data, options.objective, options.execution);

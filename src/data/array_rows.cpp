@@ -110,6 +110,7 @@ std::shared_ptr<const RowSource> array_rows(const Data& data) {
   outline.scalar = data.x.scalar;
   auto rest = array_rows({outline, data.y, data.weights});
   if (made) return std::make_shared<PairedRows>(made, std::move(rest));
+  if (const auto& narrow = data.x.narrow()) return narrow_rows(*narrow, std::move(rest));
   return sparse_rows(*data.x.sparse(), std::move(rest));
 }
 

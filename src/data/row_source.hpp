@@ -66,6 +66,8 @@ class RowSource {
       SparseView::Format /*format*/) const {
     return nullptr;
   }
+  /// The matrix of which the terms are rows, by their original positions; null unless it is narrow.
+  [[nodiscard]] virtual const NarrowView* narrow_terms() const { return nullptr; }
   /// Another source and a matrix on the host, if the terms are their product. An iteration does
   /// better to multiply its vectors by that matrix.
   struct Factors {
@@ -93,6 +95,9 @@ std::shared_ptr<const RowSource> resident_rows(const Data& data, const linalg::B
 /// a value that is not finite.
 std::shared_ptr<const RowSource> sparse_rows(const SparseView& x,
                                              std::shared_ptr<const RowSource> rest);
+
+/// The same for narrow numbers.
+std::shared_ptr<const RowSource> narrow_rows(const NarrowView& x, std::shared_ptr<const RowSource> rest);
 
 /// The powers 1 to `degree` of each of the source's terms, to 32 digits.
 std::shared_ptr<const RowSource> power_rows(std::shared_ptr<const RowSource> source, int degree);

@@ -22,6 +22,7 @@ class SameTerms : public DerivedRows {
       SparseView::Format format) const override {
     return terms_->sparse_terms(format);
   }
+  [[nodiscard]] const NarrowView* narrow_terms() const override { return terms_->narrow_terms(); }
   [[nodiscard]] std::string name_term(Index row, Index term) const override {
     return terms_->name_term(row, term);
   }

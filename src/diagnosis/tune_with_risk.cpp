@@ -1,4 +1,5 @@
 #include "ridgeback/diagnosis.hpp"
+#include "solvers/gaps.hpp"
 #include "solvers/iterate.hpp"
 #include "system/input.hpp"
 #include "validation/copies.hpp"
@@ -15,7 +16,8 @@ FitWithRisk tune_as_given(const Data& data, const Options& options) {
     const Path path(rows, options.objective);
     return with_risk(path, path.tune(options.tuning));
   }
-  FitWithRisk found{engine::tune(rows, options.objective, options.tuning)};
+  FitWithRisk found;
+  found.fit = engine::tune_without_folds(rows, options.objective, options.tuning, nullptr, &found.shares);
   if (found.fit.rank + Index{options.objective.fit_intercept} < found.fit.rows) return found;
   // Wide data of full rank have no row to spare for σ².
   const auto unknown = [&](Index penalties) {
@@ -37,12 +39,13 @@ FitWithRisk with_risk(const Path& path, Fit fit) {
     risk.add_new_rows(selection.scores.transpose());
     along.add_new_rows(curve.scores);
   }
-  return {std::move(fit), std::move(risk), std::move(along)};
+  VarianceShares shares = risk.spare_rows == 0 ? path.variance_shares() : VarianceShares();
+  return {std::move(fit), std::move(risk), std::move(along), std::move(shares)};
 }
 
 FitWithRisk tune_with_risk(const Data& data, const Options& options) {
   constexpr Index most_targets = 64;
-  if (data.y.cols > most_targets || !options.tuning.folds.splits.empty())
+  if (data.y.cols > most_targets || !options.tuning.folds.splits.empty() || engine::has_gaps(data))
     return {fit(data, options)};
   return engine::with_copies_merged(data, options,
                                     [&](const Data& rows) { return tune_as_given(rows, options); });

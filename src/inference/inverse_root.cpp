@@ -8,6 +8,7 @@
 #include "linalg/threads.hpp"
 #include "ridgeback/error.hpp"
 #include "system/gram_sum.hpp"
+#include "system/split.hpp"
 #include "validation/leave_one_out/rows_basis.hpp"
 
 namespace ridgeback::stats {
@@ -38,8 +39,10 @@ InverseRoot::InverseRoot(const Decomposition& decomposition, double alpha)
   // A product with S cancels by the root of the condition number.
   const Refinement refinement =
       refinement_for(rows, error, std::sqrt(spectrum.condition(alpha)), alpha == 0);
-  measured = refinement != Refinement::none;
-  extended = refinement == Refinement::extended;
+  // Standard errors need fewer digits than coefficients, and measuring makes sparse rows dense.
+  measured = refinement != Refinement::none &&
+             !(error <= promise(rows.scalar).validation && has_few_entries(*system_));
+  extended = measured && refinement == Refinement::extended;
   if (measured) correct(lost);
 }
 

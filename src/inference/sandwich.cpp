@@ -8,6 +8,7 @@
 #include "linalg/products.hpp"
 #include "ridgeback/error.hpp"
 #include "system/gram_sum.hpp"
+#include "system/split.hpp"
 
 namespace ridgeback::stats {
 namespace {
@@ -23,11 +24,24 @@ class Scores {
         covariance_(covariance),
         // Where it costs no digits, the sum is rotated once and not row by row.
         rotates_rows_(needs_leverages() || root.measured || system_.wide()),
+        by_entries_(!rotates_rows_ && has_few_entries(system_)),
         width_(rotates_rows_ ? root.directions() : root.high.rows()),
         recipe_(regression.residual_recipe(target)),
         root_there_{backend_.clone(root.high), backend_.clone(root.low)} {}
 
   [[nodiscard]] MatrixXd scatter_of_rows() const {
+    if (by_entries_) {
+      MatrixXd sum = MatrixXd::Zero(width_, width_);
+      for_each_sparse_score(*system_.rows.source, [&](Index, const Entries& score) {
+        for (std::size_t a = 0; a < score.size(); ++a) {
+          for (std::size_t b = 0; b <= a; ++b) {
+            const auto [low, high] = std::minmax(score[a].first, score[b].first);
+            sum(high, low) += score[a].second * score[b].second;
+          }
+        }
+      });
+      return rotated(sum);
+    }
     const DesignBlocks blocks = over(*system_.rows.source, width_);
     GramSum sum(backend_, width_, float64, blocks.pass().workers());
     std::vector<Scratch> scratch(blocks.pass().workers());
@@ -53,13 +67,19 @@ class Scores {
       const DesignBlocks blocks = over(*source, count);
       std::vector<MatrixXd> totals(blocks.pass().workers(), MatrixXd::Zero(width_, count));
       std::vector<Scratch> scratch(blocks.pass().workers());
-      blocks.run([&](DesignBlocks::Block& block, int worker) {
-        const MatrixXd each = backend_.download(scores(block, scratch[worker]).transposed());
-        for (Index i = 0; i < each.cols(); ++i) {
-          const Index place = block.rows.first + i;
-          totals[worker].col(clusters.of_row[whole ? place : rows[place]] - first) += each.col(i);
-        }
-      });
+      const auto total_of = [&](Index place, int worker) {
+        return totals[worker].col(clusters.of_row[whole ? place : rows[place]] - first);
+      };
+      if (by_entries_) {
+        for_each_sparse_score(*source, [&](Index place, const Entries& score) {
+          for (const auto& [j, value] : score) total_of(place, 0)[j] += value;
+        });
+      } else {
+        blocks.run([&](DesignBlocks::Block& block, int worker) {
+          const MatrixXd each = backend_.download(scores(block, scratch[worker]).transposed());
+          for (Index i = 0; i < each.cols(); ++i) total_of(block.rows.first + i, worker) += each.col(i);
+        });
+      }
       for (std::size_t k = 1; k < totals.size(); ++k) totals[0] += totals[k];
       sum.add(backend_.clone(totals[0].transpose()), 0);
     }
@@ -75,20 +95,63 @@ class Scores {
     return {system_, source, target_, root_.extended, 8 * width_ * sums};
   }
 
+  /// Turns residuals into what multiplies their rows' terms, and returns the weight of one
+  /// observation in each row, which is 0 for a row of none. That is empty without weights.
+  Eigen::ArrayXd weigh(Reader& reader, Range rows, VectorXd& factors) const {
+    const double* there = reader.weights(rows);
+    if (there == nullptr) return {};
+    const Eigen::ArrayXd weights = backend_.download({there, rows.size, 1, 1, rows.size, backend_.device()});
+    Eigen::ArrayXd each = weights;
+    if (regression_.counts) each = weights.sign() / system_.rows.weight_unit;
+    // Repeated observations add their scores within a cluster, and else their squares.
+    const bool add_squares = regression_.counts && covariance_ != Covariance::cluster;
+    factors.array() *= add_squares ? (weights * each).sqrt().eval() : weights;
+    return each;
+  }
+
+  /// A matrix for [1 X] with X centred, as one for [1 X] with the sparse terms left uncentred.
+  [[nodiscard]] MatrixXd for_entries(MatrixXd matrix) const {
+    const Columns& x = system_.x;
+    VectorXd centres = (x.shift + x.offset).cwiseQuotient(x.unit);
+    centres(*system_.rows.dense_terms).setZero();
+    matrix.row(0) -= centres.transpose().lazyProduct(matrix.middleRows(1, centres.size())).eval();
+    return matrix;
+  }
+
+  using Entries = std::vector<std::pair<Index, double>>;
+
+  /// Visits each row's score in those coordinates.
+  void for_each_sparse_score(const data::RowSource& source, const std::function<void(Index, const Entries&)>& visit) const {
+    const Columns &x = system_.x, &y = system_.y;
+    const std::vector<Index>& dense_terms = *system_.rows.dense_terms;
+    const VectorXd recipe = for_entries(backend_.download(recipe_.high));
+    Reader reader(system_.rows, source);
+    std::vector<Entries> scores(backend_.granularity(1).block_rows);
+    Pass(backend_, source.shape().rows, std::ssize(scores), 1).run([&](Range rows, int) {
+      VectorXd factors = backend_.download(reader.read(Part::targets, rows, {target_, 1}));
+      factors = ((factors.array() - y.shift[target_]) - y.offset[target_]) / y.unit[target_] * recipe[width_];
+      const data::SplitBlock block = reader.split(rows);
+      const MatrixXd dense = backend_.download(block.dense);
+      for (Index i = 0; i < rows.size; ++i) {
+        Entries& score = scores[i] = {{0, 1.0}};
+        for (Index k = 0; const Index j : dense_terms)
+          score.emplace_back(j + 1, ((dense(i, k++) - x.shift[j]) - x.offset[j]) / x.unit[j]);
+        for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at)
+          score.emplace_back(block.indices[at] + 1, block.values[at] / x.unit[block.indices[at]]);
+        for (const auto& [j, value] : score) factors[i] += value * recipe[j];
+      }
+      weigh(reader, rows, factors);
+      for (Index i = 0; i < rows.size; ++i) {
+        for (auto& entry : scores[i]) entry.second *= factors[i];
+        visit(rows.first + i, scores[i]);
+      }
+    });
+  }
+
   MatrixView scores(DesignBlocks::Block& block, Scratch& scratch) const {
-    const Index size = block.rows.size;
     VectorXd factors = block.residuals(recipe_.view());
     const MatrixView u = rotates_rows_ ? block.rotated(root_there_.view()) : block.design();
-    Eigen::ArrayXd each;  // The weight of one observation in each row; 0 for a row of none.
-    if (const double* there = block.reader.weights(block.rows)) {
-      const Eigen::ArrayXd weights =
-          backend_.download({there, size, 1, 1, size, backend_.device()});
-      each = weights;
-      if (regression_.counts) each = weights.sign() / system_.rows.weight_unit;
-      // Repeated observations add their scores within a cluster, and else their squares.
-      const bool add_squares = regression_.counts && covariance_ != Covariance::cluster;
-      factors.array() *= add_squares ? (weights * each).sqrt().eval() : weights;
-    }
+    const Eigen::ArrayXd each = weigh(block.reader, block.rows, factors);
     if (needs_leverages()) {
       Eigen::ArrayXd slack = column_sums(backend_, u.transposed()).col(1);
       if (each.size() > 0) slack *= each;
@@ -116,8 +179,8 @@ class Scores {
     MatrixXd sum = backend_.download(lower_triangle).selfadjointView<Eigen::Lower>();
     if (rotates_rows_) return sum;
     const int threads = backend_.workers();
-    return linalg::product(root_.high.transpose(), linalg::product(sum, root_.high, threads),
-                           threads);
+    const MatrixXd root = by_entries_ ? for_entries(root_.high) : root_.high;
+    return linalg::product(root.transpose(), linalg::product(sum, root, threads), threads);
   }
 
   const Regression& regression_;
@@ -126,7 +189,7 @@ class Scores {
   const InverseRoot& root_;
   Index target_;
   Covariance covariance_;
-  bool rotates_rows_;
+  bool rotates_rows_, by_entries_;
   Index width_;
   OwnedPair recipe_, root_there_;
 };

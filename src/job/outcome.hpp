@@ -66,6 +66,7 @@ struct Outcome {
   std::vector<std::vector<Importance>> importance;
   RiskEstimate risk;        ///< At the model's penalty.
   RiskEstimate risk_curve;  ///< Along the selection's curve, if there is one.
+  VarianceShares shares;    ///< Empty unless there is no row to spare for the risk's σ².
   Index folds = 0;  ///< How many found the held-out error, if it was folds. One is a hold-out.
   std::optional<double> max_norm;      ///< If the penalty is the one equivalent to this bound.
   std::optional<GroupedModel> groups;  ///< If each group of terms has its own penalty.

@@ -6,6 +6,7 @@
 #include "job/assess.hpp"
 #include "ridgeback/constrained.hpp"
 #include "ridgeback/held_out.hpp"
+#include "solvers/absorbed/absorb.hpp"
 #include "solvers/route.hpp"
 #include "solvers/validation.hpp"
 #include "system/input.hpp"
@@ -30,7 +31,7 @@ bool prefers_gradients(const TableJob& job) {
       options.tuning.criterion != Criterion::leave_one_out ||
       options.objective.penalty_factors.size() > 0 || options.execution.device != Device::cpu)
     return false;
-  constexpr double few_seconds = 1e11;
+  const double few_seconds = options.tuning.folds.splits.empty() ? 1e11 : 2e10;
   const engine::Rows rows = rows_of(job);
   return rows.sparse_entries && (bytes_to_factor(*job.table, job.terms(), job.table->threads()) >
                                      job.table->spare_bytes() ||
@@ -68,6 +69,8 @@ Options plan_route(TableJob& job, Judging judging) {
           bytes_for_kernel(method.kernel->components, job.data.x.rows, job.data.x.cols),
           "the kernel", "approximate it with fewer --components");
     }
+  } else if (!asked && !method.max_norm && !job.path && engine::absorbs(rows_of(job), options)) {
+    job.require_room_for_rows(job.data.y.cols + 1, "leave-one-out");
   } else if (!asked && !prefers_gradients(job)) {
     if (!is_judged) job.require_room_to_factor();
     if (is_judged && !job.path) job.make_path();
@@ -101,7 +104,7 @@ void assess_route(TableJob& job, Outcome& outcome) {
                               outcome);
   }
   assess(outcome, [&](const Tuning& tuning) {
-    if (!job.method.iterates(options)) {
+    if (!job.method.iterates(options) && outcome.fit.report.method != "absorbed") {
       const Path path(job.data, on_terms(job, options).objective, options.execution);
       return curve_on_path(path, tuning, outcome.fit);
     }
@@ -157,7 +160,7 @@ MatrixXd held_out_predictions(TableJob& job, const Outcome& outcome, const Folds
     predictions = held_out_on_folds(job.data, options);
   } else if (takes_path(job, options)) {
     predictions = job.path->held_out_per_target(options.penalty);
-  } else {
+  } else if (!engine::fit_absorbed(rows_of(job), options, &predictions)) {
     predictions =
         Path(job.data, options.objective, options.execution).held_out_per_target(options.penalty);
   }

@@ -205,6 +205,12 @@ MatrixXd ShiftedInverse::times(MatrixXd vectors) const {
   return vectors;
 }
 
+double ShiftedInverse::log_determinant() const {
+  double sum = 0;
+  for (const MatrixXd& block : own_) sum += 2 * block.diagonal().array().log().sum();
+  return sum;
+}
+
 double ShiftedInverse::trace() const {
   // The sum of the variances of s for white y.
   const BlasThreads single(1);

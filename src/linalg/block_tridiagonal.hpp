@@ -42,6 +42,7 @@ class ShiftedInverse {
 
   [[nodiscard]] Eigen::MatrixXd times(Eigen::MatrixXd vectors) const;
   [[nodiscard]] double trace() const;
+  [[nodiscard]] double log_determinant() const;
   /// The diagonal of rows·SᵀS·rowsᵀ, computed in the scalar type of the column-major `rows`.
   [[nodiscard]] Eigen::VectorXd forms(const Backend& backend, const MatrixView& rows) const;
 

@@ -4,6 +4,7 @@
 
 #include "solvers/direct/decomposition.hpp"
 #include "solvers/direct/one_penalty.hpp"
+#include "solvers/gaps.hpp"
 #include "solvers/iterate.hpp"
 #include "system/input.hpp"
 #include "validation/copies.hpp"
@@ -31,6 +32,7 @@ Fit fit_as_given(const Data& data, const Options& options) {
 }  // namespace
 
 Fit fit(const Data& data, const Options& options) {
+  if (has_gaps(data)) return fit_with_gaps(data, options);
   return with_copies_merged(data, options,
                             [&](const Data& rows) { return fit_as_given(rows, options); });
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "linalg/threads.hpp"
+#include "solvers/absorbed/absorb.hpp"
 #include "solvers/cg/iterative_ridge.hpp"
 #include "solvers/descent/net_fit.hpp"
 #include "solvers/descent/net_folds.hpp"
@@ -158,6 +159,7 @@ std::optional<Fit> fit_by_iteration(const Rows& rows, const Options& options) {
     if (!options.positive && !asked) return {};
     throw InvalidInput("an exact kernel is solved by factoring; drop the solver and `positive`");
   }
+  if (std::optional<Fit> fit = tuned ? fit_absorbed(rows, options) : std::nullopt) return fit;
   if (!options.positive && !asked) {
     if (options.objective.penalty_factors.size() > 0 && can_factor(rows)) return {};
     if (options.solver == Solver::direct || options.execution.device != Device::cpu) return {};

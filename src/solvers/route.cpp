@@ -31,6 +31,21 @@ double step_cost(const Rows& rows, Index columns) {
   return vectors + double(rows.rows) * double(rows.terms) * (60 + making + 4 * count);
 }
 
+double spectrum_cost(const Rows& rows) {
+  const double order = order_of(rows);
+  // Split rows are rotated by their entries, and then multiplied by some sixty penalties.
+  const double passes =
+      is_split(rows)
+          ? 2 * order * (2 * double(rows.sparse_entries.value_or(0)) + 60 * double(rows.rows))
+          : 3 * gram_cost(rows);
+  return passes + 10 * order * order * order;
+}
+
+double gradients_cost(const Rows& rows) {
+  constexpr double typical_steps = 5000;  // Over all folds.
+  return typical_steps * step_cost(rows, 1) * double(rows.targets);
+}
+
 }  // namespace
 
 bool can_factor(const Rows& rows) {
@@ -47,25 +62,22 @@ double affordable_steps(const Rows& rows) {
 }
 
 bool tunes_by_gradients(const Rows& rows, double bearable) {
-  constexpr double typical_steps = 5000;  // Over all folds.
-  const double order = order_of(rows);
-  // Split rows are rotated by their entries, and then multiplied by some sixty penalties.
-  const double passes =
-      is_split(rows)
-          ? 2 * order * (2 * double(rows.sparse_entries.value_or(0)) + 60 * double(rows.rows))
-          : 3 * gram_cost(rows);
-  const double direct = passes + 10 * order * order * order;
-  const double iterative = typical_steps * step_cost(rows, 1) * double(rows.targets);
-  return !can_factor(rows) || (rows.sparse_entries && direct > std::max(bearable, iterative));
+  return !can_factor(rows) || (rows.sparse_entries && spectrum_cost(rows) > std::max(bearable, gradients_cost(rows)));
+}
+
+bool absorbing_pays(const Rows& rows, Index levels) {
+  // A spectrum also splits the error, so it keeps the work that takes a tenth of a second.
+  constexpr double quick = 2e10, bearable = 1e12, penalties = 50;
+  const auto width = double(rows.terms - levels + rows.targets + 1);
+  const double cost = penalties * width * (double(rows.rows + levels) * (2 * width + 60) + width * width);
+  return spectrum_cost(rows) > std::max(quick, cost) && cost < std::max(bearable, gradients_cost(rows));
 }
 
 bool descends_on_summary(const Rows& rows, bool is_path) {
   // Working sets take some ten passes for one penalty. On a path through tall data they end up
   // holding most of the Gram matrix, unless it is sparse.
   const double negligible = is_path ? 1e8 : 1e7;
-  if (rows.positive_rows < rows.terms || rows.targets > std::max<Index>(rows.terms, 512)) {
-    return false;
-  }
+  if (rows.positive_rows < rows.terms) return false;
   const double passes = (is_path ? 300 : 15) * double(rows.targets);
   const double cost = gram_cost(rows) + 400 * order_of(rows) * order_of(rows);
   return can_factor(rows) && cost <= std::max(negligible, passes * step_cost(rows, 1));

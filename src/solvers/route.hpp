@@ -17,6 +17,9 @@ double affordable_steps(const Rows& rows);
 /// is about a minute's work.
 bool tunes_by_gradients(const Rows& rows, double bearable = 5e12);
 
+/// Whether leave-one-out is best done with so many of the sparse terms eliminated.
+bool absorbing_pays(const Rows& rows, Index levels);
+
 /// Whether coordinate descent should run on the terms' covariances, for one penalty or for a path.
 bool descends_on_summary(const Rows& rows, bool is_path);
 

@@ -37,6 +37,17 @@ Columns measure_factored(const Rows& rows, const data::RowSource::Factors& facto
                                sample.deviation.cwiseAbs2().cwiseMax(least), centred);
 }
 
+/// A single column as a vector, which Eigen would otherwise walk as rows of one entry.
+Eigen::Map<VectorXd> flat(RowMatrix& column) { return {column.data(), column.size()}; }
+
+void scale_rows(RowMatrix& matrix, const Eigen::Ref<const VectorXd>& scales) {
+  if (matrix.cols() == 1) {
+    flat(matrix).array() *= scales.array();
+  } else {
+    matrix.array().colwise() *= scales.array();
+  }
+}
+
 Packing packing_of(const Backend& backend, const Scaling::Side& side) {
   return {backend, side.columns.shift, side.columns.offset, side.inverse_spreads};
 }
@@ -102,8 +113,9 @@ void ScaledDesign::pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_ter
   RowMatrix v;
   Eigen::RowVectorXd at_centre = Eigen::RowVectorXd::Zero(count);
   if (u != nullptr) {
-    v = x.inverse_spreads.asDiagonal() * *u;
-    if (!packed) at_centre = x.centres.transpose().lazyProduct(v);
+    scale_rows(v = *u, x.inverse_spreads);
+    if (!packed && count == 1) at_centre[0] = x.centres.dot(flat(v));
+    if (!packed && count > 1) at_centre = x.centres.transpose().lazyProduct(v);
     if (factors_) v = linalg::product(factors_->mixing, v, backend.workers());
   }
   const data::RowSource& source = factors_ ? *factors_->source : *rows.source;
@@ -159,9 +171,10 @@ void ScaledDesign::pass(const RowMatrix* u, RowMatrix* by_row, RowMatrix* by_ter
     } else {
       *by_term += worker.sums;
     }
-    if (!packed) *by_term -= x.centres.lazyProduct(worker.totals);
+    if (!packed && count == 1) flat(*by_term) -= x.centres * worker.totals[0];
+    if (!packed && count > 1) *by_term -= x.centres.lazyProduct(worker.totals);
   }
-  by_term->array().colwise() *= x.inverse_spreads.array();
+  scale_rows(*by_term, x.inverse_spreads);
 }
 
 RowMatrix ScaledDesign::times(const RowMatrix& u) const {

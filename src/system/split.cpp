@@ -61,6 +61,12 @@ bool offers_split(const Rows& rows) {
   return rows.dense_terms && rows.backend->device() == Device::cpu;
 }
 
+bool has_few_entries(const System& system) {
+  const Rows& rows = system.rows;
+  return !system.wide() && rows.terms > 256 && rows.sparse_entries && can_split(system) &&
+         std::sqrt(scattered_cost) * double(*rows.sparse_entries) < double(rows.rows) * double(rows.terms);
+}
+
 bool can_split(const System& system) {
   if (system.wide() || !offers_split(system.rows)) return false;
   Eigen::ArrayXd excess = system.x.magnitude - 3 * system.x.spread;

@@ -12,6 +12,8 @@ namespace ridgeback::engine {
 [[nodiscard]] bool offers_split(const Rows& rows);
 /// Whether also the sparse terms' centres are small enough to be subtracted late.
 [[nodiscard]] bool can_split(const System& system);
+/// Whether, besides, a row's pairs of entries cost far less than its dense outer product.
+[[nodiscard]] bool has_few_entries(const System& system);
 
 /// The lower triangle of the Gram matrix of [X Y 1], with rows scaled by √w, for the first
 /// `targets` targets. The transforms bring X and Y to their units, and leave the sparse terms

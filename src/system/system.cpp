@@ -4,6 +4,7 @@
 
 #include "data/memory.hpp"
 #include "ridgeback/error.hpp"
+#include "system/byte_dual.hpp"
 #include "system/gram_sum.hpp"
 #include "system/kernel_form.hpp"
 #include "system/sparse_dual.hpp"
@@ -38,6 +39,26 @@ System::System(const Rows& all_rows, const Objective& objective, const Plan& pla
 void System::rescale(VectorXd new_scales) {
   scales = std::move(new_scales);
   adopt_columns();
+}
+
+void System::take_targets(const Rows& other) {
+  rows = wide() && other.positive_rows < other.rows
+             ? Rows(other.backend, other.source->subset(other.positive_indices()))
+             : other;
+  plan.few_targets = engine::plan(rows, objective.fit_intercept, Purpose::path).few_targets;
+  y = measure(rows, Part::targets, objective.fit_intercept);
+  right = {};
+  if (wide()) return adopt_targets_by_rows();
+  y_packing = {backend(), y};
+}
+
+void System::adopt_targets_by_rows() {
+  y_packing = reflected(Part::targets, VectorXd::Ones(rows.targets));
+  if (!covariate_terms.empty()) covariates = Covariates(*this, covariate_terms);
+  if (!plan.few_targets) return;
+  right = backend().matrix(order(), rows.targets);
+  Reader reader(rows);
+  read_targets(reader, {0, order()}, {0, rows.targets}, right);
 }
 
 void System::raise_precision() {
@@ -218,14 +239,11 @@ void System::summarise_rows() {
       root_weights = backend().clone({roots, rows.rows, 1, 1, rows.rows, backend().device()});
     }
     x_packing = reflected(Part::terms, term_metric);
-    y_packing = reflected(Part::targets, VectorXd::Ones(rows.targets));
-    if (!covariate_terms.empty()) covariates = Covariates(*this, covariate_terms);
-    if (plan.few_targets) {
-      right = backend().matrix(order(), rows.targets);
-      read_targets(reader, {0, order()}, {0, rows.targets}, right);
-    }
+    adopt_targets_by_rows();
   }
-  gram = is_kernel() ? kernel_gram(*this) : sparse_gram_of_rows(*this);
+  gram = byte_gram_of_rows(*this);
+  if (!gram.empty()) plan.gram = float64;
+  if (gram.empty()) gram = is_kernel() ? kernel_gram(*this) : sparse_gram_of_rows(*this);
   if (gram.empty()) gram = gram_of_rows(plan.gram);
 }
 

@@ -29,6 +29,8 @@ class System {
   /// In the primal form, puts the penalty on scales[j]·θⱼ instead. A scale of 0 leaves a term
   /// out.
   void rescale(VectorXd new_scales);
+  /// Takes the same rows with other targets. In the primal form, `right` is left to the caller.
+  void take_targets(const Rows& other);
   /// Reads the rows again for a Gram matrix in double.
   void raise_precision();
 
@@ -100,6 +102,8 @@ class System {
   void set_metric();
   /// Completes the primal form, once x and y are known.
   void adopt_columns();
+  /// The same for the dual form's targets.
+  void adopt_targets_by_rows();
 };
 
 }  // namespace ridgeback::engine

@@ -95,18 +95,6 @@ std::vector<data::ColumnOutliers> outliers_in(const Rows& rows, Part part) {
                              part == Part::terms ? outlying_term : outlying_target);
 }
 
-std::vector<Index> other_rows(const Rows& rows, const std::vector<Outlier>& outliers) {
-  std::vector<Index> others(rows.rows);
-  std::iota(others.begin(), others.end(), 0);
-  std::vector<Index> left_out(outliers.size());
-  std::ranges::transform(outliers, left_out.begin(), &Outlier::row);
-  std::ranges::sort(left_out);
-  std::erase_if(others, [&](Index row) {
-    return std::ranges::binary_search(left_out, rows.source->original_row(row));
-  });
-  return others;
-}
-
 /// Whether there is a fold, and each tests as many rows of positive weight as the score needs.
 bool can_be_scored(const Rows& rows, const Folds& folds, Score score) {
   const std::vector<Index> positive = rows.positive_indices();
@@ -184,6 +172,18 @@ VectorXd tested_variances(const Rows& rows, const Fit& fit, const std::vector<Ou
   const Rows others(rows.backend, rows.source->subset(other_rows(rows, outliers)));
   const Columns y = measure(others, Part::targets, centred);
   return y.spread.cwiseProduct(y.unit).cwiseAbs2();
+}
+
+std::vector<Index> other_rows(const Rows& rows, const std::vector<Outlier>& outliers) {
+  std::vector<Index> others(rows.rows);
+  std::iota(others.begin(), others.end(), 0);
+  std::vector<Index> left_out(outliers.size());
+  std::ranges::transform(outliers, left_out.begin(), &Outlier::row);
+  std::ranges::sort(left_out);
+  std::erase_if(others, [&](Index row) {
+    return std::ranges::binary_search(left_out, rows.source->original_row(row));
+  });
+  return others;
 }
 
 bool is_among(const std::vector<Outlier>& outliers, Index row) {

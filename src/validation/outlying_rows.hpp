@@ -46,6 +46,8 @@ MatrixXd without_outliers(MatrixXd predictions, const Fit& fit);
 VectorXd tested_variances(const Rows& rows, const Fit& fit, const std::vector<Outlier>& outliers,
                           bool centred);
 bool is_among(const std::vector<Outlier>& outliers, Index row);
+/// The positions of the rows that are not.
+std::vector<Index> other_rows(const Rows& rows, const std::vector<Outlier>& outliers);
 
 /// Leave-one-out at the user's alphas, judged on all other rows.
 Curve leave_others_out(const Decomposition& decomposition, const std::vector<Outlier>& outliers,

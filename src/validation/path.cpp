@@ -9,6 +9,7 @@
 #include "validation/leave_one_out/leave_one_out.hpp"
 #include "validation/outlying_rows.hpp"
 #include "validation/tuning.hpp"
+#include "validation/variance_shares.hpp"
 
 namespace ridgeback {
 
@@ -17,9 +18,17 @@ using namespace engine;
 struct Path::State {
   State(Rows checked, const Objective& objective)
       : rows(std::move(checked)), decomposition(rows, objective) {}
+  State(const State& old, const MatrixView& y)
+      : weights(old.weights),
+        rows(old.rows.backend, data::array_rows({Design(old.terms), y, weights})),
+        decomposition(old.decomposition.with_targets(rows)),
+        terms(old.terms),
+        memory(old.memory),
+        uses_memory(true) {}
   State(const Data& data, const Objective& objective, const Execution& execution, Copies given)
       : copies(std::move(given)),
         merged(copies.count > 0 ? copies.merged_weights(data.weights) : VectorXd()),
+        weights(data.weights),
         rows(checked_rows({data.x, data.y, copies.count > 0 ? merged : data.weights}, objective,
                           execution)),
         decomposition(rows, objective) {}
@@ -84,17 +93,49 @@ struct Path::State {
 
   Copies copies;
   VectorXd merged;
+  MatrixView weights;
   Rows rows;
   Decomposition decomposition;
+
+  // What paths with other targets share.
+  struct Memory {
+    Folds folds;
+    FoldSpectra spectra;
+  };
+  std::shared_ptr<const data::RowSource> terms = rows.source;
+  std::shared_ptr<Memory> memory = std::make_shared<Memory>();
+  bool uses_memory = false;
+
+  [[nodiscard]] FoldSpectra* spectra_of(const Folds& folds) const {
+    if (!uses_memory) return nullptr;
+    if (!std::ranges::equal(folds.splits, memory->folds.splits, {}, &Split::train, &Split::train)) {
+      memory->folds = folds;
+      memory->spectra = FoldSpectra(folds.splits.size());
+    }
+    return &memory->spectra;
+  }
 };
 
 Path::Path(const Data& data, const Objective& objective, const Execution& execution, Copies copies)
     : state_(std::make_unique<State>(data, objective, execution, std::move(copies))) {}
 Path::Path(const Rows& rows, const Objective& objective)
     : state_(std::make_unique<State>(rows, objective)) {}
+Path::Path(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Path::Path(Path&&) noexcept = default;
 Path& Path::operator=(Path&&) noexcept = default;
 Path::~Path() = default;
+
+Path Path::with_targets(const MatrixView& y) const {
+  if (y.rows != given_rows() || y.cols == 0) {
+    throw InvalidInput("the new targets are ", y.rows, " × ", y.cols, ", but the path has ",
+                       given_rows(), " rows; give one row of targets for each");
+  }
+  if (copies() > 0 || (state_->rows.weighted && state_->weights.empty()))
+    throw InvalidInput("copies belong to their targets; make the path without them");
+  return Path(std::make_unique<State>(*state_, y));
+}
+
+VarianceShares Path::variance_shares() const { return engine::variance_shares(state_->decomposition); }
 
 Fit Path::fit(const Penalties& penalty) const {
   const Rows& rows = state_->rows;
@@ -106,7 +147,7 @@ Fit Path::fit(const Penalties& penalty) const {
 Fit Path::tune(const Tuning& tuning) const {
   if (tuning.folds.splits.empty())
     return state_->with_copies(engine::tune(state_->decomposition, tuning, nullptr));
-  const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds);
+  const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds, state_->spectra_of(tuning.folds));
   return state_->with_copies(engine::tune(state_->decomposition, tuning, &folds));
 }
 

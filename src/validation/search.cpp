@@ -97,9 +97,15 @@ class Lattice {
     lowest_alpha_ = space.largest_eigenvalue * std::pow(10.0, -double(top) / per_decade);
     wanted_.resize(top + decades_above * per_decade + 1);
     require_range(alpha(0), alpha(double(last())));
-    want((decades_below - first_look) * per_decade, top + first_look * per_decade,
-         space.exhaustive ? 1 + Index{space.is_sparse} : coarse_step);
-    if (space.exhaustive) want(0, last(), per_decade);
+    want((decades_below - first_look) * per_decade,
+         top + (space.stride > 2 ? 1 : first_look) * per_decade,
+         space.exhaustive ? space.stride : coarse_step);
+    if (space.stride <= 2 && space.exhaustive) want(0, last(), per_decade);
+    if (space.stride > 2) {
+      // Beyond the spectrum the curve hardly moves.
+      want(0, (decades_below - first_look) * per_decade, 2 * per_decade);
+      want(top + per_decade + coarse_step, last(), per_decade + coarse_step);
+    }
     for (const double guess : space.guesses) {
       const Index point = std::lround(std::log10(guess / lowest_alpha_) * per_decade);
       want(point - reach - 2, point + reach + 2);

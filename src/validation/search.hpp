@@ -33,8 +33,8 @@ struct SearchSpace {
   bool exhaustive = false;
   /// If not, the best of the points evaluated is taken as it is.
   bool smooth = true;
-  /// Each penalty costs so much that only every second point of the lattice is evaluated.
-  bool is_sparse = false;
+  /// If each penalty costs much, an exhaustive search evaluates one point in so many.
+  Index stride = 1;
 };
 
 /// Finds the minimum over all α > 0.

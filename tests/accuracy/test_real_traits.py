@@ -156,7 +156,7 @@ def test_of_penalties_that_tie_the_search_takes_no_tiny_one():
     """The error of these rows falls all the way to alpha 0, but only in its last digits."""
     rng = np.random.default_rng(5)
     X = rng.normal(size=(15, 60))
-    X, y = np.vstack([X, X]), np.tile(X[:, 0], 2) + np.r_[np.zeros(29), 0.1]
+    X, y = np.vstack([X, X]), np.tile(X[:, 0], 2) + np.r_[1e-12 * np.arange(29), 0.1]  # No copies.
     model = ridge_cv().fit(X, y)
     assert model.alpha_ > 1e-8
     assert -model.best_score_ == pytest.approx(Exact(X, y).criteria(0)["loo"][0], rel=2e-3)
@@ -166,7 +166,8 @@ def test_of_penalties_that_tie_the_search_takes_no_tiny_one():
 def test_resampled_embeddings_classify_as_a_plain_solve_does():
     X, labels = realistic.embeddings()
     rows = np.random.default_rng(0).integers(600, size=600)
-    model = ridgeback.RidgeClassifierCV().fit(X[rows], labels[rows])
+    with pytest.warns(ridgeback.DependenceWarning):
+        model = ridgeback.RidgeClassifierCV().fit(X[rows], labels[rows])
     assert -0.2 < model.best_score_ < 0
     assert model.score(X[6000:], labels[6000:]) > 0.49
     centred = X[rows] - X[rows].mean(0, dtype=float)
@@ -180,6 +181,7 @@ def test_resampled_embeddings_classify_as_a_plain_solve_does():
 @pytest.mark.parametrize(
     "settings", [{"cv": 5}, {"cv": 3, "scoring": "f1_macro"}, {"standardize": True}], ids=str
 )
+@pytest.mark.filterwarnings("ignore::ridgeback.DependenceWarning")
 def test_a_probe_on_embeddings_withstands_noise(settings, dtype):
     X, labels = realistic.embeddings()
     X = X.astype(dtype)

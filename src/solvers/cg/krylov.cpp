@@ -10,10 +10,19 @@ using Lengths = ConjugateGradients::Lengths;
 
 /// Column by column, reading the rows in turn.
 ArrayXd dots(const RowMatrix& a, const RowMatrix& b) {
-  if (a.cols() == 1) return ArrayXd::Constant(1, a.reshaped().dot(b.reshaped()));
+  if (a.cols() == 1) return ArrayXd::Constant(1, VectorXd::Map(a.data(), a.size()).dot(VectorXd::Map(b.data(), b.size())));
   ArrayXd sums = ArrayXd::Zero(a.cols());
   for (Index i = 0; i < a.rows(); ++i) sums += a.row(i).cwiseProduct(b.row(i)).transpose().array();
   return sums;
+}
+
+/// sum ← first + second·diag(factors). Eigen would walk a single column as rows of one entry.
+void combine(RowMatrix& sum, const RowMatrix& first, const RowMatrix& second, const ArrayXd& factors) {
+  if (sum.cols() == 1) {
+    sum = first + factors[0] * second;
+  } else {
+    sum = first + second * factors.matrix().asDiagonal();
+  }
 }
 
 /// Whether every eigenvalue of Lanczos' tridiagonal matrix is above `shift`, by the signs of the
@@ -50,11 +59,11 @@ void ConjugateGradients::step() {
   const ArrayXd curvatures = dots(direction_, image);
   running_ = running_ && curvatures > 0;
   const ArrayXd alphas = running_.select(squares_ / curvatures, 0);
-  solution += direction_ * alphas.matrix().asDiagonal();
-  residual -= image * alphas.matrix().asDiagonal();
+  combine(solution, solution, direction_, alphas);
+  combine(residual, residual, image, -alphas);
   const ArrayXd previous = std::exchange(squares_, dots(residual, residual));
   const ArrayXd betas = running_.select(squares_ / previous, 0);
-  direction_ = residual + direction_ * betas.matrix().asDiagonal();
+  combine(direction_, residual, direction_, betas);
   solution_norms_ = dots(solution, solution).sqrt();
   for (Index k = 0; k < alphas.size(); ++k) {
     if (!running_[k]) continue;

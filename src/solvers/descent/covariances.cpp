@@ -1,5 +1,6 @@
 #include "solvers/descent/covariances.hpp"
 
+#include "solvers/direct/factors/projection.hpp"
 #include "linalg/products.hpp"
 #include "solvers/descent/losses.hpp"
 
@@ -61,7 +62,12 @@ MatrixXd mean_products(const Scatter& scatter) {
 
 }  // namespace
 
-Scatter scatter_of(const Rows& rows) { return Scatter::of(System(rows, {}, Plan{})); }
+Scatter scatter_of(const Rows& rows) {
+  // Gathered beside the Gram matrix, many targets would be multiplied by each other too.
+  System system(rows, {}, {.few_targets = rows.targets <= std::max<Index>(rows.terms, 64)});
+  system.right = right_sides(system);
+  return Scatter::of(system);
+}
 
 std::unique_ptr<NetProblem> scatter_problem(Scatter scatter, const Objective& objective,
                                             std::optional<Index> first_unscaled) {

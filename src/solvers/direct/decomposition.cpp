@@ -55,11 +55,45 @@ Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor)
     : Decomposition(std::move(summarised), std::move(factor), 0) {}
 
 Decomposition Decomposition::for_penalties(System&& system, double least_alpha) {
-  const double alpha = system.internal_alphas(VectorXd::Constant(1, least_alpha))[0];
-  Decomposition result(std::move(system), std::nullopt, alpha);
-  if (result.spectrum.hidden_rank && result.is_close(alpha))
+  if (least_alpha != Spectrum::any_alpha)
+    least_alpha = system.internal_alphas(VectorXd::Constant(1, least_alpha))[0];
+  Decomposition result(std::move(system), std::nullopt, least_alpha);
+  if (result.spectrum.hidden_rank && result.is_close(result.spectrum.least_served))
     return Decomposition(std::move(result.system));
   return result;
+}
+
+Eigen::ArrayX2d Decomposition::left_over(const VectorXd& alphas, Index count) const {
+  const Rows& rows = system.rows;
+  const Index spare = rows.positive_rows - Index{system.objective.fit_intercept} - spectrum.rank;
+  const MatrixXd c = backend().download(projections.middle_rows(0, count));
+  Eigen::ArrayX2d sums(alphas.size(), 2);
+  for (Index k = 0; k < alphas.size(); ++k) {
+    const Eigen::ArrayXd s = alphas[k] / (spectrum.values.head(count).array() + alphas[k]);
+    sums.row(k) << residual_squares_[k] + (s * c.col(k).array()).square().sum(),
+        double(spare) + s.square().sum();
+  }
+  return sums;
+}
+
+bool Decomposition::may_hide_signal(double floor, const VectorXd& alphas) const {
+  const Index strong = (spectrum.values.array() > 10 * floor).count();
+  const Index weak = spectrum.rank - strong;
+  if (20 * strong < spectrum.rank) return true;
+  if (weak == 0) return false;
+  const Eigen::ArrayX2d left = left_over(system.internal_alphas(alphas), strong);
+  const Eigen::ArrayXd noise = left.col(0) / left.col(1);
+  const Eigen::ArrayXd excess =
+      column_sums(backend(), projections.middle_rows(strong, weak)).col(1).array() - weak * noise;
+  // Six standard deviations of a χ², and more for its long tail.
+  return (excess > noise * (6 * std::sqrt(2 * weak) + 25) && excess > 0.005 * left.col(0)).any();
+}
+
+bool Decomposition::rank_is_moot(const VectorXd& alphas, const MatrixView& z) const {
+  if (system.wide()) return rank_is_moot_on_rows(system, alphas, z);
+  const Index weak = (spectrum.values.array() < spectrum.least_served).count();
+  return rank_is_moot_on_terms(system, alphas, backend().download(z),
+                               left_over(alphas, spectrum.rank).col(0) * double(weak));
 }
 
 Decomposition::Decomposition(System&& summarised, std::optional<Factor> factor, double least_alpha,
@@ -87,6 +121,28 @@ Decomposition::Decomposition(System&& summarised, const Spectrum::Saved& saved, 
       projections(std::move(found)) {
   const MatrixView null = projections.middle_rows(spectrum.rank, projections.rows - spectrum.rank);
   residual_squares_ = column_sums(backend(), null).col(1);
+}
+
+Decomposition Decomposition::with_targets(const Rows& rows) const {
+  Decomposition other = *this;
+  System& own = other.system;
+  own.take_targets(rows);
+  if (own.plan.few_targets && !own.wide()) own.right = project_targets(own, {}, float64);
+  other.rotation = nullptr;
+  other.exact_.reset();
+  other.with_rank_ = other.careful_ = nullptr;
+  other.project();
+  // These targets may be fitted too closely for float, or for a coarse spectrum.
+  const bool in_float = own.plan.gram == float32 || working == float32;
+  if ((in_float && !own.wide() && residual_is_lost(float32, rows.scalar, other.unexplained_share_)) ||
+      (spectrum.hidden_rank && other.is_close(spectrum.least_served)))
+    return {rows, system.objective};
+  return other;
+}
+
+const Decomposition& Decomposition::with_rank() const {
+  if (!with_rank_) with_rank_ = std::make_shared<Decomposition>(System(system));
+  return *with_rank_;
 }
 
 const Decomposition& Decomposition::careful() const {
@@ -161,8 +217,8 @@ Fit Decomposition::solve(const VectorXd& user_alphas) const {
   if (spectrum.directions && spectrum.rank > 0) return fit_rotated(*this, user_alphas);
   Estimate first = estimate(alphas);
   const Index rank = spectrum.hidden_rank.value_or(spectrum.rank);
-  if (rank == Fit::unknown_rank && !rank_is_moot_on_rows(system, alphas, first.z))
-    return Decomposition(System(system)).solve(user_alphas);
+  if (rank == Fit::unknown_rank && !rank_is_moot(alphas, first.z))
+    return with_rank().solve(user_alphas);
   Fit result = finish(system, std::move(first), rank);
   std::string& warning = result.report.accuracy_warning;
   const bool is_wrong = !warning.empty();

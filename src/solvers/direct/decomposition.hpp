@@ -35,9 +35,16 @@ class Decomposition {
   Decomposition(System&& system, const Spectrum::Saved& spectrum, Array projections);
 
   /// For the user's alphas from `least_alpha` up, and so with a coarse spectrum if that will do.
-  /// Such a one validates, and in the dual form fits; it serves nothing else.
+  /// Such a one validates and fits; it serves nothing else. It may be `Spectrum::any_alpha`.
   static Decomposition for_penalties(System&& system, double least_alpha);
+  /// Whether the directions near and under the internal α `floor` hold more of some target than the
+  /// noise would that is left at its alpha, which is the user's.
+  [[nodiscard]] bool may_hide_signal(double floor, const VectorXd& alphas) const;
+  /// The same spectrum for the same rows with other targets.
+  [[nodiscard]] Decomposition with_targets(const Rows& rows) const;
 
+  /// For a coarse spectrum: the same problem with its rank decided, made when it is first needed.
+  [[nodiscard]] const Decomposition& with_rank() const;
   /// The same problem with a careful spectrum, which is made when it is first needed.
   [[nodiscard]] const Decomposition& careful() const;
   /// Whether a fit has had to turn to that.
@@ -82,6 +89,10 @@ class Decomposition {
   /// condition number, if that had to be estimated.
   double settle_precision();
   void project();
+  /// For each target at its internal α, Σ s²c² and Σ s² with s = α/(e + α), over the first
+  /// `count` directions and those beyond the rank.
+  [[nodiscard]] Eigen::ArrayX2d left_over(const VectorXd& alphas, Index count) const;
+  [[nodiscard]] bool rank_is_moot(const VectorXd& alphas, const MatrixView& z) const;
   [[nodiscard]] Estimate estimate(const VectorXd& alphas) const;
   /// `fit` without the degrees of freedom.
   [[nodiscard]] Fit solve(const VectorXd& user_alphas) const;
@@ -89,7 +100,7 @@ class Decomposition {
   VectorXd residual_squares_;
   double unexplained_share_ = 1;
   mutable std::optional<ExactFit> exact_;
-  mutable std::shared_ptr<const Decomposition> careful_;
+  mutable std::shared_ptr<const Decomposition> with_rank_, careful_;
 };
 
 }  // namespace ridgeback::engine

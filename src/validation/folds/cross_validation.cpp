@@ -53,10 +53,10 @@ bool trains_on_all_other_rows(const Split& split, Index rows) {
 
 }  // namespace
 
-CrossValidation::CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds)
-    : rows_(rows), objective_(objective), folds_(folds) {
+CrossValidation::CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds, FoldSpectra* kept)
+    : rows_(rows), objective_(objective), folds_(folds), kept_(kept) {
   folds.check(rows.rows);
-  summarise_parts();
+  if (kept == nullptr) summarise_parts();
 }
 
 void CrossValidation::summarise_parts() {
@@ -104,6 +104,12 @@ System CrossValidation::whole() const {
 Decomposition CrossValidation::trained(Index fold, double least_alpha) const {
   const std::vector<Index>& train = folds_.splits[fold].train;
   const Rows rows = fold_rows(rows_, folds_, fold, &Split::train);
+  if (kept_ != nullptr) {
+    std::optional<Decomposition>& old = (*kept_)[fold];
+    if (old && old->spectrum.least_served * old->system.alpha_unit <= 1.000001 * least_alpha)
+      return old->with_targets(rows);
+    return old.emplace(Decomposition::for_penalties(system_for_path(rows, objective_), least_alpha));
+  }
   return Decomposition::for_penalties(parts_.empty() ? system_for_path(rows, objective_)
                                                      : System(rows, objective_, parts_of(train)),
                                       least_alpha);
@@ -118,7 +124,7 @@ bool CrossValidation::leaving_out_pays(const Decomposition& whole, Index penalti
   for (const Split& split : folds_.splits) {
     if (!trains_on_all_other_rows(split, rows_.rows)) return false;
     const auto n = double(rows_.rows), m = double(split.test.size()), t = double(rows_.targets);
-    by_blocks += double(penalties) * m * n * (m + 2 * t);
+    by_blocks += double(penalties) * m * n * (m + double(size_of(rows_.scalar)) / 4 * t);
     by_refits +=
         (n - m) * ((n + m) * double(rows_.terms) + 8 * (n - m) * (n - m) + t * (2 * n + 10 * m));
   }
@@ -144,7 +150,7 @@ std::vector<Averages> CrossValidation::borrowed_scores(const CrossValidation& of
         !SquaresForm::pays(tests[k], whole.spectrum.rank, alphas.size())) {
       return;
     }
-    const Decomposition train = of_terms.trained(fold, 0);
+    const Decomposition train = of_terms.trained(fold, whole.spectrum.hidden_rank ? alphas.minCoeff() : 0);
     if (train.spectrum.rank > 0) forms[k].emplace(train, tests[k], alphas, whole);
   });
   std::vector<Averages> scores;
@@ -193,7 +199,7 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
   if (squares_suffice(tuning.score) && SquaresForm::can_borrow(whole) &&
       trains_on_all_other_rows(folds_.splits[0], rows_.rows))
     of_terms.emplace(Rows(rows_.backend, data::chosen_targets(rows_.source, {0})), objective_,
-                     folds_);
+                     folds_, kept_);
   const Index workers = rows_.backend->workers();
   const bool forms_fit_together = workers * rows_.terms * rows_.terms <= Index{1} << 23;
   const Index order = std::min(rows_.rows, rows_.terms);
@@ -203,12 +209,10 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
   const auto score = [&](Index fold) {
     const Rows test = fold_rows(rows_, folds_, fold, &Split::test);
     if (basis.empty()) return refit_scores(fold, test, tuning.score, alphas);
-    MatrixXd errors = errors_by_leaving_out(whole, basis, folds_.splits[fold].test,
-                                            whole.system.internal_alphas(alphas))
-                          .value_or(MatrixXd());
-    return errors.size() > 0
-               ? Judged{test, whole.system.y}.scores_of_errors(tuning.score, std::move(errors))
-               : refit_scores(fold, test, tuning.score, alphas);
+    const std::optional<Averages> found =
+        scores_by_leaving_out(whole, basis, folds_.splits[fold].test,
+                              whole.system.internal_alphas(alphas), {test, whole.system.y}, tuning.score, squares_suffice(tuning.score));
+    return found ? *found : refit_scores(fold, test, tuning.score, alphas);
   };
   const auto borrow = [&](Range left) {
     left.size = forms_fit_together && 2 * left.size > workers ? std::min(left.size, workers) : 1;

@@ -5,6 +5,9 @@
 
 namespace ridgeback::engine {
 
+/// Each fold's decomposition, kept for other targets.
+using FoldSpectra = std::vector<std::optional<Decomposition>>;
+
 /// Ridge on folds. Each learns its own centring and scales, and holds alpha fixed.
 ///
 /// Tall data is read once: the rows fall into parts that no fold divides, and each training or
@@ -12,7 +15,9 @@ namespace ridgeback::engine {
 class CrossValidation {
  public:
   /// The folds stay borrowed. Throws InvalidInput if one is empty or names a row out of range.
-  CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds);
+  /// So does `kept`, if given, which has a place for each fold.
+  CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds,
+                  FoldSpectra* kept = nullptr);
 
   /// Those that the folds count, with any of weight 0.
   [[nodiscard]] const Rows& rows() const { return rows_; }
@@ -48,6 +53,7 @@ class CrossValidation {
   Rows rows_;
   Objective objective_;
   const Folds& folds_;
+  FoldSpectra* kept_;
   std::vector<System> parts_;  // Empty where merging does not apply.
   std::vector<int> part_of_row_;
 };

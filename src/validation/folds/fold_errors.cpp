@@ -169,9 +169,9 @@ std::optional<ErrorSums> errors_from_summary(const Decomposition& train, const S
   return sums;
 }
 
-std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const MatrixView& basis,
+std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const MatrixView& basis,
                                               const std::vector<Index>& test,
-                                              const VectorXd& alphas) {
+                                              const VectorXd& alphas, const Judged& judged, Score score, bool by_squares) {
   const Backend& backend = all.backend();
   const Spectrum& spectrum = all.spectrum;
   const Index size = std::ssize(test), targets = all.projections.cols;
@@ -181,12 +181,18 @@ std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const Ma
   backend.gather(basis, test.data(), u);
   // The basis is orthonormal under the weights, so the block's solution is w·e.
   const VectorXd weights = all.system.host_roots()(test).cwiseAbs2();
-  MatrixXd errors(size, alphas.size() * targets);
+  MatrixXd errors(size, by_squares ? 0 : alphas.size() * targets);
+  ErrorSums sums = ErrorSums::Zero(3 * alphas.size(), targets);
   const Pass pass(backend, alphas.size(), 1);
-  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers()), solutions(pass.workers());
+  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers()), solutions(pass.workers()), rounded(pass.workers());
   const Array inverse_weights = backend.clone(weights.cwiseInverse().eval());
   const Array projections =
       all.projections.scalar == float64 ? all.projections : backend.clone(all.projections);
+  const bool solves_first = targets > 2 * u.cols / 3;
+  const Array in_float = solves_first && by_squares && all.system.rows.scalar == float32
+                             ? backend.clone(all.projections, float32) : Array();
+  const Eigen::ArrayXd variances = all.system.y.spread.cwiseAbs2();
+  const double to_test_unit = all.system.rows.weight_unit / judged.rows.weight_unit;
   std::atomic<bool> solved = true;
   pass.run([&](Range penalty, int worker) {
     const Array roots = backend.clone(
@@ -199,15 +205,29 @@ std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const Ma
     if (!backend.cholesky(block)) return void(solved = false);
     // The solve goes on whichever is narrower: the targets, or the matrix that takes them in.
     backend.transform(half, {.column_scale = doubles(roots)}, half);
-    const bool solves_first = targets > u.cols;
     if (solves_first) backend.cholesky_solve(block, half);
+    const auto take_squares = [&](const MatrixView& solution) {
+      sums.row(3 * penalty.first) = to_test_unit * column_sums(backend, solution, doubles(inverse_weights)).col(1);
+    };
+    if (!in_float.empty()) {
+      const MatrixView map = rounded[worker].get(backend, size, u.cols, float32);
+      const MatrixView solution = solutions[worker].get(backend, size, targets, float32);
+      backend.copy(half, map);
+      backend.multiply(map, in_float, solution, false);
+      take_squares(solution);
+      // Float leaves ε of what this map makes of white noise, which only a close fit notices.
+      const double gain = to_test_unit * column_sums(backend, half, doubles(inverse_weights)).col(1).sum();
+      if ((sums.row(3 * penalty.first).transpose().array() >= 1e-4 * gain * variances).all()) return;
+    }
     const MatrixView solution = solutions[worker].get(backend, size, targets);
     backend.multiply(half, projections, solution, false);
     if (!solves_first) backend.cholesky_solve(block, solution);
+    if (by_squares) return take_squares(solution);
     backend.transform(solution, {.row_scale = doubles(inverse_weights)}, solution);
     backend.copy(solution, errors.middleCols(penalty.first * targets, targets));
   });
-  return solved ? std::optional(std::move(errors)) : std::nullopt;
+  if (!solved) return {};
+  return by_squares ? judged.scores(score, sums) : judged.scores_of_errors(score, std::move(errors));
 }
 
 }  // namespace ridgeback::engine

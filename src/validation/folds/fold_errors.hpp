@@ -4,6 +4,7 @@
 
 #include "solvers/direct/basis_on_rows.hpp"
 #include "validation/scorer.hpp"
+#include "validation/scores.hpp"
 
 namespace ridgeback::engine {
 
@@ -16,11 +17,13 @@ ErrorSums errors_on_rows(const Decomposition& train, const Rows& test, const Vec
 std::optional<ErrorSums> errors_from_summary(const Decomposition& train, const System& test,
                                              const VectorXd& alphas);
 
-/// Each test row's errors after leaving all of them out of a decomposition in the dual form, whose
-/// unreflected basis is given: e = (U·diag(g)·Uᵀ)⁻¹·U·diag(g)·c over those rows of U, with
-/// g = 1/(e + α). Absent if that block is too ill-conditioned.
-std::optional<MatrixXd> errors_by_leaving_out(const Decomposition& all, const MatrixView& basis,
+/// The test rows' scores after leaving all of them out of a decomposition in the dual form, whose
+/// unreflected basis is given. Their errors are (U·diag(g)·Uᵀ)⁻¹·U·diag(g)·c over those rows of U,
+/// with g = 1/(e + α). Absent if that block is too ill-conditioned. With `by_squares`, only Σ we²
+/// is found.
+std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const MatrixView& basis,
                                               const std::vector<Index>& test,
-                                              const VectorXd& alphas);
+                                              const VectorXd& alphas, const Judged& judged,
+                                              Score score, bool by_squares);
 
 }  // namespace ridgeback::engine

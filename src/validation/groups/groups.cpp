@@ -3,6 +3,7 @@
 #include "system/input.hpp"
 #include "validation/criteria.hpp"
 #include "validation/groups/group_choice.hpp"
+#include "validation/groups/group_folds.hpp"
 
 namespace ridgeback {
 namespace {
@@ -77,6 +78,7 @@ GroupedFit fit_groups(const Data& data, const Groups& groups, const GroupOptions
   objective.may_factor_coefficients = false;
   const Rows rows = checked_rows(data, objective, options.execution);
   check(groups, rows);
+  if (!options.folds.splits.empty()) return fit_groups_on_folds(rows, objective, groups, options);
   const GroupedSystem problem(rows, objective, groups.of_terms, std::ssize(groups.names));
   const GroupChoice choice = choose_groups(problem, options.per_target, options.execution);
 

@@ -8,6 +8,7 @@
 #include "solvers/direct/factors/unreflect.hpp"
 #include "system/positions.hpp"
 #include "validation/scores.hpp"
+#include "validation/variance_shares.hpp"
 
 namespace ridgeback::engine {
 namespace {
@@ -22,7 +23,7 @@ bool Reduction::pays(const Rows& rows, const Objective& objective, const Tuning&
   const bool searches = tuning.grid.values.empty();
   // Only a smooth score's optimum is the same wherever the search's lattice lies.
   const bool smooth = tuning.score == Score::squared_error || tuning.score == Score::r2;
-  if (rows.backend->device() != Device::cpu || rows.is_kernel || rows.positive_rows < rows.rows ||
+  if (rows.backend->device() != Device::cpu || rows.is_kernel ||
       plan(rows, objective.fit_intercept, Purpose::path).form != Form::dual ||
       (objective.penalty_factors.array() == 0).any() || !tuning.folds.splits.empty() ||
       tuning.criterion != Criterion::leave_one_out || (searches && !smooth)) {
@@ -31,8 +32,8 @@ bool Reduction::pays(const Rows& rows, const Objective& objective, const Tuning&
   // In operations over the order squared: what the penalties cost, and what the form saves.
   const Index penalties = searches ? 45 : std::ssize(tuning.grid.values);
   const Index each =
-      4 * BlockTridiagonal::width_for(rows.rows) * size_of(rows.scalar) / 8 + 3 * rows.targets;
-  return rows.rows >= 150 && (penalties + 2) * each < 7 * (rows.rows - 30);
+      4 * BlockTridiagonal::width_for(rows.positive_rows) * size_of(rows.scalar) / 8 + 3 * rows.targets;
+  return rows.positive_rows >= 150 && (penalties + 2) * each < 7 * (rows.positive_rows - 30);
 }
 
 Reduction::Reduction(const System& system, double scaled_condition, double least_alpha)
@@ -125,6 +126,15 @@ Array Reduction::solve(const MatrixView& right, const VectorXd& alphas) const {
     z(all, targets) = inverse_at(alpha).times(z(all, targets)) / (alpha + smallest_);
   form_.q().apply(z);
   return backend_.clone(z);
+}
+
+VarianceShares Reduction::variance_shares() const {
+  const MatrixXd y = backend_.download(system_.right);
+  form_.q().apply(y, true);
+  return engine::variance_shares(system_, system_.gram_diagonal.sum(), 0, [&](double alpha) {
+    const ShiftedInverse inverse = ShiftedInverse::of(form_, alpha, alpha).value();
+    return Likelihood{y.cwiseProduct(inverse.times(y)).colwise().sum(), -inverse.log_determinant()};
+  });
 }
 
 Fit Reduction::fit(const VectorXd& user_alphas) const {

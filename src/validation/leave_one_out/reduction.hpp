@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linalg/block_tridiagonal.hpp"
+#include "ridgeback/path.hpp"
 #include "solvers/direct/solution.hpp"
 
 namespace ridgeback::engine {
@@ -31,6 +32,8 @@ class Reduction {
   /// Each row's error in the engine's units, with target k at alphas[k].
   [[nodiscard]] MatrixXd paired_errors(const VectorXd& alphas) const;
   [[nodiscard]] Fit fit(const VectorXd& alphas) const;
+
+  [[nodiscard]] VarianceShares variance_shares() const;
 
  private:
   /// The inverse at α, times α + `smallest_`, which keeps its entries within float's range.

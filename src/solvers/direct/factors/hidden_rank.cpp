@@ -58,21 +58,40 @@ std::optional<Index> rank_under_penalty(const System& system, double largest, do
   return Fit::unknown_rank;
 }
 
+double least_hiding_alpha(const System& system, double largest) {
+  constexpr double margin = 2;  // A fold's rows may ask for more than all do.
+  const Eigen::ArrayXd all = spreads(system);
+  std::vector<double> sizes;
+  std::ranges::copy_if(all, std::back_inserter(sizes), [](double size) { return size > 0; });
+  if (sizes.empty() || system.rows.is_kernel || !system.covariate_terms.empty()) return 0;
+  const double rounding =
+      std::max(gram_noise(float64) * largest, largest_dropped(system) * all.matrix().norm());
+  const double alpha = margin * rounding / promise(system.rows.scalar).validation;
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return alpha <= 0.1 * double(system.length()) * *middle * *middle ? alpha : 0;
+}
+
 bool rank_is_moot(const System& system, const Cholesky& factor, const MatrixView& right,
                   const MatrixView& solution) {
   const Rows& rows = system.rows;
   if (system.wide())
     return rank_is_moot_on_rows(system, VectorXd::Constant(rows.targets, factor.alpha()), solution);
+  const MatrixXd z = system.backend().download(solution);
+  return rank_is_moot_on_terms(
+      system, VectorXd::Constant(rows.targets, factor.alpha()), z,
+      (total_squares(system).array() - explained_by(system, z, right)).max(100 * gram_noise(system.plan.gram) * total_squares(system).array()) *
+          weak_directions(system, factor));
+}
+
+bool rank_is_moot_on_terms(const System& system, const VectorXd& alphas, const MatrixXd& z,
+                           const Eigen::ArrayXd& weak_squares) {
   // A direction that only rounding made is independent of y, so its expected squared projection is
   // the residual sum of squares divided by the number of rows.
-  const MatrixXd z = system.backend().download(solution);
-  const Eigen::ArrayXd total = total_squares(system);
-  const Eigen::ArrayXd residuals =
-      (total - explained_by(system, z, right)).max(100 * gram_noise(system.plan.gram) * total) *
-      weak_directions(system, factor) / double(rows.positive_rows);
+  const Eigen::ArrayXd residuals = weak_squares / double(system.rows.positive_rows);
   const Eigen::ArrayXd norms = (system.x.spread.asDiagonal() * z).colwise().norm().transpose();
   return (spreads(system).maxCoeff() * largest_dropped(system) * residuals.sqrt() <=
-          promise(rows.scalar).coefficients * factor.alpha() * norms)
+          promise(system.rows.scalar).coefficients * alphas.array() * norms)
       .all();
 }
 

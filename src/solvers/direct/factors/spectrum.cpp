@@ -173,8 +173,10 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
                    clear_of_rounding(system, values[std::max<Index>(varying - 1, 0)] *
                                                  system.metric.cwiseAbs2().cwiseInverse())));
   if (!factor && !(full && resolves(varying))) {
+    if (least_alpha == any_alpha) least_alpha = least_hiding_alpha(system, values[0]);
     if (solved) hidden_rank = rank_under_penalty(system, values[0], least_alpha);
     if (hidden_rank) {
+      least_served = least_alpha;
       values = values.cwiseMax(epsilon(float64) * values[0]).eval();
       rank = order;
       return true;

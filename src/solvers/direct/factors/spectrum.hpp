@@ -7,8 +7,11 @@ namespace ridgeback::engine {
 /// The eigensystem of a system's Gram matrix in the penalty's metric, cut at the rank.
 class Spectrum {
  public:
+  static constexpr double any_alpha = std::numeric_limits<double>::infinity();
+
   /// `factor` is the rank decision, if one was already needed. `scaled_condition` is that of the
-  /// Gram matrix, or infinity if unknown. With a positive `least_alpha` the spectrum may be coarse.
+  /// Gram matrix, or infinity if unknown. With a positive `least_alpha` the spectrum may be coarse,
+  /// and with `any_alpha` it then chooses that itself.
   /// With `careful` it comes from a factor of the terms, whatever that costs.
   Spectrum(const System& system, std::optional<Factor> factor, double scaled_condition,
            double least_alpha, bool careful = false);
@@ -57,6 +60,7 @@ class Spectrum {
   /// Set if the spectrum is coarse: it keeps every direction, lifts the weak ones to the Gram
   /// matrix's rounding, and serves only the penalties that it was made for. See hidden_rank.hpp.
   std::optional<Index> hidden_rank;
+  double least_served = 0;  ///< The least of those.
 
  private:
   bool diagonalise_gram(const System& system, std::optional<Factor>& factor, double least_alpha);

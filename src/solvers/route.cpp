@@ -67,7 +67,7 @@ bool tunes_by_gradients(const Rows& rows, double bearable) {
 
 bool absorbing_pays(const Rows& rows, Index levels) {
   // A spectrum also splits the error, so it keeps the work that takes a tenth of a second.
-  constexpr double quick = 2e10, bearable = 1e12, penalties = 50;
+  constexpr double quick = 4e10, bearable = 1e12, penalties = 50;
   const auto width = double(rows.terms - levels + rows.targets + 1);
   const double cost = penalties * width * (double(rows.rows + levels) * (2 * width + 60) + width * width);
   return spectrum_cost(rows) > std::max(quick, cost) && cost < std::max(bearable, gradients_cost(rows));
@@ -77,7 +77,8 @@ bool descends_on_summary(const Rows& rows, bool is_path) {
   // Working sets take some ten passes for one penalty. On a path through tall data they end up
   // holding most of the Gram matrix, unless it is sparse.
   const double negligible = is_path ? 1e8 : 1e7;
-  if (rows.positive_rows < rows.terms) return false;
+  // The Gram matrix of thousands of sparse terms is far larger than they are.
+  if (rows.positive_rows < rows.terms || (rows.sparse_entries && rows.terms * rows.terms > 8 * *rows.sparse_entries + 1'000'000)) return false;
   const double passes = (is_path ? 300 : 15) * double(rows.targets);
   const double cost = gram_cost(rows) + 400 * order_of(rows) * order_of(rows);
   return can_factor(rows) && cost <= std::max(negligible, passes * step_cost(rows, 1));

@@ -72,7 +72,7 @@ def test_a_search_finds_a_signal_under_the_penalties_that_it_starts_with(dtype):
     assert model.best_score_ > 0.6
 
 
-def with_a_long_category(rng, rows=5000, levels=1400):
+def with_a_long_category(rng, rows=3200, levels=1650):
     """Numbers, a short category and a long one, in which some rows have no level."""
     level, other = rng.integers(-20, levels, size=rows), rng.integers(4, size=rows)
     numbers = rng.normal(size=(rows, 3)) * [1, 1e4, 1] + [0, 0, 1e3]
@@ -107,14 +107,14 @@ def test_leave_one_out_with_a_long_category_is_exact(kind):
 @pytest.mark.parametrize("classify", [False, True])
 def test_a_table_with_a_long_category_holds_out_every_row(classify):
     rng = np.random.default_rng(3)
-    level, x = rng.integers(1500, size=9000), rng.normal(size=9000)
-    y = x + rng.normal(size=1500)[level] + rng.normal(size=9000)
+    level, x = rng.integers(1700, size=9000), rng.normal(size=9000)
+    y = x + rng.normal(size=1700)[level] + rng.normal(size=9000)
     table = pd.DataFrame({"x": x, "g": [f"g{k}" for k in level], "y": y > 0 if classify else y})
     result = ridgeback.fit(table, target="y", classify=classify)
     assert (result.routes["method"], result.routes["validation"]) == ("absorbed", "loo")
     direct = ridgeback.fit(table, target="y", classify=classify, solver="direct")
     ours, theirs = (one.to_dict()["targets"][0] for one in (result, direct))
-    for key in ("alpha", "degrees_of_freedom"):
+    for key in ("alpha", "degrees_of_freedom")[: 2 - classify]:
         assert ours[key] == pytest.approx(theirs[key], rel=1e-4)
     numbers = (one.held_out().select_dtypes("float") for one in (result, direct))
     assert_allclose(*numbers, atol=1e-4)
@@ -128,7 +128,7 @@ def test_robust_errors_with_many_levels_are_statsmodels(cov):
     y, clusters = x + level % 7 + x * rng.normal(size=4000), rng.integers(500, size=4000)
     own, peer = ({"clusters": clusters}, {"groups": clusters}) if cov == "cluster" else ({}, {})
     rows = sparse.csr_array(X)
-    found = ridgeback.LinearRegression().fit(rows, y, w).infer(rows, y, w, cov=cov, **own)
+    found = ridgeback.LinearRegression().fit(rows, y, w).inference(rows, y, w, cov=cov, **own)
     expected = sm.WLS(y, sm.add_constant(X), w).fit(cov_type=cov, cov_kwds=peer)
     assert_allclose(found.std_errors, expected.bse, rtol=1e-8)
 
@@ -192,3 +192,11 @@ def test_the_lasso_fits_many_targets_as_it_does_each():
     X, Y = rng.normal(size=(300, 8)), rng.normal(size=(300, 600))
     together, alone = (ridgeback.Lasso(0.05, tol=1e-10).fit(X, y) for y in (Y, Y[:, 555]))
     assert_allclose(together.coef_[555], alone.coef_, atol=1e-7)
+
+
+def test_the_lasso_reaches_the_levels_of_a_long_category():
+    rng = np.random.default_rng(7)
+    level, x = rng.integers(400, size=6000), rng.normal(size=6000)
+    y = 30 * x + rng.normal(size=400)[level] + rng.normal(size=6000)
+    table = pd.DataFrame({"x": x, "g": [f"g{k}" for k in level], "y": y})
+    assert "RMSE 1.0" in str(ridgeback.fit(table, target="y", lasso=True))

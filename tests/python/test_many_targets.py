@@ -38,7 +38,7 @@ def test_each_target_is_fitted_on_its_own_rows(columns):
         peer = linear_model.RidgeCV(GRID).fit(*rows)
         assert (tuned.alpha_[k], tuned.best_score_[k]) == pytest.approx((peer.alpha_, peer.best_score_))
         assert_allclose(tuned.predict(X)[:, k], peer.predict(X), atol=1e-8)
-        assert searched.best_score_[k] >= peer.best_score_ - 1e-9
+        assert searched.best_score_[k] >= 1.001 * peer.best_score_
         assert tuned.score_targets(X, Y)[k] == pytest.approx(peer.score(*rows))
 
 
@@ -153,8 +153,8 @@ def test_variance_shares_and_tests_are_those_of_a_mixed_model(rows, covariates):
         inverse = np.linalg.inv(fixed.T @ whitened)
         t = (inverse @ whitened.T @ y / np.sqrt(noise * inverse.diagonal()))[1:]
         with warnings.catch_warnings(action="ignore"):
-            given = ridgeback.Ridge(alpha, penalty_factor=factors).fit(X, y).infer(X, y)
-            tuned = ridgeback.RidgeCV(penalty_factor=factors).fit(X, y).infer(X, y)
+            given = ridgeback.Ridge(alpha, penalty_factor=factors).fit(X, y).inference(X, y)
+            tuned = ridgeback.RidgeCV(penalty_factor=factors).fit(X, y).inference(X, y)
         assert_allclose(given.p_values[1:3], 2 * stats.t.sf(abs(t), len(e)), rtol=1e-5)
         assert_allclose(tuned.t_values[1:3], t, rtol=0.1)
         assert np.isnan(tuned.p_values[3:]).all()

@@ -77,16 +77,27 @@ Eigen::ArrayX2d Decomposition::left_over(const VectorXd& alphas, Index count) co
 }
 
 bool Decomposition::may_hide_signal(double floor, const VectorXd& alphas) const {
-  const Index strong = (spectrum.values.array() > 10 * floor).count();
+  const Index strong = (spectrum.values.array() > floor).count();
   const Index weak = spectrum.rank - strong;
   if (20 * strong < spectrum.rank) return true;
   if (weak == 0) return false;
   const Eigen::ArrayX2d left = left_over(system.internal_alphas(alphas), strong);
-  const Eigen::ArrayXd noise = left.col(0) / left.col(1);
-  const Eigen::ArrayXd excess =
-      column_sums(backend(), projections.middle_rows(strong, weak)).col(1).array() - weak * noise;
-  // Six standard deviations of a χ², and more for its long tail.
-  return (excess > noise * (6 * std::sqrt(2 * weak) + 25) && excess > 0.005 * left.col(0)).any();
+  const Index near = std::min<Index>(strong, 64);
+  const MatrixXd c = backend().download(projections.middle_rows(strong - near, near + weak));
+  for (Index k = 0; k < alphas.size(); ++k) {
+    // By Mallows' criterion, fitting a direction gains its c² and costs 2σ². Noise alone seldom
+    // gains 25σ² on any run of them.
+    // Correlated noise is larger along some directions, as those just above the floor show.
+    const double white = left(k, 0) / left(k, 1);
+    const double noise = std::clamp(c.col(k).head(near).squaredNorm() / double(near), white, 8 * white);
+    const double enough = std::max(25 * noise, 0.005 * left(k, 0));
+    double gain = 0;
+    for (const double projection : c.col(k).tail(weak)) {
+      gain += projection * projection - 2 * noise;
+      if (gain > enough) return true;
+    }
+  }
+  return false;
 }
 
 bool Decomposition::rank_is_moot(const VectorXd& alphas, const MatrixView& z) const {

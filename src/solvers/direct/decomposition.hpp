@@ -37,8 +37,8 @@ class Decomposition {
   /// For the user's alphas from `least_alpha` up, and so with a coarse spectrum if that will do.
   /// Such a one validates and fits; it serves nothing else. It may be `Spectrum::any_alpha`.
   static Decomposition for_penalties(System&& system, double least_alpha);
-  /// Whether the directions near and under the internal α `floor` hold more of some target than the
-  /// noise would that is left at its alpha, which is the user's.
+  /// Whether fitting the directions under the internal α `floor` might pay for some target, given
+  /// the noise that is left at its alpha, which is the user's.
   [[nodiscard]] bool may_hide_signal(double floor, const VectorXd& alphas) const;
   /// The same spectrum for the same rows with other targets.
   [[nodiscard]] Decomposition with_targets(const Rows& rows) const;

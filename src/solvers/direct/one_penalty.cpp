@@ -130,6 +130,15 @@ std::optional<Fit> fit_from_triangle(const System& system, const Factor& factor)
              factor.rank));
 }
 
+Fit fit_overlapping_terms(System system, const VectorXd& user_alphas) {
+  if (!is_small(system.rows) && system.plan.gram == float64 && !system.wide()) {
+    const Cholesky ridge(system, system.internal_alphas(user_alphas)[0]);
+    if (auto fit = ridge.can_be_refined() ? if_sound(finish_from(system, ridge, solution(system, ridge), Fit::unknown_rank)) : std::nullopt)
+      return *std::move(fit);
+  }
+  return fit_one_penalty(std::move(system), user_alphas);
+}
+
 Fit fit_one_penalty(System system, const VectorXd& user_alphas) {
   if (system.is_kernel()) return fit_kernel_at(std::move(system), user_alphas);
   if (!system.covariates.span.empty()) return Decomposition(std::move(system)).fit(user_alphas);

@@ -17,4 +17,8 @@ std::optional<Factor> full_triangle(const System& system, const Factor& decision
 /// Least squares from that factor, which takes no spectrum, unless it fails its check.
 std::optional<Fit> fit_from_triangle(const System& system, const Factor& factor);
 
+/// Ridge at one penalty on terms that overlap by design, each of which that penalty holds. Their
+/// rank is decided only if the fit fails its check.
+Fit fit_overlapping_terms(System system, const VectorXd& user_alphas);
+
 }  // namespace ridgeback::engine

@@ -119,7 +119,7 @@ Fit TermProblem::checked(const TermFit& fit) const {
   engine::System system = *system_;
   // A term that is dead, or has shrunk to nothing, stays at 0.
   system.rescale((fit.coefficients.array() != 0).select(fit.alphas.cwiseSqrt(), 0));
-  Fit result = engine::fit_one_penalty(std::move(system), VectorXd::Ones(1));
+  Fit result = engine::fit_overlapping_terms(std::move(system), VectorXd::Ones(1));
   result.rank = Fit::unknown_rank;
   result.model.alphas = VectorXd::Ones(1);
   result.model.lambdas = result.model.alphas / result.total_weight;

@@ -311,7 +311,7 @@ class CpuBackend final : public Backend {
   /// LAPACK's many short steps gain nothing from more, and BLAS's threads spin for a tenth of a
   /// second afterwards, on cores that ours want.
   [[nodiscard]] int lapack_threads(Index order) const {
-    return static_cast<int>(std::clamp<Index>(order / 550, 1, threads_));
+    return static_cast<int>(std::clamp<Index>(order / 1000, 1, threads_));
   }
 
   /// Splits [0, size) among as many threads as the work is worth.

@@ -31,7 +31,7 @@ blas::Svd svd(const Eigen::MatrixXd& matrix, bool& graded, int threads) {
   }
   blas::Svd result{.left = Eigen::MatrixXd(matrix.rows(), 0)};
   if (matrix.size() == 0) return result;
-  const LapackThreads scope(matrix.rows(), matrix.cols() >= 600 ? threads : 1);
+  const LapackThreads scope(matrix.rows(), matrix.cols() >= 2000 ? threads : 1);
   for (int attempt = 0; attempt < 2; ++attempt, graded = !graded) {
     if (graded ? blas::gejsv(matrix, result) : blas::gesdd(matrix, result)) return result;
   }

@@ -42,7 +42,7 @@ class BlasThreads {
 class LapackThreads {
  public:
   LapackThreads(Index order, int threads) {
-    if (order > 32) scope_.emplace(order >= 400 ? threads : 1);
+    if (order > 32) scope_.emplace(order >= 2000 ? threads : 1);
   }
 
  private:

@@ -84,13 +84,16 @@ bool Decomposition::may_hide_signal(double floor, const VectorXd& alphas) const 
   const Eigen::ArrayX2d left = left_over(system.internal_alphas(alphas), strong);
   const Index near = std::min<Index>(strong, 64);
   const MatrixXd c = backend().download(projections.middle_rows(strong - near, near + weak));
+  // Correlated noise is larger along some directions, as those just above the floor show.
+  const Eigen::ArrayXd white = left.col(0) / left.col(1);
+  const Eigen::ArrayXd nearby = c.topRows(near).colwise().squaredNorm() / double(near);
+  const Eigen::ArrayXd ratios = (white > 0).select(nearby / white, 1).max(1.0).min(8.0);
+  // By Mallows' criterion, fitting a direction gains its c² and costs 2σ². Noise alone seldom gains
+  // so many σ² on any run of them.
+  const double chance = 15 + 2 * std::log(double(weak * alphas.size()));
   for (Index k = 0; k < alphas.size(); ++k) {
-    // By Mallows' criterion, fitting a direction gains its c² and costs 2σ². Noise alone seldom
-    // gains 25σ² on any run of them.
-    // Correlated noise is larger along some directions, as those just above the floor show.
-    const double white = left(k, 0) / left(k, 1);
-    const double noise = std::clamp(c.col(k).head(near).squaredNorm() / double(near), white, 8 * white);
-    const double enough = std::max(25 * noise, 0.005 * left(k, 0));
+    const double noise = white[k] * std::max(ratios[k], ratios.mean());
+    const double enough = std::max(chance * noise, 0.005 * left(k, 0));
     double gain = 0;
     for (const double projection : c.col(k).tail(weak)) {
       gain += projection * projection - 2 * noise;

@@ -66,8 +66,7 @@ class Elimination {
   /// Takes the pivots above `tolerance` from the Gram matrix of the open columns' residuals.
   void keep_pivots(MatrixXd gram, double tolerance) {
     Indices pivots;
-    const linalg::LapackThreads scope(gram.rows(),
-                                      gram.rows() >= 2000 ? backend_.host_threads() : 1);
+    const linalg::LapackThreads scope(gram.rows(), backend_.host_threads());
     const Index count = blas::pstrf(gram, tolerance, pivots);
     const Index before = lower_.cols();
     lower_.conservativeResize(Eigen::NoChange, before + count);
@@ -181,8 +180,7 @@ void keep_strongest(const System& system, Factor& factor) {
   }
   MatrixXd even = factor.r(all, terms) * system.x.magnitude(terms).cwiseInverse().asDiagonal();
   if (even.size() > 0) {
-    const linalg::LapackThreads scope(even.rows(),
-                                      even.rows() >= 600 ? system.backend().host_threads() : 1);
+    const linalg::LapackThreads scope(even.rows(), system.backend().host_threads());
     blas::geqp3(even, order);
   }
   const Index rank = factor.rank = std::min(factor.rank, (even.diagonal().array() != 0).count());

@@ -36,6 +36,7 @@ dependencies:
   # Tests and benchmarks
   - doctest=2.5.2
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - hypothesis=6.170.1
   - mpmath=1.4.1
   - statsmodels=0.15.0

@@ -19,6 +19,7 @@ import banded
 import drawn_contenders
 import mixed_tables
 import numpy as np
+import real_traits
 import scale
 import served_peers
 import simulation
@@ -298,6 +299,10 @@ def by_class(name: str) -> dict[str, Contender]:
 
 JOBS: dict[str, dict[str, Contender]] = {
     "drawn": drawn_contenders.CONTENDERS,
+    **{
+        job: {who: partial(real_traits.prepare, who) for who in (OURS, SKLEARN, HIMALAYA)}
+        for job in real_traits.JOBS
+    },
     "ridge": by_class("Ridge"),
     "least-squares": by_class("LinearRegression"),
     "loo": {

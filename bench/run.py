@@ -2,6 +2,7 @@
 
     ./dev bench                       every workload that has a target
     ./dev bench loo-tall ridge        those whose names start so
+    ./dev bench real                  our defaults on data with real traits
     ./dev bench auto                  automatic terms beside boosting, on real tables
     ./dev bench untuned               shapes, orders and types that were not tuned on
     ./dev bench drawn --seed 7        40 random ones, over all estimators and interfaces
@@ -63,7 +64,7 @@ def show(contender: str, result: Measurement, remark: str = "") -> None:
     if result.answer.gap is not None:
         figures += f"  gap {result.answer.gap:.0e}"
     if result.answer.held_out is not None:
-        figures += f"  R² {result.answer.held_out:.4f}"
+        figures += f"  held out {result.answer.held_out:.4f}"
     print(f"  {contender:21}{figures}  {remark}".rstrip(), flush=True)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, Self
 import banded
 import mixed_tables
 import numpy as np
+import real_traits
 import text_tables
 from scipy import sparse
 
@@ -25,6 +26,7 @@ DASK_LSTSQ = "dask.array lstsq"
 # Some contender on these jobs stops short of the exact answer.
 ITERATIVE_TOLERANCES = {
     "sparse-ridge": 1e-4,
+    "text": 1e-4,
     "lasso-cv": 1e-2,
     "lasso-path": 3e-2,
     "ridge-cv": 3e-2,
@@ -61,6 +63,10 @@ class Workload:
         """How far two answers may differ. It allows for the peers' own rounding and stopping."""
         if self.job in ITERATIVE_TOLERANCES:
             return ITERATIVE_TOLERANCES[self.job]
+        if self.job in ("documents", "embeddings"):
+            return 0.01  # Of accuracy, on 600 rows.
+        if self.job in ("encoding", "encoding-bands", "genotypes"):
+            return 1e-3  # Of R².
         if self.job == "simulate":
             return 0.06  # Three standard errors of the difference, at ten columns.
         return 1e-3 if self.dtype == "float32" else 1e-5 if self.job == "evidence" else 1e-6
@@ -156,6 +162,26 @@ TARGETS = [
     Workload("report-wide", "report", 2000, 30_000, (NO_REPORT,), target=0.834),
 ]
 
+TARGETS += [
+    Workload("real-documents", "documents", 2000, 6500, target=3),
+    Workload("real-encoding-wide", "encoding", 1200, 3000, (HIMALAYA,), target=3, targets=2000,
+             dtype="float32"),
+    Workload("real-encoding-tall", "encoding", 3600, 1000, (HIMALAYA,), target=10, targets=2000,
+             dtype="float32"),
+    Workload("real-encoding-one", "encoding-one", 3600, 1000, target=2, targets=2000,
+             dtype="float32"),
+    Workload("real-bands", "encoding-bands", 1200, 3000, (HIMALAYA,), target=10, targets=2000,
+             dtype="float32"),
+    Workload("real-text", "text", 4000, 65_000, target=2),
+    Workload("real-genotypes", "genotypes", 3000, 50_000, target=6, dtype="int8",
+             memory_limit_mb=400),
+]
+if real_traits.EMBEDDINGS.exists():
+    TARGETS += [
+        Workload("real-embeddings", "embeddings", 5000, 384, target=3, dtype="float32"),
+        Workload("real-few-embeddings", "embeddings", 480, 384, target=2, dtype="float32"),
+    ]
+
 # Shapes, orders, types and spectra that the engine was not tuned on.
 UNTUNED = [
     Workload("untuned-loo-small", "loo", 1500, 37, penalties=13),
@@ -211,7 +237,7 @@ def write_data(workload: Workload, folder: Path) -> None:
     if workload.job == "banded":
         sizes = workload.rows, workload.columns, workload.targets
         return banded.write_voxels(*sizes, workload.dtype, folder)
-    if workload.job == "dask":  # Each worker draws its own.
+    if workload.job in ("dask", *real_traits.JOBS):  # Each process draws its own.
         return
     if workload.job == "streamed":  # The same rows again and again.
         write_data(replace(workload, job="csv", rows=workload.rows // 20), folder)

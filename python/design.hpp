@@ -42,12 +42,17 @@ struct type_caster<ridgeback::Design> {
  private:
   bool view_narrow(const ndarray<ro>& array) {
     using enum ridgeback::NarrowView::Type;
-    if (!array.is_valid() || array.ndim() != 2 || array.device_type() != device::cpu::value) return false;
+    if (!array.is_valid() || array.ndim() != 2 || array.device_type() != device::cpu::value)
+      return false;
     constexpr dlpack::dtype half{static_cast<uint8_t>(dlpack::dtype_code::Float), 16, 1};
-    for (const auto& [known, type] : {std::pair(dtype<std::int8_t>(), int8), std::pair(dtype<bool>(), int8),
-          std::pair(dtype<std::uint8_t>(), uint8), std::pair(dtype<std::int16_t>(), int16), std::pair(half, float16)}) {
+    for (const auto& [known, type] :
+         {std::pair(dtype<std::int8_t>(), int8), std::pair(dtype<bool>(), int8),
+          std::pair(dtype<std::uint8_t>(), uint8), std::pair(dtype<std::int16_t>(), int16),
+          std::pair(half, float16)}) {
       if (array.dtype() != known) continue;
-      value = ridgeback::NarrowView{array.data(), type, array.shape_ptr()[0], array.shape_ptr()[1], array.stride(0), array.stride(1)};
+      value = ridgeback::NarrowView{array.data(),         type,
+                                    array.shape_ptr()[0], array.shape_ptr()[1],
+                                    array.stride(0),      array.stride(1)};
       return true;
     }
     return false;

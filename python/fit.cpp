@@ -158,7 +158,11 @@ void bind_path(nb::module_& module) {
   module.def("serial_correlation", [](const Input& data, const Fit& fit) {
     return without_gil([&] { return serial_correlation(data, fit); });
   });
-  module.def("score_targets", released(&score_targets), "y"_a, "predictions"_a, "weights"_a.none(), "score"_a);
+  module.def("score_targets", released(&score_targets), "y"_a, "predictions"_a, "weights"_a.none(),
+             "score"_a);
+  module.def("count_copies", [](const Input& data) {
+    return without_gil([&] { return find_copies(data, execution(data.device)).count; });
+  });
   module.def("never_testing", never_testing);
   nb::class_<Path>(module, "Path")
       .def(
@@ -171,7 +175,8 @@ void bind_path(nb::module_& module) {
           },
           "data"_a, "objective"_a, "merge_copies"_a = false, nb::keep_alive<1, 2>())
       .def_prop_ro("copies", &Path::copies)
-      .def("with_targets", released(&Path::with_targets), nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
+      .def("with_targets", released(&Path::with_targets), nb::keep_alive<0, 1>(),
+           nb::keep_alive<0, 2>())
       .def("variance_shares", released(&Path::variance_shares))
       .def("fit", released(&Path::fit))
       .def("tune", released(&Path::tune))

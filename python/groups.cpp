@@ -28,7 +28,8 @@ void bind_groups(nb::module_& module) {
       .def_ro("joint_score", &GroupedFit::joint_score);
   module.def("fit_groups", [](const Input& data, const Objective& objective, const Groups& groups,
                               const Tuning& tuning) {
-    const GroupOptions options{objective, tuning.per_target, execution(data.device), tuning.folds, tuning.score, tuning.weigh_folds};
+    const GroupOptions options{objective,    tuning.per_target, execution(data.device),
+                               tuning.folds, tuning.score,      tuning.weigh_folds};
     return without_gil([&] { return fit_groups(data, groups, options); });
   });
   module.def("delayed", released(&delayed));

@@ -97,7 +97,8 @@ class Design {
   [[nodiscard]] const std::optional<SparseView>& sparse() const { return sparse_; }
   /// Throws InvalidInput unless is_dense().
   [[nodiscard]] const MatrixView& dense() const {
-    if (!is_dense()) throw InvalidInput("this needs X as a dense matrix of floats or doubles; convert it");
+    if (!is_dense())
+      throw InvalidInput("this needs X as a dense matrix of floats or doubles; convert it");
     return dense_;
   }
 

@@ -7,7 +7,8 @@
 
 #include "ridgeback/fit.hpp"
 
-/// A penalty for each group of terms, chosen by the evidence or on folds. With many targets, banded ridge.
+/// A penalty for each group of terms, chosen by the evidence or on folds. With many targets, banded
+/// ridge.
 namespace ridgeback {
 
 struct Groups {

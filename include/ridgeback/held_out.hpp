@@ -22,6 +22,7 @@ struct HeldOutFit {
 /// Each target's score on the rows where it is not NaN, with errors negated so that higher is
 /// better. It is NaN for a target with fewer than two such rows, or without predictions.
 [[nodiscard]] Eigen::VectorXd score_targets(const MatrixView& y, const MatrixView& predictions,
-                                            const MatrixView& weights = {}, Score score = Score::r2);
+                                            const MatrixView& weights = {},
+                                            Score score = Score::r2);
 
 }  // namespace ridgeback

@@ -146,8 +146,12 @@ class LinearEstimator(BaseEstimator):
             return rows[:, np.argsort(order)], None
         return rows, order
 
-    def _predict(self, rows: Any, coefficients: np.ndarray, *, intercept: bool = True) -> np.ndarray:
-        model = _core.Model(coefficients, self._degree, _vector(self.intercept_ if intercept else 0.0))
+    def _predict(
+        self, rows: Any, coefficients: np.ndarray, *, intercept: bool = True
+    ) -> np.ndarray:
+        model = _core.Model(
+            coefficients, self._degree, _vector(self.intercept_ if intercept else 0.0)
+        )
         if self._map:
             model.map = self._map
         predictions = beside(rows, model.predict(rows, device_for(self.device, rows)))
@@ -257,7 +261,9 @@ class LinearEstimator(BaseEstimator):
         attributes.update(more, report_=report)
         warn_of_shortfall(report)
         if problem.y.ndim == 2 and len(empty := np.flatnonzero(np.isnan(fit.model.intercepts))):
-            warn(f"Target(s) {empty[:10].tolist()} have too few values, and predict NaN", UserWarning)
+            warn(
+                f"Target(s) {empty[:10].tolist()} have too few values, and predict NaN", UserWarning
+            )
         return self._replace_fit(attributes)
 
     def _fitted(self) -> Found:
@@ -278,12 +284,20 @@ class LinearModel(MultiOutputMixin, RegressorMixin, LinearEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R², averaged over the targets."""
-        if np.ndim(y := on_host(y)) == 2 and np.isnan(np.asarray(y, float)).any():
+        predictions, y = on_host(self.predict(X)), on_host(y)
+        if np.shape(y)[1:] > (1,) and (
+            np.isnan(predictions[0]).any() or np.isnan(np.asarray(y, float)).any()
+        ):
             return float(np.nanmean(self.score_targets(X, y, sample_weight)))
-        return r2_score(y, on_host(self.predict(X)), sample_weight=on_host(sample_weight))
+        return r2_score(y, predictions, sample_weight=on_host(sample_weight))
 
     def score_targets(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, scoring: str = "r2"
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        scoring: str = "r2",
     ) -> np.ndarray:
         """Each target's "r2", "correlation" or negated error, on the rows where it is not NaN."""
         if scoring not in REGRESSION_SCORES:

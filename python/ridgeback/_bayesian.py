@@ -10,7 +10,7 @@ from sklearn.utils.validation import column_or_1d
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
-from ridgeback._devices import dtype_of, result_type
+from ridgeback._devices import result_type
 from ridgeback._inference import InferenceMixin, rows_in_fitted_order
 from ridgeback._results import warn
 

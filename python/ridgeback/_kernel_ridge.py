@@ -10,12 +10,17 @@ from sklearn.utils import Tags
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
-from ridgeback._devices import dtype_of, is_on_card, result_type
+from ridgeback._devices import is_on_card, result_type
 from ridgeback._inputs import Problem
 from ridgeback._pages import File
 from ridgeback._parameters import SOLVERS, check_penalties, seed_from
 
 KINDS = dict(_core.KernelKind.__members__, poly=_core.KernelKind.polynomial)
+
+
+def _in_floats(X: Any) -> Any:
+    """A kernel's own arithmetic would overflow in a narrow type."""
+    return X.astype(result_type(X), copy=False) if isinstance(X, np.ndarray) else X
 
 
 class KernelModel(LinearModel):
@@ -55,13 +60,17 @@ class KernelModel(LinearModel):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
 
-    def _predict(self, rows: Any, coefficients: np.ndarray) -> np.ndarray:
+    def _predict(
+        self, rows: Any, coefficients: np.ndarray, *, intercept: bool = True
+    ) -> np.ndarray:
         if self._borrowed_kernel:
-            rows = pairwise_kernels(rows, self.X_fit_, **self._borrowed_kernel)
-        predictions = super()._predict(rows, coefficients)
+            rows = pairwise_kernels(
+                _in_floats(rows), _in_floats(self.X_fit_), **self._borrowed_kernel
+            )
+        predictions = super()._predict(rows, coefficients, intercept=intercept)
         # The coefficients cancel, so they are in double whatever X was.
         if self._was_single and not is_on_card(rows):
-            return predictions.astype(rows.dtype, copy=False)
+            return predictions.astype(result_type(rows), copy=False)
         return predictions
 
     def _coefficients(self) -> np.ndarray:
@@ -212,7 +221,7 @@ class KernelRidge(KernelModel):
         )
         if arguments.get("gamma", 0) is None:
             del arguments["gamma"]
-        matrix = pairwise_kernels(problem.X, **arguments)
+        matrix = pairwise_kernels(_in_floats(problem.X), **arguments)
         given = _core.Kernel(_core.KernelKind.precomputed, None, 1, 0.0)
         fit, found = self._solve(
             problem._replace(X=matrix), _core.KernelOptions(given, False, [], 0, 0), penalty

@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from ridgeback import _core
 from ridgeback._base import LinearModel, by_target
+from ridgeback._devices import result_type
 from ridgeback._inputs import Problem, as_floats, check_problem
 from ridgeback._parameters import check_parameters, check_penalties
 from ridgeback._results import Report, present, warn_of_shortfall
@@ -90,7 +91,7 @@ def enet_path(
     (path,) = _core.lasso_paths(problem.data, options)
     warn_of_shortfall(Report.of(path.report))
     convergence = present(path.report.convergence)
-    coefficients = path.coefficients.astype(problem.X.dtype, copy=False)
+    coefficients = path.coefficients.astype(result_type(problem.X), copy=False)
     if problem.y.ndim == 2:
         coefficients = coefficients[np.newaxis]
     results = (path.alphas, coefficients, np.array(convergence.reached))

@@ -79,17 +79,29 @@ class RidgePath:
             other._path = self._path.with_targets(other._problem.y)
         return other
 
-    def tune(self, alphas: ArrayLike | None = None, *, groups: Any = None, **options: Any) -> RidgeCV:
+    def tune(
+        self, alphas: ArrayLike | None = None, *, groups: Any = None, **options: Any
+    ) -> RidgeCV:
         """The fitted `RidgeCV`. `options` are its own: `cv`, `scoring`, `alpha_per_target` and so on."""
         if refused := {"features", "feature_groups"} & set(options):
-            raise ValueError(f"A path has factored the plain columns, and cannot take {sorted(refused)}")
+            raise ValueError(
+                f"A path has factored the plain columns, and cannot take {sorted(refused)}"
+            )
         model = RidgeCV(alphas, **self._settings, **options)  # type: ignore[arg-type]
         check_parameters(model, vars(model))
+        if alphas is None and model.cv is None and _core.count_copies(self._problem.data):
+            # Holding them out together takes another factorisation.
+            return model._fit_one_penalty(self._problem, {"groups": groups})
         with self._lock:
             return model._fit_one_penalty(self._problem, {"groups": groups}, self._path)
 
     def variance_shares(self) -> VarianceShares:
         """The noise, and the share that the penalised columns explain, by REML."""
+        if copies := _core.count_copies(self._problem.data):
+            raise ValueError(
+                f"{copies} row(s) repeat an earlier one, y included, which would pass for an "
+                "absence of noise\nhint: drop them, or read RidgeCV().variance_shares_"
+            )
         with self._lock:
             return VarianceShares.of(self._path.variance_shares(), self._problem.y)
 

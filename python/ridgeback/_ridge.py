@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ridgeback import _core
 from ridgeback._base import LinearModel
-from ridgeback._devices import dtype_of, result_type
+from ridgeback._devices import result_type
 from ridgeback._inference import InferenceMixin
 from ridgeback._inputs import Problem
 from ridgeback._parameters import SOLVERS, check_penalties

@@ -218,7 +218,9 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
             names = objective.map.term_names(names_or_numbers(problem.feature_names, count))
         labels, of_terms = read_groups(self.feature_groups, len(names) or count, names)
         groups = _core.Groups(list(map(str, labels)), of_terms)
-        result = _core.fit_groups(problem.data, objective, groups, self._tuning([], apart, folds, score))
+        result = _core.fit_groups(
+            problem.data, objective, groups, self._tuning([], apart, folds, score)
+        )
         found = group_attributes(result.grouped, labels)
         found["best_score_"] = -(result.scores if apart else result.joint_score)
         return self._adopt(result.fit, problem, apart=apart, **found)

@@ -14,7 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 
 from ridgeback import _core, _scoring
 from ridgeback._base import LinearEstimator, by_target
-from ridgeback._devices import dtype_of, on_host, result_type
+from ridgeback._devices import on_host, result_type
 from ridgeback._diagnosis import diagnose
 from ridgeback._folds import make_folds
 from ridgeback._inputs import Problem
@@ -274,7 +274,10 @@ class TunedRidge(LinearEstimator):
         problem = problem._replace(y=on_host(problem.y), weights=on_host(problem.weights))
         if not self._classifies:
             stored["_risks"] = _core.estimate_risks(path, fit, curve.lambdas)
-            if stored["_risks"][0][1] == 0 and problem.targets <= 64:  # No row to spare.
+            is_wide = (
+                fit.model.features + 1 >= len(problem.y) - path.copies and problem.targets <= 64
+            )
+            if is_wide and (path.copies or not _core.count_copies(problem.data)):
                 stored["variance_shares_"] = VarianceShares.of(path.variance_shares(), problem.y)
         if self.store_diagnosis:
             stored["diagnosis_"] = diagnose(path, problem, fit)

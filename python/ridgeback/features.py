@@ -143,8 +143,8 @@ def learn(features: Any, problem: Problem) -> _core.FeatureMap:
 def delayed(X: ArrayLike, delays: Sequence[int], runs: ArrayLike | None = None) -> np.ndarray:
     """Copies of X side by side, each so many rows later; a negative delay looks ahead.
 
-    `runs` has a label for each row. A row that would come from another run, or from beyond the
-    ends, is 0.
+    `runs` has a label for each row, and each run is delayed by itself. What would come from beyond
+    its ends is 0.
     """
     numbers = [] if runs is None else np.unique(runs, return_inverse=True)[1].tolist()
     return _core.delayed(as_floats(X, "X", matrix=True), list(delays), numbers)

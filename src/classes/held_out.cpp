@@ -25,7 +25,8 @@ bool iterates(const Data& data, const Options& options) {
 HeldOutFit hold_out_every_row(const Data& data, Options options) {
   Folds& folds = options.tuning.folds;
   MatrixXd predictions;
-  if (auto fit = engine::fit_absorbed(engine::checked_rows(data, options.objective, options.execution), options, &predictions))
+  if (auto fit = engine::fit_absorbed(
+          engine::checked_rows(data, options.objective, options.execution), options, &predictions))
     return {*std::move(fit), std::move(predictions)};
   if (folds.splits.empty() && !iterates(data, options)) {
     if (options.penalty.values.empty() && options.execution.device == Device::cpu) {

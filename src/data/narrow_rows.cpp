@@ -9,7 +9,9 @@ namespace {
 class NarrowRows final : public DerivedRows {
  public:
   NarrowRows(const NarrowView& x, std::shared_ptr<const RowSource> rest)
-      : DerivedRows(std::move(rest)), x_(x), by_rows_(std::abs(x.col_stride) <= std::abs(x.row_stride)) {}
+      : DerivedRows(std::move(rest)),
+        x_(x),
+        by_rows_(std::abs(x.col_stride) <= std::abs(x.row_stride)) {}
 
   [[nodiscard]] Shape shape() const override {
     Shape shape = source_->shape();
@@ -44,7 +46,8 @@ class NarrowRows final : public DerivedRows {
     const T* corner = static_cast<const T*>(x_.data) + terms.first * x_.col_stride;
     std::vector<Index> starts(rows.size);
     for (Index i = 0; i < rows.size; ++i) starts[i] = original_row(rows.first + i) * x_.row_stride;
-    const Index lines = by_rows_ ? rows.size : terms.size, length = by_rows_ ? terms.size : rows.size;
+    const Index lines = by_rows_ ? rows.size : terms.size,
+                length = by_rows_ ? terms.size : rows.size;
     for (Index line = 0; line < lines; ++line) {
       double* to = linalg::doubles(block) + line * (by_rows_ ? block.row_stride : block.col_stride);
       const T* from = corner + (by_rows_ ? starts[line] : line * x_.col_stride);
@@ -52,7 +55,8 @@ class NarrowRows final : public DerivedRows {
 #pragma omp simd
         for (Index k = 0; k < length; ++k) to[k] = double(from[k]);
       } else {
-        for (Index k = 0; k < length; ++k) to[k] = double(from[by_rows_ ? k * x_.col_stride : starts[k]]);
+        for (Index k = 0; k < length; ++k)
+          to[k] = double(from[by_rows_ ? k * x_.col_stride : starts[k]]);
       }
     }
   }
@@ -63,7 +67,8 @@ class NarrowRows final : public DerivedRows {
 
 }  // namespace
 
-std::shared_ptr<const RowSource> narrow_rows(const NarrowView& x, std::shared_ptr<const RowSource> rest) {
+std::shared_ptr<const RowSource> narrow_rows(const NarrowView& x,
+                                             std::shared_ptr<const RowSource> rest) {
   return std::make_shared<NarrowRows>(x, std::move(rest));
 }
 

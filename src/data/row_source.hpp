@@ -97,7 +97,8 @@ std::shared_ptr<const RowSource> sparse_rows(const SparseView& x,
                                              std::shared_ptr<const RowSource> rest);
 
 /// The same for narrow numbers.
-std::shared_ptr<const RowSource> narrow_rows(const NarrowView& x, std::shared_ptr<const RowSource> rest);
+std::shared_ptr<const RowSource> narrow_rows(const NarrowView& x,
+                                             std::shared_ptr<const RowSource> rest);
 
 /// The powers 1 to `degree` of each of the source's terms, to 32 digits.
 std::shared_ptr<const RowSource> power_rows(std::shared_ptr<const RowSource> source, int degree);

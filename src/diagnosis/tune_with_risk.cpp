@@ -17,7 +17,8 @@ FitWithRisk tune_as_given(const Data& data, const Options& options) {
     return with_risk(path, path.tune(options.tuning));
   }
   FitWithRisk found;
-  found.fit = engine::tune_without_folds(rows, options.objective, options.tuning, nullptr, &found.shares);
+  found.fit =
+      engine::tune_without_folds(rows, options.objective, options.tuning, nullptr, &found.shares);
   if (found.fit.rank + Index{options.objective.fit_intercept} < found.fit.rows) return found;
   // Wide data of full rank have no row to spare for σ².
   const auto unknown = [&](Index penalties) {
@@ -39,7 +40,8 @@ FitWithRisk with_risk(const Path& path, Fit fit) {
     risk.add_new_rows(selection.scores.transpose());
     along.add_new_rows(curve.scores);
   }
-  VarianceShares shares = risk.spare_rows == 0 ? path.variance_shares() : VarianceShares();
+  VarianceShares shares =
+      fit.term_deviations.size() + 1 >= path.rows() ? path.variance_shares() : VarianceShares();
   return {std::move(fit), std::move(risk), std::move(along), std::move(shares)};
 }
 
@@ -47,8 +49,13 @@ FitWithRisk tune_with_risk(const Data& data, const Options& options) {
   constexpr Index most_targets = 64;
   if (data.y.cols > most_targets || !options.tuning.folds.splits.empty() || engine::has_gaps(data))
     return {fit(data, options)};
-  return engine::with_copies_merged(data, options,
-                                    [&](const Data& rows) { return tune_as_given(rows, options); });
+  FitWithRisk found = engine::with_copies_merged(
+      data, options, [&](const Data& rows) { return tune_as_given(rows, options); });
+  // A grid leaves copies as they are, and their agreement would pass for an absence of noise.
+  if (found.shares.noise.size() > 0 && !options.tuning.grid.values.empty() &&
+      find_copies(data, options.execution).count > 0)
+    found.shares = {};
+  return found;
 }
 
 }  // namespace ridgeback

@@ -26,8 +26,8 @@ void Run::factor_for(const char* what) {
   job::TableJob& job = job_.value();
   if (job.path) return;
   if (!has_own_penalties(outcome.fit.model) && !job.method.iterates(job.options)) {
-    note(report::join(what, " needs a factorisation, which takes longer than the conjugate ",
-                      "gradients that fitted so many terms"));
+    note(report::join(
+        what, " needs a factorisation, which with so many terms takes longer than the fit did"));
   }
   if (!outcome.groups) return job.make_path();
   // The groups' penalties are the model's own times a factor for each term.

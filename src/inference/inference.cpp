@@ -117,7 +117,8 @@ class Tables {
     explain(target, noise, result);
     if (is_mixed) {
       result.notes.emplace_back(
-          "The unpenalised terms are tested as in a mixed model: the penalised coefficients count as "
+          "The unpenalised terms are tested as in a mixed model: the penalised coefficients count "
+          "as "
           "random, with the variance that the penalty implies.");
     }
     return result;
@@ -231,11 +232,15 @@ class Tables {
   /// On wide data the other terms could stand in for any covariate, but their prior says how far.
   /// Its posterior is then the generalised least squares estimate. Returns whether there is one.
   bool test_covariates(Inference& result) const {
-    if (!system_.wide() || result.identified.any() || !(result.alpha > 0) || options_.covariance != Covariance::classical) return false;
+    if (!system_.wide() || result.identified.any() || !(result.alpha > 0) ||
+        options_.covariance != Covariance::classical)
+      return false;
     for (Index i = 0; i < std::ssize(contrasts_); ++i) {
-      const bool is_covariate = contrasts_[i].intercept == 0 && std::ranges::all_of(contrasts_[i].terms, [&](const auto& term) {
-        return std::ranges::binary_search(system_.covariate_terms, term.first);
-      });
+      const bool is_covariate =
+          contrasts_[i].intercept == 0 &&
+          std::ranges::all_of(contrasts_[i].terms, [&](const auto& term) {
+            return std::ranges::binary_search(system_.covariate_terms, term.first);
+          });
       if (!is_covariate || !std::isfinite(result.posterior_errors[i])) continue;
       result.identified[i] = true;
       result.tested_coefficients[i] = result.posterior_means[i];
@@ -296,9 +301,10 @@ class Tables {
     warn(noise.total_squares == 0, "The target is constant, so there is no R-squared and no test.");
     warn(exact && noise.total_squares > 0,
          "The fit is exact within rounding, so the errors and tests mean nothing.");
-    warn(!has_tests,
-         std::string("There is no F test, nor any other") + (result.identified.any() ? " of a penalised term" : "") +
-         ": without their penalty, the terms fit every row. The credible intervals need no spare rows.");
+    warn(!has_tests, std::string("There is no F test, nor any other") +
+                         (result.identified.any() ? " of a penalised term" : "") +
+                         ": without their penalty, the terms fit every row. The credible intervals "
+                         "need no spare rows.");
     for (const SmoothTest& smooth : result.smooths) {
       warn(has_tests && std::isnan(smooth.df),
            "The other terms leave nothing of " + smooth.name + " to test.");

@@ -77,7 +77,8 @@ class Scores {
       } else {
         blocks.run([&](DesignBlocks::Block& block, int worker) {
           const MatrixXd each = backend_.download(scores(block, scratch[worker]).transposed());
-          for (Index i = 0; i < each.cols(); ++i) total_of(block.rows.first + i, worker) += each.col(i);
+          for (Index i = 0; i < each.cols(); ++i)
+            total_of(block.rows.first + i, worker) += each.col(i);
         });
       }
       for (std::size_t k = 1; k < totals.size(); ++k) totals[0] += totals[k];
@@ -100,7 +101,8 @@ class Scores {
   Eigen::ArrayXd weigh(Reader& reader, Range rows, VectorXd& factors) const {
     const double* there = reader.weights(rows);
     if (there == nullptr) return {};
-    const Eigen::ArrayXd weights = backend_.download({there, rows.size, 1, 1, rows.size, backend_.device()});
+    const Eigen::ArrayXd weights =
+        backend_.download({there, rows.size, 1, 1, rows.size, backend_.device()});
     Eigen::ArrayXd each = weights;
     if (regression_.counts) each = weights.sign() / system_.rows.weight_unit;
     // Repeated observations add their scores within a cluster, and else their squares.
@@ -121,7 +123,8 @@ class Scores {
   using Entries = std::vector<std::pair<Index, double>>;
 
   /// Visits each row's score in those coordinates.
-  void for_each_sparse_score(const data::RowSource& source, const std::function<void(Index, const Entries&)>& visit) const {
+  void for_each_sparse_score(const data::RowSource& source,
+                             const std::function<void(Index, const Entries&)>& visit) const {
     const Columns &x = system_.x, &y = system_.y;
     const std::vector<Index>& dense_terms = *system_.rows.dense_terms;
     const VectorXd recipe = for_entries(backend_.download(recipe_.high));
@@ -129,7 +132,8 @@ class Scores {
     std::vector<Entries> scores(backend_.granularity(1).block_rows);
     Pass(backend_, source.shape().rows, std::ssize(scores), 1).run([&](Range rows, int) {
       VectorXd factors = backend_.download(reader.read(Part::targets, rows, {target_, 1}));
-      factors = ((factors.array() - y.shift[target_]) - y.offset[target_]) / y.unit[target_] * recipe[width_];
+      factors = ((factors.array() - y.shift[target_]) - y.offset[target_]) / y.unit[target_] *
+                recipe[width_];
       const data::SplitBlock block = reader.split(rows);
       const MatrixXd dense = backend_.download(block.dense);
       for (Index i = 0; i < rows.size; ++i) {

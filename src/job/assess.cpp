@@ -89,7 +89,8 @@ void assess_on_path(const Path& path, Outcome& outcome) {
     assess(outcome, [&](const Tuning& tuning) { return curve_on_path(path, tuning, outcome.fit); });
   outcome.risk = estimate_risk(path, outcome.fit.model);
   if (outcome.held_out_mse.allFinite()) outcome.risk.add_new_rows(outcome.held_out_mse.transpose());
-  if (outcome.risk.spare_rows == 0 && outcome.fit.model.targets() <= 64) outcome.shares = path.variance_shares();
+  if (outcome.risk.spare_rows == 0 && outcome.fit.model.targets() <= 64)
+    outcome.shares = path.variance_shares();
   if (!outcome.fit.selection) return;
   const Curve& curve = outcome.fit.selection->curve;
   outcome.risk_curve = estimate_risk(path, curve.lambdas);

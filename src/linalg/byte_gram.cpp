@@ -36,7 +36,8 @@ using Tile = std::array<std::array<std::int32_t, height>, width>;
     for (Index j = 0; j < width; ++j) {
       const __m512i right = _mm512_set1_epi32(b[run * lanes + j]);
 #pragma GCC unroll 3
-      for (Index v = 0; v < vectors; ++v) sums[j][v] = _mm512_dpbusd_epi32(sums[j][v], left[v], right);
+      for (Index v = 0; v < vectors; ++v)
+        sums[j][v] = _mm512_dpbusd_epi32(sums[j][v], left[v], right);
     }
   }
 #pragma GCC unroll 8
@@ -55,7 +56,8 @@ void multiply(const std::int32_t*, const std::int32_t*, Index, Tile&) {}
 bool multiplies_bytes() {
 #ifdef __x86_64__
   const char* cap = std::getenv("RIDGEBACK_SIMD");
-  return (cap == nullptr || std::string_view(cap) == "avx512") && __builtin_cpu_supports("avx512vnni");
+  return (cap == nullptr || std::string_view(cap) == "avx512") &&
+         __builtin_cpu_supports("avx512vnni");
 #else
   return false;
 #endif
@@ -70,7 +72,9 @@ Array byte_gram(const Backend& backend, Index rows, Index columns, const ByteRow
   std::vector<std::int32_t> totals(rows);
   Pass(backend, columns, panel_columns, 1).run([&](Range some, int) {
     const Index runs = (some.size + 3) / 4;
-    const auto place_of = [&](Index row) { return panel + row / lanes * runs * lanes + row % lanes; };
+    const auto place_of = [&](Index row) {
+      return panel + row / lanes * runs * lanes + row % lanes;
+    };
     backend.for_each(strips, backend.workers(), [&](Index strip, int) {
       std::array<std::int8_t, panel_columns> line{};
       for (Index row = strip * height; row < (strip + 1) * height; ++row) {
@@ -91,7 +95,8 @@ Array byte_gram(const Backend& backend, Index rows, Index columns, const ByteRow
         multiply(place_of(top), place_of(left), runs, tile);
         for (Index j = left; j < std::min(left + width, end); ++j) {
           double* column = doubles(gram) + j * gram.col_stride;
-          for (Index i = std::max(top, j); i < end; ++i) column[i] += tile[j - left][i - top] - 128 * totals[j];
+          for (Index i = std::max(top, j); i < end; ++i)
+            column[i] += tile[j - left][i - top] - 128 * totals[j];
         }
       }
     });

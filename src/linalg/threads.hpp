@@ -38,7 +38,8 @@ class BlasThreads {
 };
 
 /// The BLAS threads that suit the factorisation of a matrix of the given order. BLAS never spreads
-/// the smallest ones, so for them the limit is left alone.
+/// the smallest ones, so for them the limit is left alone. Its threads spin while they wait, which
+/// on a busy machine costs more than they gain on any but the largest.
 class LapackThreads {
  public:
   LapackThreads(Index order, int threads) {

@@ -88,7 +88,9 @@ Json outlook_of(const Outcome& outcome, Index target) {
     }
   }
   if (const VarianceShares& shares = outcome.shares; shares.noise.size() > 0) {
-    found["variance_shares"] = {{"noise", shares.noise[target]}, {"explained", shares.explained[target]}, {"se", shares.standard_errors[target]}};
+    found["variance_shares"] = {{"noise", shares.noise[target]},
+                                {"explained", shares.explained[target]},
+                                {"se", shares.standard_errors[target]}};
   }
   if (outcome.importance.empty()) return found;
   found["importance"] = Json::array();

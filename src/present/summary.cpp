@@ -362,9 +362,13 @@ std::string summary_of(const Outcome& outcome) {
     if (outcome.has_risk()) {
       text += fact("Source of error", outcome.dominant_error(target)) + assumption(outcome);
     }
-    if (const VarianceShares& shares = outcome.shares; shares.noise.size() > 0 && shares.standard_errors[target] < 0.25) {
-      text += fact("Explained by terms", join(fixed(100 * shares.explained[target], 0), "% ± ", fixed(100 * shares.standard_errors[target], 0),
-                   "% of the variance, if their coefficients are random; σ² = ", general(shares.noise[target], 4)));
+    if (const VarianceShares& shares = outcome.shares;
+        shares.noise.size() > 0 && shares.standard_errors[target] < 0.25) {
+      text += fact("Explained by terms",
+                   join(fixed(100 * shares.explained[target], 0), "% ± ",
+                        fixed(100 * shares.standard_errors[target], 0),
+                        "% of the variance, if their coefficients are random; σ² = ",
+                        general(shares.noise[target], 4)));
     }
     text += outcome.importance.empty() ? ranking_of(model, 15) : importance_table(outcome, target);
     if (!job::kernel_text(model).empty() || !has_readable_coefficients(model)) continue;

@@ -62,15 +62,18 @@ double affordable_steps(const Rows& rows) {
 }
 
 bool tunes_by_gradients(const Rows& rows, double bearable) {
-  return !can_factor(rows) || (rows.sparse_entries && spectrum_cost(rows) > std::max(bearable, gradients_cost(rows)));
+  return !can_factor(rows) ||
+         (rows.sparse_entries && spectrum_cost(rows) > std::max(bearable, gradients_cost(rows)));
 }
 
 bool absorbing_pays(const Rows& rows, Index levels) {
   // A spectrum also splits the error, so it keeps the work that takes a tenth of a second.
   constexpr double quick = 4e10, bearable = 1e12, penalties = 50;
   const auto width = double(rows.terms - levels + rows.targets + 1);
-  const double cost = penalties * width * (double(rows.rows + levels) * (2 * width + 60) + width * width);
-  return spectrum_cost(rows) > std::max(quick, cost) && cost < std::max(bearable, gradients_cost(rows));
+  const double cost =
+      penalties * width * (double(rows.rows + levels) * (2 * width + 60) + width * width);
+  return spectrum_cost(rows) > std::max(quick, cost) &&
+         cost < std::max(bearable, gradients_cost(rows));
 }
 
 bool descends_on_summary(const Rows& rows, bool is_path) {
@@ -78,7 +81,9 @@ bool descends_on_summary(const Rows& rows, bool is_path) {
   // holding most of the Gram matrix, unless it is sparse.
   const double negligible = is_path ? 1e8 : 1e7;
   // The Gram matrix of thousands of sparse terms is far larger than they are.
-  if (rows.positive_rows < rows.terms || (rows.sparse_entries && rows.terms * rows.terms > 8 * *rows.sparse_entries + 1'000'000)) return false;
+  if (rows.positive_rows < rows.terms ||
+      (rows.sparse_entries && rows.terms * rows.terms > 8 * *rows.sparse_entries + 1'000'000))
+    return false;
   const double passes = (is_path ? 300 : 15) * double(rows.targets);
   const double cost = gram_cost(rows) + 400 * order_of(rows) * order_of(rows);
   return can_factor(rows) && cost <= std::max(negligible, passes * step_cost(rows, 1));

@@ -40,19 +40,23 @@ Array byte_gram_of_rows(const System& system) {
   const NarrowView* x = rows.source->narrow_terms();
   // Unsigned bytes are shifted into the signed range, which only an intercept takes up.
   if (x == nullptr || !(x->type == int8 || (x->type == uint8 && system.objective.fit_intercept)) ||
-      backend.device() != Device::cpu || !linalg::multiplies_bytes() || system.covariates.span.cols > 32)
+      backend.device() != Device::cpu || !linalg::multiplies_bytes() ||
+      system.covariates.span.cols > 32)
     return {};
   const Eigen::ArrayXd scales = system.term_metric.cwiseQuotient(system.x.unit);
   const double scale = scales.maxCoeff();
   if (!(scale > 0) || !(scales == 0 || scales == scale).all()) return {};
   const Eigen::ArrayX<std::uint8_t> masks = (scales > 0).cast<std::uint8_t>() * 255;
   const std::uint8_t flip = x->type == uint8 ? 128 : 0;
-  const Array all = linalg::byte_gram(backend, rows.rows, rows.terms, [&](Index row, Range terms, std::int8_t* target) {
-    const Index stride = x->col_stride;
-    const auto* from = static_cast<const std::uint8_t*>(x->data) + rows.source->original_row(row) * x->row_stride + terms.first * stride;
-    const std::uint8_t *mask = masks.data() + terms.first, sign = flip;
-    for (Index j = 0; j < terms.size; ++j) target[j] = static_cast<std::int8_t>((from[j * stride] ^ sign) & mask[j]);
-  });
+  const Array all = linalg::byte_gram(
+      backend, rows.rows, rows.terms, [&](Index row, Range terms, std::int8_t* target) {
+        const Index stride = x->col_stride;
+        const auto* from = static_cast<const std::uint8_t*>(x->data) +
+                           rows.source->original_row(row) * x->row_stride + terms.first * stride;
+        const std::uint8_t *mask = masks.data() + terms.first, sign = flip;
+        for (Index j = 0; j < terms.size; ++j)
+          target[j] = static_cast<std::int8_t>((from[j * stride] ^ sign) & mask[j]);
+      });
 
   const Index order = system.order();
   const VectorXd roots = system.host_roots();
@@ -61,7 +65,8 @@ Array byte_gram_of_rows(const System& system) {
   if (system.objective.fit_intercept) centre_products(system, roots, products);
   auto gram = products.topLeftCorner(order, order);
   for (Index j = 0; j < order; ++j)
-    gram.col(j).tail(order - j).array() *= scale * scale * roots[j] * roots.segment(j, order - j).array();
+    gram.col(j).tail(order - j).array() *=
+        scale * scale * roots[j] * roots.segment(j, order - j).array();
   const double centred = gram.trace();
   if (!system.covariates.span.empty()) {
     // (I − QQᵀ)K(I − QQᵀ) = K − QVᵀ − VQᵀ, with V = KQ − Q(QᵀKQ)/2.
@@ -74,7 +79,8 @@ Array byte_gram_of_rows(const System& system) {
     v -= q.lazyProduct(MatrixXd(q.transpose().lazyProduct(v) / 2)).eval();
     for (Index j = 0; j < order; ++j) {
       for (Index k = 0; k < q.cols(); ++k)
-        gram.col(j).tail(order - j) -= q.col(k).tail(order - j) * v(j, k) + v.col(k).tail(order - j) * q(j, k);
+        gram.col(j).tail(order - j) -=
+            q.col(k).tail(order - j) * v(j, k) + v.col(k).tail(order - j) * q(j, k);
     }
   }
   if (!(raw < 1000 * centred && centred < 4 * gram.trace())) return {};

@@ -64,7 +64,8 @@ bool offers_split(const Rows& rows) {
 bool has_few_entries(const System& system) {
   const Rows& rows = system.rows;
   return !system.wide() && rows.terms > 256 && rows.sparse_entries && can_split(system) &&
-         std::sqrt(scattered_cost) * double(*rows.sparse_entries) < double(rows.rows) * double(rows.terms);
+         std::sqrt(scattered_cost) * double(*rows.sparse_entries) <
+             double(rows.rows) * double(rows.terms);
 }
 
 bool can_split(const System& system) {

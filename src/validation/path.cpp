@@ -135,7 +135,9 @@ Path Path::with_targets(const MatrixView& y) const {
   return Path(std::make_unique<State>(*state_, y));
 }
 
-VarianceShares Path::variance_shares() const { return engine::variance_shares(state_->decomposition); }
+VarianceShares Path::variance_shares() const {
+  return engine::variance_shares(state_->decomposition);
+}
 
 Fit Path::fit(const Penalties& penalty) const {
   const Rows& rows = state_->rows;
@@ -147,7 +149,8 @@ Fit Path::fit(const Penalties& penalty) const {
 Fit Path::tune(const Tuning& tuning) const {
   if (tuning.folds.splits.empty())
     return state_->with_copies(engine::tune(state_->decomposition, tuning, nullptr));
-  const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds, state_->spectra_of(tuning.folds));
+  const CrossValidation folds(state_->rows, state_->decomposition.system.objective, tuning.folds,
+                              state_->spectra_of(tuning.folds));
   return state_->with_copies(engine::tune(state_->decomposition, tuning, &folds));
 }
 

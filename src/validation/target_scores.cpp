@@ -7,11 +7,14 @@ namespace ridgeback {
 Eigen::VectorXd score_targets(const MatrixView& y, const MatrixView& predictions,
                               const MatrixView& weights, Score score) {
   using namespace engine;
-  if (y.rows != predictions.rows || y.cols != predictions.cols || (!weights.empty() && weights.rows != y.rows)) {
-    throw InvalidInput("y is ", y.rows, " × ", y.cols, " and the predictions are ", predictions.rows, " × ",
-                       predictions.cols, "; give one value for each, and one weight for each row");
+  if (y.rows != predictions.rows || y.cols != predictions.cols ||
+      (!weights.empty() && weights.rows != y.rows)) {
+    throw InvalidInput("y is ", y.rows, " × ", y.cols, " and the predictions are ",
+                       predictions.rows, " × ", predictions.cols,
+                       "; give one value for each, and one weight for each row");
   }
-  const VectorXd given = weights.empty() ? VectorXd::Ones(y.rows).eval() : VectorXd(weights.to_eigen());
+  const VectorXd given =
+      weights.empty() ? VectorXd::Ones(y.rows).eval() : VectorXd(weights.to_eigen());
   VectorXd scores = VectorXd::Constant(y.cols, NAN);
   for (Index k = 0; k < y.cols; ++k) {
     const Eigen::ArrayXd all = y.middle_cols(k, 1).to_eigen();

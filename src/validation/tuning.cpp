@@ -63,7 +63,8 @@ SearchSpace space_for(const Decomposition& decomposition, const Tuning& tuning,
   if (folds == nullptr && (tuning.criterion != Criterion::leave_one_out || work < 1e5))
     return space;
   // With many targets each penalty is a large product, which a finer choice would not repay.
-  if (folds != nullptr && rows.targets > 64 && work > 1e8 && folds->leaving_out_pays(decomposition, 24)) {
+  if (folds != nullptr && rows.targets > 64 && work > 1e8 &&
+      folds->leaving_out_pays(decomposition, 24)) {
     space.smooth = false;
     space.stride = 3;
     return space;
@@ -134,12 +135,14 @@ Fit fit_at_optimum(Optimum best, const Tuning& tuning, std::optional<double> wei
                    .edges = weight ? std::vector<Edge>(best.alphas.size(), Edge::inside)
                                    : edges(best.alphas, curve.alphas)};
   for (Index k = 0; tuning.per_target && best.alphas.size() > 1 && k < best.alphas.size(); ++k) {
-    // A target that does no better than its mean, or is already that, wants an infinite penalty, which no grid has.
-    const bool is_no_better = tuning.score == Score::r2 ? best.scores[k] >= 0
-        : tuning.score == Score::squared_error && best.scores[k] >= fit.target_variances[k];
+    // A target that does no better than its mean, or is already that, wants an infinite penalty,
+    // which no grid has.
+    const bool is_no_better =
+        tuning.score == Score::r2
+            ? best.scores[k] >= 0
+            : tuning.score == Score::squared_error && best.scores[k] >= fit.target_variances[k];
     const bool is_empty = fit.degrees_of_freedom.size() > k && fit.degrees_of_freedom[k] < 1.1;
-    if (fit.selection->edges[k] == Edge::highest &&
-        (is_no_better || is_empty))
+    if (fit.selection->edges[k] == Edge::highest && (is_no_better || is_empty))
       fit.selection->edges[k] = Edge::inside;
   }
   fit.selection->curve = std::move(curve);
@@ -168,7 +171,8 @@ double least_alpha(const Rows& rows, const Tuning& tuning) {
 double first_floor(const Decomposition& decomposition) {
   const Spectrum& spectrum = decomposition.spectrum;
   if (spectrum.hidden_rank) return spectrum.least_served;
-  if (!is_large(decomposition.system.rows) || spectrum.method == "eigen" || spectrum.rank == 0) return 0;
+  if (!is_large(decomposition.system.rows) || spectrum.method == "eigen" || spectrum.rank == 0)
+    return 0;
   return least_hiding_alpha(decomposition.system, spectrum.values[0]);
 }
 
@@ -184,9 +188,11 @@ MatrixXd for_all_rows(const Rows& rows, MatrixXd held_out, const Fit& fit) {
   if (held_out.rows() == rows.rows) return held_out;
   const std::vector<Index> positive = rows.positive_indices();
   std::vector<Index> others;
-  std::ranges::set_difference(std::views::iota(Index{0}, rows.rows), positive, std::back_inserter(others));
-  const Model plain{.coefficients = fit.factors ? fit.factors->coefficients() : fit.model.coefficients,
-                    .intercepts = fit.model.intercepts};
+  std::ranges::set_difference(std::views::iota(Index{0}, rows.rows), positive,
+                              std::back_inserter(others));
+  const Model plain{
+      .coefficients = fit.factors ? fit.factors->coefficients() : fit.model.coefficients,
+      .intercepts = fit.model.intercepts};
   // With targets of its own, a source leaves its weights behind.
   const VectorXd none = VectorXd::Zero(std::ssize(others));
   const Design x(data::array_rows({Design(rows.source->subset(others)), none}));
@@ -216,7 +222,8 @@ Decomposition decompose_for(System&& system, const Tuning& tuning) {
   double least = 0;
   // Otherwise the primal form states its rank, which tells users of dependent terms.
   if (system.wide() || (is_large(rows) && !tuning.folds.splits.empty())) {
-    least = tuning.grid.values.empty() && is_large(rows) ? Spectrum::any_alpha : least_alpha(rows, tuning);
+    least = tuning.grid.values.empty() && is_large(rows) ? Spectrum::any_alpha
+                                                         : least_alpha(rows, tuning);
   }
   return Decomposition::for_penalties(std::move(system), least);
 }
@@ -224,8 +231,8 @@ Decomposition decompose_for(System&& system, const Tuning& tuning) {
 bool tunes_without_path(const Rows& rows, const Objective& objective, const Tuning& tuning) {
   return Reduction::pays(rows, objective, tuning) ||
          (rows.backend->device() == Device::cpu && !rows.is_kernel && !is_small(rows) &&
-          rows.positive_rows <= rows.terms &&
-          !(objective.penalty_factors.array() == 0).any() && tuning.folds.splits.empty() &&
+          rows.positive_rows <= rows.terms && !(objective.penalty_factors.array() == 0).any() &&
+          tuning.folds.splits.empty() &&
           (tuning.grid.values.empty() ? is_large(rows) : least_alpha(rows, tuning) > 0));
 }
 
@@ -250,7 +257,8 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
       if (!tuning.grid.values.empty() || suspect_rows(rows, fit.selection->curve).empty()) {
         if (shares != nullptr) *shares = reduction.variance_shares();
         if (held_out != nullptr)
-          *held_out = for_all_rows(rows, predictions_from(system, reduction.paired_errors(fit.model.alphas)), fit);
+          *held_out = for_all_rows(
+              rows, predictions_from(system, reduction.paired_errors(fit.model.alphas)), fit);
         return fit;
       }
     }
@@ -260,12 +268,15 @@ Fit tune_without_folds(const Rows& rows, const Objective& objective, const Tunin
   if (shares != nullptr) *shares = variance_shares(decomposition);
   if (held_out == nullptr) return fit;
   const VectorXd alphas = decomposition.system.internal_alphas(fit.model.alphas);
-  const Decomposition& serving =
-      alphas.minCoeff() >= decomposition.spectrum.least_served ? decomposition : decomposition.with_rank();
+  const Decomposition& serving = alphas.minCoeff() >= decomposition.spectrum.least_served
+                                     ? decomposition
+                                     : decomposition.with_rank();
   std::vector<Index> every(serving.system.rows.rows);
   std::iota(every.begin(), every.end(), 0);
   *held_out = for_all_rows(
-      rows, predictions_from(serving.system, leave_one_out_rows(serving, alphas, true, every).errors), fit);
+      rows,
+      predictions_from(serving.system, leave_one_out_rows(serving, alphas, true, every).errors),
+      fit);
   return fit;
 }
 
@@ -305,12 +316,14 @@ Fit tune(const Decomposition& decomposition, const Tuning& tuning, const CrossVa
   const auto space = [&] { return space_for(decomposition, tuning, folds, floor); };
   Fit fit = choose(rows, tuning, evaluate, space, fit_at);
   if (floor > 0 && has_to_go_deeper(decomposition, floor, fit)) {
-    if (decomposition.spectrum.hidden_rank) return tune(decomposition.with_rank(), tuning, folds, elsewhere, true);
+    if (decomposition.spectrum.hidden_rank)
+      return tune(decomposition.with_rank(), tuning, folds, elsewhere, true);
     floor = 0;
     fit = choose(rows, tuning, evaluate, space, fit_at);
   }
   // A spectrum that cannot give the coefficients is not trusted with the scores either.
-  if (decomposition.gave_way() && !elsewhere) return tune(decomposition.careful(), tuning, folds, {}, true);
+  if (decomposition.gave_way() && !elsewhere)
+    return tune(decomposition.careful(), tuning, folds, {}, true);
   const Rows& given = folds != nullptr ? folds->rows() : rows;
   const auto retune = [&](const std::vector<Outlier>& outliers, const Folds& others) {
     std::optional<CrossValidation> on_others;

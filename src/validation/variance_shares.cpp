@@ -34,13 +34,16 @@ VarianceShares variance_shares(const System& system, double trace, Index unpenal
   const VectorXd alphas = search(evaluate, space, true).alphas;
   system.backend().for_each(rows.targets, system.backend().host_threads(), [&](Index k, int) {
     const double misfit = likelihood(alphas[k]).misfits[k];
-    shares.noise[k] = misfit / free_rows * std::pow(system.y.unit[k], 2) * double(rows.positive_rows) / rows.total_weight;
+    shares.noise[k] = misfit / free_rows * std::pow(system.y.unit[k], 2) *
+                      double(rows.positive_rows) / rows.total_weight;
     if (!(misfit > 0)) return;
     const double share = shares.explained[k] = mean / (mean + alphas[k]);
     // The curvature of the log likelihood along the share, just inside its range.
     constexpr double step = 0.005;
     const auto at = [&](double offset) {
-      return free_rows / 2 * std::log(scores_at(mean * (1 / (std::clamp(share, 2 * step, 1 - 2 * step) + offset) - 1))[k]);
+      return free_rows / 2 *
+             std::log(scores_at(mean *
+                                (1 / (std::clamp(share, 2 * step, 1 - 2 * step) + offset) - 1))[k]);
     };
     const double curvature = (at(-step) - 2 * at(0) + at(step)) / (step * step);
     shares.standard_errors[k] = curvature > 1 ? 1 / std::sqrt(curvature) : 1;
@@ -52,8 +55,9 @@ VarianceShares variance_shares(const Decomposition& decomposition) {
   const Spectrum& spectrum = decomposition.spectrum;
   const Index first = spectrum.unpenalised, count = spectrum.rank - first;
   const Eigen::ArrayXd e = spectrum.values.segment(first, count);
-  const MatrixXd squares =
-      decomposition.backend().download(decomposition.projections.middle_rows(first, count)).cwiseAbs2();
+  const MatrixXd squares = decomposition.backend()
+                               .download(decomposition.projections.middle_rows(first, count))
+                               .cwiseAbs2();
   const VectorXd rest = decomposition.residual_squares();
   return variance_shares(decomposition.system, e.sum(), first, [&](double alpha) {
     const VectorXd lost = alpha / (e + alpha);

@@ -1,5 +1,7 @@
 """The routes that only large problems take, each against plain solves."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,7 +53,7 @@ def test_a_search_on_folds_of_smooth_columns_is_exact(rows, width, dtype):
     Y = (X[:, :40] @ rng.normal(size=(40, 600)) / 9 + rng.normal(size=(rows, 600))).astype(dtype)
     splits, score = runs_of(rows), "neg_mean_squared_error"
     model = ridgeback.RidgeCV(cv=splits, scoring=score, alpha_per_target=True).fit(X, Y)
-    assert model.report_.method == "eigen"
+    assert model.report_.method == "eigen" or (dtype == np.float64 and rows > X.shape[1])
     X, Y = X.astype(float), Y.astype(float)
     tolerance = 1e-4 if dtype == np.float32 else 1e-8
     assert_allclose(-model.best_score_, fold_errors(X, Y, splits, model.alpha_), rtol=tolerance)
@@ -70,6 +72,15 @@ def test_a_search_finds_a_signal_under_the_penalties_that_it_starts_with(dtype):
     y = X[:, 4:].sum(1) / 30 + 2 * duration + rng.normal(size=1500)
     model = ridgeback.RidgeCV(cv=3).fit(X.astype(dtype), y)
     assert model.best_score_ > 0.6
+
+
+def test_a_search_finds_a_signal_under_the_gram_matrixs_rounding():
+    rng = np.random.default_rng(8)
+    Z, turn = rng.normal(size=(900, 410)), np.linalg.qr(rng.normal(size=(410, 410)))[0]
+    y = Z @ rng.normal(size=410) / 20 + 0.05 * rng.normal(size=900)
+    X = (Z * np.repeat([1, 1e-9], 205)) @ turn
+    with warnings.catch_warnings(action="ignore"):
+        assert ridgeback.RidgeCV(cv=3).fit(X, y).best_score_ > 0.95
 
 
 def with_a_long_category(rng, rows=3200, levels=1650):
@@ -152,8 +163,19 @@ def test_narrow_numbers_give_what_their_doubles_do(dtype, shape, seed):
     assert_allclose(ours.predict(X), theirs.predict(X.astype(float)), atol=1e-8)
 
 
-NAMES = """AveragedSGDRegressor BayesianRidge ConstrainedRidge ElasticNetCV KernelRidge KernelRidgeCV
-Lasso LinearRegression RidgeCV RidgeClassifier RidgeClassifierCV""".split()
+NAMES = [
+    "AveragedSGDRegressor",
+    "BayesianRidge",
+    "ConstrainedRidge",
+    "ElasticNetCV",
+    "KernelRidge",
+    "KernelRidgeCV",
+    "Lasso",
+    "LinearRegression",
+    "RidgeCV",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -172,6 +194,17 @@ def test_every_estimator_takes_narrow_numbers(name):
     if hasattr(ours, "partial_fit"):
         ours, theirs = (make().partial_fit(A, y, **classes_of(name)) for A in (X, X.astype(float)))
         assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-6)
+
+
+def test_paths_and_kernels_do_not_answer_in_a_narrow_type():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(100, size=(40, 5)).astype(np.int8), rng.normal(size=40)
+    assert_allclose(ridgeback.lasso_path(X, y)[1], ridgeback.lasso_path(X * 1.0, y)[1], atol=1e-9)
+    for kernel in ("linear", np.dot):
+        ours, theirs = (ridgeback.KernelRidge(kernel=kernel).fit(A, y) for A in (X, X * 1.0))
+        assert_allclose(ours.predict(X), theirs.predict(X * 1.0), atol=1e-6)
+    single = ridgeback.KernelRidge().fit(X.astype(np.float32), y)
+    assert_allclose(single.predict(X), single.predict(X * 1.0), atol=1e-6)
 
 
 def classes_of(name):

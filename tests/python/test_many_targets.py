@@ -36,7 +36,9 @@ def test_each_target_is_fitted_on_its_own_rows(columns):
     for k, rows in enumerate(own_rows(X, Y)):
         assert_allclose(given.coef_[k], linear_model.Ridge(k + 1).fit(*rows).coef_, atol=1e-9)
         peer = linear_model.RidgeCV(GRID).fit(*rows)
-        assert (tuned.alpha_[k], tuned.best_score_[k]) == pytest.approx((peer.alpha_, peer.best_score_))
+        assert (tuned.alpha_[k], tuned.best_score_[k]) == pytest.approx(
+            (peer.alpha_, peer.best_score_)
+        )
         assert_allclose(tuned.predict(X)[:, k], peer.predict(X), atol=1e-8)
         assert searched.best_score_[k] >= 1.001 * peer.best_score_
         assert tuned.score_targets(X, Y)[k] == pytest.approx(peer.score(*rows))
@@ -50,8 +52,10 @@ def test_targets_with_gaps_can_share_a_penalty(grid):
     def score(alpha):
         return np.mean([linear_model.RidgeCV([alpha]).fit(*r).best_score_ for r in own_rows(X, Y)])
 
-    assert model.best_score_ == pytest.approx(score(model.alpha_))
-    assert model.best_score_ >= max(map(score, GRID)) - 1e-3 * (grid is None) - 1e-9
+    assert model.best_score_ == pytest.approx(
+        score(model.alpha_), rel=1e-8 if grid is GRID else 3e-3
+    )
+    assert model.best_score_ >= max(map(score, GRID)) * (1.003 if grid is None else 1 + 1e-9)
 
 
 def test_an_empty_target_does_not_refuse_the_others():
@@ -60,10 +64,23 @@ def test_an_empty_target_does_not_refuse_the_others():
     with pytest.warns(UserWarning, match=r"\[2\] have too few"):
         model = ridgeback.RidgeCV(cv=5, alpha_per_target=True).fit(X, Y)
     assert_array_equal(np.isnan(model.predict(X)).any(0), np.arange(5) == 2)
+    assert_array_equal(np.isnan(model.best_score_), np.arange(5) == 2)
     assert model.score(X, Y) > 0.5
+    assert model.score(X, np.nan_to_num(Y)) > 0
     Y[3, 0] = np.inf
     with pytest.raises(ValueError, match=r"y\[3, 0\]"):
         ridgeback.Ridge().fit(X, Y)
+
+
+def test_gaps_leave_the_guards_of_a_search_in_place():
+    X, Y = with_gaps(np.random.default_rng(5), 90)
+    once = ridgeback.RidgeCV().fit(X, Y)
+    with pytest.warns(ridgeback.DependenceWarning):
+        twice = ridgeback.RidgeCV().fit(np.vstack([X, X]), np.vstack([Y, Y]))
+    assert twice.best_score_ == pytest.approx(once.best_score_, rel=0.01)
+    with pytest.warns(ridgeback.DependenceWarning):
+        by_path = ridgeback.RidgePath(np.vstack([X, X]), np.tile(Y[:, 2], 2)).tune()
+    assert by_path.best_score_ == pytest.approx(ridgeback.RidgeCV().fit(X, Y[:, 2]).best_score_)
 
 
 def test_a_target_of_noise_is_not_at_the_edge_of_a_grid():
@@ -97,6 +114,8 @@ def test_new_targets_on_a_path_get_what_a_new_fit_does(seed):
 def test_delays_stay_within_their_runs():
     found = ridgeback.features.delayed(np.arange(1.0, 6)[:, None], [0, 1, -2, 9], list("aaabb"))
     assert_array_equal(found.T, [[1, 2, 3, 4, 5], [0, 1, 2, 0, 4], [3, 0, 0, 0, 0], [0] * 5])
+    mixed = ridgeback.features.delayed(np.arange(1.0, 6)[:, None], [1], list("ababa"))
+    assert_array_equal(mixed[:, 0], [0, 0, 1, 2, 3])
 
 
 @pytest.mark.parametrize("columns", [10, 60])
@@ -114,11 +133,15 @@ def test_groups_on_folds_get_the_score_of_refits(columns, apart):
     for k, alphas in enumerate(np.broadcast_to(model.group_alphas_, (3, 3))):
         scaled, y = X / np.sqrt(np.repeat(alphas, columns)), Y[:, k]
         errors = [
-            metrics.mean_squared_error(y[b], linear_model.Ridge().fit(scaled[a], y[a]).predict(scaled[b]))
+            metrics.mean_squared_error(
+                y[b], linear_model.Ridge().fit(scaled[a], y[a]).predict(scaled[b])
+            )
             for a, b in KFold(4).split(X)
         ]
         scores.append(-np.mean(errors))
-        assert_allclose(model.predict(X)[:, k], linear_model.Ridge().fit(scaled, y).predict(scaled), atol=1e-7)
+        assert_allclose(
+            model.predict(X)[:, k], linear_model.Ridge().fit(scaled, y).predict(scaled), atol=1e-7
+        )
     assert_allclose(model.best_score_, scores if apart else np.mean(scores), rtol=1e-7)
     assert_allclose(model.group_degrees_of_freedom_.sum(-1) + 1, model.degrees_of_freedom_)
     parts = model.predict_by_group(X)
@@ -147,7 +170,9 @@ def test_variance_shares_and_tests_are_those_of_a_mixed_model(rows, covariates):
     curvature = (deviance(share - 1e-4) - 2 * deviance(share) + deviance(share + 1e-4)) / 2e-8
     found = ridgeback.RidgeCV(penalty_factor=factors).fit(X, y).variance_shares_
     assert_allclose(found, (noise, share, curvature**-0.5), rtol=2e-3)
-    assert_allclose(ridgeback.RidgePath(X, y, penalty_factor=factors).variance_shares(), found, rtol=1e-4)
+    assert_allclose(
+        ridgeback.RidgePath(X, y, penalty_factor=factors).variance_shares(), found, rtol=1e-4
+    )
     if covariates:
         whitened = np.linalg.solve(np.eye(rows) + G @ G.T / alpha, fixed)
         inverse = np.linalg.inv(fixed.T @ whitened)

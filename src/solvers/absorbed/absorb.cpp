@@ -20,14 +20,15 @@ bool may_pay(const Rows& rows, const Options& options) {
   return rows.sparse_entries && !options.positive && options.solver == Solver::automatic &&
          options.execution.device == Device::cpu && options.tuning.folds.splits.empty() &&
          options.tuning.criterion == Criterion::leave_one_out && is_positive(options.penalty) &&
-         is_positive(options.tuning.grid) && (options.objective.penalty_factors.array() > 0).all() &&
-         absorbing_pays(rows, rows.terms);
+         is_positive(options.tuning.grid) &&
+         (options.objective.penalty_factors.array() > 0).all() && absorbing_pays(rows, rows.terms);
 }
 
 Curve validate(const AbsorbedRidge& ridge, const ScaledDesign& design, const VectorXd& alphas,
                Score score, const std::vector<Outlier>& untested) {
   const Rows& rows = design.rows;
-  const std::vector<Index> tested = untested.empty() ? std::vector<Index>() : other_rows(rows, untested);
+  const std::vector<Index> tested =
+      untested.empty() ? std::vector<Index>() : other_rows(rows, untested);
   const Rows judged = untested.empty() ? rows : Rows(rows.backend, rows.source->subset(tested));
   const Columns& y = design.scaling.y.columns;
   Curve curve{.alphas = alphas, .scores = MatrixXd(alphas.size(), rows.targets)};
@@ -50,14 +51,21 @@ Fit tune(const AbsorbedRidge& ridge, const ScaledDesign& design, const Tuning& t
   const auto space = [&] {
     const auto [smallest, largest] = ridge.term_sizes();
     const bool smooth = tuning.score == Score::squared_error || tuning.score == Score::r2;
-    return SearchSpace{.smallest_eigenvalue = smallest, .largest_eigenvalue = largest,
-                       .tolerance = promise(rows.scalar).validation, .rows = double(rows.positive_rows),
-                       .exhaustive = !smooth, .smooth = smooth, .stride = 2};
+    return SearchSpace{.smallest_eigenvalue = smallest,
+                       .largest_eigenvalue = largest,
+                       .least_alpha = 0.9e-3 * smallest,
+                       .tolerance = promise(rows.scalar).validation,
+                       .rows = double(rows.positive_rows),
+                       .exhaustive = !smooth,
+                       .smooth = smooth,
+                       .stride = 2};
   };
   const auto tune_without = [&](const std::vector<Outlier>& untested, const Folds& /*none*/) {
     return choose(
         rows, tuning,
-        [&](const VectorXd& alphas) { return validate(ridge, design, alphas, tuning.score, untested); },
+        [&](const VectorXd& alphas) {
+          return validate(ridge, design, alphas, tuning.score, untested);
+        },
         space, [&](const VectorXd& alphas) { return ridge.fit(alphas); });
   };
   Fit fit = tune_without({}, {});
@@ -68,7 +76,8 @@ Fit tune(const AbsorbedRidge& ridge, const ScaledDesign& design, const Tuning& t
 
 bool absorbs(const Rows& rows, const Options& options) {
   return absorbing::may_pay(rows, options) &&
-         absorbing_pays(rows, exclusive_terms(*rows.source->sparse_terms(SparseView::Format::csr)).size);
+         absorbing_pays(rows,
+                        exclusive_terms(*rows.source->sparse_terms(SparseView::Format::csr)).size);
 }
 
 std::optional<Fit> fit_absorbed(const Rows& rows, const Options& options, MatrixXd* held_out) try {
@@ -79,10 +88,13 @@ std::optional<Fit> fit_absorbed(const Rows& rows, const Options& options, Matrix
   if (!absorbing_pays(rows, levels.size)) return {};
   const AbsorbedRidge ridge(design, levels);
   const bool is_given = !options.penalty.values.empty();
-  Fit fit = is_given ? ridge.fit(alphas_by_target(rows, options.penalty)) : absorbing::tune(ridge, design, options.tuning);
-  if (is_given) state_penalties(rows, options.penalty, rows.targets, fit.model.lambdas, fit.model.alphas);
+  Fit fit = is_given ? ridge.fit(alphas_by_target(rows, options.penalty))
+                     : absorbing::tune(ridge, design, options.tuning);
+  if (is_given)
+    state_penalties(rows, options.penalty, rows.targets, fit.model.lambdas, fit.model.alphas);
   if (held_out == nullptr) return fit;
-  *held_out = rows.backend->download(Reader(rows).read(Part::targets, {0, rows.rows}, {0, rows.targets}));
+  *held_out =
+      rows.backend->download(Reader(rows).read(Part::targets, {0, rows.rows}, {0, rows.targets}));
   for (const auto& [alpha, targets] : positions_of(fit.model.alphas))
     (*held_out)(all, targets) -= ridge.held_out_errors(VectorXd::Constant(1, alpha))(all, targets);
   return fit;

@@ -38,7 +38,9 @@ AbsorbedRidge::AbsorbedRidge(const ScaledDesign& design, Range levels)
   const Rows& rows = design.rows;
   const Scaling& scaling = design.scaling;
   const auto varies = [&](Index j) { return scaling.x.inverse_spreads[j] > 0; };
-  const auto is_level = [&](Index j) { return j >= levels.first && j < levels.first + levels.size; };
+  const auto is_level = [&](Index j) {
+    return j >= levels.first && j < levels.first + levels.size;
+  };
   for (Index j = 0; j < rows.terms; ++j) {
     if (is_level(j) || !varies(j)) continue;
     places_[j] = std::ssize(others_);
@@ -60,8 +62,10 @@ AbsorbedRidge::AbsorbedRidge(const ScaledDesign& design, Range levels)
   }
   targets_.resize(rows.rows, rows.targets);
   const Scaling::Side& y = scaling.y;
-  backend_.transform(Reader(rows).read(Part::targets, {0, rows.rows}, {0, rows.targets}),
-                     Packing(backend_, y.columns.shift, y.columns.offset, y.inverse_spreads).transform(), targets_);
+  backend_.transform(
+      Reader(rows).read(Part::targets, {0, rows.rows}, {0, rows.targets}),
+      Packing(backend_, y.columns.shift, y.columns.offset, y.inverse_spreads).transform(),
+      targets_);
 
   const Index all = width_ + rows.targets;
   std::vector<RowMatrix> sums(backend_.workers(), RowMatrix::Zero(sizes_.size(), all));
@@ -73,7 +77,9 @@ AbsorbedRidge::AbsorbedRidge(const ScaledDesign& design, Range levels)
   means_ = (sizes_ > 0).select(sizes_.inverse(), 0).matrix().asDiagonal() * sums[0];
   std::vector<MatrixXd> grams(backend_.workers(), MatrixXd::Zero(all, all));
   for_each_block([&](Range block, const MatrixXd& z, int worker) {
-    backend_.add_gram(MatrixXd(design.root_shares.segment(block.first, block.size).asDiagonal() * z), 1, grams[worker], {});
+    backend_.add_gram(
+        MatrixXd(design.root_shares.segment(block.first, block.size).asDiagonal() * z), 1,
+        grams[worker], {});
   });
   within_ = MatrixXd::Zero(all, all);
   for (const MatrixXd& gram : grams) within_ += gram;
@@ -81,28 +87,32 @@ AbsorbedRidge::AbsorbedRidge(const ScaledDesign& design, Range levels)
 
 MatrixXd AbsorbedRidge::level_parts(Range block) const {
   MatrixXd parts(block.size, means_.cols());
-  for (Index k = 0, i = block.first; k < block.size; ++k, ++i) parts.row(k) = values_[i] * means_.row(level_of_[i]);
+  for (Index k = 0, i = block.first; k < block.size; ++k, ++i)
+    parts.row(k) = values_[i] * means_.row(level_of_[i]);
   return parts;
 }
 
-void AbsorbedRidge::for_each_block(const std::function<void(Range, const MatrixXd&, int)>& visit) const {
+void AbsorbedRidge::for_each_block(
+    const std::function<void(Range, const MatrixXd&, int)>& visit) const {
   const Scaling::Side& x = design_.scaling.x;
   const data::Compressed& matrix = *design_.sparse(SparseView::Format::csr);
   const Index count = std::ssize(others_), all = width_ + targets_.cols();
-  const Packing packing(backend_, x.columns.shift(others_), x.columns.offset(others_), x.inverse_spreads(others_));
-  Pass(backend_, targets_.rows(), backend_.granularity(all).block_rows).run([&](Range block, int worker) {
-    MatrixXd z = MatrixXd::Zero(block.size, all);
-    for (Index k = 0; k < block.size; ++k) {
-      matrix.for_each(block.first + k, [&](Index j, double value) {
-        if (places_[j] >= 0) z(k, places_[j]) = value;
+  const Packing packing(backend_, x.columns.shift(others_), x.columns.offset(others_),
+                        x.inverse_spreads(others_));
+  Pass(backend_, targets_.rows(), backend_.granularity(all).block_rows)
+      .run([&](Range block, int worker) {
+        MatrixXd z = MatrixXd::Zero(block.size, all);
+        for (Index k = 0; k < block.size; ++k) {
+          matrix.for_each(block.first + k, [&](Index j, double value) {
+            if (places_[j] >= 0) z(k, places_[j]) = value;
+          });
+        }
+        backend_.transform(z.leftCols(count), packing.transform(), z.leftCols(count));
+        z.middleCols(count, width_ - count).setOnes();
+        z.rightCols(targets_.cols()) = targets_.middleRows(block.first, block.size);
+        if (means_.size() > 0) z -= level_parts(block);
+        visit(block, z, worker);
       });
-    }
-    backend_.transform(z.leftCols(count), packing.transform(), z.leftCols(count));
-    z.middleCols(count, width_ - count).setOnes();
-    z.rightCols(targets_.cols()) = targets_.middleRows(block.first, block.size);
-    if (means_.size() > 0) z -= level_parts(block);
-    visit(block, z, worker);
-  });
 }
 
 std::pair<double, double> AbsorbedRidge::term_sizes() const {
@@ -117,14 +127,18 @@ AbsorbedRidge::Solved AbsorbedRidge::solve(double alpha) const {
   const Index targets = targets_.cols();
   Solved solved{.lost = Eigen::ArrayXd::Ones(sizes_.size())};
   const auto sizes = sizes_.head(levels_.size);
-  solved.lost.head(levels_.size) = (sizes > 0).select(1 / (1 + sizes / (lambda * level_penalties_)), 1);
+  solved.lost.head(levels_.size) =
+      (sizes > 0).select(1 / (1 + sizes / (lambda * level_penalties_)), 1);
   MatrixXd gram = within_;
-  backend_.add_gram(MatrixXd((solved.lost * sizes_).sqrt().matrix().asDiagonal() * means_), 1, gram, {});
+  backend_.add_gram(MatrixXd((solved.lost * sizes_).sqrt().matrix().asDiagonal() * means_), 1, gram,
+                    {});
   gram.diagonal().head(width_) += (lambda * penalties_).matrix();
   solved.factor = gram.topLeftCorner(width_, width_);
   // A pivot that has lost ten digits would spoil the leverages.
-  if (width_ > 0 && !(backend_.cholesky(solved.factor) &&
-        (solved.factor.diagonal().array().square() > 1e-10 * gram.diagonal().head(width_).array()).all()))
+  if (width_ > 0 &&
+      !(backend_.cholesky(solved.factor) &&
+        (solved.factor.diagonal().array().square() > 1e-10 * gram.diagonal().head(width_).array())
+            .all()))
     throw Unsound();
   const MatrixXd minus_beta = -gram.bottomLeftCorner(targets, width_).transpose();
   if (width_ > 0) backend_.cholesky_solve(solved.factor, minus_beta);
@@ -151,16 +165,17 @@ MatrixXd AbsorbedRidge::held_out_errors(const VectorXd& alphas) const {
     const Eigen::ArrayXd shares = shares_.segment(block.first, block.size);
     const Eigen::ArrayXd values = values_.segment(block.first, block.size);
     // Exactly 1 for a row that has its level to itself.
-    const Eigen::ArrayXd sizes = sizes_(levels), own = (sizes > 0).select(shares * values * values / sizes, 0);
+    const Eigen::ArrayXd sizes = sizes_(levels),
+                         own = (sizes > 0).select(shares * values * values / sizes, 0);
     MatrixXd z(within.rows(), within.cols()), images = z;
-    Eigen::ArrayXd lost, slack;
+    Eigen::ArrayXd lost, slack, of_level;
     for (Index l = 0; l < alphas.size(); ++l) {
       lost = solutions[l].lost(levels);
       z = within + lost.matrix().asDiagonal() * parts;
       backend_.multiply(z, maps[l], images, false);
-      slack = (1 - own) + lost * own;
+      slack = of_level = (1 - own) + lost * own;
       for (Index j = 0; j < width_; ++j) slack -= shares * images.col(j).array().square();
-      if (!(slack.minCoeff() > 1e-7)) throw Unsound();
+      if (!(slack > 1e-7 * of_level).all()) throw Unsound();
       for (Index k = 0; k < targets; ++k) {
         errors.col(l * targets + k).segment(block.first, block.size) =
             images.col(width_ + k).array() / slack * design_.scaling.y.spreads[k];
@@ -174,11 +189,13 @@ double AbsorbedRidge::refine(Solved& solved, double lambda) const {
   if (width_ == 0) return 0;
   std::vector<MatrixXd> sums(backend_.workers(), MatrixXd::Zero(width_, targets_.cols()));
   for_each_block([&](Range block, const MatrixXd& z, int worker) {
-    const MatrixXd residuals = shares_.segment(block.first, block.size).matrix().asDiagonal() * linalg::product(z, solved.recipe);
+    const MatrixXd residuals = shares_.segment(block.first, block.size).matrix().asDiagonal() *
+                               linalg::product(z, solved.recipe);
     backend_.multiply(z.leftCols(width_).transpose(), residuals, sums[worker], true);
   });
   auto minus_beta = solved.recipe.topRows(width_);
-  const MatrixXd between = (solved.lost * sizes_).matrix().asDiagonal() * linalg::product(means_, solved.recipe);
+  const MatrixXd between =
+      (solved.lost * sizes_).matrix().asDiagonal() * linalg::product(means_, solved.recipe);
   MatrixXd step = linalg::product(means_.leftCols(width_).transpose(), between) +
                   (lambda * penalties_).matrix().asDiagonal() * minus_beta;
   for (const MatrixXd& sum : sums) step += sum;
@@ -207,12 +224,16 @@ Fit AbsorbedRidge::fit(const VectorXd& alphas) const {
     for (const Index k : targets) {
       VectorXd u = VectorXd::Zero(rows.terms);
       u(others_) = -solved.recipe.col(k).head(count);
-      u.segment(levels_.first, levels_.size) = ((1 - solved.lost) * level_means.col(k).array()).head(levels_.size);
+      u.segment(levels_.first, levels_.size) =
+          ((1 - solved.lost) * level_means.col(k).array()).head(levels_.size);
       theta.col(k) = scaling.to_user(u, k);
     }
     // The leverages add up to Σ(1 − κ) + tr(S⁻¹(S − λP − Σ κ(1 − κ)D·mmᵀ)).
     MatrixXd held = MatrixXd::Zero(width_, width_);
-    backend_.add_gram(MatrixXd((solved.lost * (1 - solved.lost) * sizes_).sqrt().matrix().asDiagonal() * means_.leftCols(width_)), 1, held, {});
+    backend_.add_gram(
+        MatrixXd((solved.lost * (1 - solved.lost) * sizes_).sqrt().matrix().asDiagonal() *
+                 means_.leftCols(width_)),
+        1, held, {});
     held = held.selfadjointView<Eigen::Lower>().toDenseMatrix();
     held.diagonal() += (lambda * penalties_).matrix();
     if (width_ > 0) backend_.cholesky_solve(solved.factor, held);

@@ -10,14 +10,17 @@ using Lengths = ConjugateGradients::Lengths;
 
 /// Column by column, reading the rows in turn.
 ArrayXd dots(const RowMatrix& a, const RowMatrix& b) {
-  if (a.cols() == 1) return ArrayXd::Constant(1, VectorXd::Map(a.data(), a.size()).dot(VectorXd::Map(b.data(), b.size())));
+  if (a.cols() == 1)
+    return ArrayXd::Constant(
+        1, VectorXd::Map(a.data(), a.size()).dot(VectorXd::Map(b.data(), b.size())));
   ArrayXd sums = ArrayXd::Zero(a.cols());
   for (Index i = 0; i < a.rows(); ++i) sums += a.row(i).cwiseProduct(b.row(i)).transpose().array();
   return sums;
 }
 
 /// sum ← first + second·diag(factors). Eigen would walk a single column as rows of one entry.
-void combine(RowMatrix& sum, const RowMatrix& first, const RowMatrix& second, const ArrayXd& factors) {
+void combine(RowMatrix& sum, const RowMatrix& first, const RowMatrix& second,
+             const ArrayXd& factors) {
   if (sum.cols() == 1) {
     sum = first + factors[0] * second;
   } else {

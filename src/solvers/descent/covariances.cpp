@@ -1,8 +1,8 @@
 #include "solvers/descent/covariances.hpp"
 
-#include "solvers/direct/factors/projection.hpp"
 #include "linalg/products.hpp"
 #include "solvers/descent/losses.hpp"
+#include "solvers/direct/factors/projection.hpp"
 
 namespace ridgeback::engine {
 namespace {

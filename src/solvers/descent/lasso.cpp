@@ -66,7 +66,8 @@ PathRequest request(const LassoOptions& options, Index target, double ratio,
 
 /// The least alpha at which the lasso leaves every penalised coefficient of every target 0, or
 /// would if it had only the terms from `first` on.
-double emptying_alpha(const Rows& rows, const NetProblem& problem, const LassoOptions& options, Index first = 0) {
+double emptying_alpha(const Rows& rows, const NetProblem& problem, const LassoOptions& options,
+                      Index first = 0) {
   const Scaling& scaling = problem.scaling();
   const Eigen::ArrayXd scales = scaling.penalty_scales * scaling.factors;
   double top = 0;
@@ -77,7 +78,9 @@ double emptying_alpha(const Rows& rows, const NetProblem& problem, const LassoOp
       unpenalised = problem.solve(request(options, k, 1, vast))[0].dense(rows.terms);
     }
     const Eigen::ArrayXd ratios =
-        (scales > 0).select(problem.correlations(k, unpenalised).array() / scales, 0).tail(rows.terms - first);
+        (scales > 0)
+            .select(problem.correlations(k, unpenalised).array() / scales, 0)
+            .tail(rows.terms - first);
     top = std::max(
         top, scaling.y.spreads[k] * (options.positive ? ratios : ratios.abs().eval()).maxCoeff());
   }

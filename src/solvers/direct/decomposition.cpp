@@ -148,7 +148,8 @@ Decomposition Decomposition::with_targets(const Rows& rows) const {
   other.project();
   // These targets may be fitted too closely for float, or for a coarse spectrum.
   const bool in_float = own.plan.gram == float32 || working == float32;
-  if ((in_float && !own.wide() && residual_is_lost(float32, rows.scalar, other.unexplained_share_)) ||
+  if ((in_float && !own.wide() &&
+       residual_is_lost(float32, rows.scalar, other.unexplained_share_)) ||
       (spectrum.hidden_rank && other.is_close(spectrum.least_served)))
     return {rows, system.objective};
   return other;

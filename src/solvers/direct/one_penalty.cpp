@@ -133,7 +133,10 @@ std::optional<Fit> fit_from_triangle(const System& system, const Factor& factor)
 Fit fit_overlapping_terms(System system, const VectorXd& user_alphas) {
   if (!is_small(system.rows) && system.plan.gram == float64 && !system.wide()) {
     const Cholesky ridge(system, system.internal_alphas(user_alphas)[0]);
-    if (auto fit = ridge.can_be_refined() ? if_sound(finish_from(system, ridge, solution(system, ridge), Fit::unknown_rank)) : std::nullopt)
+    if (auto fit =
+            ridge.can_be_refined()
+                ? if_sound(finish_from(system, ridge, solution(system, ridge), Fit::unknown_rank))
+                : std::nullopt)
       return *std::move(fit);
   }
   return fit_one_penalty(std::move(system), user_alphas);

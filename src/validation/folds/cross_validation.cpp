@@ -53,7 +53,8 @@ bool trains_on_all_other_rows(const Split& split, Index rows) {
 
 }  // namespace
 
-CrossValidation::CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds, FoldSpectra* kept)
+CrossValidation::CrossValidation(const Rows& rows, const Objective& objective, const Folds& folds,
+                                 FoldSpectra* kept)
     : rows_(rows), objective_(objective), folds_(folds), kept_(kept) {
   folds.check(rows.rows);
   if (kept == nullptr) summarise_parts();
@@ -108,7 +109,8 @@ Decomposition CrossValidation::trained(Index fold, double least_alpha) const {
     std::optional<Decomposition>& old = (*kept_)[fold];
     if (old && old->spectrum.least_served * old->system.alpha_unit <= 1.000001 * least_alpha)
       return old->with_targets(rows);
-    return old.emplace(Decomposition::for_penalties(system_for_path(rows, objective_), least_alpha));
+    return old.emplace(
+        Decomposition::for_penalties(system_for_path(rows, objective_), least_alpha));
   }
   return Decomposition::for_penalties(parts_.empty() ? system_for_path(rows, objective_)
                                                      : System(rows, objective_, parts_of(train)),
@@ -150,7 +152,8 @@ std::vector<Averages> CrossValidation::borrowed_scores(const CrossValidation& of
         !SquaresForm::pays(tests[k], whole.spectrum.rank, alphas.size())) {
       return;
     }
-    const Decomposition train = of_terms.trained(fold, whole.spectrum.hidden_rank ? alphas.minCoeff() : 0);
+    const Decomposition train =
+        of_terms.trained(fold, whole.spectrum.hidden_rank ? alphas.minCoeff() : 0);
     if (train.spectrum.rank > 0) forms[k].emplace(train, tests[k], alphas, whole);
   });
   std::vector<Averages> scores;
@@ -209,9 +212,9 @@ Curve CrossValidation::validate(const Decomposition& whole, const Tuning& tuning
   const auto score = [&](Index fold) {
     const Rows test = fold_rows(rows_, folds_, fold, &Split::test);
     if (basis.empty()) return refit_scores(fold, test, tuning.score, alphas);
-    const std::optional<Averages> found =
-        scores_by_leaving_out(whole, basis, folds_.splits[fold].test,
-                              whole.system.internal_alphas(alphas), {test, whole.system.y}, tuning.score, squares_suffice(tuning.score));
+    const std::optional<Averages> found = scores_by_leaving_out(
+        whole, basis, folds_.splits[fold].test, whole.system.internal_alphas(alphas),
+        {test, whole.system.y}, tuning.score, squares_suffice(tuning.score));
     return found ? *found : refit_scores(fold, test, tuning.score, alphas);
   };
   const auto borrow = [&](Range left) {

@@ -171,7 +171,8 @@ std::optional<ErrorSums> errors_from_summary(const Decomposition& train, const S
 
 std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const MatrixView& basis,
                                               const std::vector<Index>& test,
-                                              const VectorXd& alphas, const Judged& judged, Score score, bool by_squares) {
+                                              const VectorXd& alphas, const Judged& judged,
+                                              Score score, bool by_squares) {
   const Backend& backend = all.backend();
   const Spectrum& spectrum = all.spectrum;
   const Index size = std::ssize(test), targets = all.projections.cols;
@@ -184,13 +185,15 @@ std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const Ma
   MatrixXd errors(size, by_squares ? 0 : alphas.size() * targets);
   ErrorSums sums = ErrorSums::Zero(3 * alphas.size(), targets);
   const Pass pass(backend, alphas.size(), 1);
-  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers()), solutions(pass.workers()), rounded(pass.workers());
+  std::vector<Scratch> scaled(pass.workers()), blocks(pass.workers()), solutions(pass.workers()),
+      rounded(pass.workers());
   const Array inverse_weights = backend.clone(weights.cwiseInverse().eval());
   const Array projections =
       all.projections.scalar == float64 ? all.projections : backend.clone(all.projections);
   const bool solves_first = targets > 2 * u.cols / 3;
   const Array in_float = solves_first && by_squares && all.system.rows.scalar == float32
-                             ? backend.clone(all.projections, float32) : Array();
+                             ? backend.clone(all.projections, float32)
+                             : Array();
   const Eigen::ArrayXd variances = all.system.y.spread.cwiseAbs2();
   const double to_test_unit = all.system.rows.weight_unit / judged.rows.weight_unit;
   std::atomic<bool> solved = true;
@@ -207,7 +210,8 @@ std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const Ma
     backend.transform(half, {.column_scale = doubles(roots)}, half);
     if (solves_first) backend.cholesky_solve(block, half);
     const auto take_squares = [&](const MatrixView& solution) {
-      sums.row(3 * penalty.first) = to_test_unit * column_sums(backend, solution, doubles(inverse_weights)).col(1);
+      sums.row(3 * penalty.first) =
+          to_test_unit * column_sums(backend, solution, doubles(inverse_weights)).col(1);
     };
     if (!in_float.empty()) {
       const MatrixView map = rounded[worker].get(backend, size, u.cols, float32);
@@ -216,8 +220,10 @@ std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const Ma
       backend.multiply(map, in_float, solution, false);
       take_squares(solution);
       // Float leaves ε of what this map makes of white noise, which only a close fit notices.
-      const double gain = to_test_unit * column_sums(backend, half, doubles(inverse_weights)).col(1).sum();
-      if ((sums.row(3 * penalty.first).transpose().array() >= 1e-4 * gain * variances).all()) return;
+      const double gain =
+          to_test_unit * column_sums(backend, half, doubles(inverse_weights)).col(1).sum();
+      if ((sums.row(3 * penalty.first).transpose().array() >= 1e-4 * gain * variances).all())
+        return;
     }
     const MatrixView solution = solutions[worker].get(backend, size, targets);
     backend.multiply(half, projections, solution, false);
@@ -227,7 +233,8 @@ std::optional<Averages> scores_by_leaving_out(const Decomposition& all, const Ma
     backend.copy(solution, errors.middleCols(penalty.first * targets, targets));
   });
   if (!solved) return {};
-  return by_squares ? judged.scores(score, sums) : judged.scores_of_errors(score, std::move(errors));
+  return by_squares ? judged.scores(score, sums)
+                    : judged.scores_of_errors(score, std::move(errors));
 }
 
 }  // namespace ridgeback::engine

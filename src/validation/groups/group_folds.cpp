@@ -13,11 +13,15 @@ using Eigen::ArrayXd;
 
 class Trials {
  public:
-  Trials(const Rows& rows, const Objective& objective, const Groups& groups, const GroupOptions& options)
+  Trials(const Rows& rows, const Objective& objective, const Groups& groups,
+         const GroupOptions& options)
       : rows_(rows),
         objective_(objective),
         groups_(groups),
-        tuning_{.per_target = options.per_target, .folds = options.folds, .score = options.score, .weigh_folds = options.weigh_folds} {
+        tuning_{.per_target = options.per_target,
+                .folds = options.folds,
+                .score = options.score,
+                .weigh_folds = options.weigh_folds} {
     if (objective_.penalty_factors.size() == 0) objective_.penalty_factors.setOnes(rows.terms);
     const Index count = std::ssize(groups.names);
     best.scores.setConstant(rows.targets, INFINITY);
@@ -42,7 +46,8 @@ class Trials {
     variances /= variances.maxCoeff();
     Objective objective = objective_;
     for (Index j = 0; j < rows_.terms; ++j) {
-      if (objective.penalty_factors[j] > 0) objective.penalty_factors[j] /= variances[groups_.of_terms[j]];
+      if (objective.penalty_factors[j] > 0)
+        objective.penalty_factors[j] /= variances[groups_.of_terms[j]];
     }
     const CrossValidation folds(rows_, objective, tuning_.folds);
     const Decomposition whole = decompose_for(folds.whole(), tuning_);
@@ -50,19 +55,23 @@ class Trials {
     const VectorXd scores = fit.selection.value().scores;
     std::vector<Index> gainers;
     for (Index k = 0; k < rows_.targets; ++k) {
-      if (tuning_.per_target ? scores[k] < best.scores[k] : scores.mean() < best.scores.mean() - 1e-6 * std::abs(scores.mean()))
+      if (tuning_.per_target ? scores[k] < best.scores[k]
+                             : scores.mean() < best.scores.mean() - 1e-6 * std::abs(scores.mean()))
         gainers.push_back(k);
     }
     if (gainers.empty()) return false;
     const VectorXd alphas = whole.system.internal_alphas(fit.model.alphas);
-    const Decomposition& serving = alphas.minCoeff() < whole.spectrum.least_served ? whole.with_rank() : whole;
+    const Decomposition& serving =
+        alphas.minCoeff() < whole.spectrum.least_served ? whole.with_rank() : whole;
     const MatrixXd squares = squares_by_group(serving);
     const ArrayXd e = serving.spectrum.values.head(serving.spectrum.rank);
     if (best.fit.model.coefficients.empty()) best.fit = fit;
     for (const Index k : gainers) {
-      rows_.backend->copy(fit.model.coefficients.middle_cols(k, 1), best.fit.model.coefficients.middle_cols(k, 1));
+      rows_.backend->copy(fit.model.coefficients.middle_cols(k, 1),
+                          best.fit.model.coefficients.middle_cols(k, 1));
       best.grouped.alphas.col(k) = fit.model.alphas[k] / variances;
-      best.grouped.degrees_of_freedom.col(k) = squares.lazyProduct((e + alphas[k]).inverse().matrix().eval());
+      best.grouped.degrees_of_freedom.col(k) =
+          squares.lazyProduct((e + alphas[k]).inverse().matrix().eval());
     }
     best.scores(gainers) = scores(gainers);
     best.fit.model.intercepts(gainers) = fit.model.intercepts(gainers);
@@ -84,7 +93,8 @@ class Trials {
     MatrixXd squares = MatrixXd::Zero(std::ssize(groups_.names), spectrum.rank);
     for (Index r = spectrum.unpenalised; r < spectrum.rank; ++r) {
       for (Index j = 0; j < rows_.terms; ++j) {
-        if (objective_.penalty_factors[j] > 0) squares(groups_.of_terms[j], r) += terms(j, r) * terms(j, r);
+        if (objective_.penalty_factors[j] > 0)
+          squares(groups_.of_terms[j], r) += terms(j, r) * terms(j, r);
       }
     }
     return squares;
@@ -127,7 +137,8 @@ void spread_trials(Trials& trials, const ArrayXd& even, Index count) {
   std::mt19937_64 bits;  // NOLINT(bugprone-random-generator-seed)
   constexpr std::array shares{0.0, 0.0, 1.0, 3.0, 8.0};
   for (; count > 0; --count)
-    trials.improves(even * ArrayXd::NullaryExpr(even.size(), [&] { return shares.at(bits() % shares.size()); }));
+    trials.improves(even * ArrayXd::NullaryExpr(even.size(),
+                                                [&] { return shares.at(bits() % shares.size()); }));
 }
 
 }  // namespace
@@ -141,8 +152,10 @@ GroupedFit fit_groups_on_folds(const Rows& rows, const Objective& objective, con
     const ArrayXd& start = trials.improves(even) ? even : plain;
     if (options.per_target && rows.targets > 1) {
       // A small problem can afford more.
-      const double work = double(rows.rows) * double(rows.terms) * double(std::min(rows.rows, rows.terms) + rows.targets);
-      spread_trials(trials, even, std::clamp<Index>(std::max(2 * even.size(), Index(1e10 / work)), 4, 48));
+      const double work = double(rows.rows) * double(rows.terms) *
+                          double(std::min(rows.rows, rows.terms) + rows.targets);
+      spread_trials(trials, even,
+                    std::clamp<Index>(std::max(2 * even.size(), Index(1e10 / work)), 4, 48));
     } else {
       climb(trials, start);
     }

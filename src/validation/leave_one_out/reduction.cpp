@@ -32,7 +32,8 @@ bool Reduction::pays(const Rows& rows, const Objective& objective, const Tuning&
   // In operations over the order squared: what the penalties cost, and what the form saves.
   const Index penalties = searches ? 45 : std::ssize(tuning.grid.values);
   const Index each =
-      4 * BlockTridiagonal::width_for(rows.positive_rows) * size_of(rows.scalar) / 8 + 3 * rows.targets;
+      4 * BlockTridiagonal::width_for(rows.positive_rows) * size_of(rows.scalar) / 8 +
+      3 * rows.targets;
   return rows.positive_rows >= 150 && (penalties + 2) * each < 7 * (rows.positive_rows - 30);
 }
 

@@ -80,7 +80,8 @@ bool rank_is_moot(const System& system, const Cholesky& factor, const MatrixView
   const MatrixXd z = system.backend().download(solution);
   return rank_is_moot_on_terms(
       system, VectorXd::Constant(rows.targets, factor.alpha()), z,
-      (total_squares(system).array() - explained_by(system, z, right)).max(100 * gram_noise(system.plan.gram) * total_squares(system).array()) *
+      (total_squares(system).array() - explained_by(system, z, right))
+              .max(100 * gram_noise(system.plan.gram) * total_squares(system).array()) *
           weak_directions(system, factor));
 }
 

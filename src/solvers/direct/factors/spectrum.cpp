@@ -173,7 +173,13 @@ bool Spectrum::diagonalise_gram(const System& system, std::optional<Factor>& fac
                    clear_of_rounding(system, values[std::max<Index>(varying - 1, 0)] *
                                                  system.metric.cwiseAbs2().cwiseInverse())));
   if (!factor && !(full && resolves(varying))) {
-    if (least_alpha == any_alpha) least_alpha = least_hiding_alpha(system, values[0]);
+    if (least_alpha == any_alpha) {
+      // The primal form could not tell what a direction under its rounding holds of the targets.
+      const bool is_blind =
+          !system.wide() && system.rows.scalar == float64 &&
+          !(values[std::max<Index>(varying - 1, 0)] > 100 * gram_noise(float64) * values[0]);
+      least_alpha = is_blind ? 0 : least_hiding_alpha(system, values[0]);
+    }
     if (solved) hidden_rank = rank_under_penalty(system, values[0], least_alpha);
     if (hidden_rank) {
       least_served = least_alpha;

@@ -235,9 +235,10 @@ formula::HeldOutRows FormulaJob::left_out_predictions(TableJob& job, const Outco
   const Penalties penalty = Penalties::alpha({outcome.fit.model.alphas[0]});
   const std::vector<Index>& rows = sample_.origins;
   const Folds& folds = outcome.options.tuning.folds;
-  VectorXd predictions = response(
-      folds.splits.empty() ? VectorXd(job.path.value().held_out_rows(penalty, rows).predictions)
-                           : VectorXd(job::held_out_predictions(job, outcome, folds).col(0)(rows)));
+  VectorXd predictions =
+      response(folds.splits.empty() && job.path
+                   ? VectorXd(job.path->held_out_rows(penalty, rows).predictions)
+                   : VectorXd(job::held_out_predictions(job, outcome, folds).col(0)(rows)));
   formula::HeldOutRows held_out{std::move(predictions), outcome.folds};
   for (Outlier outlier : outcome.never_held_out()) {
     const auto found = std::ranges::find(rows, outlier.row);

@@ -140,12 +140,12 @@ def test_the_released_intervals_are_reproduced(shell, shared):
     assert_allclose(shell.predict(*flags), pd.read_csv(released / "intervals.csv"), 1e-9)
 
 
-def test_output_that_needs_a_factorisation_keeps_the_model_of_conjugate_gradients(shell):
+def test_output_that_needs_a_factorisation_keeps_the_model_of_many_levels(shell):
     rng = np.random.default_rng(0)
     shop = rng.integers(0, 2300, 12_000)
     y = rng.normal(size=2300)[shop] + rng.normal(size=12_000)
     file = shell.write(pd.DataFrame({"shop": shop, "y": y}).to_csv(index=False))
     flags = [file, "--target", "y", "--categorical", "shop"]
     plain, more = shell.fit(*flags), shell.fit(*flags, "--held-out", "h.csv")
-    assert plain["cv_method"] == "folds"
+    assert plain["routes"]["method"] == "absorbed"
     assert more["targets"] == plain["targets"]

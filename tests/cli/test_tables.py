@@ -457,7 +457,7 @@ def test_an_output_that_needs_a_factorisation_says_so(shell):
         ["--formula", "log(y) ~ C(code)"],
     ],
 )
-def test_conjugate_gradients_write_the_predictions_that_they_were_judged_by(shell, flags):
+def test_many_levels_write_the_predictions_that_they_were_judged_by(shell, flags):
     table, y = many_levels(shell)
     (target,) = shell.fit(*table, *flags, "--held-out", "out.csv")["targets"]
     written = pd.read_csv(shell.folder / "out.csv")

@@ -209,7 +209,7 @@ def test_the_terms_of_a_feature_map_are_grouped():
             "group 'u' .* column 'age'",
         ),
         ({"feature_groups": 3}, "feature_groups is 3"),
-        ({"feature_groups": [0, 0, 1], "cv": 5, "alphas": [1]}, r"take \['alphas', 'cv'\]"),
+        ({"feature_groups": [0, 0, 1], "cv": 5, "alphas": [1]}, r"take \['alphas'\]"),
     ],
 )
 def test_bad_groups_are_refused(settings, message):

@@ -64,10 +64,8 @@ PathRequest request(const LassoOptions& options, Index target, double ratio,
   return wanted;
 }
 
-/// The least alpha at which the lasso leaves every penalised coefficient of every target 0, or
-/// would if it had only the terms from `first` on.
-double emptying_alpha(const Rows& rows, const NetProblem& problem, const LassoOptions& options,
-                      Index first = 0) {
+/// The least alpha at which the lasso leaves every penalised coefficient of every target 0.
+double emptying_alpha(const Rows& rows, const NetProblem& problem, const LassoOptions& options) {
   const Scaling& scaling = problem.scaling();
   const Eigen::ArrayXd scales = scaling.penalty_scales * scaling.factors;
   double top = 0;
@@ -78,9 +76,7 @@ double emptying_alpha(const Rows& rows, const NetProblem& problem, const LassoOp
       unpenalised = problem.solve(request(options, k, 1, vast))[0].dense(rows.terms);
     }
     const Eigen::ArrayXd ratios =
-        (scales > 0)
-            .select(problem.correlations(k, unpenalised).array() / scales, 0)
-            .tail(rows.terms - first);
+        (scales > 0).select(problem.correlations(k, unpenalised).array() / scales, 0);
     top = std::max(
         top, scaling.y.spreads[k] * (options.positive ? ratios : ratios.abs().eval()).maxCoeff());
   }
@@ -102,12 +98,10 @@ std::vector<VectorXd> grids(const Rows& rows, const NetProblem& problem,
                        "0 and at most 1");
   }
   const double top = emptying_alpha(rows, problem, options);
+  // The indicators of many levels are small, and enter that much below the standardised terms.
   double depth = options.grid_depth;
-  if (rows.first_unscaled && *rows.first_unscaled < rows.terms && top > 0) {
-    // The indicators of many levels are small, and enter far below the standardised terms.
-    const double levels = emptying_alpha(rows, problem, options, *rows.first_unscaled) / top;
-    depth = std::clamp(10 * depth * levels, 1e-4 * depth, depth);
-  }
+  if (const Index levels = rows.terms - rows.first_unscaled.value_or(rows.terms); levels > 30)
+    depth /= std::sqrt(double(levels));
   std::vector<VectorXd> all;
   for (const double ratio : options.l1_ratios) {
     if (ratio == 0) {

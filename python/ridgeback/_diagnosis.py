@@ -112,6 +112,6 @@ class Diagnosable:
         scores, errors = first(curve.scores), first(curve.standard_errors)
         charts = [_core.validation_chart(name, lambdas, scores, errors, fitted)]
         if self._risks and (risk := self.risk_curve_).spare_rows:
-            parts = np.ravel(risk.noise)[0], *map(first, (risk.bias, risk.variance, risk.new_rows))
-            charts.append(_core.risk_chart(lambdas, *parts, fitted))
+            parts = first(risk.bias), first(risk.variance), first(risk.new_rows)
+            charts.append(_core.risk_chart(lambdas, np.ravel(risk.noise)[0], *parts, fitted))
         return plot_charts({each.name: each for each in map(Chart.of, charts)}, chart, ax)

@@ -82,13 +82,13 @@ class RidgePath:
     def tune(
         self, alphas: ArrayLike | None = None, *, groups: Any = None, **options: Any
     ) -> RidgeCV:
-        """The fitted `RidgeCV`. `options` are its own: `cv`, `scoring`, `alpha_per_target` and so on."""
+        """The fitted `RidgeCV`. `options` are its own, such as `cv` and `alpha_per_target`."""
         if refused := {"features", "feature_groups"} & set(options):
             raise ValueError(
                 f"A path has factored the plain columns, and cannot take {sorted(refused)}"
             )
         model = RidgeCV(alphas, **self._settings, **options)  # type: ignore[arg-type]
-        check_parameters(model, vars(model))
+        check_parameters(model, model.__dict__)
         if alphas is None and model.cv is None and _core.count_copies(self._problem.data):
             # Holding them out together takes another factorisation.
             return model._fit_one_penalty(self._problem, {"groups": groups})

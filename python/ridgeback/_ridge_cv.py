@@ -187,7 +187,7 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         return loaded._replace_fit(loaded._fitted() | group_attributes(grouped, names))
 
     def predict_by_group(self, X: ArrayLike) -> np.ndarray:
-        """Each group's part of the predictions, along a first axis; they add up, but for `intercept_`."""
+        """Each group's part of the predictions, without `intercept_`, along a first axis."""
         if not hasattr(self, "group_names_"):
             raise ValueError("The model has no groups; fit it with feature_groups")
         coefficients = self._coefficients()
@@ -207,8 +207,8 @@ class RidgeCV(Diagnosable, InferenceMixin, LinearModel, StreamingRegressor, Stre
         unused += ["criterion"] * (self.criterion not in ("loo", "evidence" * (self.cv is None)))
         if unused or score is None:
             raise ValueError(
-                "feature_groups finds its penalties by the evidence, or on `cv` by a score that the "
-                f"engine computes, and cannot take {unused}\nhint: leave those out"
+                "feature_groups finds its penalties by the evidence, or on `cv` by a score that "
+                f"the engine computes, and cannot take {unused}\nhint: leave those out"
             )
         to_splitter = self._route(problem, params)[1]
         folds = _core.Folds() if self.cv is None else make_folds(self.cv, problem, to_splitter)

@@ -145,6 +145,7 @@ void judge_on_new_groups(const TableJob& job, const FormulaJob& formula, Outcome
   const Refits refits(job, outcome, *column);
   std::map<double, Index> blocks;
   std::vector<Index> labels;
+  labels.reserve(refits.values.size());
   for (const double value : refits.values)
     labels.push_back(blocks.try_emplace(value, blocks.size()).first->second);
   if (std::ssize(labels) < fewest_judged || std::ssize(blocks) < usual_folds) return;

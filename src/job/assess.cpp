@@ -105,6 +105,7 @@ void forecast(const Path* path, Outcome& outcome) {
       !outcome.held_out_mse.allFinite() || !outcome.held_out_mse_errors.allFinite())
     return;
   std::vector<StatedError> errors;
+  errors.reserve(fit.model.targets());
   for (Index k = 0; k < fit.model.targets(); ++k)
     errors.push_back({outcome.held_out_mse[k], outcome.held_out_mse_errors[k]});
   if (path != nullptr && outcome.has_risk()) {

@@ -167,6 +167,7 @@ std::vector<std::vector<Importance>> importance_of(TableJob& job, const Outcome&
   job.hold_targets();
   const Path& whole = job.path.value();
   std::vector<Rises> rises;
+  rises.reserve(job.data.y.cols);
   for (Index k = 0; k < job.data.y.cols; ++k) rises.emplace_back(job, outcome, columns, k);
   const std::vector<Split>& splits = job.options.tuning.folds.splits;
   for (const auto& [train, test] : splits) {

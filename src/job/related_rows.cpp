@@ -52,7 +52,8 @@ Index count_runs(const MatrixView& cells, Index column) {
     const double value = cell_of(cells, i, column);
     if (std::isnan(value) || (i > 0 && value == cell_of(cells, i - 1, column))) continue;
     seen.insert(value);
-    if (2 * ++runs > i + patience || 3 * runs > 4 * std::ssize(seen) + patience) return 0;
+    ++runs;
+    if (2 * runs > i + patience || 3 * runs > 4 * std::ssize(seen) + patience) return 0;
   }
   return 2 * runs <= rows && 3 * runs <= 4 * std::ssize(seen) ? runs : 0;
 }

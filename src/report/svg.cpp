@@ -65,6 +65,7 @@ std::string tick_markup(const Tick& tick) {
 std::vector<Tick> ticks_of(const Axis& axis, const Scale& scale, int most) {
   if (axis.names.empty()) return scale.ticks(most);
   std::vector<Tick> ticks;
+  ticks.reserve(axis.names.size());
   for (const std::string& name : axis.names) ticks.push_back({double(ticks.size() + 1), name});
   return ticks;
 }

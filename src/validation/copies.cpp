@@ -179,7 +179,7 @@ struct Repeats {
 std::vector<Index> screened(const std::vector<Index>& rows) {
   const double share = 30 / std::sqrt(double(rows.size()));
   if (share > 0.25) return rows;
-  std::mt19937_64 bits;
+  std::mt19937_64 bits;  // NOLINT(bugprone-random-generator-seed)
   std::vector<Index> some;
   const auto span = static_cast<std::size_t>(1 / share);
   for (std::size_t k = 0; k + span <= rows.size(); k += span) {

@@ -58,7 +58,7 @@ VarianceShares variance_shares(const Decomposition& decomposition) {
   const MatrixXd squares = decomposition.backend()
                                .download(decomposition.projections.middle_rows(first, count))
                                .cwiseAbs2();
-  const VectorXd rest = decomposition.residual_squares();
+  const VectorXd& rest = decomposition.residual_squares();
   return variance_shares(decomposition.system, e.sum(), first, [&](double alpha) {
     const VectorXd lost = alpha / (e + alpha);
     return Likelihood{rest + squares.transpose().lazyProduct(lost), (e / alpha).log1p().sum()};

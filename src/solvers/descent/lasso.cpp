@@ -101,7 +101,7 @@ std::vector<VectorXd> grids(const Rows& rows, const NetProblem& problem,
   // The indicators of many levels are small, and enter that much below the standardised terms.
   double depth = options.grid_depth;
   if (const Index levels = rows.terms - rows.first_unscaled.value_or(rows.terms); levels > 30)
-    depth /= std::sqrt(double(levels));
+    depth *= 4 / double(levels);
   std::vector<VectorXd> all;
   for (const double ratio : options.l1_ratios) {
     if (ratio == 0) {

@@ -212,14 +212,14 @@ MatrixXd orthonormal(MatrixXd columns, int threads) {
 }  // namespace
 
 Dependencies::Dependencies(const System& system, MatrixXd& r, Indices kept, Indices dependent,
-                           VectorXd residuals)
+                           const VectorXd& residuals)
     : kept_(std::move(kept)),
       dependent_(std::move(dependent)),
       shares_(ExtendedMatrix::zeros(std::ssize(kept_), std::ssize(dependent_))),
       metric_(system.full_metric),
       threads_(system.backend().host_threads()) {
   if (shares_.high.size() > 0) {
-    Shares shares(system, r, kept_, dependent_, std::move(residuals));
+    Shares shares(system, r, kept_, dependent_, residuals);
     error = shares.error;
     largest_residual = shares.residuals.maxCoeff();
     shares_ = std::move(shares.values);

@@ -20,7 +20,7 @@ class Dependencies {
   /// triangle. `residuals` are what it lacks of each `dependent` column, relative to its norm.
   /// Those columns of `r` are rewritten to agree with the result.
   Dependencies(const System& system, MatrixXd& r, std::vector<Index> kept,
-               std::vector<Index> dependent, VectorXd residuals);
+               std::vector<Index> dependent, const VectorXd& residuals);
 
   /// Falling by their size in the metric.
   [[nodiscard]] const std::vector<Index>& kept() const { return kept_; }

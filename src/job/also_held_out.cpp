@@ -7,6 +7,7 @@
 #include "job/related_rows.hpp"
 #include "job/solve.hpp"
 #include "report/page.hpp"
+#include "solvers/direct/one_penalty.hpp"
 #include "system/input.hpp"
 #include "terms/formula/record.hpp"
 #include "validation/outlying_rows.hpp"
@@ -75,6 +76,15 @@ class Refits {
     // Ridge's alpha goes with the weight of the rows, so a sample takes its share.
     const double share = outcome_.fit.model.l1_ratio ? 1 : weight_of(rows) / weights_.sum();
     for (double& alpha : options.penalty.values) alpha *= share;
+    if (const auto& record = job_.encoding->record; record && record->has_own_penalties) {
+      engine::System system(
+          engine::checked_rows(job_.part(split.train), options.objective, options.execution),
+          options.objective, engine::Plan{});
+      return losses(engine::fit_overlapping_terms(std::move(system),
+                                                  VectorXd::Constant(1, options.penalty.values[0]))
+                        .model,
+                    split.test);
+    }
     Method method = job_.method;
     if (!method.kernel)
       return losses(method.fit(job_.part(split.train), options).model, split.test);

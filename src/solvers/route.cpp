@@ -72,7 +72,7 @@ bool absorbing_pays(const Rows& rows, Index levels) {
   const auto width = double(rows.terms - levels + rows.targets + 1);
   const double cost =
       penalties * width * (double(rows.rows + levels) * (2 * width + 60) + width * width);
-  return spectrum_cost(rows) > std::max(quick, cost) &&
+  return levels >= 500 && spectrum_cost(rows) > std::max(quick, cost) &&
          cost < std::max(bearable, gradients_cost(rows));
 }
 

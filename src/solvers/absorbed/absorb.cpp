@@ -12,7 +12,22 @@ namespace absorbing {
 
 using Eigen::indexing::all;
 
-/// The most that the options and the rows' shape can tell, before an entry is read.
+/// No run is longer in all the rows than in the first ones, and those spare a copy of them all.
+Index most_levels(const Rows& rows) {
+  if (!rows.dense_terms) return rows.terms;
+  const Index count = std::min<Index>(rows.rows, 960);
+  Reader reader(rows);
+  const data::SplitBlock block = reader.split({0, count});
+  const Index entries = block.starts[count];
+  return exclusive_terms(data::Compressed({.rows = count,
+                                           .cols = rows.terms,
+                                           .starts = {block.starts, count + 1},
+                                           .indices = {block.indices, entries},
+                                           .values = {block.values, entries, 1, 1, entries}}))
+      .size;
+}
+
+/// The most that the options and the first rows can tell.
 bool may_pay(const Rows& rows, const Options& options) {
   const auto is_positive = [](const Penalties& penalties) {
     return std::ranges::all_of(penalties.values, [](double value) { return value > 0; });
@@ -21,7 +36,8 @@ bool may_pay(const Rows& rows, const Options& options) {
          options.execution.device == Device::cpu && options.tuning.folds.splits.empty() &&
          options.tuning.criterion == Criterion::leave_one_out && is_positive(options.penalty) &&
          is_positive(options.tuning.grid) &&
-         (options.objective.penalty_factors.array() > 0).all() && absorbing_pays(rows, rows.terms);
+         (options.objective.penalty_factors.array() > 0).all() &&
+         absorbing_pays(rows, rows.terms) && absorbing_pays(rows, most_levels(rows));
 }
 
 Curve validate(const AbsorbedRidge& ridge, const ScaledDesign& design, const VectorXd& alphas,

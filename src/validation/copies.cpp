@@ -26,9 +26,13 @@ using data::RowSource;
 using Hash = std::uint64_t;
 using Tally = boost::unordered_flat_map<Hash, Index>;
 
+/// SplitMix64's finaliser. Round numbers differ only in their highest bits, and rows of them would
+/// collide under a weaker one.
 Hash mixed(Hash hash, Hash bits) {
-  hash = (hash ^ bits) * 0x9e3779b97f4a7c15;
-  return hash ^ (hash >> 29);
+  hash = hash * 0x9e3779b97f4a7c15 + bits;
+  hash = (hash ^ (hash >> 30)) * 0xbf58476d1ce4e5b9;
+  hash = (hash ^ (hash >> 27)) * 0x94d049bb133111eb;
+  return hash ^ (hash >> 31);
 }
 
 Hash bits_of(double value) { return std::isnan(value) ? 1 : std::bit_cast<Hash>(value + 0.0); }

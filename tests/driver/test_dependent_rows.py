@@ -182,3 +182,11 @@ def test_repeats_at_other_times_are_no_copies():
     once = dated(np.random.default_rng(3), 60).drop(columns="when")
     table = pd.concat([once.assign(t=t) for t in range(3)])
     assert "Copies" not in str(ridgeback.fit(table, target="y", time="t", ignore="t"))
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_only_equal_rows_of_round_numbers_are_copies(columns):
+    rng = np.random.default_rng(columns)
+    once = pd.DataFrame(rng.integers(-200, 200, (1500, columns + 1)), dtype=float).add_prefix("x")
+    once = pd.concat([once, once.set_axis(once.columns[::-1], axis=1), -once]).drop_duplicates()
+    assert ridgeback.fit(pd.concat([once, once]), "x0").to_dict()["copies"] == len(once)

@@ -4,6 +4,7 @@ import datetime as dt
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 
 ROWS = [["x", "kind", "y"], *([i * 0.5, "ab"[i % 2], i * i % 7 + 0.25] for i in range(12))]
@@ -237,3 +238,13 @@ def test_a_cell_merged_down_stands_for_each_of_its_rows(shell):
         <table:table table:name="S">{rows}</table:table>
         </office:spreadsheet></office:body></office:document-content>"""
     assert shell.cells(pack(shell, {"content.xml": content}), ["kind"]) == {"kind": ("a", "a", "")}
+
+
+def test_text_whose_point_may_group_thousands_is_asked_about(shell):
+    table = pd.DataFrame({"x": range(1, 31), "y": [f"{k}.250" for k in range(1, 31)]})
+    table.to_excel(file := shell.folder / "sums.xlsx", index=False)
+    flags = [file, "--target", "y", "--lambda", 0]
+    assert "decimals or thousands" in shell.error("fit", *flags)
+    for mark, slope in ((".", 1), (",", 1000)):
+        (target,) = shell.fit(*flags, "--decimal", mark)["targets"]
+        assert target["coefficients"]["x"] == pytest.approx(slope)

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "io/delimited/decimal_mark.hpp"
 #include "io/header/header.hpp"
 #include "io/header/interruptions.hpp"
 #include "io/text.hpp"
@@ -63,6 +64,7 @@ class SheetSource final : public table::Source {
     pass_over_unsaved_totals();
     find_interruptions();
     note_hidden();
+    if (!options.decimal_mark) require_clear_points(sample, options.usual_mark);
   }
 
   [[nodiscard]] std::string name() const override { return file_; }
@@ -176,6 +178,19 @@ class SheetSource final : public table::Source {
         rows[row - top].cells[column - first_column_] = text_of(value);
     }
     return rows;
+  }
+
+  /// Numbers stay text in a sheet when they are in another country's form, so there 1.250 is as
+  /// doubtful as among semicolons.
+  void require_clear_points(Index sample, std::optional<char> usual) const {
+    std::vector<TextRow> rows = text_rows(first_row_, sample);
+    if (rows.empty()) return;
+    const Index top = rows[0].line - 1;
+    for (const auto& [row, column, value] : cells_in(top, top + std::ssize(rows))) {
+      if (column - first_column_ < width_ && !table::is_text(value))
+        rows[row - top].cells[column - first_column_].clear();
+    }
+    static_cast<void>(find_decimal_mark(rows, ';', usual, file_));
   }
 
   /// A cell keeps its column whatever stands beside it, so one in the margin does no harm.

@@ -30,6 +30,7 @@ class SheetSource final : public table::Source {
  public:
   SheetSource(Input& input, const OpenOptions& options)
       : file_(input.name()),
+        decimal_mark_(options.decimal_mark),
         workbook_(file_, options.sheet, std::min(2e9, table::memory_allowed(options.memory) / 2)) {
     if (Zip zip(input); !read_xlsx(zip, workbook_) && !read_ods(zip, workbook_)) {
       throw InvalidInput(file_, " is a zip archive, but not an xlsx or ods workbook\nhint: unpack ",
@@ -77,6 +78,7 @@ class SheetSource final : public table::Source {
   [[nodiscard]] bool has_names() const override { return header_.line.has_value(); }
   [[nodiscard]] std::string advice_on_names() const override { return header_.advice_on_names; }
   [[nodiscard]] std::vector<std::string> notes() const override { return notes_; }
+  [[nodiscard]] std::optional<char> decimal_mark() const override { return decimal_mark_; }
   [[nodiscard]] bool can_reread() const override { return true; }
   [[nodiscard]] Index bytes_needed() const override { return workbook_.bytes(); }
   [[nodiscard]] double share_claimed() const override {
@@ -282,6 +284,7 @@ class SheetSource final : public table::Source {
   }
 
   std::string file_;
+  std::optional<char> decimal_mark_;  // Of numbers that are stored as text.
   Workbook workbook_;
   const Sheet* sheet_ = nullptr;
   Header header_;

@@ -126,15 +126,14 @@ void climb(Trials& trials, ArrayXd variances) {
   }
 }
 
-/// Each group alone, ahead of the others and left out, then random shares up to `count` trials.
+/// Each group alone and each ahead of the others, then random shares up to `count` trials.
 void spread_trials(Trials& trials, const ArrayXd& even, Index count) {
-  for (Index g = 0; g < even.size() && 3 * even.size() <= count; ++g) {
+  for (Index g = 0; g < even.size() && 2 * even.size() <= count; ++g) {
     const ArrayXd alone = even * VectorXd::Unit(even.size(), g).array();
     trials.improves(alone);
     trials.improves(even + 7 * alone);
-    if (even.size() > 2) trials.improves(even - alone);
   }
-  if (3 * even.size() <= count) count -= 3 * even.size();
+  if (2 * even.size() <= count) count -= 2 * even.size();
   std::mt19937_64 bits;  // NOLINT(bugprone-random-generator-seed)
   constexpr std::array shares{0.0, 0.0, 1.0, 3.0, 8.0};
   for (; count > 0; --count)
@@ -156,7 +155,7 @@ GroupedFit fit_groups_on_folds(const Rows& rows, const Objective& objective, con
       const double work = double(rows.rows) * double(rows.terms) *
                           double(std::min(rows.rows, rows.terms) + rows.targets);
       spread_trials(trials, even,
-                    std::clamp<Index>(std::max(3 * even.size(), Index(1e10 / work)), 4, 48));
+                    std::clamp<Index>(std::max(2 * even.size(), Index(1e10 / work)), 4, 48));
     } else {
       climb(trials, start);
     }

@@ -33,10 +33,10 @@ class Refits {
     const std::vector<Index> sample = report::spread(targets_.rows(), enough + job.copies.count);
     // One mistyped cell would make the figure by itself.
     std::vector<Outlier> wild = outcome.never_held_out();
-    std::ranges::copy(
-        engine::outlying_rows(engine::checked_rows(job.part(sample), {}, job.options.execution),
-                              {data::Part::terms}),
-        std::back_inserter(wild));
+    const engine::Rows sampled(linalg::make_backend({.threads = 1}, 0),
+                               job.table->cells()->subset(sample));
+    std::ranges::copy(engine::outlying_rows(sampled, {data::Part::terms}),
+                      std::back_inserter(wild));
     for (const Index row : sample) {
       const double value = static_cast<const double*>(cells.data)[row * cells.row_stride];
       if (weights_[row] == 0 || std::isnan(value) || engine::is_among(wild, row)) continue;
